@@ -1,0 +1,1 @@
+//! ELF, fatbins, archives, line tables and kernel attributes.

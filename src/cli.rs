@@ -1,0 +1,6 @@
+//! The command line.
+
+/// Runs sasscope with this process's arguments.
+pub fn run() -> std::process::ExitCode {
+    todo!()
+}

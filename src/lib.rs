@@ -1,0 +1,14 @@
+//! A terminal explorer for NVIDIA SASS. The command line is the supported interface, so the
+//! library exports only its entry point.
+
+mod analysis;
+mod binary;
+mod cli;
+mod listing;
+mod load;
+mod parse;
+mod report;
+mod sass;
+mod tui;
+
+pub use cli::run;

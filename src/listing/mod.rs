@@ -1,0 +1,1 @@
+//! Rows as semantic spans: the one renderer behind both the explorer and `dump`.

@@ -1,0 +1,152 @@
+//! A kernel as an input describes it, before any analysis.
+
+use super::{Arch, Instruction};
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+/// One code section or `Function` block, with its embedded callees and padding.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Kernel {
+    pub info: KernelInfo,
+    pub code: Code,
+}
+
+/// What can be known without disassembling. `None` means that the input does not say.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct KernelInfo {
+    /// As the input spells it, usually mangled.
+    pub name: String,
+    pub arch: Option<Arch>,
+    /// False for a `__device__` function with a section of its own (`-rdc`, `-G`).
+    pub is_entry: Option<bool>,
+    /// As ptxas reports it.
+    pub registers: Option<u32>,
+    pub instruction_count: Option<u32>,
+    /// Its own stack frame.
+    pub frame_bytes: Option<u32>,
+    /// Its frame and its callees' frames.
+    pub stack_bytes: Option<u32>,
+    /// Static shared memory, without the kibibyte that the driver reserves per block.
+    pub shared_bytes: Option<u32>,
+    /// From a launcher's metadata, such as Triton's.
+    pub dynamic_shared_bytes: Option<u32>,
+    /// Threads per block, from launch bounds or a launcher's metadata.
+    pub block_size: Option<u32>,
+    /// Named barriers in use.
+    pub barriers: Option<u32>,
+    /// The register cap that it was compiled under.
+    pub register_cap: Option<u32>,
+    pub parameters: Vec<Parameter>,
+    pub ptxas: Option<Version>,
+    /// The input would carry a tag for every spill, so no tags means no spills.
+    pub has_spill_tags: bool,
+}
+
+/// A kernel parameter's place in constant bank 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub offset: u32,
+    pub bytes: u32,
+}
+
+/// A CUDA release, such as 12.6.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub major: u16,
+    pub minor: u16,
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Code {
+    /// In strictly rising order of address.
+    pub instructions: Vec<Instruction>,
+    /// In order of address. cuobjdump gives none.
+    pub labels: Vec<Label>,
+    pub lines: LineTable,
+    /// The PTX that `-lineinfo` embeds, one entry per line.
+    pub ptx: Option<Arc<[Box<str>]>>,
+    /// Why the input is less than the whole truth: an excerpt, unreadable lines, guessed addresses.
+    pub caveats: Vec<String>,
+}
+
+impl Code {
+    /// The index of the instruction at `address`, or of the next one: before sm_70 a branch may
+    /// name the scheduling word in front of its target.
+    pub fn index_at(&self, address: u32) -> Option<usize> {
+        let index = self.instructions.partition_point(|instruction| instruction.address < address);
+        (self.instructions.get(index)?.address - address <= 8).then_some(index)
+    }
+
+    pub fn location(&self, index: usize) -> Option<&Location> {
+        Some(self.lines.get(self.instructions[index].location?))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    /// The address of the instruction that follows it.
+    pub address: u32,
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LocationId(u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub file: Arc<str>,
+    pub line: u32,
+    /// The call that this line was inlined into.
+    pub inlined_at: Option<LocationId>,
+}
+
+impl Location {
+    /// The path's last part, whichever system wrote it.
+    pub fn file_name(&self) -> &str {
+        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+}
+
+/// Writes `sgemm.cu:12`.
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{}:{}", self.file_name(), self.line))
+    }
+}
+
+/// The distinct source locations of one kernel.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LineTable {
+    locations: Vec<Location>,
+    ids: HashMap<Location, LocationId>,
+}
+
+impl LineTable {
+    /// A location's caller is interned first, so inline chains cannot loop.
+    pub fn intern(&mut self, location: Location) -> LocationId {
+        *self.ids.entry(location).or_insert_with_key(|location| {
+            self.locations.push(location.clone());
+            LocationId(self.locations.len() as u32 - 1)
+        })
+    }
+
+    pub fn get(&self, id: LocationId) -> &Location {
+        &self.locations[id.0 as usize]
+    }
+
+    /// A location and the calls that it was inlined into, innermost first.
+    pub fn chain(&self, id: LocationId) -> impl Iterator<Item = &Location> {
+        std::iter::successors(Some(self.get(id)), |inner| Some(self.get(inner.inlined_at?)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.locations.is_empty()
+    }
+}

@@ -1,0 +1,17 @@
+//! The language: registers, instructions, kernels, and what each opcode reads and writes.
+
+mod arch;
+mod effects;
+mod flow;
+mod instruction;
+mod kernel;
+mod names;
+mod register;
+
+pub use arch::Arch;
+pub use effects::{Doubt, Effects, effects};
+pub use flow::{Condition, Flow, Token, flow, takes_code_address};
+pub use instruction::{Instruction, Predicate, Syntax};
+pub use kernel::{Code, Kernel, KernelInfo, Label, LineTable, Location, LocationId, Parameter, Version};
+pub use names::{demangle, shorten};
+pub use register::{Reg, RegFile, RegSet};

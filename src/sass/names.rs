@@ -1,0 +1,86 @@
+//! Kernel names for people to read.
+
+/// The C++ or Rust name behind a symbol, or the symbol itself.
+pub fn demangle(symbol: &str) -> String {
+    // Rust's older scheme is also valid C++ mangling; only its hash tells them apart.
+    if let Ok(rust) = rustc_demangle::try_demangle(symbol) {
+        return format!("{rust:#}");
+    }
+    let cpp = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok());
+    cpp.flatten().unwrap_or_else(|| symbol.to_owned())
+}
+
+/// A demangled name in at most `width` characters. The parameter list goes first, then template
+/// arguments from the innermost outwards, then the middle of what is left.
+pub fn shorten(name: &str, width: usize) -> String {
+    let fits = |text: &str| text.chars().count() <= width;
+    let name = name.replace("(anonymous namespace)::", "");
+    let name = name.strip_prefix("void ").unwrap_or(&name);
+    if fits(name) {
+        return name.to_owned();
+    }
+    let name = without_parameters(name);
+    let mut collapsed = [usize::MAX, 3, 2, 1].into_iter().map(|depth| collapse_templates(name, depth));
+    if let Some(short) = collapsed.find(|short| fits(short)) {
+        return short;
+    }
+    // The first arguments tell variants apart better than none do.
+    let stem = name.split('<').next().unwrap_or(name).chars().count();
+    if stem + 4 <= width {
+        return name.chars().take(width - 2).chain("…>".chars()).collect();
+    }
+    let letters: Vec<char> = collapse_templates(name, 0).chars().collect();
+    if letters.len() <= width || width == 0 {
+        return letters.into_iter().take(width).collect();
+    }
+    let head = (width - 1) / 2;
+    letters[..head].iter().chain(&['…']).chain(&letters[letters.len() - (width - 1 - head)..]).collect()
+}
+
+fn without_parameters(name: &str) -> &str {
+    let mut depth = 0_i32;
+    let open = name.bytes().rposition(|byte| {
+        depth += i32::from(byte == b')') - i32::from(byte == b'(');
+        depth <= 0
+    });
+    open.filter(|&at| at > 0 && name.ends_with(')')).map_or(name, |at| &name[..at])
+}
+
+/// Replaces template arguments nested deeper than `keep` with an ellipsis.
+fn collapse_templates(name: &str, keep: usize) -> String {
+    let (mut short, mut depth) = (String::new(), 0_usize);
+    for letter in name.chars() {
+        depth = depth.saturating_sub(usize::from(letter == '>'));
+        if depth <= keep {
+            short.push(letter);
+            short.extend((letter == '<' && depth == keep).then_some('…'));
+        }
+        depth += usize::from(letter == '<');
+    }
+    short
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn demangles_cpp_and_rust() {
+        assert_eq!(demangle("_Z5sgemmPKf"), "sgemm(float const*)");
+        assert_eq!(demangle("_ZN7kernels3add17h0123456789abcdefE"), "kernels::add");
+        assert_eq!(demangle("f"), "f");
+    }
+
+    #[test]
+    fn shortens_the_least_telling_parts_first() {
+        let name = "void ns::gemm<Tile<128, 64, Pad<4>>, float>(float const*, int)";
+        assert_eq!(shorten(name, 80), &name[5..]);
+        assert_eq!(shorten(name, 40), "ns::gemm<Tile<128, 64, Pad<4>>, float>");
+        assert_eq!(shorten(name, 25), "ns::gemm<Tile<…>, float>");
+        assert_eq!(shorten(name, 15), "ns::gemm<Tile…>");
+        assert_eq!(shorten("a_very_long_plain_name", 9), "a_ve…name");
+        for width in 0..70 {
+            assert!(shorten(name, width).chars().count() <= width);
+        }
+    }
+}
