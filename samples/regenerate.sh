@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Rebuilds every listing and cubin in samples/ with the nvcc, ptxas and nvdisasm on PATH.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# Drops the sections that hold only debug or constant data, and squeezes the padding.
+trim() {
+  awk 'BEGIN { keep = 1 }
+       /^\/\/-------/ { keep = $2 ~ /^\.(text|nv\.info|nv\.shared|note\.nv\.tkinfo)/ }
+       keep && NF && !/^[ \t]*\/\/ \.\.\.\./' | tr -s ' \t' ' '
+}
+
+# sample NAME SOURCE ARCH PTXAS_FLAGS [NVCC_FLAG...]
+sample() {
+  local name=$1 source=$2 arch=$3 ptxas_flags=$4
+  shift 4
+  # nvcc records absolute paths, so they are made relative in the PTX on its way to ptxas.
+  nvcc -ptx -lineinfo -arch="${arch/sm/compute}" "$@" "samples/$source" -o - |
+    sed -E -e '/^[[:space:]]*\.file/ s#"[^"]*/(samples|include)/#"\1/#' >"$scratch/$name.ptx"
+  # shellcheck disable=SC2086 # PTXAS_FLAGS is a list of words.
+  ptxas -lineinfo -arch="$arch" $ptxas_flags "$scratch/$name.ptx" -o "$scratch/$name.cubin"
+  nvdisasm -gi "$scratch/$name.cubin" | trim >"samples/$name.sass"
+}
+
+sample scale scale.cu sm_90 ""
+sample sgemm_fits sgemm.cu sm_90 "" -DMIN_BLOCKS=2
+sample sgemm_spills sgemm.cu sm_90 "" -DMIN_BLOCKS=3
+sample divide divide.cu sm_90 -maxrregcount=64 -DSIZE=6
+sample mixed_local mixed_local.cu sm_90 ""
+sample control control.cu sm_90 ""
+sample early_load early_load.cu sm_90 ""
+sample warp_roles warp_roles.cu sm_90a ""
+cp "$scratch/scale.cubin" "$scratch/sgemm_spills.cubin" samples/
