@@ -9,7 +9,7 @@ mod names;
 mod register;
 
 pub use arch::Arch;
-pub use effects::{Doubt, Effects, effects};
+pub use effects::{Class, Doubt, Effects, access_bytes, class, effects};
 pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
 pub use kernel::{Code, Kernel, KernelInfo, Label, LineTable, Location, LocationId, Parameter, Version};
