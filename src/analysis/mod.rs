@@ -2,7 +2,29 @@
 //!
 //! A *row* is an index into the kernel's instructions.
 
-use crate::sass::{Effects, Flow, Instruction, Kernel, Predicate, Reg, RegSet};
+mod caveats;
+mod control;
+mod graph;
+mod liveness;
+mod loops;
+mod memory;
+mod occupancy;
+mod peaks;
+mod ranges;
+#[cfg(test)]
+pub mod testing;
+
+pub use control::Function;
+pub use liveness::CallSite;
+pub use loops::Loop;
+pub use memory::{Access, AccessKind, SpillTotals};
+pub use occupancy::{Launch, Occupancy};
+pub use peaks::Peak;
+pub use ranges::LiveRange;
+
+use crate::sass::{Condition, Effects, Flow, Instruction, Kernel, Predicate, RegSet};
+use graph::Graph;
+use std::collections::BTreeMap;
 
 pub struct Analysis {
     pub kernel: Kernel,
@@ -10,6 +32,10 @@ pub struct Analysis {
     pub rows: Vec<Row>,
     /// The kernel's body first, then its embedded callees in order of address.
     pub functions: Vec<Function>,
+    /// An inner loop comes before the loop around it.
+    pub loops: Vec<Loop>,
+    /// By the call's row.
+    pub calls: BTreeMap<usize, CallSite>,
     /// Ranked, highest first. The first is the hottest point.
     pub peaks: Vec<Peak>,
     pub spills: SpillTotals,
@@ -17,105 +43,82 @@ pub struct Analysis {
     pub used: RegSet,
     /// Reasons why liveness may be off.
     pub approximate: Vec<String>,
+    graph: Graph,
 }
 
+#[derive(Default)]
 pub struct Row {
     pub effects: Effects,
     pub guard: Option<Predicate>,
     /// As resolved in context: a CALL that only leaves a loop is a jump here.
     pub flow: Flow,
-    /// Live before, live after or written, and always R1. Empty on padding.
+    condition: Condition,
+    /// The rows that it may branch to or call.
+    targets: Box<[usize]>,
+    /// Live just before it runs.
+    pub live_in: RegSet,
+    /// Live before, live after or written, and always R1.
     pub occupied: RegSet,
     /// The general registers in `occupied`: the gutter's number.
     pub live: u8,
     pub memory: Option<Access>,
+    /// Its index in [`Analysis::functions`].
+    pub function: usize,
+    /// Its index in [`Analysis::loops`].
+    pub innermost_loop: Option<usize>,
     pub loop_depth: u8,
     /// False for the padding that never runs.
     pub reachable: bool,
 }
 
-/// A load or store of local memory, or of a spill slot in shared memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Access {
-    pub kind: AccessKind,
-    pub is_store: bool,
-    pub bytes: u8,
-}
+impl Row {
+    pub fn is_call(&self) -> bool {
+        matches!(self.flow, Flow::Call | Flow::OpaqueCall)
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AccessKind {
-    Spill,
-    SharedSpill,
-    /// A callee saving or restoring its caller's register.
-    Save,
-    /// An argument passed on the stack, such as printf's buffer.
-    Argument,
-    /// A local array or struct.
-    Array,
-}
+    /// Whether the next row can follow this one, counting a call as one step.
+    fn falls_through(&self) -> bool {
+        matches!(self.flow, Flow::Next | Flow::Push(_))
+            || self.is_call()
+            || self.guard.is_some()
+            || self.condition != Condition::Always
+    }
 
-pub struct Function {
-    pub entry: usize,
-    /// Its label, where the input has labels.
-    pub name: Option<String>,
-    pub call_sites: Vec<usize>,
-}
+    /// The rows that it may branch to within its function.
+    fn jumps(&self) -> &[usize] {
+        if matches!(self.flow, Flow::Jump | Flow::IndirectJump | Flow::Pop(_)) { &self.targets } else { &[] }
+    }
 
-/// A local maximum of pressure. A plateau is one peak.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Peak {
-    /// The first row at `live`.
-    pub row: usize,
-    /// The last row of the plateau.
-    pub last_row: usize,
-    pub live: u8,
-}
-
-/// Static bytes, as `ptxas -v` counts them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct SpillTotals {
-    pub store_bytes: u32,
-    pub load_bytes: u32,
-    pub shared_store_bytes: u32,
-    pub shared_load_bytes: u32,
-    pub save_store_bytes: u32,
-    pub save_load_bytes: u32,
-    /// False when inferred from an input that cannot carry the compiler's tags.
-    pub exact: bool,
-}
-
-/// The rows on which one value occupies a register, in order.
-pub struct LiveRange {
-    pub rows: Vec<usize>,
-    pub writes: Vec<usize>,
-    pub reads: Vec<usize>,
-}
-
-/// What the user says about the launch, overriding what the input holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Launch {
-    pub block_size: Option<u32>,
-    pub dynamic_shared_bytes: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Occupancy {
-    pub block_size: u32,
-    pub blocks_per_sm: u32,
-    pub warps_per_sm: u32,
-    pub max_warps_per_sm: u32,
-}
-
-impl Occupancy {
-    /// `None` unless the architecture, register count and block size are all known.
-    pub fn of(_info: &crate::sass::KernelInfo, _launch: Launch) -> Option<Self> {
-        todo!()
+    fn never_runs(&self) -> bool {
+        self.guard.is_some_and(Predicate::is_never)
     }
 }
 
+/// The rows that can follow `row` in its function, stepping over calls.
+fn successors(rows: &[Row], row: usize) -> impl Iterator<Item = usize> + '_ {
+    let next = (rows[row].falls_through() && row + 1 < rows.len()).then_some(row + 1);
+    next.into_iter().chain(rows[row].jumps().iter().copied())
+}
+
 impl Analysis {
-    pub fn of(_kernel: Kernel) -> Self {
-        todo!()
+    pub fn of(kernel: Kernel) -> Self {
+        let (mut rows, functions) = control::resolve(&kernel);
+        let graph = Graph::of(&rows, &functions);
+        let loops = loops::find(&graph, &functions, &mut rows);
+        let calls = liveness::solve(&kernel, &graph, &functions, &mut rows);
+        let spills = memory::classify(&kernel, &functions, &mut rows);
+        Self {
+            peaks: peaks::rank(&rows),
+            used: rows.iter().fold(RegSet::EMPTY, |used, row| used | row.occupied),
+            approximate: caveats::list(&kernel, &functions, &rows),
+            kernel,
+            rows,
+            functions,
+            loops,
+            calls,
+            spills,
+            graph,
+        }
     }
 
     pub fn instruction(&self, row: usize) -> &Instruction {
@@ -123,22 +126,43 @@ impl Analysis {
     }
 
     /// Where a branch, call or return goes when it is taken. A return lists its return sites.
-    pub fn targets(&self, _row: usize) -> Vec<usize> {
-        todo!()
+    pub fn targets(&self, row: usize) -> Vec<usize> {
+        let own = &self.rows[row];
+        match own.flow {
+            Flow::Return => {
+                let sites = self.functions[own.function].call_sites.iter();
+                sites.map(|site| site + 1).filter(|&next| next < self.rows.len()).collect()
+            }
+            Flow::Push(_) => Vec::new(),
+            _ => own.targets.to_vec(),
+        }
     }
 
     /// The branches and calls that land on `row`.
-    pub fn sources(&self, _row: usize) -> Vec<usize> {
-        todo!()
+    pub fn sources(&self, row: usize) -> Vec<usize> {
+        let function = &self.functions[self.rows[row].function];
+        let mut sources: Vec<usize> =
+            self.predecessors(row).filter(|&from| self.rows[from].jumps().contains(&row)).collect();
+        sources.extend(function.call_sites.iter().filter(|_| function.entry == row));
+        sources.sort_unstable();
+        sources
     }
 
     /// The most general registers that the callee of this direct call adds to its call site.
-    pub fn callee_adds(&self, _row: usize) -> Option<u8> {
-        todo!()
+    pub fn callee_adds(&self, row: usize) -> Option<u8> {
+        self.calls.get(&row)?.adds
     }
 
-    /// The value that `reg` holds on `row`: the new one, if the row writes it.
-    pub fn live_range(&self, _row: usize, _reg: Reg) -> LiveRange {
-        todo!()
+    /// The rows that can follow `row` in its function, stepping over calls.
+    pub fn successors(&self, row: usize) -> impl Iterator<Item = usize> + '_ {
+        successors(&self.rows, row)
+    }
+
+    /// The rows that can come just before `row` in its function.
+    pub fn predecessors(&self, row: usize) -> impl Iterator<Item = usize> + '_ {
+        let block = &self.graph.blocks[self.graph.block_of(row)];
+        let edges = if row == block.rows.start { &block.predecessors[..] } else { &[] };
+        let previous = (row > block.rows.start).then(|| row - 1);
+        previous.into_iter().chain(edges.iter().map(|&from| self.graph.blocks[from].last()))
     }
 }

@@ -1,0 +1,103 @@
+//! Draws each callee as its most crowded call site sees it, and measures what it adds to each site.
+
+use super::{CallSite, abi, occupied};
+use crate::analysis::graph::postorder;
+use crate::analysis::{Function, Row};
+use crate::sass::{RegFile, RegSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+/// Bounds the work for deep call trees. Only the most crowded points can be a peak.
+const MAX_POINTS: usize = 1024;
+
+/// A row inside a callee, however it was called.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Point {
+    own: RegSet,
+    /// Occupied as well, if the caller needs them after the call.
+    through: RegSet,
+}
+
+impl Point {
+    fn seen_from(self, after_call: RegSet) -> RegSet {
+        self.own | (after_call & self.through)
+    }
+}
+
+/// Adds to `live_in` what each callee keeps for its callers. `through` holds, for each row, what
+/// can survive from there to the return.
+pub fn draw(
+    functions: &[Function],
+    rows: &[Row],
+    defined: &[RegSet],
+    through: &[RegSet],
+    live_in: &mut [RegSet],
+    calls: &mut BTreeMap<usize, CallSite>,
+) {
+    let mut members: Vec<Vec<usize>> = vec![Vec::new(); functions.len()];
+    (0..rows.len()).filter(|&row| rows[row].reachable).for_each(|row| members[rows[row].function].push(row));
+    let callees_of = |function: usize| members[function].iter().filter_map(|row| calls.get(row)?.callee);
+    // A function that is called by pointer comes after the kernel's body, which decides its context.
+    let callees_first = postorder(functions.len(), (0..functions.len()).rev(), callees_of);
+    let after = |sets: &[RegSet], call: usize| sets.get(call + 1).copied().unwrap_or_default();
+
+    let mut points: Vec<Vec<Point>> = vec![Vec::new(); functions.len()];
+    for &function in callees_first.iter().filter(|&&function| !functions[function].call_sites.is_empty()) {
+        let mut own = Vec::new();
+        for &row in &members[function] {
+            let mask = defined[row] & RegFile::R.all();
+            own.push(Point {
+                own: occupied(&rows[row], live_in[row] & mask).only(RegFile::R),
+                through: through[row] & mask,
+            });
+            let nested = calls.get(&row).and_then(|call| call.callee).map_or(&[][..], |callee| &points[callee]);
+            own.extend(nested.iter().map(|point| Point {
+                own: point.seen_from(after(live_in, row) & after(defined, row)),
+                through: point.through & after(through, row),
+            }));
+            if own.len() > 8 * MAX_POINTS {
+                keep_most_crowded(&mut own);
+            }
+        }
+        keep_most_crowded(&mut own);
+        points[function] = own;
+    }
+
+    let mut peaks: HashMap<(usize, RegSet), u32> = HashMap::new();
+    let mut peak_from = |live_in: &[RegSet], callee: usize, site: usize| {
+        let context = after(live_in, site) & after(defined, site);
+        *peaks
+            .entry((callee, context))
+            .or_insert_with(|| points[callee].iter().map(|point| point.seen_from(context).len()).max().unwrap_or(0))
+    };
+    let mut drawn = vec![false; functions.len()];
+    for &function in callees_first.iter().rev() {
+        let sites = &functions[function].call_sites;
+        let crowd = |site: usize| after(live_in, site) & after(defined, site);
+        let context = if sites.is_empty() {
+            let opaque = calls.iter().filter(|(site, call)| call.callee.is_none() && drawn[rows[**site].function]);
+            let kept = opaque.map(|(&site, _)| crowd(site) - *abi::SCRATCH);
+            kept.max_by_key(|kept| kept.count(RegFile::R))
+        } else {
+            let from_outside = sites.iter().copied().filter(|&site| drawn[rows[site].function]);
+            let rank = |&site: &usize| (peak_from(live_in, function, site), crowd(site).len(), Reverse(site));
+            from_outside.max_by_key(rank).map(crowd)
+        };
+        for &row in &members[function] {
+            live_in[row] |= context.unwrap_or_default() & through[row];
+        }
+        drawn[function] = true;
+    }
+
+    for (&site, call) in calls.iter_mut() {
+        let at_call = occupied(&rows[site], live_in[site] & defined[site]).count(RegFile::R);
+        call.adds = call.callee.map(|callee| peak_from(live_in, callee, site).saturating_sub(at_call) as u8);
+    }
+}
+
+fn keep_most_crowded(points: &mut Vec<Point>) {
+    let mut seen = std::collections::HashSet::new();
+    points.retain(|point| seen.insert(*point));
+    points.sort_by_cached_key(|point| Reverse(point.own.len()));
+    points.truncate(MAX_POINTS);
+}

@@ -1,0 +1,176 @@
+//! Tells spills from the other uses of local memory: arrays, a callee's saves and stack arguments.
+
+mod inference;
+#[cfg(test)]
+mod tests;
+
+use super::liveness::abi;
+use super::{Function, Row};
+use crate::sass::{Flow, Kernel, Reg, RegFile, RegSet, Syntax, access_bytes};
+use std::collections::HashSet;
+use std::ops::Range;
+
+/// A load or store of local memory, or of a spill slot in shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub kind: AccessKind,
+    pub is_store: bool,
+    pub bytes: u8,
+    /// The register that its address is based on. `None` for an absolute address.
+    pub base: Option<Reg>,
+    pub offset: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessKind {
+    Spill,
+    SharedSpill,
+    /// A callee saving or restoring its caller's register.
+    Save,
+    /// An argument passed on the stack, such as printf's buffer.
+    Argument,
+    /// A local array or struct.
+    Array,
+}
+
+impl Access {
+    pub fn is_spill(&self) -> bool {
+        matches!(self.kind, AccessKind::Spill | AccessKind::SharedSpill)
+    }
+
+    /// The 32-bit words that it covers, numbered from its base.
+    pub fn words(&self) -> Range<i32> {
+        let first = self.offset.div_euclid(4);
+        first..first + i32::from(self.bytes.div_ceil(4))
+    }
+
+    fn is_in_frame(&self) -> bool {
+        self.base == Some(Reg::STACK_POINTER)
+    }
+}
+
+/// Static bytes, as `ptxas -v` counts them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SpillTotals {
+    pub store_bytes: u32,
+    pub load_bytes: u32,
+    pub shared_store_bytes: u32,
+    pub shared_load_bytes: u32,
+    pub save_store_bytes: u32,
+    pub save_load_bytes: u32,
+    /// False when inferred from an input that cannot carry the compiler's tags.
+    pub exact: bool,
+}
+
+pub fn classify(kernel: &Kernel, functions: &[Function], rows: &mut [Row]) -> SpillTotals {
+    let mut accesses: Vec<Vec<usize>> = vec![Vec::new(); functions.len()];
+    for (at, (row, instruction)) in rows.iter_mut().zip(&kernel.code.instructions).enumerate() {
+        row.memory = decode(&instruction.syntax(), instruction.spill_tag);
+        accesses[row.function].extend(row.memory.map(|_| at));
+    }
+    let has_tags = kernel.info.has_spill_tags;
+    if accesses.iter().any(|own| !own.is_empty()) {
+        mark_saves(functions, rows);
+        mark_arguments(functions, &accesses, rows);
+        if !has_tags {
+            inference::mark_spills(&kernel.code, &accesses, rows);
+        }
+    }
+
+    let mut totals = SpillTotals { exact: has_tags, ..SpillTotals::default() };
+    for access in rows.iter().filter_map(|row| row.memory) {
+        let total = match (access.kind, access.is_store) {
+            (AccessKind::Spill, true) => &mut totals.store_bytes,
+            (AccessKind::Spill, false) => &mut totals.load_bytes,
+            (AccessKind::SharedSpill, true) => &mut totals.shared_store_bytes,
+            (AccessKind::SharedSpill, false) => &mut totals.shared_load_bytes,
+            (AccessKind::Save, true) => &mut totals.save_store_bytes,
+            (AccessKind::Save, false) => &mut totals.save_load_bytes,
+            (AccessKind::Argument | AccessKind::Array, _) => continue,
+        };
+        *total += u32::from(access.bytes);
+    }
+    totals
+}
+
+/// Anything untagged starts out as an array.
+fn decode(syntax: &Syntax<'_>, is_tagged: bool) -> Option<Access> {
+    let kind = match syntax.opcode {
+        "STL" | "LDL" if is_tagged => AccessKind::Spill,
+        "STL" | "LDL" => AccessKind::Array,
+        "STS" | "LDS" if is_tagged => AccessKind::SharedSpill,
+        _ => return None,
+    };
+    let address = syntax.operand_text.rsplit_once('[')?.1.split(']').next()?;
+    let (mut base, mut offset) = (None, 0);
+    for term in address.split('+').map(str::trim) {
+        match (immediate(term), Reg::parse(term.split('.').next()?)) {
+            (Some(number), _) => offset = number,
+            // Indexing the frame by a uniform register makes that register the base.
+            (None, Some(reg)) => base = Some(reg),
+            (None, None) => {}
+        }
+    }
+    Some(Access { kind, is_store: syntax.opcode.starts_with('S'), bytes: access_bytes(syntax), base, offset })
+}
+
+/// `0x10`, `-0x10` or `0xfffffff0`.
+fn immediate(text: &str) -> Option<i32> {
+    let magnitude = u32::from_str_radix(text.trim_start_matches('-').strip_prefix("0x")?, 16).ok()?.cast_signed();
+    Some(if text.starts_with('-') { magnitude.wrapping_neg() } else { magnitude })
+}
+
+fn untagged_in_frame(row: &mut Row) -> Option<&mut Access> {
+    row.memory.as_mut().filter(|access| access.kind == AccessKind::Array && access.is_in_frame())
+}
+
+/// A save stores a register that the ABI makes a callee preserve, before the callee has written it.
+fn mark_saves(functions: &[Function], rows: &mut [Row]) {
+    let mut written = vec![RegSet::EMPTY; functions.len()];
+    let mut slots: HashSet<(usize, i32)> = HashSet::new();
+    for row in rows.iter_mut().filter(|row| functions[row.function].returns) {
+        let (function, data) = (row.function, row.effects.reads.only(RegFile::R) - Reg::STACK_POINTER.into());
+        let is_callers = !data.is_empty() && (data & (written[function] | *abi::SCRATCH)).is_empty();
+        written[function] |= row.effects.writes;
+        let Some(access) = untagged_in_frame(row) else { continue };
+        if access.is_store && is_callers {
+            slots.extend(access.words().map(|word| (function, word)));
+            access.kind = AccessKind::Save;
+        } else if !access.is_store && access.words().all(|word| slots.contains(&(function, word))) {
+            access.kind = AccessKind::Save;
+        }
+    }
+}
+
+/// An argument is stored on the way to a call and never loaded, or loaded by a callee that never stored it.
+fn mark_arguments(functions: &[Function], accesses: &[Vec<usize>], rows: &mut [Row]) {
+    let mut next_transfer = vec![Flow::Exit; rows.len() + 1];
+    for (at, row) in rows.iter().enumerate().rev() {
+        next_transfer[at] = if row.flow == Flow::Next { next_transfer[at + 1] } else { row.flow };
+    }
+    for (function, own) in functions.iter().zip(accesses) {
+        let local =
+            || own.iter().filter_map(|&row| rows[row].memory).filter(|access| access.kind != AccessKind::SharedSpill);
+        let words = |is_store: bool| -> HashSet<i32> {
+            local()
+                .filter(|access| access.is_in_frame() && access.is_store == is_store)
+                .flat_map(|access| access.words())
+                .collect()
+        };
+        let (stored, loaded) = (words(true), words(false));
+        let is_indexed = local().any(|access| !access.is_in_frame());
+        for &row in own {
+            let Some(access) = untagged_in_frame(&mut rows[row]) else { continue };
+            let is_argument = if access.is_store {
+                let feeds_call =
+                    next_transfer[row] == Flow::OpaqueCall || (next_transfer[row] == Flow::Call && !is_indexed);
+                feeds_call && !access.words().any(|word| loaded.contains(&word))
+            } else {
+                function.returns && !is_indexed && !access.words().any(|word| stored.contains(&word))
+            };
+            if is_argument {
+                access.kind = AccessKind::Argument;
+            }
+        }
+    }
+}
