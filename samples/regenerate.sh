@@ -8,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 # Drops the sections that hold only debug or constant data, and squeezes the padding.
 trim() {
   awk 'BEGIN { keep = 1 }
-       /^\/\/-------/ { keep = $2 ~ /^\.(text|nv\.info|nv\.shared|note\.nv\.tkinfo)/ }
+       /^\/\/-------/ { keep = $2 ~ /^(\.text|\.nv\.info|\.nv\.shared|\.note\.nv\.tkinfo|SYMBOLS)/ }
        keep && NF && !/^[ \t]*\/\/ \.\.\.\./' | tr -s ' \t' ' '
 }
 

@@ -1,14 +1,32 @@
 //! Every text form of SASS, read into kernels and diagnostics.
+//!
+//! One pass over the lines: [`reader`] decides what each line is, [`statement`] takes an
+//! instruction line apart, and a [`draft`] becomes a kernel once its last line has been read.
+
+mod bare;
+mod draft;
+mod lines;
+mod ncu;
+mod paste;
+mod reader;
+mod resources;
+mod source;
+mod statement;
+#[cfg(test)]
+mod tests;
 
 use crate::sass::Kernel;
+use lines::{Line, MAX_LINE_BYTES};
+use std::io::{self, BufRead, Read};
 
 #[derive(Debug, Default)]
 pub struct Parsed {
     pub kernels: Vec<Kernel>,
+    /// In order of line.
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// A line that looks like an instruction and could not be read.
+/// A line that looks like an instruction and could not be read, or is too long to be read at all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     /// Counted from 1.
@@ -16,7 +34,40 @@ pub struct Diagnostic {
     pub message: String,
 }
 
-/// Reads decoded text from `reader`, line by line.
-pub fn parse(_reader: impl std::io::BufRead) -> std::io::Result<Parsed> {
-    todo!()
+/// Reads decoded text from `input`, line by line. Text that is not SASS gives no kernels.
+pub fn parse(input: impl BufRead) -> io::Result<Parsed> {
+    let mut reader = reader::Reader::default();
+    lines::for_each(input, |number, line| match line {
+        Line::Text(text) => reader.read(number, text),
+        Line::TooLong => reader.refuse(number, format!("skipped a line longer than {} MiB", MAX_LINE_BYTES >> 20)),
+    })?;
+    Ok(reader.finish())
+}
+
+/// Whether a file that begins with these undecoded bytes is worth parsing in a directory scan: it has
+/// a disassembler's header, or is largely instructions. A document that quotes a few is not.
+pub fn looks_like_sass(head: &[u8]) -> bool {
+    let mut text = Vec::new();
+    if encoding_rs_io::DecodeReaderBytes::new(head).read_to_end(&mut text).is_err() || text.contains(&0) {
+        return false;
+    }
+    let text = String::from_utf8_lossy(&text);
+    let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
+    // These come before data sections or fatbin entries that may fill the whole head.
+    let opens_a_dump = |line: &str| {
+        ["Fatbin elf code:", "Fatbin ptx code:", "code for sm_", ".elftype", ".__elf_ident"]
+            .iter()
+            .any(|header| line.starts_with(header))
+    };
+    if lines().take(12).any(opens_a_dump) {
+        return true;
+    }
+    let kernels = parse(text.as_bytes()).unwrap_or_default().kernels;
+    let instructions: usize = kernels.iter().map(|kernel| kernel.code.instructions.len()).sum();
+    instructions > 0 && instructions * 4 >= lines().count()
+}
+
+/// A name, path or quoted line from the input, safe to print.
+fn printable(text: &str) -> String {
+    text.chars().filter(|letter| !letter.is_control()).collect()
 }

@@ -1,0 +1,109 @@
+//! The rows of Nsight Compute's `--page source --csv`, in its `sass` and `cuda,sass` layouts.
+//!
+//! Lines are taken one at a time, because the profiled program's own output can lie between them.
+
+use super::statement::hex_prefix;
+use csv::{Position, ReaderBuilder, StringRecord};
+use std::io::{Cursor, SeekFrom};
+
+/// Follows the headings of an export.
+#[derive(Default)]
+pub struct Table {
+    /// Made at the first heading, which shows the delimiter, and reused as it is costly to build.
+    splitter: Option<csv::Reader<Cursor<Vec<u8>>>>,
+    record: StringRecord,
+    header: StringRecord,
+    kernel: String,
+    file: String,
+    source_line: Option<u32>,
+}
+
+/// One instruction. In the `cuda,sass` layout rows come in source order, and one can come twice.
+pub struct Row<'a> {
+    /// Demangled. Empty if the export has no heading that names it.
+    pub kernel: &'a str,
+    /// Where the kernel was loaded on the GPU, plus the instruction's offset.
+    pub address: u64,
+    /// The file and line that it is listed under.
+    pub source: Option<(&'a str, u32)>,
+    header: &'a StringRecord,
+    record: &'a StringRecord,
+}
+
+impl<'a> Row<'a> {
+    /// The cell under a heading, such as `# Samples`. Of the two `Source` columns, this gives the SASS.
+    pub fn column(&self, heading: &str) -> Option<&'a str> {
+        cell(self.header, self.record, heading)
+    }
+}
+
+pub enum Entry<'a> {
+    Instruction(Row<'a>),
+    /// A heading or a line of CUDA source.
+    Context,
+    /// No part of an export.
+    Foreign,
+}
+
+impl Table {
+    pub fn read(&mut self, line: &str) -> Entry<'_> {
+        if self.split(line).is_none() {
+            return Entry::Foreign;
+        }
+        let record = &self.record;
+        match (record.get(0), record.get(1)) {
+            (Some("Kernel Name" | "Function Name"), Some(name)) => name.clone_into(&mut self.kernel),
+            (Some("File Path" | "File Name"), Some(path)) => path.clone_into(&mut self.file),
+            _ if ["Address", "Source"].iter().all(|heading| record.iter().any(|cell| cell == *heading)) => {
+                self.header = record.clone();
+                self.source_line = None;
+            }
+            _ => return self.read_row(),
+        }
+        Entry::Context
+    }
+
+    fn read_row(&mut self) -> Entry<'_> {
+        let cell = |heading| cell(&self.header, &self.record, heading);
+        let line = cell("Line No").and_then(|number| number.parse().ok());
+        self.source_line = line.or(self.source_line);
+        match cell("Address").and_then(|address| hex_prefix(address.strip_prefix("0x")?.as_bytes())) {
+            Some((address, [])) => Entry::Instruction(Row {
+                kernel: &self.kernel,
+                address,
+                source: self.source_line.map(|line| (self.file.as_str(), line)),
+                header: &self.header,
+                record: &self.record,
+            }),
+            _ if line.is_some() => Entry::Context,
+            _ => Entry::Foreign,
+        }
+    }
+
+    fn split(&mut self, line: &str) -> Option<()> {
+        if self.splitter.is_none() {
+            let mut builder = ReaderBuilder::new();
+            builder.delimiter(heading_delimiter(line)?).has_headers(false).flexible(true);
+            self.splitter = Some(builder.from_reader(Cursor::default()));
+        }
+        let splitter = self.splitter.as_mut()?;
+        line.as_bytes().clone_into(splitter.get_mut().get_mut());
+        splitter.seek_raw(SeekFrom::Start(0), Position::new()).ok()?;
+        splitter.read_record(&mut self.record).ok()?.then_some(())
+    }
+}
+
+fn cell<'a>(header: &StringRecord, record: &'a StringRecord, heading: &str) -> Option<&'a str> {
+    let mut columns = header.iter().enumerate().filter(|(_, own)| *own == heading).map(|(index, _)| index);
+    let first = columns.next()?;
+    record.get(if heading == "Source" { columns.next().unwrap_or(first) } else { first }).map(str::trim)
+}
+
+/// The delimiter after a heading that starts an export. A spreadsheet may have changed it.
+fn heading_delimiter(line: &str) -> Option<u8> {
+    const FIRST_HEADINGS: [&str; 8] =
+        ["Kernel Name", "Function Name", "File Path", "File Name", "Address", "Source", "Line No", "#"];
+    let line = line.strip_prefix('"').unwrap_or(line);
+    let rest = FIRST_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading))?;
+    rest.strip_prefix('"').unwrap_or(rest).bytes().next().filter(|byte| b",;\t".contains(byte))
+}

@@ -1,0 +1,70 @@
+//! Follows nvdisasm's `//## File` comments: source lines, inline chains and PTX lines.
+
+use super::printable;
+use crate::sass::{LineTable, Location, LocationId};
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+/// The place that the next instruction of a kernel comes from.
+#[derive(Default)]
+pub struct Position {
+    files: HashMap<String, Arc<str>>,
+    /// The frames announced since the last instruction, innermost first.
+    frames: Vec<(Arc<str>, u32)>,
+    /// The last comment named a caller, which the next comment may name again.
+    expects_caller: bool,
+    location: Option<LocationId>,
+    pub ptx_line: Option<NonZeroU32>,
+}
+
+impl Position {
+    /// Reads `"a.cu", line 12 inlined at "a.cu", line 31`.
+    pub fn read_comment(&mut self, comment: &str) {
+        let mut frames = comment.split(" inlined at ").map_while(file_and_line).peekable();
+        let Some((file, line)) = frames.next() else { return };
+        if file.starts_with(".nv_debug_ptx_txt") {
+            self.ptx_line = NonZeroU32::new(line);
+            return;
+        }
+        let repeats_caller = self.frames.last().is_some_and(|last| *last.0 == printable(file) && last.1 == line);
+        if !(self.expects_caller && repeats_caller) {
+            self.move_to(file, line);
+        }
+        self.expects_caller = frames.peek().is_some();
+        frames.for_each(|(file, line)| self.push(file, line));
+    }
+
+    pub fn move_to(&mut self, file: &str, line: u32) {
+        self.frames.clear();
+        self.push(file, line);
+    }
+
+    pub fn forget(&mut self) {
+        self.frames.clear();
+        self.location = None;
+    }
+
+    fn push(&mut self, file: &str, line: u32) {
+        let file = match self.files.get(file) {
+            Some(known) => known.clone(),
+            None => self.files.entry(file.to_owned()).or_insert(printable(file).into()).clone(),
+        };
+        self.frames.push((file, line));
+    }
+
+    /// A location holds until the next comment.
+    pub fn location(&mut self, table: &mut LineTable) -> Option<LocationId> {
+        if !self.frames.is_empty() {
+            let outermost_first = self.frames.drain(..).rev();
+            self.location = outermost_first
+                .fold(None, |inlined_at, (file, line)| Some(table.intern(Location { file, line, inlined_at })));
+        }
+        self.location
+    }
+}
+
+fn file_and_line(frame: &str) -> Option<(&str, u32)> {
+    let (file, after) = frame.trim_ascii_start().strip_prefix('"')?.rsplit_once("\", line ")?;
+    Some((file, after.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()?))
+}
