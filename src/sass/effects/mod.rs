@@ -1,14 +1,24 @@
 //! The registers that an instruction reads and writes.
+//!
+//! `table.rs` says which operands are results and which rule gives each one's width. The rules are
+//! in `width.rs`, `matrix.rs` and `texture.rs`.
 
+mod descriptor;
+mod matrix;
 mod operand;
+mod row;
 mod table;
+#[cfg(test)]
+mod tests;
+mod texture;
 mod width;
 
 use super::{Arch, Instruction, Reg, RegFile, RegSet, Syntax};
-use operand::{is_predicate, registers};
-use table::{Row, Slot};
+use operand::{Kind, registers};
+use row::{Row, Slot};
+use width::Form;
 
-pub use table::{Class, class};
+pub use row::{Class, class};
 pub use width::access_bytes;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,61 +42,87 @@ pub enum Doubt {
 
 /// A CALL's effects are its own operands', not its callee's.
 pub fn effects(instruction: &Instruction, arch: Option<Arch>) -> Effects {
-    let syntax = instruction.syntax();
-    let known = table::row(&syntax).and_then(|row| by_table(row, &syntax, arch));
-    let mut effects = known.unwrap_or_else(|| by_guess(&syntax));
-    if let Some(guard) = syntax.guard.and_then(|guard| guard.reg) {
+    let form = Form { syntax: instruction.syntax(), arch, encoding: instruction.encoding };
+    let known = row::find(&form.syntax).and_then(|(_, row)| by_table(row, &form));
+    let mut effects = known.unwrap_or_else(|| by_guess(&form.syntax));
+    if let Some(guard) = form.syntax.guard.and_then(|guard| guard.reg) {
         effects.reads.insert(guard);
     }
     effects
 }
 
 /// `None` where a width cannot be derived.
-fn by_table(row: &Row, syntax: &Syntax<'_>, arch: Option<Arch>) -> Option<Effects> {
+fn by_table(row: &Row, form: &Form<'_>) -> Option<Effects> {
     let mut effects = Effects::default();
     let mut slots = row.slots;
-    for operand in syntax.operands() {
-        if is_predicate(operand) {
-            let is_result = matches!(slots, [Slot::OutP, ..] | [Slot::Out(_), Slot::OutP, ..]);
-            if is_result {
-                slots = &slots[1 + usize::from(slots[0] != Slot::OutP)..];
+    for operand in form.syntax.operands() {
+        match next_slot(&mut slots, Kind::of(operand)) {
+            Some(Slot::Out(width)) => registers(operand, width.of(form, operand)?, &mut effects.writes),
+            Some(Slot::OutP) => registers(operand, 1, &mut effects.writes),
+            Some(Slot::Merge) => {
+                registers(operand, 1, &mut effects.reads);
+                registers(operand, 1, &mut effects.writes);
             }
-            registers(operand, 1, if is_result { &mut effects.writes } else { &mut effects.reads });
-            continue;
-        }
-        while let [Slot::OutP, rest @ ..] = slots {
-            slots = rest;
-        }
-        match slots.split_off_first() {
-            Some(Slot::Out(width)) => registers(operand, width.of(syntax, arch)?, &mut effects.writes),
-            Some(Slot::In(width)) => registers(operand, width.of(syntax, arch)?, &mut effects.reads),
-            Some(Slot::Mask) => masked_predicates(syntax, &mut effects),
-            Some(Slot::OutP) | None => registers(operand, 1, &mut effects.reads),
+            Some(Slot::In(width) | Slot::Maybe(width)) => {
+                registers(operand, width.of(form, operand)?, &mut effects.reads);
+            }
+            Some(Slot::Pointer) => {
+                registers(operand, form.pointer_width(), &mut effects.reads);
+                descriptor::add_hidden(form, operand, &mut effects);
+            }
+            Some(Slot::Texture) => return texture::effects(form),
+            Some(Slot::InMask) => effects.reads |= masked_predicates(operand, &form.syntax).0,
+            Some(Slot::OutMask) => (effects.writes, effects.partial) = masked_predicates(operand, &form.syntax),
+            None => registers(operand, 1, &mut effects.reads),
         }
     }
     Some(effects)
 }
 
-/// `PR` and `UPR` stand for the predicates in the last operand's mask.
-fn masked_predicates(syntax: &Syntax<'_>, effects: &mut Effects) {
-    let file = if syntax.opcode.starts_with('U') { RegFile::UP } else { RegFile::P };
-    let literal = syntax.operands().last().and_then(operand::number);
-    let mask = literal.unwrap_or(u32::MAX);
-    let predicates = (0..7).filter(|bit| mask >> bit & 1 == 1).filter_map(|bit| Reg::new(file, bit)).collect();
-    if syntax.opcode.ends_with('R') {
-        effects.reads |= predicates;
-    } else {
-        effects.writes |= predicates;
+/// Takes the slot that an operand of this kind fills, passing over optional slots of other kinds.
+fn next_slot(slots: &mut &[Slot], kind: Kind) -> Option<Slot> {
+    loop {
+        let fits = match (slots.first()?, kind) {
+            (Slot::Texture, _) | (Slot::OutP, Kind::Predicate) => true,
+            (Slot::Out(_) | Slot::Merge | Slot::Maybe(_), _) => kind == Kind::Register,
+            (Slot::OutP, _) => false,
+            (_, Kind::Predicate) => return None,
+            _ => true,
+        };
+        let slot = *slots.split_off_first()?;
+        if fits {
+            return Some(slot);
+        }
     }
 }
 
-/// Every register is read, and the first operand may be written.
+/// The predicates that `PR` or `UPR` stands for, and whether a mask that the text does not show
+/// may pick fewer. The mask comes two operands later, and is left out when it is full.
+fn masked_predicates(name: &str, syntax: &Syntax<'_>) -> (RegSet, bool) {
+    let file = match name {
+        "PR" => RegFile::P,
+        "UPR" => RegFile::UP,
+        _ => return (RegSet::EMPTY, false),
+    };
+    let mask = syntax.operands().skip_while(|operand| *operand != name).nth(2).map_or(Some(u32::MAX), operand::number);
+    let bits = (0..u32::BITS).filter(|bit| mask.is_none_or(|mask| mask >> bit & 1 == 1));
+    (bits.map_while(|bit| Reg::new(file, bit)).collect(), mask.is_none())
+}
+
+/// Every operand is read, and the leading predicates and the first register may be written.
 fn by_guess(syntax: &Syntax<'_>) -> Effects {
     let mut effects = Effects { partial: true, doubt: Some(Doubt::UnknownOpcode), ..Effects::default() };
-    let width = u32::from(access_bytes(syntax)).div_ceil(4);
-    syntax.operands().for_each(|operand| registers(operand, width, &mut effects.reads));
-    if let Some(first) = syntax.operands().next().filter(|first| !first.contains('[')) {
-        registers(first, width, &mut effects.writes);
+    let is_matrix = syntax.opcode.ends_with("MMA");
+    let width = if is_matrix { matrix::WIDEST_COMMON_FRAGMENT } else { u32::from(access_bytes(syntax)).div_ceil(4) };
+    let mut may_be_result = true;
+    for operand in syntax.operands() {
+        let kind = Kind::of(operand);
+        let width = if kind == Kind::Other { 1 + u32::from(syntax.has("E")) } else { width };
+        registers(operand, width, &mut effects.reads);
+        if may_be_result && kind != Kind::Other {
+            registers(operand, width, &mut effects.writes);
+        }
+        may_be_result &= kind == Kind::Predicate;
     }
     effects
 }

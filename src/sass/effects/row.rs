@@ -1,0 +1,98 @@
+//! What a row of the opcode table holds, and how an instruction finds its row.
+
+use super::table::TABLE;
+use super::width::Width;
+use crate::sass::Syntax;
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+pub struct Row {
+    /// Opcodes, with spaces between. `IMAD.WIDE` is an IMAD with that among its modifiers.
+    pub names: &'static str,
+    pub class: Class,
+    pub slots: &'static [Slot],
+}
+
+/// The role of one operand. Operands fill a row's slots in order. A result or a `Maybe` that the
+/// next operand cannot be is passed over. Predicates that no `OutP` takes are read and fill no
+/// slot. Operands after the last slot are read, one register wide.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Out(Width),
+    /// A predicate result.
+    OutP,
+    /// A result that keeps part of the register's old value.
+    Merge,
+    In(Width),
+    /// A source in registers that some forms leave out.
+    Maybe(Width),
+    /// A global or generic address.
+    Pointer,
+    /// `PR` or `UPR` as a source: the predicates in the mask.
+    InMask,
+    /// `PR` or `UPR` as a result.
+    OutMask,
+    /// All the operands of a texture instruction, whose widths depend on each other.
+    Texture,
+}
+
+/// The kind of work that an opcode does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Class {
+    Float,
+    Double,
+    Half,
+    Integer,
+    /// Matrix multiplication and tensor memory.
+    Tensor,
+    /// The special function unit.
+    Special,
+    Conversion,
+    Move,
+    Predicate,
+    /// Arithmetic, moves and constant loads on the uniform datapath.
+    Uniform,
+    GlobalMemory,
+    SharedMemory,
+    LocalMemory,
+    ConstantMemory,
+    GenericMemory,
+    /// Textures and surfaces.
+    Texture,
+    /// Barriers, fences and warp-wide votes.
+    Sync,
+    Control,
+    Misc,
+}
+
+/// One name of a row.
+struct Variant {
+    name: &'static str,
+    modifier: Option<&'static str>,
+    row: &'static Row,
+}
+
+static BY_OPCODE: LazyLock<HashMap<&str, Vec<Variant>>> = LazyLock::new(|| {
+    let mut index: HashMap<_, Vec<_>> = HashMap::new();
+    for row in TABLE {
+        for name in row.names.split(' ') {
+            let syntax = Syntax::of(name);
+            index.entry(syntax.opcode).or_default().push(Variant { name, modifier: syntax.modifiers().next(), row });
+        }
+    }
+    // A name with a modifier wins over the plain opcode, wherever its row is.
+    index.values_mut().for_each(|variants| variants.sort_by_key(|variant| variant.modifier.is_none()));
+    index
+});
+
+/// The name in the table that this instruction matches, and its row.
+pub fn find(syntax: &Syntax<'_>) -> Option<(&'static str, &'static Row)> {
+    let mut variants = BY_OPCODE.get(syntax.opcode)?.iter();
+    let found = variants.find(|variant| variant.modifier.is_none_or(|modifier| syntax.has(modifier)))?;
+    Some((found.name, found.row))
+}
+
+/// `None` for an opcode that the table lacks.
+pub fn class(opcode: &str) -> Option<Class> {
+    Some(BY_OPCODE.get(opcode)?.first()?.row.class)
+}
