@@ -1,1 +1,55 @@
-//! ELF, fatbins, archives, line tables and kernel attributes.
+//! ELF, fatbins, archives, line tables and kernel attributes. Bytes go in and facts come out.
+
+mod attributes;
+mod container;
+mod cubin;
+mod elf;
+mod fatbin;
+#[cfg(test)]
+pub mod fixtures;
+mod lines;
+#[cfg(test)]
+mod tests;
+
+pub use container::{Contents, contents, is_container};
+pub use cubin::{Cubin, Function, Target};
+pub use fatbin::{Image, MAX_CUBIN_BYTES, Packing, Unpacker, mentions_fatbin};
+
+/// Why bytes that began like a known format could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Damage(String);
+
+impl Damage {
+    fn new(cause: impl Into<String>) -> Self {
+        Self(cause.into())
+    }
+}
+
+impl From<object::Error> for Damage {
+    fn from(error: object::Error) -> Self {
+        Self(format!("it is cut short or damaged ({error})"))
+    }
+}
+
+/// Text from a file, with nothing in it that a terminal would obey.
+pub fn printable(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes);
+    // Without an early exit this check vectorises, and a library has megabytes of names.
+    if bytes.iter().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) {
+        return text.into_owned();
+    }
+    text.replace(['\t', '\n'], " ").replace(char::is_control, "\u{fffd}")
+}
+
+fn u16_at(bytes: &[u8], at: usize) -> Option<u16> {
+    Some(u16::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+}
+
+fn u32_at(bytes: &[u8], at: usize) -> Option<u32> {
+    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+}
+
+fn u64_at(bytes: &[u8], at: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+}

@@ -1,8 +1,31 @@
 //! Files, NVIDIA's programs, the cache and watching: the first module that does I/O.
 
-use crate::sass::{Arch, Kernel, KernelInfo};
+mod cache;
+mod demo;
+mod entry;
+mod fetch;
+mod file;
+mod images;
+mod index;
+mod nvdisasm;
+mod problem;
+mod process;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod text;
+mod toolkit;
+mod triton;
+mod watch;
+
+pub use entry::Entry;
+pub use problem::Problem;
+pub use process::Cancel;
+pub use watch::Watch;
+
+use crate::sass::{Arch, Kernel};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// What the user asked to open.
 #[derive(Clone, Debug, Default)]
@@ -17,87 +40,62 @@ pub struct Request {
     pub no_cache: bool,
 }
 
-/// A kernel that has been found, and perhaps not yet disassembled.
-#[derive(Debug)]
-pub struct Entry {
-    pub info: KernelInfo,
-    pub path: PathBuf,
-    /// Tells kernels of one name and architecture apart: a Triton variant's settings, an archive member.
-    pub variant: Option<String>,
-    /// Equal only for kernels with equal code, resources and line info.
-    pub fingerprint: u128,
-    pub modified: Option<std::time::SystemTime>,
-}
-
-impl Entry {
-    /// Worked out on first use.
-    pub fn demangled(&self) -> &str {
-        todo!()
-    }
-}
-
-/// Something wrong with an input or a tool. Displays as one message: file, cause, remedy.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}: {cause}. {remedy}", path.display())]
-pub struct Problem {
-    pub path: PathBuf,
-    pub cause: String,
-    pub remedy: String,
-}
-
+#[derive(Clone, Debug)]
 pub enum Found {
     Kernels(Vec<Arc<Entry>>),
     /// Something was not read, so kernels may be missing.
     Error(Problem),
     Warning(Problem),
+    /// In bytes of input.
     Progress {
         done: u64,
         total: u64,
     },
 }
 
-/// Stops a job from another thread, and with it any child process.
-#[derive(Clone, Debug, Default)]
-pub struct Cancel;
-
-impl Cancel {
-    pub fn cancel(&self) {
-        todo!()
-    }
+/// Shared between threads, and kept across reloads. Its calls block.
+pub struct Loader {
+    request: Request,
+    memory: file::Memory,
+    cache: Option<cache::Cache>,
+    nvdisasm: nvdisasm::Nvdisasm,
 }
 
-/// Shared between threads, and kept across reloads. Its calls block.
-pub struct Loader;
-
 impl Loader {
-    pub fn new(_request: Request) -> Self {
-        todo!()
+    pub fn new(request: Request) -> Self {
+        let cache = (!request.no_cache).then(cache::Cache::of_user).flatten();
+        Self { request, memory: file::Memory::default(), cache, nvdisasm: nvdisasm::Nvdisasm::from_environment() }
     }
 
     /// Lists the requested kernels in a stable order, in batches, without disassembling. Finding
     /// none ends with an error that says why. Call it again to reload.
-    pub fn index(&self, _cancel: &Cancel, _found: &mut dyn FnMut(Found)) {
-        todo!()
+    pub fn index(&self, cancel: &Cancel, found: &mut dyn FnMut(Found)) {
+        index::run(&self.request, &self.memory, cancel, found);
     }
 
     /// Gets the code of `entries`, in parallel batches and earlier ones first. `done` receives each
-    /// one's position in `entries`, on a worker thread.
+    /// one's position in `entries`, on a worker thread, exactly once unless cancelled.
     pub fn fetch(
         &self,
-        _entries: &[Arc<Entry>],
-        _cancel: &Cancel,
-        _done: &(dyn Fn(usize, Result<Kernel, Problem>) + Sync),
+        entries: &[Arc<Entry>],
+        cancel: &Cancel,
+        done: &(dyn Fn(usize, Result<Kernel, Problem>) + Sync),
     ) {
-        todo!()
+        fetch::Fetch { entries, cache: self.cache.as_ref(), nvdisasm: &self.nvdisasm, cancel, done }.run();
+    }
+
+    /// What `fetch` worked around, such as a cache that cannot be written. It is returned only once.
+    pub fn take_warning(&self) -> Option<Problem> {
+        self.cache.as_ref()?.take_warning()
     }
 }
 
-/// Watches until dropped.
-pub struct Watch;
+/// Each worker may hold a whole cubin and an nvdisasm, so many cores are not all used.
+fn worker_count() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8))
+}
 
-impl Watch {
-    /// Calls `changed` once a burst of writes under `paths` has settled, or with a later failure.
-    pub fn start(_paths: &[PathBuf], _changed: impl Fn(Result<(), Problem>) + Send + 'static) -> Result<Self, Problem> {
-        todo!()
-    }
+/// A panic elsewhere is reported there, and leaves nothing here half-changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -13,7 +13,7 @@ pub struct Kernel {
 }
 
 /// What can be known without disassembling. `None` means that the input does not say.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct KernelInfo {
     /// As the input spells it, usually mangled.
     pub name: String,
@@ -44,17 +44,25 @@ pub struct KernelInfo {
 }
 
 /// A kernel parameter's place in constant bank 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
     pub offset: u32,
     pub bytes: u32,
 }
 
 /// A CUDA release, such as 12.6.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
     pub major: u16,
     pub minor: u16,
+}
+
+impl Version {
+    /// Finds it in what NVIDIA's tools say of themselves: `Cuda compilation tools, release 13.4, V13.4.92`.
+    pub fn in_banner(text: &str) -> Option<Self> {
+        let mut numbers = text.split_once("release ")?.1.split(|letter: char| !letter.is_ascii_digit());
+        Some(Self { major: numbers.next()?.parse().ok()?, minor: numbers.next()?.parse().ok()? })
+    }
 }
 
 impl fmt::Display for Version {

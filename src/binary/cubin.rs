@@ -1,0 +1,228 @@
+//! Everything that a cubin says about its kernels, short of the text of their instructions.
+
+use super::attributes::{self, Attribute};
+use super::elf::{Elf, Section, Symbol};
+use super::lines::{self, Lines};
+use super::{Damage, printable, u32_at, u64_at};
+use crate::sass::{Arch, Code, KernelInfo, Version};
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+
+/// From sm_90, a linked kernel's shared section begins with the driver's part.
+const RESERVED_SHARED_BYTES: u64 = 1024;
+const PTX_SECTION: &str = ".nv_debug_ptx_txt";
+
+/// What decides which releases of nvdisasm can read a cubin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub arch: Arch,
+    /// The ELF ABI version: 7, or 8 from CUDA 13 and for sm_100 and later.
+    pub abi: u8,
+}
+
+/// One code section.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub info: KernelInfo,
+    pub section: usize,
+    /// What `nvdisasm -fun` takes.
+    pub symbol: u32,
+    /// A hash of all that its disassembly depends on, and of nothing in other kernels.
+    pub code_key: u128,
+    /// A hash of its code, resources and source lines.
+    pub fingerprint: u128,
+    /// A hash of its name, opcodes and first registers, which device linking leaves alone.
+    pub outline: u64,
+}
+
+type PtxText = Arc<[Box<str>]>;
+
+pub struct Cubin<'a> {
+    pub target: Target,
+    /// Compiled with `-rdc` and not yet linked.
+    pub relocatable: bool,
+    toolkit: Option<Version>,
+    elf: Elf<'a>,
+    /// What belongs to each section, by its index.
+    parts: Vec<Parts<'a>>,
+    source_lines: Lines,
+    ptx_lines: OnceCell<Lines>,
+    ptx_texts: RefCell<HashMap<Arc<str>, Option<PtxText>>>,
+}
+
+#[derive(Clone, Default)]
+struct Parts<'a> {
+    attributes: &'a [u8],
+    shared_bytes: u64,
+    symbols: Vec<u32>,
+}
+
+impl<'a> Cubin<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Damage> {
+        let elf = Elf::parse(bytes)?;
+        let mut parts = vec![Parts::default(); elf.sections.len()];
+        for section in &elf.sections {
+            match parts.get_mut(section.info as usize) {
+                Some(owner) if section.name.starts_with(b".nv.info.") => owner.attributes = section.data,
+                Some(owner) if section.name.starts_with(b".nv.shared.") => owner.shared_bytes = section.size,
+                _ => {}
+            }
+        }
+        for (index, symbol) in elf.symbols.iter().enumerate().filter(|(_, symbol)| symbol.is_function) {
+            if let Some(owner) = symbol.section.and_then(|section| parts.get_mut(section)) {
+                owner.symbols.push(index as u32);
+            }
+        }
+        let tools = elf.section(b".note.nv.tkinfo").map(|note| String::from_utf8_lossy(note.data)).unwrap_or_default();
+        Ok(Self {
+            target: target(bytes, &elf, &tools)?,
+            relocatable: bytes[16] == 1,
+            toolkit: Version::in_banner(&tools).or_else(|| attributes::release(u32_at(bytes, 20)?)),
+            parts,
+            source_lines: Lines::read(&elf, b".debug_line"),
+            ptx_lines: OnceCell::new(),
+            ptx_texts: RefCell::default(),
+            elf,
+        })
+    }
+
+    /// In the order of their sections.
+    pub fn functions(&self) -> Result<Vec<Function>, Damage> {
+        let own = self.elf.section(b".nv.info").map_or(&[][..], |section| section.data);
+        let usages = attributes::usage_by_symbol(&attributes::records(own)?);
+        let mut functions = Vec::new();
+        for (index, section) in self.elf.sections.iter().enumerate() {
+            let Some(name) = section.name.strip_prefix(b".text.").filter(|_| !section.data.is_empty()) else {
+                continue;
+            };
+            let parts = &self.parts[index];
+            let named = parts.symbols.iter().find(|&&symbol| symbol == section.info & 0xff_ffff);
+            let first = || parts.symbols.iter().find(|&&symbol| self.symbol(symbol).value == 0);
+            let &symbol = named.or_else(first).ok_or_else(|| Damage::new("it is damaged (code with no symbol)"))?;
+            let usage = usages.get(&symbol).copied().unwrap_or_default();
+            let mut info = KernelInfo {
+                name: printable(name),
+                arch: Some(self.target.arch),
+                is_entry: Some(self.symbol(symbol).is_entry),
+                // Older releases keep the register and barrier counts in the section's header.
+                registers: usage.registers.or(Some(section.info >> 24).filter(|&count| count > 0)),
+                barriers: Some((section.flags >> 20) as u32 & 0x1f),
+                instruction_count: Some(self.instruction_count(section)),
+                frame_bytes: usage.frame_bytes,
+                stack_bytes: usage.stack_bytes.filter(|&bytes| bytes != u32::MAX),
+                shared_bytes: self.without_reserved(parts.shared_bytes).try_into().ok(),
+                ptxas: self.toolkit,
+                ..KernelInfo::default()
+            };
+            let records = attributes::records(parts.attributes)?;
+            attributes::describe(&records, &mut info);
+
+            let mut hasher = Xxh3Default::new();
+            self.hash_code(index, &records, &mut hasher);
+            let code_key = hasher.digest128();
+            (&info, attributes::spill_offsets(&records), self.source_lines.of(index)).hash(&mut hasher);
+            let (fingerprint, outline) = (hasher.digest128(), self.outline(section));
+            functions.push(Function { info, section: index, symbol, code_key, fingerprint, outline });
+        }
+        Ok(functions)
+    }
+
+    /// Adds encodings, spill tags, source lines and PTX to the disassembly of a section.
+    pub fn annotate(&self, section: usize, code: &mut Code) {
+        let bytes = self.elf.sections[section].data;
+        let spills =
+            attributes::spill_offsets(&attributes::records(self.parts[section].attributes).unwrap_or_default());
+        for instruction in &mut code.instructions {
+            let at = instruction.address as usize;
+            let high = if self.target.arch.predates_volta() { Some(0) } else { u64_at(bytes, at + 8) };
+            instruction.encoding = u64_at(bytes, at).zip(high).map(|(low, high)| [low, high]);
+            instruction.spill_tag |= spills.binary_search(&instruction.address).is_ok();
+        }
+        lines::locate(self.source_lines.of(section), code);
+
+        let rows = self.ptx_lines.get_or_init(|| Lines::read(&self.elf, b".nv_debug_line_sass")).of(section);
+        let Some(file) = rows.first().map(|row| &row.file) else { return };
+        code.ptx = self.ptx_text(file.clone().unwrap_or_else(|| PTX_SECTION.into()));
+        let (row_at, length) = (lines::finder(rows), code.ptx.as_ref().map_or(0, |text| text.len()));
+        for instruction in &mut code.instructions {
+            let row = row_at(instruction.address).map(|row| &rows[row]);
+            let row = row.filter(|row| row.file == *file && row.line as usize <= length);
+            instruction.ptx_line = row.and_then(|row| NonZeroU32::new(row.line));
+        }
+    }
+
+    /// A linked cubin has one such section for each object, and its rows name theirs as a file.
+    fn ptx_text(&self, name: Arc<str>) -> Option<PtxText> {
+        let read = |name: &Arc<str>| {
+            let text = self.elf.section(name.as_bytes()).filter(|_| name.starts_with(PTX_SECTION))?.data;
+            Some(text.split(|&byte| byte == 0).map(|line| printable(line).into()).collect())
+        };
+        self.ptx_texts.borrow_mut().entry(name).or_insert_with_key(read).clone()
+    }
+
+    fn symbol(&self, index: u32) -> &Symbol<'a> {
+        &self.elf.symbols[index as usize]
+    }
+
+    fn instruction_count(&self, section: &Section) -> u32 {
+        let words = (section.data.len() / 8) as u32;
+        // Kepler, Maxwell and Pascal put a scheduling word before each group of instructions.
+        match self.target.arch.sm {
+            ..30 => words,
+            30..50 => words - words.div_ceil(8),
+            50..70 => words - words.div_ceil(4),
+            70.. => words / 2,
+        }
+    }
+
+    fn without_reserved(&self, shared_bytes: u64) -> u64 {
+        let is_included = self.target.arch.sm >= 90 && !self.relocatable && shared_bytes >= RESERVED_SHARED_BYTES;
+        if is_included { shared_bytes - RESERVED_SHARED_BYTES } else { shared_bytes }
+    }
+
+    /// Symbols count by name, because their indexes shift when another kernel changes.
+    fn hash_code(&self, index: usize, records: &[Attribute], hasher: &mut Xxh3Default) {
+        let section = &self.elf.sections[index];
+        (self.target, self.relocatable, section.name, xxh3_128(section.data)).hash(hasher);
+        for symbol in self.parts[index].symbols.iter().map(|&symbol| self.symbol(symbol)) {
+            (symbol.name, symbol.value).hash(hasher);
+        }
+        for relocation in self.elf.relocations(section) {
+            let name = relocation.symbol.map(|symbol| symbol.name);
+            (relocation.offset, relocation.kind, name, relocation.addend).hash(hasher);
+        }
+        for record in records.iter().filter(|record| record.id == attributes::INDIRECT_BRANCH_TARGETS) {
+            record.value.hash(hasher);
+        }
+    }
+
+    fn outline(&self, section: &Section) -> u64 {
+        let (stride, mask) = if self.target.arch.predates_volta() { (8, 0xffff) } else { (16, u32::MAX) };
+        let words = section.data.chunks_exact(stride).filter_map(|instruction| u32_at(instruction, 0));
+        let code = words.fold(0_u64, |hash, word| hash.rotate_left(7).wrapping_add(u64::from(word & mask)));
+        let mut hasher = Xxh3Default::new();
+        (self.target.arch.sm, section.name, section.size, code).hash(&mut hasher);
+        hasher.digest()
+    }
+}
+
+/// `tools` is the note that holds ptxas's command line, the only place where an `f` suffix shows.
+fn target(bytes: &[u8], elf: &Elf, tools: &str) -> Result<Target, Damage> {
+    let (abi, flags) = (bytes[8], u32_at(bytes, 48).unwrap_or(0));
+    let (sm, specific_flag) = if abi < 8 { (flags & 0xff, 0x800) } else { (flags >> 8 & 0xff, 0x8) };
+    if sm < 10 {
+        return Err(Damage::new("it is damaged (its header names no architecture)"));
+    }
+    let compatibility = elf.section(b".nv.compat").and_then(|section| attributes::records(section.data).ok());
+    let is_specific = |record: &Attribute| record.id == attributes::ACCELERATOR_TARGET && record.value == [1];
+    let suffix = if sm >= 90 && (flags & specific_flag != 0 || compatibility.iter().flatten().any(is_specific)) {
+        Some('a')
+    } else {
+        ['a', 'f'].into_iter().find(|suffix| tools.contains(&format!("-arch sm_{sm}{suffix}")))
+    };
+    Ok(Target { arch: Arch { sm: sm as u16, suffix }, abi })
+}

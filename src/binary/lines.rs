@@ -1,0 +1,150 @@
+//! DWARF line programs, with NVIDIA's extension for inlined calls.
+
+use super::elf::{Elf, Section};
+use super::{printable, u64_at};
+use crate::sass::{Code, Location, LocationId};
+use gimli::{AttributeValue, DebugLine, DebugLineOffset, EndianSlice, LineInstruction, LittleEndian, Reader};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+type Header<'a> = gimli::LineProgramHeader<Bytes<'a>>;
+
+/// Its first operand numbers the row of the call within the sequence, from 1; 0 leaves inlined code.
+const INLINED_CALL: gimli::DwLne = gimli::DwLne(0x90);
+
+#[derive(Hash)]
+pub struct Row {
+    address: u32,
+    pub file: Option<Arc<str>>,
+    /// Zero where the code has no line, as after the end of a sequence.
+    pub line: u32,
+    /// An earlier row of the same section.
+    caller: Option<usize>,
+}
+
+/// The rows of each code section.
+#[derive(Default)]
+pub struct Lines {
+    rows: HashMap<usize, Vec<Row>>,
+}
+
+impl Lines {
+    /// A damaged table yields the sequences before the damage: the code is still worth showing.
+    pub fn read(elf: &Elf, name: &[u8]) -> Self {
+        let mut lines = Self::default();
+        let Some(section) = elf.section(name) else { return lines };
+        let bytes = relocated(elf, section);
+        let (programs, mut offset) = (DebugLine::new(&bytes, LittleEndian), 0);
+        while let Ok(program) = programs.program(DebugLineOffset(offset), 8, None, None) {
+            let header = program.header();
+            lines.run(header);
+            offset += usize::from(header.format().initial_length_size()) + header.unit_length();
+        }
+        lines
+    }
+
+    pub fn of(&self, section: usize) -> &[Row] {
+        self.rows.get(&section).map_or(&[], Vec::as_slice)
+    }
+
+    /// gimli's own row iterator would drop the inline extension.
+    fn run(&mut self, header: &Header) {
+        let mut paths = HashMap::new();
+        let step = u64::from(header.minimum_instruction_length());
+        let range = header.line_range().max(1);
+        let mut instructions = header.instructions();
+        let (mut address, mut file, mut line, mut call) = (0_u64, 1, 1_i64, 0);
+        let mut sequence = Vec::new();
+        while let Ok(Some(instruction)) = instructions.next_instruction(header) {
+            let special = |opcode: u8| opcode.wrapping_sub(header.opcode_base());
+            let advance = match instruction {
+                LineInstruction::Special(opcode) => u64::from(special(opcode) / range) * step,
+                LineInstruction::ConstAddPc => u64::from(special(255) / range) * step,
+                LineInstruction::AdvancePc(steps) => steps.wrapping_mul(step),
+                LineInstruction::FixedAddPc(bytes) => u64::from(bytes),
+                _ => 0,
+            };
+            address = address.wrapping_add(advance);
+            match instruction {
+                LineInstruction::Special(opcode) => {
+                    line = line.wrapping_add(i64::from(header.line_base()) + i64::from(special(opcode) % range));
+                }
+                LineInstruction::AdvanceLine(lines) => line = line.wrapping_add(lines),
+                LineInstruction::SetFile(index) => file = index,
+                LineInstruction::SetAddress(start) => address = start,
+                LineInstruction::UnknownExtended(INLINED_CALL, mut operands) => {
+                    call = operands.read_uleb128().unwrap_or(0) as usize;
+                }
+                _ => {}
+            }
+            match instruction {
+                LineInstruction::Special(_) | LineInstruction::Copy => sequence.push(Row {
+                    address: address as u32,
+                    file: paths.entry(file).or_insert_with(|| path(header, file)).clone(),
+                    line: line.try_into().unwrap_or(0),
+                    caller: call.checked_sub(1).filter(|&row| row < sequence.len()),
+                }),
+                LineInstruction::EndSequence => {
+                    sequence.push(Row { address: address as u32, file: None, line: 0, caller: None });
+                    let rows = self.rows.entry((address >> 32) as usize).or_default();
+                    let first = rows.len();
+                    rows.extend(sequence.drain(..).map(|row| Row { caller: row.caller.map(|at| first + at), ..row }));
+                    (address, file, line, call) = (0, 1, 1, 0);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Every code section starts at address zero, so this puts each address's section in its high word.
+fn relocated(elf: &Elf, section: &Section) -> Vec<u8> {
+    let mut bytes = section.data.to_vec();
+    for relocation in elf.relocations(section) {
+        let at = relocation.offset as usize;
+        let Some((symbol, stored)) = relocation.symbol.zip(u64_at(section.data, at)) else { continue };
+        let Some(code) = symbol.section.filter(|_| bytes[..at].ends_with(&[0, 9, gimli::DW_LNE_set_address.0])) else {
+            continue;
+        };
+        let offset = symbol.value.wrapping_add(relocation.addend.unwrap_or(stored)) as u32;
+        bytes[at..at + 8].copy_from_slice(&((code as u64) << 32 | u64::from(offset)).to_le_bytes());
+    }
+    bytes
+}
+
+fn path(header: &Header, index: u64) -> Option<Arc<str>> {
+    let text = |value: AttributeValue<Bytes>| match value {
+        AttributeValue::String(bytes) => Some(printable(bytes.slice())),
+        _ => None,
+    };
+    let file = header.file(index)?;
+    let name = text(file.path_name())?;
+    let is_absolute = name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
+    Some(match file.directory(header).and_then(text).filter(|directory| !directory.is_empty() && !is_absolute) {
+        Some(directory) => format!("{}/{name}", directory.trim_end_matches('/')).into(),
+        None => name.into(),
+    })
+}
+
+/// Finds the row in force at an address.
+pub fn finder(rows: &[Row]) -> impl Fn(u32) -> Option<usize> {
+    // At one address the last row wins, but a sequence's end gives way to the next one's start.
+    let mut order: Vec<usize> = (0..rows.len()).collect();
+    order.sort_by_key(|&row| (rows[row].address, rows[row].line != 0));
+    move |address| Some(order[order.partition_point(|&row| rows[row].address <= address).checked_sub(1)?])
+}
+
+/// Gives each instruction its source line and the calls that it was inlined into.
+pub fn locate(rows: &[Row], code: &mut Code) {
+    let mut ids: Vec<Option<LocationId>> = Vec::with_capacity(rows.len());
+    for row in rows {
+        let inlined_at = row.caller.and_then(|caller| ids[caller]);
+        let file = row.file.clone().filter(|_| row.line != 0);
+        ids.push(file.map(|file| code.lines.intern(Location { file, line: row.line, inlined_at })));
+    }
+    let row_at = finder(rows);
+    for instruction in &mut code.instructions {
+        instruction.location = row_at(instruction.address).and_then(|row| ids[row]);
+    }
+}

@@ -1,0 +1,98 @@
+//! A listed kernel, and where its code can be had.
+
+use super::Problem;
+use crate::binary::{Image, MAX_CUBIN_BYTES};
+use crate::sass::{Code, KernelInfo, demangle};
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+use xxhash_rust::xxh3::xxh3_128;
+
+/// A kernel that has been found, and perhaps not yet disassembled.
+#[derive(Debug)]
+pub struct Entry {
+    pub info: KernelInfo,
+    pub path: PathBuf,
+    /// Tells kernels of one name and architecture apart: a Triton variant's settings, a path inside
+    /// a scanned directory, an archive member, `#2` for a repeat within one file.
+    pub variant: Option<String>,
+    /// Equal only for kernels with equal code, resources and line info.
+    pub fingerprint: u128,
+    pub modified: Option<SystemTime>,
+    pub(super) source: Source,
+    pub(super) demangled: OnceLock<String>,
+}
+
+impl Entry {
+    /// Worked out on first use.
+    pub fn demangled(&self) -> &str {
+        self.demangled.get_or_init(|| demangle(&self.info.name))
+    }
+
+    pub(super) fn add_variant(&mut self, text: &str) {
+        self.variant = Some(self.variant.take().map_or_else(|| text.to_owned(), |before| format!("{before} {text}")));
+    }
+}
+
+#[derive(Debug)]
+pub enum Source {
+    Listing(Box<Code>),
+    Cubin(Place),
+}
+
+/// A function in a cubin. The fields are those of [`crate::binary::Function`].
+#[derive(Debug)]
+pub struct Place {
+    pub cubin: Arc<StoredCubin>,
+    pub section: usize,
+    pub symbol: u32,
+    pub code_key: u128,
+    pub outline: u64,
+}
+
+/// A cubin as it was when its kernels were listed.
+#[derive(Debug)]
+pub struct StoredCubin {
+    pub image: Image,
+    pub relocatable: bool,
+    pub bytes: StoredBytes,
+}
+
+#[derive(Debug)]
+pub enum StoredBytes {
+    /// These outlast the file, which a rebuild may replace at any moment.
+    Kept(Arc<[u8]>),
+    OnDisk {
+        hash: u128,
+    },
+}
+
+impl StoredCubin {
+    /// Exactly the bytes that were listed, or a problem.
+    pub fn read(&self, path: &Path) -> Result<Arc<[u8]>, Problem> {
+        let hash = match &self.bytes {
+            StoredBytes::Kept(bytes) => return Ok(bytes.clone()),
+            StoredBytes::OnDisk { hash } => *hash,
+        };
+        let mut bytes = Vec::new();
+        match File::open(path).and_then(|file| read_range(&file, &self.image.range, &mut bytes)) {
+            Ok(()) if xxh3_128(&bytes) == hash => Ok(bytes.into()),
+            Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(Problem::unreadable(path, &error)),
+            _ => Err(Problem::new(path, "it changed after its kernels were listed", "Load it again, or use --watch.")),
+        }
+    }
+}
+
+pub fn read_range(file: &File, range: &Range<u64>, bytes: &mut Vec<u8>) -> io::Result<()> {
+    let size = range.end - range.start;
+    if size > MAX_CUBIN_BYTES {
+        return Err(io::Error::other("a cubin is over the limit of 1 GiB"));
+    }
+    bytes.try_reserve_exact((size as usize).saturating_sub(bytes.len()))?;
+    bytes.resize(size as usize, 0);
+    file.read_exact_at(bytes, range.start)
+}

@@ -1,0 +1,293 @@
+//! Reads one input of any kind, and remembers what it held for as long as it stays unchanged.
+
+use super::entry::{Entry, Source};
+use super::images::{self, Store};
+use super::scan::{self, Stamp};
+use super::triton::Launch;
+use super::{Cancel, Found, Problem, Request, lock, text};
+use crate::binary::{self, Contents, MAX_CUBIN_BYTES};
+use crate::sass::{Arch, KernelInfo};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+/// Where kernels come from, and which of them are wanted.
+pub struct Origin<'a> {
+    pub request: &'a Request,
+    pub path: &'a Path,
+    pub size: u64,
+    pub modified: Option<SystemTime>,
+    pub variant: Option<String>,
+    pub launch: Option<Launch>,
+    /// Found by scanning, and so perhaps nothing to do with CUDA.
+    pub is_scanned: bool,
+}
+
+/// What `--arch` and `--kernel` left out.
+#[derive(Clone, Default)]
+pub struct PassedOver {
+    pub archs: BTreeSet<Arch>,
+    pub by_name: usize,
+    pub example_name: Option<String>,
+}
+
+impl PassedOver {
+    pub fn merge(&mut self, other: Self) {
+        self.archs.extend(other.archs);
+        self.by_name += other.by_name;
+        self.example_name = self.example_name.take().or(other.example_name);
+    }
+}
+
+#[derive(Default)]
+pub struct Selection {
+    entries: Vec<Entry>,
+    passed_over: PassedOver,
+}
+
+impl Origin<'_> {
+    pub fn entry(&self, mut info: KernelInfo, mut fingerprint: u128, source: Source) -> Entry {
+        if let Some(launch) = &self.launch {
+            launch.apply(&mut info);
+            fingerprint ^= xxh3_128(launch.variant().as_bytes());
+        }
+        let (path, variant) = (self.path.to_owned(), self.variant.clone());
+        Entry { info, path, variant, fingerprint, modified: self.modified, source, demangled: OnceLock::new() }
+    }
+
+    pub fn select(&self, entries: impl Iterator<Item = Entry>) -> Selection {
+        let Selection { entries: mut selected, mut passed_over } = Selection::default();
+        for entry in entries {
+            let misses =
+                |pattern: &regex::Regex| !pattern.is_match(&entry.info.name) && !pattern.is_match(entry.demangled());
+            // A listing that names no architecture could be of any.
+            if self.request.arch.zip(entry.info.arch).is_some_and(|(asked, own)| !asked.selects(own)) {
+                passed_over.archs.extend(entry.info.arch);
+            } else if self.request.kernel.as_ref().is_some_and(misses) {
+                passed_over.by_name += 1;
+                passed_over.example_name.get_or_insert(entry.info.name);
+            } else {
+                selected.push(entry);
+            }
+        }
+        Selection { entries: selected, passed_over }
+    }
+}
+
+/// Everything that reading one input gave.
+#[derive(Clone, Default)]
+pub struct Outcome {
+    pub found: Vec<Found>,
+    pub passed_over: PassedOver,
+    /// Why there would be no kernels in it, if it has something to do with CUDA.
+    pub lack: Option<Problem>,
+}
+
+/// One input being read.
+pub struct Reading<'a> {
+    pub origin: &'a Origin<'a>,
+    pub cancel: &'a Cancel,
+    pub outcome: Outcome,
+    emit: &'a mut dyn FnMut(Found),
+    /// How often each name, architecture and variant has come up.
+    repeats: HashMap<(u64, Option<Arch>, Option<String>), u32>,
+    linked_outlines: HashSet<u64>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(origin: &'a Origin<'a>, cancel: &'a Cancel, emit: &'a mut dyn FnMut(Found)) -> Self {
+        Self {
+            origin,
+            cancel,
+            outcome: Outcome::default(),
+            emit,
+            repeats: HashMap::new(),
+            linked_outlines: HashSet::new(),
+        }
+    }
+
+    pub fn report(&mut self, found: Found) {
+        self.outcome.found.push(found.clone());
+        (self.emit)(found);
+    }
+
+    pub fn progress(&mut self, done: u64) {
+        (self.emit)(Found::Progress { done: done.min(self.origin.size), total: self.origin.size });
+    }
+
+    pub fn add(&mut self, selection: Selection) {
+        self.outcome.passed_over.merge(selection.passed_over);
+        let mut entries = Vec::with_capacity(selection.entries.len());
+        for mut entry in selection.entries {
+            // An executable built with `-rdc` carries its kernels both linked and unlinked.
+            if let Source::Cubin(place) = &entry.source {
+                if !place.cubin.relocatable {
+                    self.linked_outlines.insert(place.outline);
+                } else if self.linked_outlines.contains(&place.outline) {
+                    continue;
+                }
+            }
+            let identity = (xxh3_64(entry.info.name.as_bytes()), entry.info.arch, entry.variant.clone());
+            let count = *self.repeats.entry(identity).and_modify(|count| *count += 1).or_insert(1);
+            if count > 1 {
+                entry.add_variant(&format!("#{count}"));
+            }
+            entries.push(Arc::new(entry));
+        }
+        if !entries.is_empty() {
+            self.report(Found::Kernels(entries));
+        }
+    }
+
+    /// With `keep`, its cubins stay in memory.
+    pub fn read_file(mut self, keep: bool) -> Outcome {
+        let read = File::open(self.origin.path).and_then(|file| {
+            let head = scan::read_head(&file)?;
+            if !binary::is_container(&head) {
+                return self.read_text(&head, &file);
+            }
+            let contents = binary::contents(&object::ReadCache::new(&file));
+            let is_suspect = !contents.host_damage.is_empty() && (!self.origin.is_scanned || mentions_fatbin(&file)?);
+            self.read_binary(contents, is_suspect, Store::File { file: &file, keep });
+            Ok(())
+        });
+        self.finish(read)
+    }
+
+    /// Standard input or a named pipe.
+    pub fn read_pipe(mut self) -> Outcome {
+        let path = self.origin.path;
+        let read = if path != Path::new(STANDARD_INPUT) {
+            File::open(path).and_then(|pipe| self.read_stream(pipe))
+        } else if io::stdin().is_terminal() {
+            let remedy = "Pipe a listing in, as in `cuobjdump -sass app | sasscope -`, or name a file.";
+            self.report(Found::Error(Problem::new(path, "nothing is piped in", remedy)));
+            Ok(())
+        } else {
+            self.read_stream(io::stdin().lock())
+        };
+        self.finish(read)
+    }
+
+    pub fn read_sample(mut self, listing: &str) -> Outcome {
+        let read = text::read(listing.as_bytes(), &mut self);
+        self.finish(read)
+    }
+
+    fn read_stream(&mut self, mut stream: impl Read) -> io::Result<()> {
+        let mut bytes = scan::read_head(&mut stream)?;
+        if !binary::is_container(&bytes) {
+            return self.read_text(&bytes, stream);
+        }
+        if stream.take(MAX_CUBIN_BYTES).read_to_end(&mut bytes)? as u64 == MAX_CUBIN_BYTES {
+            return Err(io::Error::other("a piped binary is limited to 1 GiB, so name the file"));
+        }
+        self.read_binary(binary::contents(&bytes[..]), true, Store::Memory(&bytes));
+        Ok(())
+    }
+
+    fn read_text(&mut self, head: &[u8], rest: impl Read) -> io::Result<()> {
+        let path = self.origin.path;
+        let is_sass = crate::parse::looks_like_sass(head);
+        if scan::is_named_as_device_code(path) && !is_sass {
+            let cause = if head.is_empty() { "it is empty" } else { "it is not a cubin or a fatbin" };
+            self.report(Found::Error(Problem::damaged(path, cause)));
+        } else if is_sass || !self.origin.is_scanned {
+            self.outcome.lack = text::mentions_ptx(head).then(|| only_ptx(path));
+            text::read(head.chain(rest), self)?;
+        }
+        Ok(())
+    }
+
+    /// `is_suspect`: any damage to the host's part may be hiding kernels.
+    fn read_binary(&mut self, contents: Contents, is_suspect: bool, store: Store) {
+        let path = self.origin.path;
+        for damage in contents.damage.iter().chain(contents.host_damage.iter().filter(|_| is_suspect)) {
+            self.report(Found::Error(Problem::damaged(path, damage.to_string())));
+        }
+        self.outcome.lack = if contents.has_lto {
+            let remedy = "Open the program linked with -dlto, or build with -gencode arch=compute_90,code=sm_90 \
+                (for your GPU) in place of code=lto_90.";
+            Some(Problem::new(path, "it holds only LTO IR, which becomes SASS at link time", remedy))
+        } else if contents.has_ptx && contents.images.is_empty() {
+            Some(only_ptx(path))
+        } else if contents.is_thin && !self.origin.is_scanned {
+            Some(Problem::new(path, "it is a thin archive, which holds no code", "Open its objects, or their folder."))
+        } else if !contents.images.is_empty() {
+            let remedy = "Check that it defines a __global__ function, and that templates are instantiated.";
+            Some(Problem::new(path, "its device code holds no kernels", remedy))
+        } else {
+            None
+        };
+        images::read(store, contents.images, self);
+    }
+
+    fn finish(mut self, read: io::Result<()>) -> Outcome {
+        match read {
+            // A build deletes files as it goes.
+            Err(error) if self.origin.is_scanned && error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => self.report(Found::Error(Problem::unreadable(self.origin.path, &error))),
+            Ok(()) => {}
+        }
+        self.outcome
+    }
+}
+
+/// Stands for `-` in messages and in [`Entry::path`].
+pub const STANDARD_INPUT: &str = "<stdin>";
+
+fn only_ptx(path: &Path) -> Problem {
+    let remedy = "Build it with a real architecture, such as -arch=sm_90 or -gencode arch=compute_90,code=sm_90.";
+    Problem::new(path, "it holds only PTX, and no SASS", remedy)
+}
+
+fn mentions_fatbin(mut file: &File) -> io::Result<bool> {
+    file.rewind()?;
+    loop {
+        // Fatbins are aligned, so none starts across two of these pieces.
+        let piece = scan::read_head(file)?;
+        if piece.is_empty() || binary::mentions_fatbin(&piece) {
+            return Ok(!piece.is_empty());
+        }
+    }
+}
+
+/// All that a file's entries depend on, besides the request.
+#[derive(Clone, PartialEq, Eq)]
+pub struct State {
+    pub stamp: Stamp,
+    pub variant: Option<String>,
+    pub is_scanned: bool,
+}
+
+/// What earlier loads read, so that a reload opens only what changed, and a pipe is read once.
+#[derive(Default)]
+pub struct Memory {
+    files: Mutex<HashMap<PathBuf, (State, Outcome)>>,
+    pipes: Mutex<HashMap<PathBuf, Outcome>>,
+}
+
+impl Memory {
+    pub fn recall(&self, path: &Path, state: &State) -> Option<Outcome> {
+        lock(&self.files).get(path).filter(|(then, _)| then == state).map(|(_, outcome)| outcome.clone())
+    }
+
+    pub fn remember(&self, path: &Path, state: State, outcome: &Outcome) {
+        // An error may pass without the file changing.
+        if !outcome.found.iter().any(|found| matches!(found, Found::Error(_))) {
+            lock(&self.files).insert(path.to_owned(), (state, outcome.clone()));
+        }
+    }
+
+    pub fn forget_all_but(&self, paths: &HashSet<&Path>) {
+        lock(&self.files).retain(|path, _| paths.contains(path.as_path()));
+    }
+
+    pub fn pipe(&self, path: &Path, read: impl FnOnce() -> Outcome) -> Outcome {
+        lock(&self.pipes).entry(path.to_owned()).or_insert_with(read).clone()
+    }
+}

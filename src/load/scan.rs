@@ -1,0 +1,99 @@
+//! Decides which files under a directory are worth opening.
+
+use crate::binary;
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use walkdir::WalkDir;
+
+/// Sources and by-products. They are the bulk of a build tree, and some quote SASS in passing.
+const SKIPPED_EXTENSIONS: &str = "c cc cpp cxx cu cuh h hh hpp hxx inl ii py pyc rs sh md rst html toml yml yaml json lock \
+    cmake make ninja d rmeta pdb ptx ll llir ttir ttgir glir source tmp swp snap patch diff";
+
+/// Changes whenever a file is written or replaced, even where its inode number is used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub size: u64,
+    pub modified: Option<SystemTime>,
+    inode: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        let changed = (metadata.ctime(), metadata.ctime_nsec());
+        Self { size: metadata.len(), modified: metadata.modified().ok(), inode: metadata.ino(), changed }
+    }
+
+    /// Some file systems keep whole seconds, so a file this fresh could change and keep its stamp.
+    pub fn is_settled(&self) -> bool {
+        let changed = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(self.changed.0.max(0) as u64));
+        changed.and_then(|changed| changed.elapsed().ok()).is_some_and(|age| age > Duration::from_secs(3))
+    }
+}
+
+/// Whether to pass over `path`, which lies inside a scanned directory.
+pub fn is_skipped(path: &Path, is_directory: bool) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if !is_directory {
+        let extension = name.rsplit_once('.').map(|(_, extension)| extension);
+        let is_source = SKIPPED_EXTENSIONS.split(' ').any(|skipped| Some(skipped) == extension);
+        return name.starts_with('.') || name.ends_with('~') || (is_source && !describes_cubin(path));
+    }
+    // CMake tries out the compiler in `CMakeFiles/<version>/`, leaving cubins that are not the user's.
+    let is_cmake_version = path.parent().is_some_and(|parent| parent.ends_with("CMakeFiles"))
+        && name.starts_with(|first: char| first.is_ascii_digit())
+        && !name.ends_with(".dir");
+    is_cmake_version
+        || (name.starts_with('.') && !matches!(&*name, ".triton" | ".libs"))
+        || name.starts_with("tmp.pid_")
+        || matches!(&*name, "CompilerIdCUDA" | "CMakeScratch" | "CMakeTmp" | "node_modules" | "__pycache__")
+        || path.join("pyvenv.cfg").exists()
+}
+
+/// Triton's metadata lies beside its cubin.
+pub fn describes_cubin(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json") && path.with_extension("cubin").is_file()
+}
+
+/// The regular files under `root` that are not skipped, in a stable order, and the folders that
+/// could not be listed. Links to files are followed; links to directories are not.
+pub fn files(root: &Path) -> impl Iterator<Item = Result<(PathBuf, Stamp), (PathBuf, io::Error)>> + use<> {
+    let walk = WalkDir::new(root).sort_by_file_name().into_iter();
+    let walk = walk.filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry.path(), entry.file_type().is_dir()));
+    walk.filter_map(|entry| match entry {
+        Ok(entry) => {
+            let metadata = entry.path().metadata().ok().filter(Metadata::is_file)?;
+            Some(Ok((entry.into_path(), Stamp::of(&metadata))))
+        }
+        Err(error) => Some(Err((error.path()?.to_owned(), error.into_io_error()?))),
+    })
+}
+
+/// Enough of a file to tell what kind it is.
+pub fn read_head(reader: impl Read) -> io::Result<Vec<u8>> {
+    const HEAD_BYTES: usize = 1 << 16;
+    let mut head = Vec::with_capacity(HEAD_BYTES);
+    reader.take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+/// A file with such a name is meant to hold kernels, so being unreadable is worth a message.
+pub fn is_named_as_device_code(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "cubin" || extension == "fatbin")
+}
+
+/// Whether a change to this file could change the list of kernels.
+pub fn matters(path: &Path) -> bool {
+    let holds_kernels = || {
+        let file = File::open(path).ok()?;
+        let head = read_head(&file).ok()?;
+        Some(match binary::is_container(&head) {
+            true => !binary::contents(&object::ReadCache::new(file)).images.is_empty(),
+            false => crate::parse::looks_like_sass(&head),
+        })
+    };
+    is_named_as_device_code(path) || describes_cubin(path) || holds_kernels() == Some(true)
+}

@@ -1,0 +1,58 @@
+//! Finds NVIDIA's programs, wherever a toolkit, pip, conda or Triton put them.
+
+use super::process::{self, Cancel};
+use crate::sass::Version;
+use std::collections::HashSet;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+const USUAL_FOLDERS: [&str; 5] = [
+    "/usr/local/cuda/bin",
+    "/opt/cuda/bin",
+    "/usr/local/cuda-*/bin",
+    "/usr/lib/nvidia-cuda-toolkit/bin",
+    "/opt/nvidia/hpc_sdk/*/*/cuda/*/bin",
+];
+/// Inside a folder of Python packages.
+const PACKAGE_FOLDERS: [&str; 3] = ["nvidia/*/bin", "triton/backends/nvidia/bin", "triton/third_party/cuda/bin"];
+
+/// Every copy of a program, the most deliberately chosen first.
+pub fn find(program: &str) -> Vec<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let list = |name| env::var_os(name).map_or(Vec::new(), |value| env::split_paths(&value).collect());
+
+    let mut folders = list("PATH");
+    let toolkits = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"].into_iter().filter_map(variable);
+    folders.extend(toolkits.map(|toolkit| toolkit.join("bin")));
+    folders.extend(USUAL_FOLDERS.iter().flat_map(|pattern| matches(Path::new(""), pattern)));
+
+    let mut prefixes: Vec<PathBuf> = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable).collect();
+    prefixes.extend(list("PATH").iter().filter_map(|bin| Some(bin.parent().filter(|up| up.has_root())?.to_owned())));
+    prefixes.extend(env::home_dir().map(|home| home.join(".local")));
+    let mut packages = list("PYTHONPATH");
+    packages.extend(prefixes.iter().flat_map(|prefix| matches(prefix, "lib/python3*/*-packages")));
+    for packages in packages.iter().filter(|packages| !packages.as_os_str().is_empty()) {
+        folders.extend(PACKAGE_FOLDERS.iter().flat_map(|pattern| matches(packages, pattern)));
+    }
+
+    let mut seen = HashSet::new();
+    let folders = folders.iter().filter(|folder| !folder.as_os_str().is_empty());
+    let programs = folders.filter_map(|folder| which::which(folder.join(program)).ok());
+    programs.filter(|program| seen.insert(program.canonicalize().ok())).collect()
+}
+
+/// In reverse order, which puts later releases first.
+fn matches(folder: &Path, pattern: &str) -> Vec<PathBuf> {
+    let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
+    let mut found: Vec<PathBuf> = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().collect();
+    found.reverse();
+    found
+}
+
+/// The CUDA release that a program says it belongs to.
+pub fn version(program: &Path, cancel: &Cancel) -> Option<Version> {
+    let output = process::run(Command::new(program).arg("--version"), None, Duration::from_secs(5), cancel).ok()?;
+    Version::in_banner(&process::read_text(output).ok()?)
+}

@@ -1,0 +1,102 @@
+//! The last known state of every watched file.
+
+use crate::load::scan::{self, Stamp};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+pub struct Survey {
+    /// As the user wrote them, made absolute while the working directory still exists.
+    paths: Vec<PathBuf>,
+    /// The same as events spell them. A link counts twice: itself and its target.
+    roots: BTreeSet<PathBuf>,
+    files: BTreeMap<PathBuf, Known>,
+}
+
+struct Known {
+    stamp: Stamp,
+    /// Whether it could hold kernels. Finding out means opening it, which is left to the watching thread.
+    matters: Option<bool>,
+}
+
+impl Survey {
+    pub fn take(paths: Vec<PathBuf>) -> Self {
+        let paths = paths.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
+        let mut survey = Self { paths, roots: BTreeSet::new(), files: BTreeMap::new() };
+        survey.find_roots();
+        let files = survey.roots.iter().flat_map(|root| scan::files(root).flatten());
+        survey.files = files.map(|(path, stamp)| (path, Known { stamp, matters: None })).collect();
+        survey
+    }
+
+    pub fn find_roots(&mut self) {
+        let unfollowed = |path: &Path| Some(resolve(path.parent()?).join(path.file_name()?));
+        self.roots = self.paths.iter().flat_map(|path| [Some(resolve(path)), unfollowed(path)]).flatten().collect();
+    }
+
+    pub fn roots(&self) -> &BTreeSet<PathBuf> {
+        &self.roots
+    }
+
+    /// The roots, and files that a link has stopped leading to.
+    pub fn everything(&self) -> BTreeSet<PathBuf> {
+        let strays = self.files.keys().filter(|path| !path.ancestors().any(|above| self.roots.contains(above)));
+        self.roots.iter().chain(strays).cloned().collect()
+    }
+
+    pub fn lacks_a_root(&self) -> bool {
+        self.paths.iter().any(|path| !path.exists())
+    }
+
+    /// Whether `path` is a root or a directory above one.
+    pub fn leads_to_root(&self, path: &Path) -> bool {
+        self.roots.iter().any(|root| root.starts_with(path))
+    }
+
+    /// Whether a scan would reach `path`, or did.
+    pub fn covers(&self, path: &Path) -> bool {
+        let Some(depth) = path.ancestors().position(|above| self.roots.contains(above)) else { return false };
+        let is_skipped = |(up, inner): (usize, &Path)| scan::is_skipped(inner, up > 0 || inner.is_dir());
+        self.known_under(path).next().is_some() || !path.ancestors().take(depth).enumerate().any(is_skipped)
+    }
+
+    /// Looks again at and under `touched`, and says whether anything that matters has changed.
+    pub fn update(&mut self, touched: &BTreeSet<PathBuf>) -> bool {
+        let mut has_changed = false;
+        for top in touched.iter().filter(|path| !path.ancestors().skip(1).any(|above| touched.contains(above))) {
+            let mut gone: BTreeSet<PathBuf> = self.known_under(top).cloned().collect();
+            let is_reached = self.covers(top) && !(top.is_symlink() && top.is_dir());
+            for (path, stamp) in is_reached.then(|| scan::files(top)).into_iter().flatten().flatten() {
+                gone.remove(&path);
+                let before = self.files.get(&path).map(|known| (known.stamp == stamp, known.matters));
+                let matters = match before {
+                    Some((true, Some(_))) => continue,
+                    _ => self.roots.contains(&path) || scan::matters(&path),
+                };
+                has_changed |= match before {
+                    Some((true, _)) => false,
+                    Some((false, mattered)) => matters || mattered != Some(false),
+                    None => matters,
+                };
+                self.files.insert(path, Known { stamp, matters: Some(matters) });
+            }
+            for path in gone {
+                has_changed |= self.files.remove(&path).is_some_and(|known| known.matters != Some(false));
+            }
+        }
+        has_changed
+    }
+
+    fn known_under<'a>(&'a self, top: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+        let from_top = self.files.range::<Path, _>((Bound::Included(top), Bound::Unbounded));
+        from_top.map(|(path, _)| path).take_while(move |path| path.starts_with(top))
+    }
+}
+
+/// Follows links as far as the path exists.
+fn resolve(path: &Path) -> PathBuf {
+    let resolved = path.ancestors().find_map(|above| {
+        Some(above.canonicalize().ok()?.components().chain(path.strip_prefix(above).ok()?.components()).collect())
+    });
+    resolved.unwrap_or_else(|| path.to_owned())
+}
