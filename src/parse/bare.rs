@@ -17,16 +17,18 @@ pub fn is_instruction(text: &str) -> bool {
         let operand = operand.split('(').next().unwrap_or_default();
         operand.split_once(' ').is_some_and(|(first, second)| Reg::parse(first).is_none() && !second.starts_with('['))
     });
-    has_operands && !is_sentence && (is_known(text) || syntax.operands().count() > 1 && names_a_register(&syntax))
+    has_operands && !is_sentence && (names_a_register(&syntax) || is_known(text))
 }
 
-/// Whether no CPU's assembly language would hold this instruction.
-pub fn is_proof(text: &str) -> bool {
+/// Whether no CPU's assembly language would hold this instruction, with or without a `/*0010*/` before it.
+pub fn is_proof(text: &str, has_offset: bool) -> bool {
     const ALSO_ON_CPUS: [&str; 12] =
         ["MOV", "LD", "ST", "SHL", "SHR", "SEL", "LEA", "JMP", "CALL", "RET", "BRA", "IMUL"];
     let syntax = Syntax::of(text);
-    let is_particular =
-        !ALSO_ON_CPUS.contains(&syntax.opcode) || text.contains("c[0x") || words(text).any(|word| word == "RZ");
+    let is_particular = has_offset
+        || !ALSO_ON_CPUS.contains(&syntax.opcode)
+        || text.contains("c[0x")
+        || words(text).any(|word| word == "RZ");
     is_particular && names_a_register(&syntax) && is_known(text)
 }
 
@@ -37,6 +39,13 @@ pub fn resembles_instruction(line: &str) -> bool {
     let starts_with_register = syntax.operand_text.split_once(',').is_some_and(|(first, _)| is_register(first.trim()));
     line.contains(';') && line.contains("/* 0x")
         || is_opcode && (starts_with_register || line.ends_with(';') && names_a_register(&syntax))
+}
+
+/// Whether what follows a number makes that number an address.
+pub fn starts_like_instruction(line: &str) -> bool {
+    let words: Vec<&str> = line.split(';').next().unwrap_or_default().split_ascii_whitespace().collect();
+    let text = words.join(" ");
+    is_instruction(&text) || resembles_instruction(&text)
 }
 
 fn is_known(text: &str) -> bool {

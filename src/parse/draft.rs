@@ -56,14 +56,22 @@ impl Draft {
 
     /// Whether control cannot run on past the last instruction.
     pub fn is_at_an_end(&self) -> bool {
-        let mut backwards = self.code.instructions.iter().rev().map(Instruction::syntax);
+        let backwards = self.code.instructions.iter().rev().map(Instruction::syntax);
         // Padding is short, and the bound keeps repeated questions cheap.
-        backwards.by_ref().take(256).find(|syntax| syntax.opcode != "NOP" || syntax.has("S")).is_none_or(|last| {
+        backwards.take(256).find(|syntax| syntax.opcode != "NOP" || syntax.has("S")).is_none_or(|last| {
             let (flow, condition) = flow(&last);
             matches!(flow, Flow::Jump | Flow::IndirectJump | Flow::Return | Flow::Exit | Flow::Pop(_))
                 && last.guard.is_none()
                 && condition == Condition::Always
         })
+    }
+
+    /// Whether it ends as a whole kernel does: with padding, or a branch to itself.
+    pub fn is_padded(&self) -> bool {
+        let Some(last) = self.last() else { return false };
+        let own_label = self.labels.iter().rev().take(2).find(|(index, _)| index + 1 == self.code.instructions.len());
+        &*last.text == "NOP" && self.is_at_an_end()
+            || own_label.is_some_and(|(_, name)| last.syntax().label() == Some(name))
     }
 
     pub fn label(&mut self, name: &str) {
@@ -74,7 +82,8 @@ impl Draft {
         if let Some(table) = statement.branch_targets {
             self.tables.push((self.code.instructions.len(), String::from_utf8_lossy(table).into_owned()));
         }
-        self.is_sass = self.is_sass || bare::is_proof(text);
+        let has_offset = self.addresses == Addresses::Offsets;
+        self.is_sass = self.is_sass || statement.word.is_some() || bare::is_proof(text, has_offset);
         self.info.has_spill_tags |= statement.spill_tag;
         self.code.instructions.push(Instruction {
             address,
@@ -232,7 +241,7 @@ impl Draft {
             caveats.push(format!("could not read line {}{more}", diagnostic.line));
         }
         if !has_true_addresses {
-            caveats.push("the listing has no addresses, so those shown are counted from its first line".to_owned());
+            caveats.push("an excerpt without addresses: those shown are counted from its first line".to_owned());
         }
         match lost_targets {
             0 => {}
@@ -285,6 +294,8 @@ fn rebase(instruction: &mut Instruction, base: u64) -> bool {
         return false;
     };
     let head = &instruction.text[..instruction.text.len() - operand.len()];
+    // Nsight Compute may put a label before the address, though it lists no labels.
+    let head = head.split_once("`(").map_or(head, |(before, _)| before);
     instruction.text = format!("{head}{offset:#x}").into();
     true
 }

@@ -2,7 +2,7 @@
 //!
 //! Lines are taken one at a time, because the profiled program's own output can lie between them.
 
-use super::statement::hex_prefix;
+use super::bare;
 use csv::{Position, ReaderBuilder, StringRecord};
 use std::io::{Cursor, SeekFrom};
 
@@ -39,6 +39,8 @@ impl<'a> Row<'a> {
 
 pub enum Entry<'a> {
     Instruction(Row<'a>),
+    /// A row that was cut short or has lost its address, and what it has of its instruction.
+    Damaged(&'a str),
     /// A heading or a line of CUDA source.
     Context,
     /// No part of an export.
@@ -67,16 +69,21 @@ impl Table {
         let cell = |heading| cell(&self.header, &self.record, heading);
         let line = cell("Line No").and_then(|number| number.parse().ok());
         self.source_line = line.or(self.source_line);
-        match cell("Address").and_then(|address| hex_prefix(address.strip_prefix("0x")?.as_bytes())) {
-            Some((address, [])) => Entry::Instruction(Row {
+        let code = cell("Source").unwrap_or_default();
+        let is_cut_short =
+            self.record.len() < self.header.len() && self.record.iter().next_back().map(str::trim) == Some(code);
+        match cell("Address").and_then(address) {
+            Some(_) if is_cut_short => Entry::Damaged(code),
+            Some(address) => Entry::Instruction(Row {
                 kernel: &self.kernel,
                 address,
                 source: self.source_line.map(|line| (self.file.as_str(), line)),
                 header: &self.header,
                 record: &self.record,
             }),
-            _ if line.is_some() => Entry::Context,
-            _ => Entry::Foreign,
+            None if line.is_some() => Entry::Context,
+            None if self.record.len() == self.header.len() && bare::is_instruction(code) => Entry::Damaged(code),
+            None => Entry::Foreign,
         }
     }
 
@@ -106,4 +113,12 @@ fn heading_delimiter(line: &str) -> Option<u8> {
     let line = line.strip_prefix('"').unwrap_or(line);
     let rest = FIRST_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading))?;
     rest.strip_prefix('"').unwrap_or(rest).bytes().next().filter(|byte| b",;\t".contains(byte))
+}
+
+/// `0x7f10e37ac200`, or `00007f10 e37ac200` as the graphical program shows it.
+fn address(cell: &str) -> Option<u64> {
+    match cell.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => u64::from_str_radix(&cell.replace(' ', ""), 16).ok().filter(|_| cell.len() >= 12),
+    }
 }

@@ -1,6 +1,8 @@
 //! What forums, editors, debuggers and assemblers put around a line of SASS.
 
+use super::bare;
 use super::statement::{address_comment, hex_prefix};
+use crate::sass::Syntax;
 use regex::Regex;
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -25,9 +27,13 @@ pub fn undecorate(line: &str) -> &str {
         let (first, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
         let rest = rest.trim_ascii_start();
         let number = first.trim_end_matches([':', '.', ')', '|', '-']);
+        // Line numbers have no leading zeros, which tells them from addresses.
+        let number = if number.len() >= 4 && number.starts_with('0') { "" } else { number };
         let is_line_number = !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit());
-        let is_grep_prefix = || first.ends_with([':', '-']) && address_comment(rest.as_bytes()).is_some();
-        line = if is_line_number || matches!(first, "|" | "│" | "*" | "-" | "+" | "=>") || is_grep_prefix() {
+        if let Some(start) = grep_prefix_end(line) {
+            return &line[start..];
+        }
+        line = if is_line_number || matches!(first, "|" | "│" | "*" | "-" | "+" | "=>") {
             rest
         } else if let Some(quoted) = line.strip_prefix('>') {
             quoted.trim_start_matches(['>', ' ', '\t'])
@@ -36,6 +42,14 @@ pub fn undecorate(line: &str) -> &str {
             return code.filter(|code| !code.starts_with('`')).map_or(line, str::trim);
         };
     }
+}
+
+/// Where the address comment starts after `file.sass:12:`.
+fn grep_prefix_end(line: &str) -> Option<usize> {
+    let prefix = line.split([' ', '\t', '*']).next()?.trim_end_matches('/');
+    let code = line[prefix.len()..].trim_ascii_start();
+    let is_prefix = prefix.ends_with([':', '-']) && !prefix.contains('"');
+    (is_prefix && address_comment(code.as_bytes()).is_some()).then(|| line.len() - code.len())
 }
 
 pub fn is_fence(line: &str) -> bool {
@@ -52,15 +66,18 @@ pub fn strip_control_codes(line: &str) -> Option<&str> {
         .then(|| rest.trim_ascii_start())
 }
 
-/// Splits off an address comment, also where Markdown took its asterisks for emphasis: `/0a70/`.
+/// Splits off an address: `/*0a70*/`, `/0a70/` where Markdown took the asterisks for emphasis, or
+/// `0a70` and `0x0a70`, with or without a colon, where someone tidied the listing.
 pub fn listing_address(line: &str) -> Option<(u64, &str)> {
-    let eaten = || {
-        let (address, rest) = hex_prefix(line.strip_prefix('/')?.as_bytes())?;
-        let rest = rest.strip_prefix(b"/").filter(|rest| rest.first().is_some_and(u8::is_ascii_whitespace))?;
-        (line.len() - rest.len() >= "/0000/".len()).then_some((address, rest))
-    };
-    let (address, rest) = address_comment(line.as_bytes()).or_else(eaten)?;
-    Some((address, &line[line.len() - rest.len()..]))
+    if let Some((address, rest)) = address_comment(line.as_bytes()) {
+        return Some((address, &line[line.len() - rest.len()..]));
+    }
+    let (first, rest) = line.split_once([' ', '\t'])?;
+    let eaten = first.strip_prefix('/').and_then(|first| first.strip_suffix('/'));
+    let digits = eaten.unwrap_or_else(|| first.trim_start_matches("0x").trim_end_matches(':'));
+    let (address, []) = hex_prefix(digits.as_bytes())? else { return None };
+    let is_address = (4..=6).contains(&digits.len()) && address % 8 == 0;
+    (is_address && (eaten.is_some() || bare::starts_like_instruction(rest))).then_some((address, rest))
 }
 
 /// A line of cuda-gdb's `disassemble` or `x/i`: `0x00007ffd0010 <name+16>:  S2R R5,SR_TID.X`.
@@ -90,7 +107,7 @@ impl<'a> DebuggerLine<'a> {
 
 /// Gives text from cuda-gdb or Nsight Compute the disassembler's punctuation.
 pub fn respell(text: &str) -> String {
-    let syntax = crate::sass::Syntax::of(text);
+    let syntax = Syntax::of(text);
     let head = &text[..text.len() - syntax.operand_text.len()];
     let operands: Vec<&str> = syntax.operands().collect();
     let through_register = matches!(syntax.opcode, "RET" | "CALL" | "BRX" | "BRXU" | "JMX" | "JMXU")

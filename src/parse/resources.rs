@@ -37,7 +37,7 @@ pub struct Resources {
     /// The function that `-res-usage` named on the line before.
     usage_of: Option<String>,
     pub is_relocatable: bool,
-    /// nvdisasm's closing `SYMBOLS` banner or constant sections were reached, so no shared section is still to come.
+    /// nvdisasm's closing `SYMBOLS` banner was reached, so no shared section is still to come.
     pub is_complete: bool,
 }
 
@@ -85,7 +85,7 @@ impl Record {
 impl Resources {
     pub fn open_section(&mut self, name: &str) {
         self.end_record();
-        self.is_complete |= name.starts_with(".nv.constant0.") && self.by_name.values().next().is_some();
+
         self.section = if name == ".nv.info" {
             Section::Info(None)
         } else if let Some(function) = name.strip_prefix(".nv.info.") {
@@ -173,10 +173,13 @@ impl Resources {
     pub fn apply(mut self, kernels: &mut [Kernel]) {
         self.end_record();
         let shows_tags = kernels.iter().any(|kernel| kernel.info.has_spill_tags);
+        // `-plr` leaves the shared sections out.
+        let mut instructions = kernels.iter().flat_map(|kernel| &kernel.code.instructions);
+        let shows_shared = self.is_complete && instructions.all(|instruction| instruction.nvdisasm_live.is_none());
         for kernel in kernels {
             let facts = self.by_name.remove(&kernel.info.name).unwrap_or_default();
             let own = std::mem::take(&mut kernel.info);
-            let ptxas = self.ptxas.or(facts.info.ptxas);
+            let ptxas = facts.info.ptxas.or(self.ptxas);
             let records_tell = facts.has_records && !facts.has_opaque_annotations && ptxas >= Some(FIRST_TO_TAG_SPILLS);
             if records_tell {
                 facts.tag_spills(kernel);
@@ -184,7 +187,7 @@ impl Resources {
             let has_reserve = own.arch.is_some_and(|arch| arch.sm >= 90) && !self.is_relocatable;
             let shared_bytes = match facts.info.shared_bytes {
                 Some(bytes) if has_reserve => Some(bytes.checked_sub(RESERVED_SHARED_BYTES).unwrap_or(bytes)),
-                None if facts.has_records && self.is_complete => Some(0),
+                None if facts.has_records && shows_shared => Some(0),
                 bytes => bytes,
             };
             kernel.info = KernelInfo {
@@ -196,6 +199,8 @@ impl Resources {
                 barriers: facts.info.barriers.or(own.barriers).or(facts.has_records.then_some(0)),
                 has_spill_tags: shows_tags || records_tell,
                 parameters: facts.parameters(),
+                // Recursion leaves the size unknown, which is written as all ones.
+                stack_bytes: facts.info.stack_bytes.filter(|&bytes| bytes != u32::MAX),
                 shared_bytes,
                 ptxas,
                 ..facts.info
@@ -207,13 +212,13 @@ impl Resources {
 impl Facts {
     fn read(&mut self, code: u8, record: &Record) -> Option<()> {
         let info = &mut self.info;
-        // Recursion leaves a size unknown, which is written as all ones.
-        let size = || record.word(1).filter(|&bytes| bytes != u32::MAX);
+
         match code {
             attribute::REGCOUNT => info.registers = record.word(1),
-            attribute::FRAME_SIZE => info.frame_bytes = size(),
-            attribute::MIN_STACK_SIZE => info.stack_bytes = size(),
-            attribute::MAXREG_COUNT => info.register_cap = record.half(2),
+            // CUDA 12 writes a placeholder of zero beside the real size.
+            attribute::FRAME_SIZE => info.frame_bytes = info.frame_bytes.max(record.word(1)),
+            attribute::MIN_STACK_SIZE => info.stack_bytes = info.stack_bytes.max(record.word(1)),
+            attribute::MAXREG_COUNT => info.register_cap = record.half(2).filter(|&cap| cap > 0),
             attribute::NUM_BARRIERS => info.barriers = Some((*record.bytes.get(2)?).into()),
             attribute::MAX_THREADS | attribute::REQNTID if code == attribute::REQNTID || info.block_size.is_none() => {
                 info.block_size = record.word(0)?.checked_mul(record.word(1)?)?.checked_mul(record.word(2)?);
