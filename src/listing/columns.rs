@@ -1,0 +1,153 @@
+//! Which columns a listing has, and which of them give way when space is short.
+
+use super::highlight::guard_length;
+use super::{Listing, render};
+use crate::analysis::Analysis;
+use crate::sass::{RegFile, RegSet};
+
+/// A width of zero leaves a column out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Columns {
+    pub bar: usize,
+    pub lanes: Option<Lanes>,
+    pub nvdisasm: bool,
+    pub uniform: bool,
+    pub predicates: bool,
+    pub arrows: usize,
+    /// Longer text pushes the source line to the right.
+    pub text: usize,
+    pub source: usize,
+}
+
+/// One cell for each of a run of general registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lanes {
+    pub first: usize,
+    pub count: usize,
+}
+
+/// What the user has asked for. `None` shows a column if there is room.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wishes {
+    /// Lanes in place of the heat bar, starting at this register.
+    pub lanes_from: Option<usize>,
+    pub uniform: Option<bool>,
+    pub predicates: Option<bool>,
+    pub source: Option<bool>,
+}
+
+/// What one kernel's content needs.
+pub(super) struct Widths {
+    pub address: usize,
+    /// The mark and the guard, which share the space in front of the opcode.
+    pub prefix: usize,
+    /// Enough for all but the rare very long instruction.
+    text: usize,
+    source: usize,
+    has_nvdisasm: bool,
+}
+
+const MAX_TEXT: usize = 96;
+const MAX_SOURCE: usize = 28;
+const FULL_BAR: usize = 12;
+const MIN_LANES: usize = 16;
+
+impl Widths {
+    pub fn of(analysis: &Analysis) -> Self {
+        let code = &analysis.kernel.code;
+        let last_address = code.instructions.last().map_or(0, |last| last.address);
+        let (mut prefix, mut source, mut lengths) = (0, 0, Vec::with_capacity(code.instructions.len()));
+        for (row, instruction) in code.instructions.iter().enumerate() {
+            let guard = guard_length(&instruction.text);
+            prefix = prefix.max(guard + render::mark(analysis, row).map_or(0, |mark| mark.text.len() + 1));
+            lengths.push(instruction.text.len() - guard);
+            if let Some(location) = code.location(row) {
+                source = source.max(location.file_name().len() + location.line.max(1).ilog10() as usize + 2);
+            }
+        }
+        let rank = lengths.len() * 199 / 200;
+        let text = if lengths.is_empty() { 0 } else { *lengths.select_nth_unstable(rank).1 };
+        Self {
+            address: format!("{last_address:04x}").len(),
+            prefix,
+            text: text.clamp(24, MAX_TEXT),
+            source: source.min(MAX_SOURCE),
+            has_nvdisasm: code.instructions.iter().any(|instruction| instruction.nvdisasm_live.is_some()),
+        }
+    }
+}
+
+impl Listing {
+    /// Every column that is wished for and has content, at full width.
+    pub fn columns(&self, wishes: Wishes) -> Columns {
+        let lanes = wishes.lanes_from.map(|_| Lanes { first: 0, count: self.lane_count().max(4) });
+        Columns {
+            bar: if lanes.is_some() { 0 } else { FULL_BAR },
+            lanes,
+            nvdisasm: self.widths.has_nvdisasm,
+            uniform: wishes.uniform.unwrap_or(self.analysis.used.count(RegFile::UR) > 0),
+            predicates: wishes.predicates.unwrap_or(true) && self.predicate_groups().next().is_some(),
+            arrows: self.arrows.width(),
+            text: self.widths.text,
+            source: if wishes.source == Some(false) { 0 } else { self.widths.source },
+        }
+    }
+
+    /// The columns that leave room for the instruction text in `width` cells.
+    pub fn fit(&self, wishes: Wishes, width: usize) -> Columns {
+        let mut columns = self.columns(wishes);
+        let keep = |wish: Option<bool>| wish == Some(true);
+        let sacrifices: [&dyn Fn(&mut Columns); 9] = [
+            &|columns| columns.bar = columns.bar.min(8),
+            &|columns| columns.source *= usize::from(keep(wishes.source)),
+            &|columns| columns.arrows = columns.arrows.min(5),
+            &|columns| columns.uniform &= keep(wishes.uniform),
+            &|columns| columns.bar = columns.bar.min(4),
+            &|columns| columns.arrows = columns.arrows.min(3),
+            &|columns| columns.bar = columns.bar.min(2),
+            &|columns| columns.predicates &= keep(wishes.predicates),
+            &|columns| columns.arrows = columns.arrows.min(1),
+        ];
+        // Lanes scroll, so they ask for a share of the width at first and take what is left at the end.
+        let all_lanes = columns.lanes.map_or(0, |lanes| lanes.count);
+        let share = all_lanes.min(MIN_LANES.max(width / 3));
+        columns.lanes = columns.lanes.map(|_| Lanes { first: 0, count: share });
+        for sacrifice in sacrifices {
+            if self.width(&columns) > width {
+                sacrifice(&mut columns);
+            }
+        }
+        let needed = self.width(&columns);
+        if let Some(first) = wishes.lanes_from {
+            let count = (share + width).saturating_sub(needed).max(MIN_LANES).min(all_lanes);
+            columns.lanes = Some(Lanes { first: first.min(all_lanes - count), count });
+        } else {
+            columns.bar = (columns.bar + width.saturating_sub(needed)).min(FULL_BAR);
+        }
+        if columns.source > 0 {
+            columns.text = columns.text.saturating_sub(self.width(&columns).saturating_sub(width));
+        }
+        columns
+    }
+
+    /// The cells in a line whose text fills its column.
+    pub fn width(&self, columns: &Columns) -> usize {
+        let spaced = |width: usize| if width == 0 { 0 } else { width + 1 };
+        let predicates: usize =
+            self.predicate_groups().map(|(file, regs)| file.prefix().len() + regs.len() as usize + 1).sum();
+        let gutter = 4
+            + spaced(columns.bar)
+            + spaced(columns.lanes.map_or(0, |lanes| lanes.count))
+            + 4 * usize::from(columns.nvdisasm)
+            + 4 * usize::from(columns.uniform)
+            + predicates * usize::from(columns.predicates);
+        let source = if columns.source == 0 { 0 } else { columns.source + 2 };
+        gutter + self.widths.address + 1 + spaced(columns.arrows) + self.widths.prefix + columns.text + source
+    }
+
+    /// The predicate registers in use, by file.
+    pub(super) fn predicate_groups(&self) -> impl Iterator<Item = (RegFile, RegSet)> {
+        let groups = [RegFile::P, RegFile::UP].map(|file| (file, self.analysis.used.only(file)));
+        groups.into_iter().filter(|(_, regs)| !regs.is_empty())
+    }
+}

@@ -1,0 +1,29 @@
+//! Every non-ASCII character that sasscope draws. Each is one cell wide.
+
+pub const VERTICAL: &str = "│";
+pub const HORIZONTAL: &str = "─";
+pub const TOP_LEFT: &str = "┌";
+pub const BOTTOM_LEFT: &str = "└";
+pub const TEE_RIGHT: &str = "├";
+pub const CROSS: &str = "┼";
+pub const ROUND_TOP_LEFT: &str = "╭";
+pub const ROUND_TOP_RIGHT: &str = "╮";
+pub const ROUND_BOTTOM_LEFT: &str = "╰";
+pub const ROUND_BOTTOM_RIGHT: &str = "╯";
+pub const HEAVY_VERTICAL: &str = "┃";
+pub const ARROW_HEAD: &str = "►";
+pub const UP: &str = "↑";
+pub const DOWN: &str = "↓";
+pub const TO: &str = "→";
+pub const CURSOR: &str = "▶";
+pub const POINTER: &str = "▲";
+pub const DOT: &str = "·";
+pub const BULLET: &str = "●";
+pub const ELLIPSIS: &str = "…";
+/// Stands in for a character that could drive the terminal.
+pub const REPLACEMENT: char = '\u{fffd}';
+
+/// A cell filled from the left, by eighths.
+pub const BAR: [&str; 9] = [" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"];
+/// A cell filled from the bottom, by eighths.
+pub const COLUMN: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];

@@ -1,0 +1,111 @@
+//! The columns left of the address: counts, the heat bar, register lanes and predicates.
+
+use super::{Columns, Lanes, Listing, Role, Span, glyphs};
+use crate::analysis::Row;
+use crate::sass::{Reg, RegFile};
+
+/// `width` cells, filled in proportion. Anything above zero shows.
+pub fn bar(value: u32, full: u32, width: usize) -> String {
+    let eighths = (value as usize * width * 8).div_ceil(full.max(1) as usize);
+    (0..width).map(|cell| glyphs::BAR[eighths.saturating_sub(cell * 8).min(8)]).collect()
+}
+
+/// What `row` does with `reg`, in nvdisasm's letters, with `+` and `!` for a guard's polarity.
+pub(super) fn usage(row: &Row, reg: Reg) -> Option<Span<'static>> {
+    let guard = row.guard.filter(|guard| guard.reg == Some(reg));
+    Some(match (row.effects.writes.contains(reg), row.effects.reads.contains(reg), guard) {
+        (true, true, _) => Span::new("x", Role::Written),
+        (true, false, _) => Span::new("^", Role::Written),
+        (false, _, Some(guard)) => Span::new(if guard.negated { "!" } else { "+" }, Role::FlowOpcode),
+        (false, true, None) => Span::new("v", Role::Read),
+        (false, false, None) => return None,
+    })
+}
+
+fn lane(row: &Row, reg: Reg, carried: Role) -> Span<'static> {
+    usage(row, reg).unwrap_or_else(|| {
+        if row.occupied.contains(reg) {
+            Span::new(glyphs::VERTICAL, carried)
+        } else {
+            Span::new(glyphs::DOT, Role::Faint)
+        }
+    })
+}
+
+impl Lanes {
+    fn registers(self) -> impl Iterator<Item = Reg> {
+        (self.first..self.first + self.count).filter_map(|number| Reg::new(RegFile::R, number as u32))
+    }
+
+    /// A number over every eighth lane, and over the first. An ellipsis shows that more lie to the right.
+    fn ruler(self, all: usize) -> String {
+        let more = self.first + self.count < all;
+        let room = self.count - usize::from(more);
+        let mut ruler = format!("R{}", self.first);
+        for cell in (1..room).filter(|cell| (self.first + cell).is_multiple_of(8)) {
+            let name = format!("R{}", self.first + cell);
+            if ruler.len() < cell && cell + name.len() <= room {
+                ruler = format!("{ruler:cell$}{name}");
+            }
+        }
+        format!("{ruler:room$}{} ", if more { glyphs::ELLIPSIS } else { "" })
+    }
+}
+
+impl Listing {
+    pub(super) fn gutter_header(&self, columns: &Columns) -> String {
+        let mut header = String::from("live");
+        header += &" ".repeat(columns.bar + usize::from(columns.bar > 0));
+        if let Some(lanes) = columns.lanes {
+            // The ruler starts straight after the word, which must give up a cell to stay apart.
+            header = format!("  n {}", lanes.ruler(self.lane_count()));
+        }
+        header += if columns.nvdisasm { "nvd " } else { "" };
+        header += if columns.uniform { " UR " } else { "" };
+        for (file, regs) in self.predicate_groups().filter(|_| columns.predicates) {
+            header += file.prefix();
+            header.extend(regs.iter().map(|reg| reg.number().to_string()));
+            header += " ";
+        }
+        header
+    }
+
+    pub(super) fn gutter(&self, row: usize, columns: &Columns, picked: Option<Reg>, out: &mut Vec<Span<'_>>) {
+        let facts = &self.analysis.rows[row];
+        if !facts.reachable {
+            return out.push(Span::blank(self.gutter_header(columns).chars().count()));
+        }
+        let heat = Role::Heat(self.heat(facts.live));
+        out.push(Span::new(format!("{:3} ", facts.live), heat));
+        if columns.bar > 0 {
+            out.push(Span::new(bar(facts.live.into(), self.budget, columns.bar) + " ", heat));
+        }
+        let lane = |reg: Reg, carried: Role| {
+            let cell = lane(facts, reg, carried);
+            if picked == Some(reg) { Span { role: Role::Picked, ..cell } } else { cell }
+        };
+        if let Some(lanes) = columns.lanes {
+            out.extend(lanes.registers().map(|reg| lane(reg, heat)));
+            out.push(Span::blank(1));
+        }
+        if columns.nvdisasm {
+            out.push(match self.analysis.instruction(row).nvdisasm_live {
+                Some(live) => {
+                    Span::new(format!("{live:3} "), if live == facts.live { Role::Faint } else { Role::Plain })
+                }
+                None => Span::blank(4),
+            });
+        }
+        if columns.uniform {
+            out.push(match facts.occupied.count(RegFile::UR) {
+                0 => Span::blank(4),
+                count => Span::new(format!("{count:3} "), Role::Uniform),
+            });
+        }
+        for (file, regs) in self.predicate_groups().filter(|_| columns.predicates) {
+            out.push(Span::blank(file.prefix().len()));
+            out.extend(regs.iter().map(|reg| lane(reg, Role::Predicate)));
+            out.push(Span::blank(1));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Text with a meaning, and the look of each meaning.
+
+use super::glyphs;
+use anstyle::{Ansi256Color, Style};
+use std::borrow::Cow;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span<'a> {
+    /// Safe to print: it holds no control characters.
+    pub text: Cow<'a, str>,
+    pub role: Role,
+}
+
+impl<'a> Span<'a> {
+    pub fn new(text: impl Into<Cow<'a, str>>, role: Role) -> Self {
+        Self { text: text.into(), role }
+    }
+
+    pub fn blank(width: usize) -> Self {
+        Self::new(" ".repeat(width), Role::Plain)
+    }
+
+    /// In terminal cells.
+    pub fn width(&self) -> usize {
+        unicode_width::UnicodeWidthStr::width(&*self.text)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    Strong,
+    Faint,
+    Address,
+    Label,
+    Opcode,
+    MemoryOpcode,
+    FlowOpcode,
+    Modifier,
+    Register,
+    Uniform,
+    Predicate,
+    Number,
+    Constant,
+    Heat(Heat),
+    /// A branch arrow; the number tells targets apart.
+    Arrow(u8),
+    Written,
+    Read,
+    Spill,
+    /// Local memory that is not a spill.
+    Local,
+    Source,
+    /// What a search found.
+    Match,
+    /// The register whose live range is shown.
+    Picked,
+    /// A key to press, or the thing in focus.
+    Accent,
+    Good,
+    Warning,
+    Error,
+}
+
+/// How close pressure is to the budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Heat {
+    Cool,
+    Mild,
+    Warm,
+    Hot,
+}
+
+impl Heat {
+    pub fn of(live: u32, budget: u32) -> Self {
+        match u64::from(live) * 100 / u64::from(budget.max(1)) {
+            ..50 => Self::Cool,
+            50..75 => Self::Mild,
+            75..90 => Self::Warm,
+            90.. => Self::Hot,
+        }
+    }
+}
+
+// Middle tones of the 256-colour cube, which can be read on both white and black.
+const GREY: u8 = 244;
+const RED: u8 = 196;
+const ORANGE: u8 = 166;
+const GOLD: u8 = 136;
+const GREEN: u8 = 64;
+const TEAL: u8 = 30;
+const BLUE: u8 = 32;
+const VIOLET: u8 = 98;
+const PINK: u8 = 162;
+const SLATE: u8 = 67;
+
+impl Role {
+    pub fn style(self) -> Style {
+        let ink = |colour: u8| Style::new().fg_color(Some(Ansi256Color(colour).into()));
+        match self {
+            Self::Plain | Self::Register => Style::new(),
+            Self::Strong | Self::Opcode => Style::new().bold(),
+            Self::Faint | Self::Address | Self::Modifier => ink(GREY),
+            Self::Label | Self::Predicate => ink(VIOLET),
+            Self::MemoryOpcode | Self::Accent => ink(BLUE).bold(),
+            Self::FlowOpcode => ink(VIOLET).bold(),
+            Self::Uniform | Self::Heat(Heat::Cool) => ink(TEAL),
+            Self::Number | Self::Heat(Heat::Mild) | Self::Good => ink(GREEN),
+            Self::Constant | Self::Local => ink(GOLD),
+            Self::Heat(Heat::Warm) => ink(ORANGE),
+            Self::Heat(Heat::Hot) => ink(RED),
+            Self::Arrow(target) => ink([BLUE, ORANGE, GREEN, PINK, TEAL, GOLD, VIOLET][usize::from(target) % 7]),
+            Self::Written | Self::Warning => ink(ORANGE).bold(),
+            Self::Read => ink(BLUE),
+            Self::Spill => ink(PINK).bold(),
+            Self::Source => ink(SLATE),
+            Self::Match => ink(GOLD).invert().underline(),
+            Self::Picked => ink(BLUE).invert().bold(),
+            Self::Error => ink(RED).bold(),
+        }
+    }
+}
+
+/// `text` without the characters that drive a terminal or reorder a line. Tabs and line ends become spaces.
+pub fn safe(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |letter: char| {
+        letter.is_control()
+            || matches!(letter, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let shown = |letter| match letter {
+        '\t' | '\n' | '\r' => ' ',
+        _ if is_unsafe(letter) => glyphs::REPLACEMENT,
+        _ => letter,
+    };
+    text.chars().map(shown).collect()
+}
