@@ -58,7 +58,7 @@ mod tests {
         let first = analysis.live_range(1, reg("R4"));
         assert_eq!((first.rows, first.writes, first.reads), (vec![0, 1, 2, 3], vec![0, 2], vec![2, 3]));
         assert_eq!(analysis.live_range(4, reg("R4")).rows, [4, 5]);
-        assert_eq!(analysis.live_range(6, reg("R4")).rows, []);
+        assert!(analysis.live_range(6, reg("R4")).rows.is_empty());
     }
 
     #[test]

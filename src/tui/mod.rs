@@ -1,7 +1,37 @@
 //! The explorer: the only module that knows ratatui.
+//!
+//! [`app::App`] holds all the state and does no I/O: messages go in and effects come out. `shell`
+//! connects it to the terminal and to the threads in `jobs`, and `draw` paints it.
+
+mod actions;
+mod app;
+mod carry;
+mod catalog;
+mod command;
+mod draw;
+mod input;
+mod jobs;
+mod kernel_view;
+mod keymap;
+mod layout;
+mod loading;
+mod menu;
+mod pages;
+mod picker;
+mod prompt;
+mod scroll;
+mod shell;
+mod strip;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod text;
 
 use crate::analysis::Launch;
-use crate::load::Request;
+use crate::load::{Loader, Request};
+use anyhow::{Result, ensure};
+use etcetera::BaseStrategy;
+use std::io::IsTerminal;
 
 pub struct Options {
     pub request: Request,
@@ -11,6 +41,24 @@ pub struct Options {
     pub keymap: Option<String>,
 }
 
-pub fn run(_options: Options) -> anyhow::Result<()> {
-    todo!()
+/// Runs the explorer until the user quits. The terminal is as it was by the time this returns.
+pub fn run(Options { request, launch, watch, keymap }: Options) -> Result<()> {
+    let overrides = etcetera::choose_base_strategy().ok().map(|base| base.config_dir().join("sasscope/keymap.toml"));
+    let keymap = keymap::Keymap::load(keymap.as_deref(), overrides.as_deref())?;
+    let reads_stdin = request.paths.iter().any(|path| path.as_os_str() == "-");
+    ensure!(
+        !(reads_stdin && std::io::stdin().is_terminal()),
+        "`-` reads a listing from standard input, which is the terminal. Pipe one in: cuobjdump -sass FILE | sasscope -"
+    );
+    let inputs = request.paths.iter().map(|path| match path.to_string_lossy() {
+        name if name == "-" => "standard input".into(),
+        name => name,
+    });
+    let input = if request.demo { "the samples".to_owned() } else { inputs.collect::<Vec<_>>().join(", ") };
+    ensure!(std::io::stdout().is_terminal(), terminal::missing(&input));
+
+    let watched = if watch { request.paths.clone() } else { Vec::new() };
+    let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let app = app::App::new(app::Setup { keymap, theme: draw::Theme { colour }, launch, watch, input });
+    shell::run(app, Loader::new(request), &watched)
 }

@@ -1,0 +1,168 @@
+//! The explorer's state. Messages go in and effects come out; nothing here touches a file or the terminal.
+
+use super::catalog::Catalog;
+use super::draw::Theme;
+use super::jobs::{Generation, Job, Kind, Report, Task};
+use super::kernel_view::KernelView;
+use super::keymap::{Key, Keymap};
+use super::layout::{Layout, Preferences};
+use super::loading::{Load, Opening};
+use super::menu::Menu;
+use super::pages::Page;
+use super::picker::Picker;
+use super::prompt::Prompt;
+use crate::analysis::Launch;
+use crate::listing::Role;
+use crate::load::Problem;
+use ratatui::layout::Size;
+
+pub enum Message {
+    Input(crossterm::event::Event),
+    Job(Generation, Report),
+    /// A watched file changed, or watching failed.
+    Changed(Result<(), Problem>),
+    /// Something that the loader worked around.
+    Warning(Problem),
+}
+
+pub enum Effect {
+    Start(Job),
+    Stop(Kind),
+    Suspend,
+    Quit,
+    Fail(Problem),
+}
+
+/// What stays the same for a whole run.
+pub struct Setup {
+    pub keymap: Keymap,
+    pub theme: Theme,
+    pub launch: Launch,
+    pub watch: bool,
+    /// The paths, for people to read.
+    pub input: String,
+}
+
+/// Takes the keys while it is open.
+pub enum Overlay {
+    Prompt(Prompt),
+    Menu(Menu),
+    Page(Page),
+}
+
+#[derive(Clone)]
+pub struct Notice {
+    pub text: String,
+    pub role: Role,
+}
+
+/// Effects that wait for the next [`App::settle`].
+#[derive(Default)]
+pub struct Outbox {
+    effects: Vec<Effect>,
+    latest: Generation,
+}
+
+impl Outbox {
+    pub fn push(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    pub fn start(&mut self, task: Task) -> Generation {
+        self.latest.0 += 1;
+        self.push(Effect::Start(Job { generation: self.latest, task }));
+        self.latest
+    }
+}
+
+pub struct App {
+    pub setup: Setup,
+    pub outbox: Outbox,
+    pub layout: Layout,
+    pub preferences: Preferences,
+
+    pub catalog: Catalog,
+    pub load: Option<Load>,
+    pub opening: Option<Opening>,
+    /// Why the view may not be the latest build.
+    pub stale: Option<String>,
+    pub watch_failure: Option<Problem>,
+    /// What the last rebuild did to the kernel in view.
+    pub verdict: Option<Notice>,
+
+    pub view: Option<KernelView>,
+    pub picker: Picker,
+    pub overlay: Option<Overlay>,
+    /// The start of a sequence of keys.
+    pub pressed: Vec<Key>,
+    /// Shown until the next key.
+    pub notice: Option<Notice>,
+}
+
+impl App {
+    pub fn new(setup: Setup) -> Self {
+        let mut app = Self {
+            setup,
+            outbox: Outbox::default(),
+            layout: Layout::default(),
+            preferences: Preferences::default(),
+            catalog: Catalog::default(),
+            load: None,
+            opening: None,
+            stale: None,
+            watch_failure: None,
+            verdict: None,
+            view: None,
+            picker: Picker::default(),
+            overlay: None,
+            pressed: Vec::new(),
+            notice: None,
+        };
+        app.start_load(false);
+        app
+    }
+
+    pub fn update(&mut self, message: Message) {
+        match message {
+            Message::Input(event) => self.on_input(&event),
+            Message::Warning(problem) => self.catalog.found.warnings.push(problem),
+            Message::Changed(outcome) => self.on_change(outcome),
+            Message::Job(generation, Report::Found(found)) => self.on_found(generation, found),
+            Message::Job(generation, Report::Indexed) => self.on_indexed(generation),
+            Message::Job(generation, Report::Opened(listing)) => self.on_opened(generation, listing),
+            Message::Job(_, Report::Summary(fingerprint, summary)) => self.on_summary(fingerprint, summary),
+            Message::Job(generation, Report::Summarised) => self.picker.on_summarised(generation),
+            Message::Job(generation, Report::Matched(ranked)) => {
+                if self.picker.on_matched(generation, ranked) {
+                    self.open_selected();
+                }
+            }
+        }
+    }
+
+    /// Readies the state for drawing at `size`, once for any number of updates, and returns what they asked for.
+    pub fn settle(&mut self, size: Size) -> Vec<Effect> {
+        self.layout = Layout::of(size, self.preferences, self.view.as_ref());
+        if let Some(view) = &mut self.view {
+            view.resize(&self.layout);
+        }
+        match &mut self.overlay {
+            Some(Overlay::Menu(menu)) => menu.scroll.resize(self.layout.menu(menu).inner.height.into()),
+            Some(Overlay::Page(page)) => page.resize(&self.layout),
+            Some(Overlay::Prompt(_)) | None => {}
+        }
+        self.picker.scroll.resize(self.layout.picker_rows().height.into());
+        // The kernel that the user is waiting for gets the machine to itself.
+        let summarise = self.opening.is_none();
+        self.picker.settle(&self.catalog, summarise, &mut self.outbox);
+        std::mem::take(&mut self.outbox.effects)
+    }
+
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), role: Role::Plain });
+    }
+
+    pub fn warn(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), role: Role::Warning });
+    }
+}

@@ -1,0 +1,114 @@
+//! The one table of commands behind keymaps, help and docs/keys.md. Users' keymaps hold these names.
+
+macro_rules! commands {
+    ($($group:literal { $($variant:ident $name:literal $summary:literal,)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Command { $($($variant,)*)* }
+
+        impl Command {
+            /// Every command, under its heading.
+            pub const GROUPS: &[(&str, &[Self])] = &[$(($group, &[$(Self::$variant),*])),*];
+
+            pub const fn name(self) -> &'static str {
+                match self { $($(Self::$variant => $name,)*)* }
+            }
+
+            pub const fn summary(self) -> &'static str {
+                match self { $($(Self::$variant => $summary,)*)* }
+            }
+        }
+    };
+}
+
+commands! {
+    "Pressure and spills" {
+        Hottest "hottest" "Go to the hottest point",
+        NextPeak "next-peak" "Next pressure peak",
+        PreviousPeak "previous-peak" "Previous pressure peak",
+        ListPeaks "list-peaks" "List the peaks, highest first",
+        NextSpill "next-spill" "Next spill or refill",
+        PreviousSpill "previous-spill" "Previous spill or refill",
+    }
+    "Control flow" {
+        NextBranch "next-branch" "Next branch",
+        PreviousBranch "previous-branch" "Previous branch",
+        NextCall "next-call" "Next call",
+        PreviousCall "previous-call" "Previous call",
+        Follow "follow" "Follow a branch, call or return",
+        Back "back" "Back to before the last jump",
+        Forward "forward" "Forward again",
+        WhoJumpsHere "who-jumps-here" "List what jumps to this block",
+        GoTo "go-to" "Go to an address or label",
+    }
+    "Search and filter" {
+        Search "search" "Search by regex",
+        NextMatch "next-match" "Next match",
+        PreviousMatch "previous-match" "Previous match",
+        FilterSpills "filter-spills" "Show only spills, and back",
+        ChooseFilter "choose-filter" "Choose a filter",
+        FilterRegex "filter-regex" "Show only rows that match a regex",
+        MoreContext "more-context" "More rows around filtered ones",
+        LessContext "less-context" "Fewer rows around filtered ones",
+    }
+    "One register" {
+        PickRegister "pick-register" "Trace this row's next register",
+        NextWrite "next-write" "Next write of the traced value",
+        PreviousWrite "previous-write" "Previous write",
+        NextRead "next-read" "Next read of the traced value",
+        PreviousRead "previous-read" "Previous read",
+    }
+    "Columns" {
+        ToggleLanes "toggle-lanes" "Heat bar, or a lane per register",
+        ToggleUniform "toggle-uniform" "Uniform register count",
+        TogglePredicates "toggle-predicates" "Predicate columns",
+        ToggleLineColumn "toggle-line-column" "Source line column",
+        ToggleSidePane "toggle-side-pane" "Side pane",
+    }
+    "Moving" {
+        Down "down" "Down",
+        Up "up" "Up",
+        PageDown "page-down" "Down a page",
+        PageUp "page-up" "Up a page",
+        HalfPageDown "half-page-down" "Down half a page",
+        HalfPageUp "half-page-up" "Up half a page",
+        First "first" "First row",
+        Last "last" "Last row",
+        ScrollLeft "scroll-left" "Scroll the lanes or text left",
+        ScrollRight "scroll-right" "Scroll the lanes or text right",
+        Center "center" "Centre the cursor's row",
+    }
+    "General" {
+        Kernels "kernels" "Kernel picker",
+        Sort "sort" "Change the picker's order",
+        NextKernel "next-kernel" "Next kernel",
+        PreviousKernel "previous-kernel" "Previous kernel",
+        Reload "reload" "Read the input again",
+        Messages "messages" "Errors, warnings and caveats",
+        Help "help" "Help",
+        Accept "accept" "Accept a choice or a prompt",
+        Cancel "cancel" "Close, or clear trace, search, filter",
+        Quit "quit" "Quit",
+    }
+}
+
+impl Command {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::GROUPS.iter().flat_map(|(_, commands)| commands.iter().copied())
+    }
+
+    /// How many lines this moves by in a list that shows `page` of them, if it is a move.
+    pub fn step(self, page: usize) -> Option<isize> {
+        let page = page.max(2) as isize;
+        Some(match self {
+            Self::Down => 1,
+            Self::Up => -1,
+            Self::PageDown => page - 1,
+            Self::PageUp => 1 - page,
+            Self::HalfPageDown => page / 2,
+            Self::HalfPageUp => -page / 2,
+            Self::First => isize::MIN,
+            Self::Last => isize::MAX,
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! The first line: which kernel this is, its figures, and what the explorer is doing.
+
+use super::canvas::Canvas;
+use crate::analysis::Occupancy;
+use crate::listing::{Role, Span, glyphs};
+use crate::sass::shorten;
+use crate::tui::app::App;
+use crate::tui::catalog::Summary;
+use crate::tui::kernel_view::KernelView;
+use crate::tui::text::{self, Spans, span};
+
+/// The name keeps this much before any figure gives way.
+const MIN_NAME: usize = 12;
+const MAX_NAME: usize = 60;
+
+pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
+    let (info, width) = (&view.analysis().kernel.info, usize::from(app.layout.title.width));
+    let figures = figures(app, view);
+    let arch = span(info.arch.map(|arch| format!("  {arch}")).unwrap_or_default(), Role::Plain);
+    let fixed = 1 + arch.width() + text::width(&figures);
+
+    let verdict = app.verdict.as_ref().filter(|_| app.load.is_none() && app.opening.is_none());
+    let verdict = verdict.map(|verdict| vec![badge(&verdict.text, verdict.role)]);
+    let state =
+        verdict.filter(|verdict| fixed + 2 * MIN_NAME + text::width(verdict) < width).unwrap_or_else(|| activity(app));
+
+    let room = width.saturating_sub(fixed + text::width(&state) + 1).max(MIN_NAME);
+    let name = span(shorten(view.entry.demangled(), room.min(MAX_NAME.max(room / 2))), Role::Strong);
+    let room = room.saturating_sub(name.width() + 2);
+    let place = span(
+        if room < 12 { String::new() } else { format!("  {}", text::tail(&place(&view.entry), room)) },
+        Role::Faint,
+    );
+    let mut left = vec![Span::blank(1), name, arch, place];
+    left.extend(figures);
+    canvas.ends(app.layout.title, &left, &state);
+}
+
+/// The file, and what tells this kernel from its namesakes there.
+pub fn place(entry: &crate::load::Entry) -> String {
+    let path = entry.path.display();
+    entry.variant.as_ref().map_or_else(|| path.to_string(), |variant| format!("{path} ({variant})"))
+}
+
+fn figures(app: &App, view: &KernelView) -> Spans<'static> {
+    let (info, summary) = (&view.analysis().kernel.info, Summary::of(view.analysis()));
+    let label = |text: &str| span(text, Role::Faint);
+    let mut spans = match info.registers {
+        Some(registers) => vec![span(format!("   {registers}"), Role::Strong), label(" regs")],
+        None => vec![label("   regs unknown")],
+    };
+    spans.extend([label("  peak "), span(peak(&summary), Role::Heat(view.listing.heat(summary.peak)))]);
+    if let Some(Occupancy { blocks_per_sm, .. }) = Occupancy::of(info, app.setup.launch) {
+        let unit = if blocks_per_sm == 1 { " block/SM" } else { " blocks/SM" };
+        spans.extend([span(format!("  {blocks_per_sm}"), Role::Strong), label(unit)]);
+    }
+    let spills = summary.spills;
+    if summary.spill_bytes() == 0 {
+        spans.push(span(if spills.exact { "  no spills" } else { "  no spills seen" }, Role::Good));
+        return spans;
+    }
+    let about = if spills.exact { "" } else { "~" };
+    spans.extend([
+        label("  spills "),
+        span(format!("{about}{}/{} B", spills.store_bytes, spills.load_bytes), Role::Spill),
+    ]);
+    if spills.shared_store_bytes > 0 || spills.shared_load_bytes > 0 {
+        spans.extend([
+            span(format!(" +{}/{}", spills.shared_store_bytes, spills.shared_load_bytes), Role::Spill),
+            label(" shared"),
+        ]);
+    }
+    spans
+}
+
+pub fn peak(summary: &Summary) -> String {
+    format!("{}{}", if summary.approximate { "~" } else { "" }, summary.peak)
+}
+
+/// What is going on in the background, in a word or two.
+pub fn activity(app: &App) -> Spans<'static> {
+    let (text, role) = match &app.load {
+        Some(load) => {
+            let progress = load.progress.map(|progress| format!(" {}%", super::percent(progress)));
+            (format!("reading{}", progress.unwrap_or_default()), Role::Accent)
+        }
+        None if app.opening.is_some() => ("analysing".to_owned(), Role::Accent),
+        None if app.stale.is_some() => ("stale".to_owned(), Role::Warning),
+        None if app.watch_failure.is_some() => ("watch failed".to_owned(), Role::Error),
+        None if app.setup.watch => ("watching".to_owned(), Role::Good),
+        None => return Vec::new(),
+    };
+    vec![badge(&text, role)]
+}
+
+fn badge(text: &str, role: Role) -> Span<'static> {
+    span(format!("{} {text} ", glyphs::BULLET), role)
+}

@@ -1,0 +1,128 @@
+//! Work that is too slow for the thread that reads keys.
+
+use super::app::Message;
+use super::catalog::{Entries, Summary};
+use super::picker;
+use crate::analysis::Analysis;
+use crate::listing::Listing;
+use crate::load::{Cancel, Entry, Found, Loader, Problem};
+use std::collections::HashMap;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+/// How long quitting waits for cancelled jobs to reap their children. One that is reading a pipe may never end.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// Tells a job's results from those of the job that it replaced.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Generation(pub u64);
+
+pub struct Job {
+    pub generation: Generation,
+    pub task: Task,
+}
+
+pub enum Task {
+    Index,
+    Open(Arc<Entry>),
+    Summarise(Vec<Arc<Entry>>),
+    Match { query: String, entries: Entries },
+}
+
+/// At most one job of each kind runs: starting another cancels it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Index,
+    Open,
+    Summarise,
+    Match,
+}
+
+pub enum Report {
+    Found(Found),
+    Indexed,
+    Opened(Result<Box<Listing>, Problem>),
+    /// For the kernel with this fingerprint.
+    Summary(u128, Result<Summary, Problem>),
+    Summarised,
+    /// Positions in the entries, best match first.
+    Matched(Vec<usize>),
+}
+
+impl Job {
+    fn kind(&self) -> Kind {
+        match self.task {
+            Task::Index => Kind::Index,
+            Task::Open(_) => Kind::Open,
+            Task::Summarise(_) => Kind::Summarise,
+            Task::Match { .. } => Kind::Match,
+        }
+    }
+
+    /// Blocks until done. Once cancelled it reports nothing, so a killed tool is not taken for a failure.
+    pub fn perform(self, loader: &Loader, cancel: &Cancel, post: &(dyn Fn(Message) + Sync)) {
+        let report = |report| {
+            if !cancel.is_cancelled() {
+                post(Message::Job(self.generation, report));
+            }
+        };
+        match self.task {
+            Task::Index => {
+                loader.index(cancel, &mut |found| report(Report::Found(found)));
+                report(Report::Indexed);
+            }
+            Task::Open(entry) => loader.fetch(&[entry], cancel, &|_, kernel| {
+                report(Report::Opened(kernel.map(|kernel| Box::new(Listing::of(Analysis::of(kernel))))));
+            }),
+            Task::Summarise(entries) => {
+                loader.fetch(&entries, cancel, &|at, kernel| {
+                    report(Report::Summary(
+                        entries[at].fingerprint,
+                        kernel.map(|kernel| Summary::of(&Analysis::of(kernel))),
+                    ));
+                });
+                report(Report::Summarised);
+            }
+            Task::Match { query, entries } => report(Report::Matched(picker::rank(&query, &entries, cancel))),
+        }
+        if let Some(warning) = loader.take_warning() {
+            post(Message::Warning(warning));
+        }
+    }
+}
+
+pub struct Jobs {
+    loader: Arc<Loader>,
+    post: Arc<dyn Fn(Message) + Send + Sync>,
+    running: HashMap<Kind, Cancel>,
+    /// Each thread holds a sender, so the channel closes when the last one ends.
+    alive: (mpsc::Sender<()>, mpsc::Receiver<()>),
+}
+
+impl Jobs {
+    pub fn new(loader: Loader, post: impl Fn(Message) + Send + Sync + 'static) -> Self {
+        Self { loader: Arc::new(loader), post: Arc::new(post), running: HashMap::new(), alive: mpsc::channel() }
+    }
+
+    pub fn start(&mut self, job: Job) {
+        self.cancel(job.kind());
+        let cancel = self.running.entry(job.kind()).or_default().clone();
+        let (loader, post, alive) = (self.loader.clone(), self.post.clone(), self.alive.0.clone());
+        std::thread::spawn(move || {
+            job.perform(&loader, &cancel, &*post);
+            drop((loader, alive));
+        });
+    }
+
+    pub fn cancel(&mut self, kind: Kind) {
+        if let Some(running) = self.running.remove(&kind) {
+            running.cancel();
+        }
+    }
+
+    pub fn stop(self) {
+        self.running.values().for_each(Cancel::cancel);
+        drop(self.alive.0);
+        _ = self.alive.1.recv_timeout(GRACE);
+    }
+}

@@ -1,0 +1,198 @@
+//! One open kernel: its lines, the cursor, and what is filtered, searched for and traced.
+
+use super::carry::corresponding_row;
+use super::layout::Layout;
+use super::scroll::Scroll;
+use super::strip::Strip;
+use crate::analysis::{Analysis, Row};
+use crate::listing::{Emphasis, Filter, Line, Listing, Pick};
+use crate::load::Entry;
+use crate::sass::Reg;
+use regex::Regex;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+pub struct KernelView {
+    pub entry: Arc<Entry>,
+    /// Never empty.
+    pub listing: Listing,
+    pub lines: Vec<Line>,
+    /// Over `lines`. It selects the cursor's instruction, if any line is shown.
+    pub scroll: Scroll,
+    pub strip: Strip,
+    pub search: Option<Regex>,
+    pub pick: Option<Pick>,
+    /// How far the instruction text is scrolled sideways.
+    pub skip: usize,
+    filter: Filter,
+    cursor: usize,
+    back: Vec<usize>,
+    forward: Vec<usize>,
+}
+
+impl KernelView {
+    pub fn new(entry: Arc<Entry>, listing: Listing) -> Self {
+        let mut view = Self {
+            entry,
+            listing,
+            lines: Vec::new(),
+            scroll: Scroll::default(),
+            strip: Strip::default(),
+            search: None,
+            pick: None,
+            skip: 0,
+            filter: Filter::default(),
+            cursor: 0,
+            back: Vec::new(),
+            forward: Vec::new(),
+        };
+        view.set_filter(Filter::default());
+        view
+    }
+
+    /// Shows a new build of the kernel, at the same place and with the same filter and search.
+    pub fn replace(&mut self, entry: Arc<Entry>, listing: Listing) {
+        self.cursor = corresponding_row(&self.analysis().kernel.code, self.cursor, &listing.analysis.kernel.code);
+        (self.entry, self.listing, self.strip, self.pick) = (entry, listing, Strip::default(), None);
+        self.back.clear();
+        self.forward.clear();
+        self.set_filter(self.filter.clone());
+    }
+
+    pub fn resize(&mut self, layout: &Layout) {
+        self.scroll.resize(layout.rows.height.into());
+        if self.strip.cells.len() != usize::from(layout.strip.width) {
+            self.strip = Strip::of(self.analysis(), layout.strip.width.into());
+        }
+    }
+
+    pub const fn analysis(&self) -> &Analysis {
+        &self.listing.analysis
+    }
+
+    pub const fn cursor(&self) -> usize {
+        self.cursor
+    }
+
+    pub fn row(&self) -> &Row {
+        &self.analysis().rows[self.cursor]
+    }
+
+    /// `0x1330`
+    pub fn address(&self, row: usize) -> String {
+        format!("{:#06x}", self.analysis().instruction(row).address)
+    }
+
+    pub fn emphasis(&self) -> Emphasis<'_> {
+        Emphasis { search: self.search.as_ref(), pick: self.pick.as_ref(), skip: self.skip }
+    }
+
+    pub const fn filter(&self) -> &Filter {
+        &self.filter
+    }
+
+    /// The cursor moves to the next row that is still shown.
+    pub fn set_filter(&mut self, filter: Filter) {
+        self.lines = self.listing.lines(&filter);
+        self.filter = filter;
+        self.scroll.relist(self.lines.len(), self.line_of(self.cursor));
+        self.follow_selection();
+    }
+
+    /// The line of the first instruction shown at or after `row`.
+    fn line_of(&self, row: usize) -> usize {
+        let is_before = |line: &Line| line.row() < row;
+        let first = self.lines.partition_point(is_before);
+        let instruction = self.lines[first..].iter().position(|line| matches!(line, Line::Instruction(_)));
+        instruction.map_or(self.lines.len().saturating_sub(1), |offset| first + offset)
+    }
+
+    fn follow_selection(&mut self) {
+        self.cursor = self.lines.get(self.scroll.selected).map_or(self.cursor, |line| line.row());
+    }
+
+    pub fn step(&mut self, lines: isize) {
+        self.scroll.step(lines);
+        let Some(&line) = self.lines.get(self.scroll.selected) else { return };
+        // The cursor passes over labels and gaps in the direction that it was going.
+        let above = self.lines[..=self.scroll.selected].iter().rposition(|line| matches!(line, Line::Instruction(_)));
+        self.scroll.select(above.filter(|_| lines < 0).unwrap_or_else(|| self.line_of(line.row())));
+        self.follow_selection();
+    }
+
+    /// Selects a row that is on screen, without scrolling.
+    pub fn point_at(&mut self, row: usize) {
+        self.scroll.select_within(self.line_of(row), 0);
+        self.follow_selection();
+    }
+
+    /// Puts the cursor on `row`, dropping a filter that hides it.
+    pub fn show(&mut self, row: usize) {
+        if self.lines.get(self.line_of(row)) != Some(&Line::Instruction(row)) {
+            self.set_filter(Filter { context: self.filter.context, ..Filter::default() });
+        }
+        let line = self.line_of(row);
+        let was_visible = self.scroll.visible().contains(&line);
+        self.scroll.select(line);
+        if !was_visible {
+            self.scroll.center();
+        }
+        self.cursor = row;
+    }
+
+    /// As [`Self::show`], leaving a way back.
+    pub fn jump(&mut self, row: usize) {
+        self.remember(self.cursor, row);
+        self.show(row);
+    }
+
+    pub fn remember(&mut self, from: usize, to: usize) {
+        if from != to {
+            self.back.push(from);
+            self.forward.clear();
+        }
+    }
+
+    /// Goes back or forward through the jumps made. False at the end of them.
+    pub fn retrace(&mut self, direction: Direction) -> bool {
+        let (from, to) = match direction {
+            Direction::Backward => (&mut self.back, &mut self.forward),
+            Direction::Forward => (&mut self.forward, &mut self.back),
+        };
+        let Some(row) = from.pop() else { return false };
+        to.push(self.cursor);
+        self.show(row);
+        true
+    }
+
+    /// The nearest wanted row that is shown, going round the end and coming to the cursor's own row last.
+    pub fn find(&self, direction: Direction, wanted: impl Fn(usize) -> bool) -> Option<usize> {
+        let split = self.scroll.selected + usize::from(direction == Direction::Forward);
+        let (before, after) = self.lines.split_at(split.min(self.lines.len()));
+        let mut around = after.iter().chain(before);
+        let is_wanted = |line: &&Line| matches!(line, Line::Instruction(row) if wanted(*row));
+        let found = if direction == Direction::Forward { around.find(is_wanted) } else { around.rfind(is_wanted) };
+        found.map(|line| line.row())
+    }
+
+    pub fn is_match(&self, row: usize) -> bool {
+        self.search.as_ref().is_some_and(|regex| {
+            regex.is_match(&self.analysis().instruction(row).text)
+                || self.listing.label(row).is_some_and(|label| regex.is_match(label))
+        })
+    }
+
+    /// Traces the next of this row's registers, written ones first, and after the last of them none.
+    pub fn pick_next(&mut self) {
+        let effects = self.row().effects;
+        let registers: Vec<Reg> = effects.writes.iter().chain((effects.reads - effects.writes).iter()).collect();
+        let current = self.pick.as_ref().and_then(|pick| registers.iter().position(|&reg| reg == pick.reg));
+        let next = registers.get(current.map_or(0, |at| at + 1));
+        self.pick = next.map(|&reg| Pick { reg, range: self.analysis().live_range(self.cursor, reg) });
+    }
+}

@@ -1,0 +1,110 @@
+//! Which keys run which commands.
+
+mod file;
+mod key;
+#[cfg(test)]
+mod tests;
+
+pub use key::{Key, spell};
+
+use super::command::Command;
+use anyhow::{Context as _, Result};
+use file::{BUILT_IN, Layer, NONE};
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Context {
+    Listing,
+    /// The picker, menus and prompts, where letters may be text.
+    Dialog,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Lookup {
+    Bound(Command),
+    /// The start of a longer sequence.
+    Prefix,
+    Unbound,
+}
+
+/// Within a context, no binding is a prefix of another.
+#[derive(Debug, Default)]
+pub struct Keymap {
+    bindings: Vec<(Context, Vec<Key>, Command)>,
+}
+
+impl Keymap {
+    /// A built-in keymap, then the user's `overrides` if that file exists, then `choice` if it is a file.
+    pub fn load(choice: Option<&str>, overrides: Option<&Path>) -> Result<Self> {
+        let read = |path: &Path, remedy: &str| {
+            let text = std::fs::read_to_string(path);
+            let text = text
+                .map_err(|error| anyhow::anyhow!("{}: cannot read this keymap: {error}. {remedy}", path.display()))?;
+            Layer::parse(&text, &path.display().to_string())
+        };
+        let named = choice.filter(|choice| BUILT_IN.iter().any(|(name, _)| name == choice));
+        let mut layers = Vec::new();
+        if let Some(path) = overrides.filter(|path| path.exists()) {
+            layers.push(read(path, "Repair or remove it")?);
+        }
+        if let (Some(path), None) = (choice, named) {
+            layers.push(read(Path::new(path), "Give --keymap a TOML file, or one of default, vim and emacs")?);
+        }
+        let base = named.or_else(|| layers.iter().rev().find_map(|layer| layer.extends.as_deref()));
+        let mut keymap = Self::built_in(base.unwrap_or("default"))?;
+        layers.into_iter().for_each(|layer| keymap.apply(layer));
+        Ok(keymap)
+    }
+
+    fn built_in(name: &str) -> Result<Self> {
+        if name == NONE {
+            return Ok(Self::default());
+        }
+        let (_, text) = BUILT_IN.iter().find(|(own, _)| *own == name).context("no such keymap")?;
+        let layer = Layer::parse(text, name)?;
+        let mut keymap = Self::built_in(layer.extends.as_deref().unwrap_or(NONE))?;
+        keymap.apply(layer);
+        Ok(keymap)
+    }
+
+    /// A layer's keys go in front, so that hints show the ones that the user chose.
+    fn apply(&mut self, layer: Layer) {
+        let mut added = Vec::new();
+        for (context, keys, command) in layer.bindings {
+            let clashes = |other: &[Key]| other.starts_with(&keys) || (command.is_some() && keys.starts_with(other));
+            self.bindings.retain(|(own, other, _)| *own != context || !clashes(other));
+            added.extend(command.map(|command| (context, keys, command)));
+        }
+        self.bindings.splice(..0, added);
+    }
+
+    pub fn lookup(&self, context: Context, pressed: &[Key]) -> Lookup {
+        match self.continuations(context, pressed).next() {
+            Some(([], command)) => Lookup::Bound(command),
+            Some(_) => Lookup::Prefix,
+            None => Lookup::Unbound,
+        }
+    }
+
+    /// What can follow `pressed`.
+    pub fn continuations(&self, context: Context, pressed: &[Key]) -> impl Iterator<Item = (&[Key], Command)> {
+        let own = self.bindings.iter().filter(move |(own, ..)| *own == context);
+        own.filter_map(move |(_, keys, command)| Some((keys.strip_prefix(pressed)?, *command)))
+    }
+
+    /// Every way to run `command`, spelled out.
+    pub fn keys(&self, context: Context, command: Command) -> impl Iterator<Item = String> {
+        self.continuations(context, &[]).filter(move |(_, own)| *own == command).map(|(keys, _)| spell(keys))
+    }
+
+    /// The listing's keys for `command`, or else the dialogs'.
+    pub fn any_keys(&self, command: Command) -> Vec<String> {
+        let listing: Vec<String> = self.keys(Context::Listing, command).collect();
+        if listing.is_empty() { self.keys(Context::Dialog, command).collect() } else { listing }
+    }
+
+    /// One key to name in a message. An unbound command goes by its name.
+    pub fn key(&self, command: Command) -> String {
+        self.any_keys(command).into_iter().next().unwrap_or_else(|| format!("<{}>", command.name()))
+    }
+}

@@ -1,0 +1,140 @@
+//! Text to read and scroll: help, and the messages about the input.
+
+use super::app::App;
+use super::command::Command;
+use super::keymap::Keymap;
+use super::layout::{Layout, Popup};
+use super::text::{self, Spans, span};
+use crate::listing::{Role, glyphs};
+use std::collections::BTreeSet;
+
+const KEYS_WIDTH: usize = 17;
+const COLUMN_WIDTH: usize = 58;
+const PROSE_WIDTH: usize = 100;
+/// Of each kind. A directory can hold any number of bad files.
+const MAX_MESSAGES: usize = 200;
+
+enum Content {
+    /// Blocks that flow into as many columns as fit.
+    Blocks(Vec<Vec<Spans<'static>>>),
+    Paragraphs(Vec<(String, Role)>),
+}
+
+pub struct Page {
+    pub title: &'static str,
+    pub lines: Vec<Spans<'static>>,
+    pub top: usize,
+    content: Content,
+    /// The width that `lines` were set for.
+    room: Option<usize>,
+}
+
+impl Page {
+    fn new(title: &'static str, content: Content) -> Self {
+        Self { title, lines: Vec::new(), top: 0, content, room: None }
+    }
+
+    pub fn help(keymap: &Keymap) -> Self {
+        let entry = |keys: &str, role: Role, meaning: &str| {
+            let mut line = text::padded(vec![span(format!("{keys} "), role)], KEYS_WIDTH);
+            line.push(span(meaning, Role::Plain));
+            line
+        };
+        let heading = |title: &str| vec![span(title, Role::Strong)];
+        let mut blocks = Vec::new();
+        for (title, commands) in Command::GROUPS {
+            let mut block = vec![heading(title)];
+            for &command in *commands {
+                let mut keys = keymap.any_keys(command);
+                while keys.len() > 1 && keys.join(", ").len() >= KEYS_WIDTH {
+                    keys.pop();
+                }
+                block.extend((!keys.is_empty()).then(|| entry(&keys.join(", "), Role::Accent, command.summary())));
+            }
+            blocks.push(block);
+        }
+        blocks.push(vec![
+            heading("On the screen"),
+            entry("live", Role::Faint, "Registers live before, after or written"),
+            entry("UR  nvd", Role::Faint, "Uniform registers; nvdisasm's own count"),
+            entry(&format!("^ v x {}", glyphs::VERTICAL), Role::Written, "Written, read, both, carried"),
+            entry("+ !", Role::FlowOpcode, "Guards the row: if true, if false"),
+            entry("spill refill", Role::Spill, "A spill's store and load (?: inferred)"),
+            entry("save restore", Role::Local, "A callee keeps its caller's register"),
+            entry("local arg", Role::Local, "A local array; a stack argument"),
+            entry("callee +5", Role::Local, "The most that a callee adds to its call"),
+            entry(
+                &format!("{} {}", glyphs::BULLET, glyphs::POINTER),
+                Role::Spill,
+                "Under the strip: spills; the cursor",
+            ),
+            entry("~", Role::Warning, "An approximate or inferred figure"),
+        ]);
+        Self::new("Help", Content::Blocks(blocks))
+    }
+
+    pub fn messages(app: &App) -> Self {
+        let mut paragraphs = Vec::new();
+        let mut section = |title: &str, role: Role, messages: Vec<String>| {
+            if !messages.is_empty() {
+                let more = messages.len().checked_sub(MAX_MESSAGES + 1).map(|more| format!("and {} more", more + 1));
+                paragraphs.push((title.to_owned(), role));
+                paragraphs.extend(messages.into_iter().take(MAX_MESSAGES).chain(more).map(|text| (text, Role::Plain)));
+                paragraphs.push((String::new(), Role::Plain));
+            }
+        };
+        section("This is the last good build", Role::Warning, Vec::from_iter(app.stale.clone()));
+        if let Some(view) = &app.view {
+            section("Why this kernel's figures are approximate", Role::Warning, view.analysis().approximate.clone());
+            let inferred = "This input cannot carry the compiler's spill tags, so spills are told from other local \
+                memory by how they are used. For exact figures, open a cubin from CUDA 12.6 or later.";
+            if !view.analysis().spills.exact {
+                section("Spills are inferred", Role::Warning, vec![inferred.to_owned()]);
+            }
+        }
+        let errors = app.catalog.found.errors.iter().chain(app.catalog.failures.values()).chain(&app.watch_failure);
+        section("Errors", Role::Error, Vec::from_iter(errors.map(ToString::to_string).collect::<BTreeSet<_>>()));
+        section("Warnings", Role::Warning, app.catalog.found.warnings.iter().map(ToString::to_string).collect());
+        if paragraphs.pop().is_none() {
+            paragraphs.push(("No errors, warnings or caveats.".to_owned(), Role::Plain));
+        }
+        Self::new("Messages", Content::Paragraphs(paragraphs))
+    }
+
+    pub fn popup(&self, layout: &Layout) -> Popup {
+        layout.popup(self.lines.iter().map(|line| text::width(line)).max().unwrap_or(0), self.lines.len())
+    }
+
+    pub fn resize(&mut self, layout: &Layout) {
+        let room = usize::from(layout.body.width.saturating_sub(4));
+        if self.room.replace(room) != Some(room) {
+            self.lines = match &self.content {
+                Content::Blocks(blocks) => in_columns(blocks, (room / COLUMN_WIDTH).clamp(1, 3)),
+                Content::Paragraphs(paragraphs) => {
+                    paragraphs.iter().flat_map(|(text, role)| text::wrap(text, *role, room.min(PROSE_WIDTH))).collect()
+                }
+            };
+        }
+        self.top = self.top.min(self.lines.len().saturating_sub(self.popup(layout).inner.height.into()));
+    }
+}
+
+fn in_columns(blocks: &[Vec<Spans<'static>>], count: usize) -> Vec<Spans<'static>> {
+    let total: usize = blocks.iter().map(|block| block.len() + 1).sum();
+    let mut columns = vec![Vec::new(); count];
+    let mut placed = 0;
+    for block in blocks {
+        let column = &mut columns[(placed + block.len() / 2) * count / total];
+        column.extend((!column.is_empty()).then(Vec::new));
+        column.extend(block.iter().cloned());
+        placed += block.len() + 1;
+    }
+    let line = |at: usize| {
+        columns.iter().enumerate().fold(Vec::new(), |line, (number, column)| {
+            let mut line = text::padded(line, number * COLUMN_WIDTH);
+            line.extend(column.get(at).cloned().unwrap_or_default());
+            line
+        })
+    };
+    (0..columns.iter().map(Vec::len).max().unwrap_or(0)).map(line).collect()
+}

@@ -1,0 +1,208 @@
+//! The kernel picker's query, order and selection, and the background work that fills it in.
+
+use super::app::{Effect, Outbox};
+use super::catalog::Catalog;
+use super::jobs::{Generation, Kind, Task};
+use super::scroll::Scroll;
+use crate::load::{Cancel, Entry};
+use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::sync::Arc;
+use tui_input::Input;
+
+/// Kernels that are out of sight are summarised this many at a time.
+const BATCH: usize = 256;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Order {
+    /// As in the input, or best match first.
+    #[default]
+    Natural,
+    Registers,
+    Peak,
+    Spills,
+}
+
+#[derive(Default)]
+pub struct Picker {
+    pub is_open: bool,
+    /// Until the user starts to type, the keys for moving, help and quitting keep their meaning.
+    pub is_typing: bool,
+    pub query: Input,
+    pub order: Order,
+    /// Positions in the catalog, as shown.
+    pub shown: Vec<usize>,
+    pub scroll: Scroll,
+    /// The positions that the query matches, best first.
+    ranked: Vec<usize>,
+    /// The kernel that the user moved to, which stays selected while the list changes around it.
+    held: Option<usize>,
+    needs_arranging: bool,
+    needs_matching: bool,
+    matching: Option<Generation>,
+    /// Accept came before the matches did.
+    accept_when_matched: bool,
+    /// The running batch, by fingerprint.
+    summarising: Option<(Generation, HashSet<u128>)>,
+}
+
+impl Picker {
+    pub fn selected(&self) -> Option<usize> {
+        self.shown.get(self.scroll.selected).copied()
+    }
+
+    pub fn is_matching(&self) -> bool {
+        self.has_query() && (self.needs_matching || self.matching.is_some())
+    }
+
+    pub const fn is_summarising(&self) -> bool {
+        self.summarising.is_some()
+    }
+
+    fn has_query(&self) -> bool {
+        !self.query.value().trim().is_empty()
+    }
+
+    /// Opens on the whole list, with the kernel at `current` selected.
+    pub fn open(&mut self, current: Option<usize>) {
+        self.query.reset();
+        self.on_query_changed();
+        (self.is_open, self.held) = (true, current);
+    }
+
+    pub fn hold_selection(&mut self) {
+        self.held = self.selected();
+    }
+
+    pub fn cycle_order(&mut self) {
+        self.order = match self.order {
+            Order::Natural => Order::Registers,
+            Order::Registers => Order::Peak,
+            Order::Peak => Order::Spills,
+            Order::Spills => Order::Natural,
+        };
+        (self.held, self.needs_arranging) = (None, true);
+    }
+
+    /// Whether the selection can be opened now. If not, [`Self::on_matched`] says when.
+    pub fn accept(&mut self) -> bool {
+        self.accept_when_matched = self.is_matching() && self.held.is_none();
+        !self.accept_when_matched
+    }
+
+    pub fn on_query_changed(&mut self) {
+        (self.is_typing, self.needs_matching, self.accept_when_matched) = (true, true, false);
+        (self.held, self.matching) = (None, None);
+        self.needs_arranging |= !self.has_query();
+    }
+
+    pub fn on_more_entries(&mut self) {
+        self.needs_matching = true;
+        self.needs_arranging |= !self.has_query();
+    }
+
+    /// The catalog was replaced, so every position is void. `selected` is the selection's new one.
+    pub fn on_new_entries(&mut self, selected: Option<usize>) {
+        self.shown.clear();
+        self.ranked.clear();
+        (self.held, self.matching, self.needs_matching, self.needs_arranging) = (selected, None, true, true);
+    }
+
+    /// Whether the best match should now be opened.
+    pub fn on_matched(&mut self, generation: Generation, ranked: Vec<usize>) -> bool {
+        if self.matching.take_if(|running| *running == generation).is_none() {
+            return false;
+        }
+        (self.ranked, self.needs_arranging) = (ranked, true);
+        std::mem::take(&mut self.accept_when_matched) && self.is_open
+    }
+
+    pub fn on_summary(&mut self) {
+        self.needs_arranging |= matches!(self.order, Order::Peak | Order::Spills);
+    }
+
+    pub fn on_summarised(&mut self, generation: Generation) {
+        self.summarising.take_if(|(running, _)| *running == generation);
+    }
+
+    /// Brings `shown` up to date.
+    pub fn arrange(&mut self, catalog: &Catalog) {
+        if !std::mem::take(&mut self.needs_arranging) {
+            return;
+        }
+        let entries = catalog.entries();
+        self.shown = if self.has_query() { self.ranked.clone() } else { (0..entries.len()).collect() };
+        let figure = |entry: &Entry| match self.order {
+            Order::Natural => None,
+            Order::Registers => entry.info.registers.map(u64::from),
+            Order::Peak => catalog.summary(entry).map(|summary| summary.peak.into()),
+            Order::Spills => catalog.summary(entry).map(|summary| summary.spill_bytes()),
+        };
+        if self.order != Order::Natural {
+            self.shown.sort_by_cached_key(|&position| Reverse(figure(&entries[position])));
+        }
+        let selected = self.held.and_then(|held| self.shown.iter().position(|&position| position == held));
+        self.scroll.relist(self.shown.len(), selected.unwrap_or(0));
+    }
+
+    /// Starts the background work that the list now needs. A closed picker needs none.
+    pub fn settle(&mut self, catalog: &Catalog, may_summarise: bool, outbox: &mut Outbox) {
+        if self.is_open {
+            self.arrange(catalog);
+            if self.has_query() && self.matching.is_none() && std::mem::take(&mut self.needs_matching) {
+                let (query, entries) = (self.query.value().to_owned(), catalog.found.entries.clone());
+                self.matching = Some(outbox.start(Task::Match { query, entries }));
+            }
+        }
+        if self.is_open && may_summarise {
+            self.summarise(catalog, outbox);
+        } else if self.summarising.take().is_some() {
+            outbox.push(Effect::Stop(Kind::Summarise));
+        }
+    }
+
+    /// The kernels on screen come first, and interrupt a batch that does nothing for them.
+    fn summarise(&mut self, catalog: &Catalog, outbox: &mut Outbox) {
+        let unexamined = |positions: &[usize]| -> Vec<Arc<Entry>> {
+            let entries = positions.iter().map(|&position| &catalog.entries()[position]);
+            entries.filter(|entry| catalog.is_unexamined(entry)).take(BATCH).cloned().collect()
+        };
+        let mut batch = unexamined(&self.shown[self.scroll.visible()]);
+        match &self.summarising {
+            Some((_, running))
+                if batch.is_empty() || batch.iter().any(|entry| running.contains(&entry.fingerprint)) =>
+            {
+                return;
+            }
+            None if batch.is_empty() => batch = unexamined(&self.shown),
+            _ => {}
+        }
+        if !batch.is_empty() {
+            let fingerprints = batch.iter().map(|entry| entry.fingerprint).collect();
+            self.summarising = Some((outbox.start(Task::Summarise(batch)), fingerprints));
+        }
+    }
+}
+
+/// The positions of the entries that `query` matches, best first. Demangling makes this slow the first time.
+pub fn rank(query: &str, entries: &[Arc<Entry>], cancel: &Cancel) -> Vec<usize> {
+    let pattern = Pattern::parse(query, CaseMatching::Smart, Normalization::Smart);
+    let mut config = Config::DEFAULT;
+    config.prefer_prefix = true;
+    let (mut matcher, mut letters) = (Matcher::new(config), Vec::new());
+    let mut scored = Vec::new();
+    for (position, entry) in entries.iter().enumerate().take_while(|_| !cancel.is_cancelled()) {
+        let arch = entry.info.arch.map(|arch| arch.to_string()).unwrap_or_default();
+        let file = entry.path.file_name().unwrap_or_default().to_string_lossy();
+        let variant = entry.variant.as_deref().unwrap_or_default();
+        let mangled = if query.contains("_Z") { &*entry.info.name } else { "" };
+        let text = format!("{} {arch} {variant} {file} {mangled}", entry.demangled());
+        if let Some(score) = pattern.score(Utf32Str::new(&text, &mut letters), &mut matcher) {
+            scored.push((Reverse(score), position));
+        }
+    }
+    scored.sort_unstable();
+    scored.into_iter().map(|(_, position)| position).collect()
+}

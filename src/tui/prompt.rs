@@ -1,0 +1,135 @@
+//! One line of input: a search, a filter, or a place to go. The listing follows it as it is typed.
+
+use super::kernel_view::{Direction, KernelView};
+use crate::listing::Filter;
+use regex::{Regex, RegexBuilder};
+use tui_input::Input;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Question {
+    Search,
+    Filter,
+    GoTo,
+}
+
+pub struct Prompt {
+    pub question: Question,
+    pub input: Input,
+    /// Why the text as it stands cannot be accepted.
+    pub objection: Option<String>,
+    /// The cursor's row when the prompt opened.
+    pub origin: usize,
+    earlier_search: Option<Regex>,
+    earlier_filter: Filter,
+}
+
+impl Prompt {
+    pub fn new(question: Question, view: &KernelView) -> Self {
+        let (earlier_search, earlier_filter) = (view.search.clone(), view.filter().clone());
+        Self {
+            question,
+            input: Input::default(),
+            objection: None,
+            origin: view.cursor(),
+            earlier_search,
+            earlier_filter,
+        }
+    }
+
+    pub const fn label(&self) -> &'static str {
+        match self.question {
+            Question::Search => "/",
+            Question::Filter => "Show rows matching: ",
+            Question::GoTo => "Go to address or label: ",
+        }
+    }
+
+    /// Puts the view back as it was when the prompt opened.
+    pub fn undo(&self, view: &mut KernelView) {
+        view.search.clone_from(&self.earlier_search);
+        if self.question == Question::Filter {
+            view.set_filter(self.earlier_filter.clone());
+        }
+        if !view.lines.is_empty() {
+            view.show(self.origin);
+        }
+    }
+
+    /// Shows what accepting the text would do.
+    pub fn preview(&mut self, view: &mut KernelView) {
+        self.objection = None;
+        let text = self.input.value();
+        let regex = match self.question {
+            Question::GoTo => return,
+            Question::Search | Question::Filter => compile(text),
+        };
+        match regex {
+            Err(objection) => self.objection = Some(objection),
+            Ok(regex) if self.question == Question::Filter => {
+                view.set_filter(Filter { only: None, grep: regex, context: self.earlier_filter.context });
+            }
+            Ok(regex) => {
+                self.undo(view);
+                let Some(regex) = regex else { return };
+                view.search = Some(regex);
+                match view.find(Direction::Forward, |row| view.is_match(row)) {
+                    Some(row) => view.show(row),
+                    None => self.objection = Some("no match".to_owned()),
+                }
+            }
+        }
+    }
+
+    /// Returns what to tell the user, or an objection that keeps the prompt open.
+    pub fn accept(&self, view: &mut KernelView) -> Result<Option<String>, String> {
+        let text = self.input.value();
+        match self.question {
+            Question::GoTo if text.trim().is_empty() => {}
+            Question::GoTo => view.jump(locate(text.trim(), view)?),
+            Question::Filter if text.is_empty() => view.set_filter(Filter { grep: None, ..view.filter().clone() }),
+            Question::Filter => _ = compile(text)?,
+            Question::Search if text.is_empty() => {}
+            Question::Search => {
+                compile(text)?;
+                view.remember(self.origin, view.cursor());
+                let is_shown_match =
+                    |line: &&_| matches!(line, &&crate::listing::Line::Instruction(row) if view.is_match(row));
+                return Ok(Some(match view.lines.iter().filter(is_shown_match).count() {
+                    0 => format!("No match for {text}"),
+                    rows => format!("Found on {}", super::text::count(rows, "row")),
+                }));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Ignores case unless the pattern holds a capital letter of its own, which the `S` of `\S` is not.
+fn compile(pattern: &str) -> Result<Option<Regex>, String> {
+    let mut letters = pattern.chars().zip(std::iter::once(' ').chain(pattern.chars()));
+    let has_capital = letters.any(|(letter, before)| letter.is_uppercase() && before != '\\');
+    let regex = RegexBuilder::new(pattern).case_insensitive(!has_capital).build().map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        format!("bad regex: {cause}. Put \\ before a literal [ ( . + or *")
+    })?;
+    Ok((!pattern.is_empty()).then_some(regex))
+}
+
+/// A label, a hexadecimal address, or part of a label, in that order.
+fn locate(text: &str, view: &KernelView) -> Result<usize, String> {
+    let label =
+        |wanted: &dyn Fn(&str) -> bool| view.listing.labels().find(|(_, name)| wanted(name)).map(|(row, _)| row);
+    if let Some(row) = label(&|name| name.trim_start_matches('.') == text.trim_matches(['.', ':'])) {
+        return Ok(row);
+    }
+    let instructions = &view.analysis().kernel.code.instructions;
+    let Ok(address) = u64::from_str_radix(text.to_lowercase().trim_start_matches("0x"), 16) else {
+        return label(&|name| name.contains(text)).ok_or_else(|| "no such label; an address looks like 1a0".to_owned());
+    };
+    let last = instructions.len() - 1;
+    if address > instructions[last].address.into() {
+        return Err(format!("the kernel ends at {}", view.address(last)));
+    }
+    Ok(instructions.partition_point(|instruction| u64::from(instruction.address) <= address).saturating_sub(1))
+}

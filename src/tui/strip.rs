@@ -1,0 +1,37 @@
+//! The whole kernel's pressure, reduced to one entry per screen column.
+
+use crate::analysis::Analysis;
+use crate::listing::is_spill;
+
+#[derive(Default)]
+pub struct Strip {
+    pub cells: Vec<Cell>,
+    /// The rows charted: all but the padding at the end.
+    rows: usize,
+}
+
+pub struct Cell {
+    /// The hottest row here.
+    pub row: usize,
+    pub live: u8,
+    pub has_spill: bool,
+}
+
+impl Strip {
+    pub fn of(analysis: &Analysis, width: usize) -> Self {
+        let rows = analysis.rows.iter().rposition(|row| row.reachable).map_or(1, |last| last + 1);
+        let cell = |column: usize| {
+            let first = column * rows / width;
+            let span = first..((column + 1) * rows / width).max(first + 1);
+            let row = span.clone().rev().max_by_key(|&row| analysis.rows[row].live).unwrap_or(first);
+            Cell { row, live: analysis.rows[row].live, has_spill: analysis.rows[span].iter().any(is_spill) }
+        };
+        Self { cells: (0..width).map(cell).collect(), rows }
+    }
+
+    /// A column that charts `row`.
+    pub fn column(&self, row: usize) -> usize {
+        let width = self.cells.len();
+        (((row + 1) * width).saturating_sub(1) / self.rows.max(1)).min(width.saturating_sub(1))
+    }
+}

@@ -1,0 +1,67 @@
+//! Taking over the terminal, and giving it back.
+
+use crossterm::event::{DisableMouseCapture, EnableMouseCapture};
+use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute};
+use ratatui::backend::CrosstermBackend;
+use std::io::{self, BufWriter, Stdout};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Global, because the panic hook must reach it from any thread.
+static TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Large enough that a frame reaches the terminal in one write, and so does not tear.
+const FRAME_BYTES: usize = 1 << 18;
+
+/// Gives the terminal back when dropped.
+pub struct Screen(ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>);
+
+impl Screen {
+    pub fn take() -> io::Result<Self> {
+        let screen =
+            Self(ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout())))?);
+        screen.enter()?;
+        Ok(screen)
+    }
+
+    fn enter(&self) -> io::Result<()> {
+        terminal::enable_raw_mode()?;
+        TAKEN.store(true, Ordering::SeqCst);
+        execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableMouseCapture)
+    }
+
+    /// Takes the terminal again after [`restore`]. The next frame is drawn in full.
+    pub fn retake(&mut self) -> io::Result<()> {
+        self.0.swap_buffers();
+        self.enter()
+    }
+
+    pub fn size(&self) -> io::Result<ratatui::layout::Size> {
+        self.0.size()
+    }
+
+    pub fn draw(&mut self, paint: impl FnOnce(&mut ratatui::Frame<'_>)) -> io::Result<()> {
+        if TAKEN.load(Ordering::SeqCst) { self.0.draw(paint).map(drop) } else { Ok(()) }
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+/// Errors are ignored: they mean that the terminal has gone.
+pub fn restore() {
+    if TAKEN.swap(false, Ordering::SeqCst) {
+        _ = execute!(io::stdout(), DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
+        _ = terminal::disable_raw_mode();
+    }
+}
+
+pub fn missing(input: &str) -> String {
+    format!(
+        "the explorer needs a terminal to show {input}. In a pipe or a script, use `sasscope dump` for the listing or \
+         `sasscope report` for the figures"
+    )
+}

@@ -1,0 +1,57 @@
+//! Building lines of spans. Everything made here is safe to print.
+
+use crate::listing::{Role, Span, glyphs, safe};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub type Spans<'a> = Vec<Span<'a>>;
+
+pub fn span(text: impl AsRef<str>, role: Role) -> Span<'static> {
+    Span::new(safe(text.as_ref()).into_owned(), role)
+}
+
+pub fn width(spans: &[Span<'_>]) -> usize {
+    spans.iter().map(Span::width).sum()
+}
+
+/// `1 kernel`, `2 kernels`
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}
+
+/// The end of `text` in at most `width` characters: a path's last parts say the most.
+pub fn tail(text: &str, width: usize) -> String {
+    match text.chars().count().saturating_sub(width) {
+        0 => text.to_owned(),
+        excess => glyphs::ELLIPSIS.chars().chain(text.chars().skip(excess + 1)).take(width).collect(),
+    }
+}
+
+/// Pads `spans` with spaces to `cells`.
+pub fn padded(mut spans: Spans<'_>, cells: usize) -> Spans<'_> {
+    spans.push(Span::blank(cells.saturating_sub(width(&spans))));
+    spans
+}
+
+/// Lines of at most `width` cells, broken at spaces where there are any.
+pub fn wrap(text: &str, role: Role, width: usize) -> Vec<Spans<'static>> {
+    let mut lines = vec![String::new()];
+    let mut used = 0;
+    for word in safe(text).split_inclusive(' ') {
+        let starts_line = used > 0 && used + word.trim_end().width() > width;
+        for (at, letter) in word.char_indices() {
+            let cells = letter.width().unwrap_or(0);
+            if (at == 0 && starts_line) || (used > 0 && used + cells > width && letter != ' ') {
+                lines.push(String::new());
+                used = 0;
+            }
+            lines.last_mut().expect("there is always a line").push(letter);
+            used += cells;
+        }
+    }
+    lines.iter().map(|line| vec![span(line.trim_end(), role)]).collect()
+}
