@@ -4,6 +4,11 @@ use crate::sass::{Doubt, Instruction, Reg, Syntax, effects, takes_code_address};
 
 /// Whether well-formed text with nothing around it is an instruction rather than capitalised words.
 pub fn is_instruction(text: &str) -> bool {
+    has_operands_of_sass(text) && (names_a_register(&Syntax::of(text)) || is_known(text))
+}
+
+/// Whether what follows the opcode is nothing, or reads as operands rather than as a sentence.
+pub fn has_operands_of_sass(text: &str) -> bool {
     let syntax = Syntax::of(text);
     let is_operand = |operand: &str| {
         let before_symbol = operand.split('(').next().unwrap_or_default();
@@ -17,7 +22,7 @@ pub fn is_instruction(text: &str) -> bool {
         let operand = operand.split('(').next().unwrap_or_default();
         operand.split_once(' ').is_some_and(|(first, second)| Reg::parse(first).is_none() && !second.starts_with('['))
     });
-    has_operands && !is_sentence && (names_a_register(&syntax) || is_known(text))
+    has_operands && !is_sentence
 }
 
 /// Whether no CPU's assembly language would hold this instruction, with or without a `/*0010*/` before it.

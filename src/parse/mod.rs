@@ -55,11 +55,19 @@ pub fn looks_like_sass(head: &[u8]) -> bool {
     let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
     // These come before data sections or fatbin entries that may fill the whole head.
     let opens_a_dump = |line: &str| {
-        ["Fatbin elf code:", "Fatbin ptx code:", "code for sm_", ".elftype", ".__elf_ident"]
-            .iter()
-            .any(|header| line.starts_with(header))
+        [
+            "Fatbin elf code:",
+            "Fatbin ptx code:",
+            "64-bit ELF: type=",
+            "64bit elf: type=",
+            "code for sm_",
+            ".elftype",
+            ".__elf_ident",
+        ]
+        .iter()
+        .any(|header| line.starts_with(header))
     };
-    if lines().take(12).any(opens_a_dump) {
+    if lines().take(12).any(|line| opens_a_dump(line) || line == "Resource usage:") {
         return true;
     }
     let kernels = parse(text.as_bytes()).unwrap_or_default().kernels;

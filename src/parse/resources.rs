@@ -36,6 +36,8 @@ pub struct Resources {
     names_ptxas: bool,
     /// The function that `-res-usage` named on the line before.
     usage_of: Option<String>,
+    /// `-res-usage` named a device function, so the cubin may not be linked, and it then says `STACK:0` for any size.
+    has_separate_functions: bool,
     pub is_relocatable: bool,
     /// nvdisasm's closing `SYMBOLS` banner was reached, so no shared section is still to come.
     pub is_complete: bool,
@@ -109,9 +111,8 @@ impl Resources {
     pub fn read_data(&mut self, directive: &str, values: &str) {
         match (&self.section, directive) {
             (Section::Toolkit, ".string") => {
-                if std::mem::replace(&mut self.names_ptxas, values == "\"ptxas\"") {
-                    self.ptxas = release(values);
-                }
+                self.ptxas = if self.names_ptxas { release(values) } else { self.ptxas };
+                self.names_ptxas = values == "\"ptxas\"";
             }
             (Section::Shared(function), ".zero") => {
                 let function = function.clone();
@@ -160,8 +161,13 @@ impl Resources {
         }
         let Some(function) = self.usage_of.take().filter(|_| line.starts_with("REG:")) else { return false };
         let field = |key: &str| line.split(' ').find_map(|field| field.strip_prefix(key)?.parse().ok());
-        let info = &mut self.facts(&function).info;
-        (info.registers, info.stack_bytes, info.shared_bytes) = (field("REG:"), field("STACK:"), field("SHARED:"));
+        // A device function is given zero for everything.
+        if field("REG:") == Some(0) {
+            self.has_separate_functions = true;
+        } else {
+            let info = &mut self.facts(&function).info;
+            (info.registers, info.stack_bytes, info.shared_bytes) = (field("REG:"), field("STACK:"), field("SHARED:"));
+        }
         true
     }
 
@@ -177,7 +183,12 @@ impl Resources {
         let mut instructions = kernels.iter().flat_map(|kernel| &kernel.code.instructions);
         let shows_shared = self.is_complete && instructions.all(|instruction| instruction.nvdisasm_live.is_none());
         for kernel in kernels {
-            let facts = self.by_name.remove(&kernel.info.name).unwrap_or_default();
+            let mut facts = self.by_name.remove(&kernel.info.name).unwrap_or_default();
+            // c++filt leaves section names alone, but demangles symbols: the first label, and `index@(name)`.
+            if let Some(symbol) = kernel.code.labels.first().and_then(|label| self.by_name.remove(&label.name)) {
+                let KernelInfo { registers, frame_bytes, stack_bytes, .. } = symbol.info;
+                facts.info = KernelInfo { registers, frame_bytes, stack_bytes, ..facts.info };
+            }
             let own = std::mem::take(&mut kernel.info);
             let ptxas = facts.info.ptxas.or(self.ptxas);
             let records_tell = facts.has_records && !facts.has_opaque_annotations && ptxas >= Some(FIRST_TO_TAG_SPILLS);
@@ -200,7 +211,10 @@ impl Resources {
                 has_spill_tags: shows_tags || records_tell,
                 parameters: facts.parameters(),
                 // Recursion leaves the size unknown, which is written as all ones.
-                stack_bytes: facts.info.stack_bytes.filter(|&bytes| bytes != u32::MAX),
+                stack_bytes: facts
+                    .info
+                    .stack_bytes
+                    .filter(|&bytes| bytes != u32::MAX && (bytes > 0 || !self.has_separate_functions)),
                 shared_bytes,
                 ptxas,
                 ..facts.info

@@ -8,7 +8,7 @@ use super::paste::{self, DebuggerLine};
 use super::resources::Resources;
 use super::statement::{self, Statement};
 use super::{Diagnostic, Parsed, bare, ncu, printable};
-use crate::sass::{Arch, Syntax};
+use crate::sass::Arch;
 use std::mem::take;
 
 #[derive(Default)]
@@ -182,10 +182,11 @@ impl Reader {
         Some(())
     }
 
-    /// Amid code, a `;` or a modifier is enough to vouch for an opcode that is not in the table.
+    /// Amid code, less is needed to vouch for an opcode that is not in the table.
     fn continues_bare_code(&self, text: &str, statement: &Statement<'_>) -> bool {
         let is_amid_code = self.draft.is_sass && !self.draft.is_empty() && self.draft.addresses == Addresses::Missing;
-        is_amid_code && (statement.terminated || Syntax::of(text).modifiers().next().is_some())
+        let is_marked = self.draft.has_header || text.contains(['.', '@']) || text.contains("0x");
+        is_amid_code && (statement.terminated || is_marked && bare::has_operands_of_sass(text))
     }
 
     fn begin(&mut self, draft: Draft) {

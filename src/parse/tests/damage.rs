@@ -63,10 +63,12 @@ fn an_overlong_line_is_refused_and_the_rest_is_read() {
 }
 
 /// Pieces of every form, to be strung together at random.
-const PIECES: &str = "\n¦\n¦\n¦\n¦ ¦\t¦/*0000*/¦/*0018*/¦/*fffffff8*/¦/*ffffffffff*/¦/* 0x000fea0003800000 */¦Function : k¦\
-    code for sm_52¦FADD R0, R1, R2¦BRA ¦CALL.REL ¦@P0 ¦0x10¦0xffffffffffffffff¦`(¦.L_x_0¦)¦(¦:¦;¦{¦}¦é¦\u{1b}¦\"¦,¦// | 9¦\
-    (*\"BRANCH_TARGETS ¦\"*)¦ <+16>:\t¦--:-:0:-:1\t¦\nAddress,Source\n¦.section .nv.info.k,\"¦.section .text.k,\"¦\
-    .byte 0x04, 0x55¦.word 0xffffffff¦.zero 99¦//## File \"a\", line 1¦ inlined at ¦> ¦`";
+const PIECES: &str = "\
+    \n¦\n¦\n¦\n¦ ¦\t¦/*0000*/¦/*0018*/¦/*fffffff8*/¦/*ffffffffff*/¦/* 0x000fea0003800000 */¦\
+    Function : k¦code for sm_52¦FADD R0, R1, R2¦BRA ¦CALL.REL ¦@P0 ¦0x10¦0xffffffffffffffff¦`(¦\
+    .L_x_0¦)¦(¦:¦;¦{¦}¦é¦\u{1b}¦\"¦,¦// | 9¦(*\"BRANCH_TARGETS ¦\"*)¦ <+16>:\t¦--:-:0:-:1\t¦\
+    \nAddress,Source\n¦.section .nv.info.k,\"¦.section .text.k,\"¦.byte 0x04, 0x55¦\
+    .word 0xffffffff¦.zero 99¦//## File \"a\", line 1¦ inlined at ¦> ¦`";
 
 proptest! {
     #[test]

@@ -259,3 +259,22 @@ fn listings_joined_into_one_file_keep_their_own_facts() {
     let joined = [SGEMM_SPILLS, include_str!("../../../samples/sgemm_fits.sass")];
     assert_eq!(read(&joined.concat()).kernels, joined.map(kernel));
 }
+
+#[test]
+fn facts_survive_demangling() {
+    let scale = include_str!("../../../samples/scale.sass");
+    let demangled =
+        scale.replace("index@(scale)", "index@(scale(float*, int))").replace("\nscale:", "\nscale(float*, int):");
+    assert_eq!(kernel(&demangled).info, kernel(scale).info);
+}
+
+#[test]
+fn resource_usage_of_unlinked_code_is_unknown_rather_than_zero() {
+    let kernels = read(
+        "Function k:\nREG:38 STACK:0\nFunction f:\nREG:0 STACK:0\ncode for sm_90
+         Function : k\n/*0000*/ EXIT ;\nFunction : f\n/*0000*/ RET.ABS.NODEC R20 0x0 ;",
+    )
+    .kernels;
+    let usage: Vec<_> = kernels.iter().map(|kernel| (kernel.info.registers, kernel.info.stack_bytes)).collect();
+    assert_eq!(usage, [(Some(38), None), (None, None)]);
+}

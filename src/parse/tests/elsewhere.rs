@@ -175,3 +175,9 @@ fn a_scan_knows_listings_by_their_heads() {
     assert!(!looks_like_sass(format!("{}FADD R0, R1, R2;\n", "Some notes.\n".repeat(9)).as_bytes()));
     assert!(!looks_like_sass(include_bytes!("../../../samples/scale.cubin")));
 }
+
+#[test]
+fn unknown_opcodes_amid_code_without_addresses_are_kept() {
+    let future = kernel("Function : k\nS2R R0, SR_TID.X\nNEWFENCE\nNEWSLEEP 0x64\nNEWADD R0, R0\nEXIT");
+    assert_eq!(future.code.instructions.len(), 5);
+}
