@@ -106,13 +106,15 @@ fn cell<'a>(header: &StringRecord, record: &'a StringRecord, heading: &str) -> O
     record.get(if heading == "Source" { columns.next().unwrap_or(first) } else { first }).map(str::trim)
 }
 
-/// The delimiter after a heading that starts an export. A spreadsheet may have changed it.
+/// The delimiter after one of an export's headings. A spreadsheet may have changed it.
 fn heading_delimiter(line: &str) -> Option<u8> {
-    const FIRST_HEADINGS: [&str; 8] =
-        ["Kernel Name", "Function Name", "File Path", "File Name", "Address", "Source", "Line No", "#"];
-    let line = line.strip_prefix('"').unwrap_or(line);
-    let rest = FIRST_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading))?;
-    rest.strip_prefix('"').unwrap_or(rest).bytes().next().filter(|byte| b",;\t".contains(byte))
+    const HEADINGS: [&str; 6] = ["Kernel Name", "Function Name", "File Path", "File Name", "Address", "Source"];
+    HEADINGS.iter().find_map(|heading| {
+        let (before, after) = line.split_once(heading)?;
+        let delimiter = after.trim_start_matches('"').chars().next().filter(|next| ",;\t".contains(*next))?;
+        let before = before.trim_end_matches('"');
+        (before.is_empty() || before.ends_with(delimiter)).then_some(delimiter as u8)
+    })
 }
 
 /// `0x7f10e37ac200`, or `00007f10 e37ac200` as the graphical program shows it.

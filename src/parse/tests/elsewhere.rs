@@ -181,3 +181,11 @@ fn unknown_opcodes_amid_code_without_addresses_are_kept() {
     let future = kernel("Function : k\nS2R R0, SR_TID.X\nNEWFENCE\nNEWSLEEP 0x64\nNEWADD R0, R0\nEXIT");
     assert_eq!(future.code.instructions.len(), 5);
 }
+
+#[test]
+fn nsight_compute_as_its_graphical_program_exports_it() {
+    let exported = kernel(
+        "#,Live Registers,Address,Source\n1,1,00007f10 00000200,\"S2R R0, SR_TID.X\"\n2,1,00007f10 00000210,EXIT",
+    );
+    assert_eq!((texts(&exported), addresses(&exported)), (vec!["S2R R0, SR_TID.X", "EXIT"], vec![0, 0x10]));
+}
