@@ -59,7 +59,7 @@ pub fn solve(kernel: &Kernel, graph: &Graph, functions: &[Function], rows: &mut 
     let starts_empty = kernel.code.caveats.is_empty()
         && kernel.code.instructions.first().is_some_and(|first| first.address == 0)
         && kernel.info.is_entry != Some(false)
-        && !functions[0].returns;
+        && functions.first().is_some_and(|body| !body.returns);
     let defined = solver.defined(starts_empty);
     if has_calls {
         callees::draw(functions, rows, &defined, &through, &mut live_in, &mut calls);

@@ -1,7 +1,8 @@
 //! Infers spills where the input has no tags.
 //!
-//! A frame holds arrays at its bottom and spill slots above them. An array is in memory because its
-//! address is taken, while a spill slot is only ever stored and loaded at a fixed offset from R1.
+//! A frame holds the source's own variables at its bottom, and spill slots above them. A variable is
+//! in memory because its address is taken or it is volatile. A spill slot is only ever stored and
+//! loaded at a fixed offset from R1, and its last reload is an `LDL.LU`.
 
 use super::{Access, AccessKind, Row, immediate, untagged_in_frame};
 use crate::sass::{Code, Reg};
@@ -12,8 +13,8 @@ use std::collections::BTreeMap;
 struct Word {
     stored: bool,
     loaded: bool,
-    /// By an `LDL.LU`, which the compiler mostly keeps for a slot's last reload.
     last_use: bool,
+    loaded_in_loop: bool,
     /// By a 128-bit access, which is how arrays are mostly filled and emptied.
     wide: bool,
 }
@@ -23,16 +24,18 @@ pub fn mark_spills(code: &Code, accesses: &[Vec<usize>], rows: &mut [Row]) {
     for (own, highest_array) in accesses.iter().zip(highest_arrays) {
         let mut words: BTreeMap<i32, Word> = BTreeMap::new();
         for &row in own {
+            let in_loop = rows[row].loop_depth > 0;
             let Some(access) = untagged_in_frame(&mut rows[row]) else { continue };
             for word in access.words() {
                 let word = words.entry(word).or_default();
                 word.stored |= access.is_store;
                 word.loaded |= !access.is_store;
+                word.loaded_in_loop |= !access.is_store && in_loop;
                 word.last_use |= code.instructions[row].syntax().has("LU");
                 word.wide |= access.bytes == 16;
             }
         }
-        let first_slot = highest_array.map_or(Some(i32::MIN), |array| first_slot_above(&words, array.div_euclid(4)));
+        let first_slot = first_slot(&words, highest_array.map(|offset| offset.div_euclid(4)));
         for &row in own {
             if let Some(access) = untagged_in_frame(&mut rows[row])
                 && first_slot.is_some_and(|first| access.words().start >= first)
@@ -62,15 +65,20 @@ fn highest_addresses_taken(code: &Code, functions: usize, rows: &[Row]) -> Vec<O
     highest
 }
 
-/// The lowest word of the spill area, if there is one above the array that starts at word `array`.
-fn first_slot_above(words: &BTreeMap<i32, Word>, array: i32) -> Option<i32> {
-    let above = words.iter().rev().take_while(|&(&at, word)| at > array && word.stored && word.loaded);
-    let candidates: Vec<(i32, Word)> = above.map(|(&at, &word)| (at, word)).collect();
-    let certain = candidates.iter().rposition(|(_, word)| word.last_use).map_or(0, |lowest| lowest + 1);
+/// The lowest word of the spill area. `array` is the word at which the highest array starts.
+fn first_slot(words: &BTreeMap<i32, Word>, array: Option<i32>) -> Option<i32> {
+    let could_be_slot = |at: i32, word: &Word| array.is_none_or(|array| at > array && word.stored && word.loaded);
+    let candidates: Vec<(&i32, &Word)> =
+        words.iter().rev().take_while(|&(&at, word)| could_be_slot(at, word)).collect();
+    let certain = match candidates.iter().rposition(|(_, word)| word.last_use) {
+        Some(lowest) => lowest + 1,
+        None if array.is_none() => candidates.len(),
+        None => 0,
+    };
     // A value that is reloaded on every iteration has no last use. Such slots count unless they run
-    // on down to the array's start, and so look like the array itself.
-    let likely = candidates[certain..].iter().take_while(|(_, word)| !word.wide).count();
-    let reaches_array = candidates[..certain + likely].last().is_some_and(|&(at, _)| at == array + 1);
-    let count = if reaches_array { certain } else { certain + likely };
-    candidates[..count].last().map(|&(at, _)| at)
+    // on down to an array's start, and so look like the array itself.
+    let is_likely = |word: &Word| (word.loaded_in_loop || !word.loaded) && (array.is_none() || !word.wide);
+    let likely = certain + candidates[certain..].iter().take_while(|(_, word)| is_likely(word)).count();
+    let reaches_array = candidates[..likely].last().is_some_and(|&(&at, _)| Some(at - 1) == array);
+    candidates[..if reaches_array { certain } else { likely }].last().map(|&(&at, _)| at)
 }

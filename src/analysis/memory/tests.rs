@@ -1,1 +1,52 @@
+use super::AccessKind::{self, Argument, Array, Save, SharedSpill, Spill};
+use crate::analysis::Analysis;
+use crate::analysis::testing::{analyse, sample};
 
+fn kinds(analysis: &Analysis) -> Vec<AccessKind> {
+    analysis.rows.iter().filter_map(|row| Some(row.memory?.kind)).collect()
+}
+
+#[test]
+fn tags_give_the_bytes_that_ptxas_reports() {
+    for (name, bytes, arrays) in [("sgemm_spills", (440, 380), 0), ("mixed_local", (284, 284), 19)] {
+        let analysis = Analysis::of(sample(name).remove(0));
+        assert_eq!((analysis.spills.store_bytes, analysis.spills.load_bytes), bytes);
+        assert_eq!(kinds(&analysis).iter().filter(|&&kind| kind == Array).count(), arrays);
+        assert!(analysis.spills.exact);
+    }
+}
+
+#[test]
+fn without_tags_the_same_spills_are_inferred_and_labelled_so() {
+    for kernel in ["sgemm_spills", "mixed_local", "divide", "control"].into_iter().flat_map(sample) {
+        let mut untagged = kernel.clone();
+        untagged.info.has_spill_tags = false;
+        untagged.code.instructions.iter_mut().for_each(|instruction| instruction.spill_tag = false);
+        let (tagged, inferred) = (Analysis::of(kernel), Analysis::of(untagged));
+        assert_eq!(kinds(&inferred), kinds(&tagged), "{}", tagged.kernel.info.name);
+        assert!(!inferred.spills.exact);
+    }
+}
+
+#[test]
+fn arrays_saves_and_arguments_are_not_spills() {
+    for analysis in sample("control").into_iter().map(Analysis::of) {
+        let mut found = kinds(&analysis);
+        found.dedup();
+        let expected: &[AccessKind] = match &*analysis.kernel.info.name {
+            "histogram" => &[Array],
+            "interpret" => &[Save],
+            _ => &[Argument, Save],
+        };
+        assert_eq!(found, expected);
+        assert_eq!((analysis.spills.store_bytes, analysis.spills.load_bytes), (0, 0));
+    }
+}
+
+#[test]
+fn spills_to_shared_memory_are_counted_apart() {
+    let analysis = analyse("STS.64 [R2+0x80], R4!; STS [R3], R4; LDS R4, [R2+0x80]!; STL [R1], R4!; EXIT");
+    assert_eq!(kinds(&analysis), [SharedSpill, SharedSpill, Spill]);
+    let spills = analysis.spills;
+    assert_eq!((spills.shared_store_bytes, spills.shared_load_bytes, spills.store_bytes), (8, 4, 4));
+}

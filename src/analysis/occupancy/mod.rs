@@ -49,19 +49,20 @@ impl Multiprocessor {
         Some(Self { sm: arch.sm, warps, blocks, shared_bytes: shared_kib * 1024, barriers })
     }
 
-    /// The warps that the register file holds, whatever the block size.
-    pub fn warps_by_registers(self, registers: u32) -> u32 {
-        self.warps_in_partitions(registers, if self.sm == 60 { 2 } else { 4 })
+    /// The registers in all, and the most that one block may have.
+    fn register_files(self) -> (u32, u32) {
+        (if self.sm == 37 { 131_072 } else { 65_536 }, if matches!(self.sm, 32 | 53 | 62) { 32_768 } else { 65_536 })
     }
 
-    fn warps_in_partitions(self, registers: u32, partitions: u32) -> u32 {
-        let file = if self.sm == 37 { 131_072 } else { 65_536 };
+    /// The warps that the register file holds, whatever the block size.
+    pub fn warps_by_registers(self, registers: u32) -> u32 {
+        let (file, partitions) = (self.register_files().0, if self.sm == 60 { 2 } else { 4 });
         let per_warp = registers.clamp(1, 1024).next_multiple_of(REGISTER_GRANULE) * WARP;
         partitions * (file / partitions / per_warp)
     }
 
     fn blocks_by_registers(self, registers: u32, warps: u32) -> u32 {
-        let per_block = if matches!(self.sm, 32 | 53 | 62) { 32_768 } else { 65_536 };
+        let per_block = self.register_files().1;
         let assumed = registers.min(1024).next_multiple_of(REGISTER_GRANULE) * WARP * warps.next_multiple_of(4);
         // A block is checked as if its warps filled four partitions evenly.
         if registers > MAX_REGISTERS || assumed > per_block { 0 } else { self.warps_by_registers(registers) / warps }
