@@ -1,1 +1,37 @@
-//! Text and JSON for the shell.
+//! Results for the shell. The serialised types here are the JSON that users rely on, and are kept
+//! apart from the internal ones.
+
+mod dump;
+pub mod json;
+mod summary;
+mod table;
+
+pub use dump::{Dump, listing_text};
+pub use summary::{Resources, Summary, resource_table, summary_table};
+
+use crate::listing::Span;
+use std::fmt::Write;
+
+/// Where text is going.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Page {
+    pub colour: bool,
+    /// `None` for a pipe or a file.
+    pub width: Option<usize>,
+}
+
+impl Page {
+    /// Appends one line to `out`.
+    pub fn line(self, out: &mut String, spans: &[Span<'_>]) {
+        for span in spans {
+            if self.colour {
+                let style = span.role.style();
+                _ = write!(out, "{style}{}{style:#}", span.text);
+            } else {
+                out.push_str(&span.text);
+            }
+        }
+        out.truncate(out.trim_end_matches(' ').len());
+        out.push('\n');
+    }
+}

@@ -1,6 +1,0 @@
-//! The command line.
-
-/// Runs sasscope with this process's arguments.
-pub fn run() -> std::process::ExitCode {
-    todo!()
-}

@@ -1,0 +1,139 @@
+//! Every command and flag. These names are promised to users.
+
+use crate::analysis::Launch;
+use crate::listing::Filter;
+use crate::load::Request;
+use crate::sass::Arch;
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use regex::Regex;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  sasscope --demo                      Explore the built-in samples
+  sasscope --watch build/              Explore a build, and reload when it changes
+  cuobjdump -sass app | sasscope -     Explore a listing from a pipe
+  sasscope report build/               One row per kernel
+  sasscope dump --only spills k.cubin  Every spill, with its source line
+
+Exit status: 0 success, 1 a budget was broken, 2 any error.";
+
+/// Explore NVIDIA SASS: register pressure, spills and occupancy
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub explore: ExploreArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List kernels and their resources, without disassembling
+    List(TableArgs),
+    /// Print one row per kernel: registers, peak, spills, occupancy
+    Report(TableArgs),
+    /// Print the annotated listing
+    Dump(DumpArgs),
+}
+
+#[derive(Args)]
+pub struct ExploreArgs {
+    #[command(flatten)]
+    pub input: Input,
+    /// Reload when the files or directories change
+    #[arg(long, short)]
+    pub watch: bool,
+    /// Keys to use: default, vim, emacs, or a keymap file
+    #[arg(long, value_name = "NAME|FILE")]
+    pub keymap: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// Listings, cubins, objects, executables, libraries or directories; - reads standard input
+    #[arg(value_name = "PATH", required_unless_present = "demo")]
+    pub paths: Vec<PathBuf>,
+    /// Use the built-in samples, which need no CUDA
+    #[arg(long, conflicts_with = "paths")]
+    pub demo: bool,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+impl Input {
+    pub fn request(&self) -> Request {
+        Request { demo: self.demo, ..self.selection.request(self.paths.clone()) }
+    }
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Only kernels whose mangled or demangled name matches
+    #[arg(long, short, value_name = "REGEX")]
+    pub kernel: Option<Regex>,
+    /// Only code for this architecture, such as sm_90
+    #[arg(long, short, value_name = "SM")]
+    pub arch: Option<Arch>,
+    /// Threads per block, for occupancy [default: from launch bounds or Triton's metadata]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1024))]
+    pub block_size: Option<u32>,
+    /// Dynamic shared memory per block, for occupancy
+    #[arg(long, value_name = "BYTES")]
+    pub dynamic_shared: Option<u32>,
+    /// Disassemble afresh, and store nothing
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+impl Selection {
+    pub fn request(&self, paths: Vec<PathBuf>) -> Request {
+        Request { paths, kernel: self.kernel.clone(), arch: self.arch, no_cache: self.no_cache, ..Request::default() }
+    }
+
+    pub fn launch(&self) -> Launch {
+        Launch { block_size: self.block_size, dynamic_shared_bytes: self.dynamic_shared }
+    }
+}
+
+#[derive(Args)]
+pub struct TableArgs {
+    #[command(flatten)]
+    pub input: Input,
+    /// How to write the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct DumpArgs {
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub filter: Filter,
+    /// Draw one lane per register in place of the heat bar
+    #[arg(long)]
+    pub lanes: bool,
+    /// How to write the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_definitions_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

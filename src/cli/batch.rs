@@ -1,0 +1,90 @@
+//! Loads and analyses many kernels for a command, in parallel but reported in order.
+
+use super::Outcome;
+use super::output::{self, Progress};
+use crate::analysis::Analysis;
+use crate::listing::safe;
+use crate::load::{Cancel, Entry, Found, Loader, Problem, Request};
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::sync::{Arc, mpsc};
+
+pub struct Batch {
+    pub entries: Vec<Arc<Entry>>,
+    loader: Loader,
+    cancel: Cancel,
+    /// One missing tool fails every kernel in the same words, which need saying once.
+    errors: HashSet<String>,
+}
+
+impl Batch {
+    /// Finds the kernels, and prints what went wrong on the way.
+    pub fn index(request: Request) -> Self {
+        let (loader, cancel) = (Loader::new(request), Cancel::default());
+        let (mut entries, mut errors) = (Vec::new(), HashSet::new());
+        let mut progress = Progress::new("Finding kernels");
+        loader.index(&cancel, &mut |found| match found {
+            Found::Kernels(more) => entries.extend(more),
+            Found::Error(problem) => fail(&mut errors, &progress, &problem),
+            Found::Warning(problem) => progress.suspend(|| output::warning(&safe(&problem.to_string()))),
+            Found::Progress { done, total } => progress.set(done, total),
+        });
+        Self { entries, loader, cancel, errors }
+    }
+
+    /// Runs `work` on each kernel on any thread, and `emit` on the results in the order of `entries`.
+    pub fn for_each<T: Send>(
+        &mut self,
+        work: impl Fn(&Arc<Entry>, Analysis) -> T + Sync,
+        mut emit: impl FnMut(T) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let Self { entries, loader, cancel, errors } = self;
+        let weight = |entry: &Entry| u64::from(entry.info.instruction_count.unwrap_or(1));
+        let total = entries.iter().map(|entry| weight(entry)).sum();
+        let (sender, results) = mpsc::sync_channel(4);
+        std::thread::scope(|scope| {
+            let (entries, cancel, work) = (&*entries, &*cancel, &work);
+            scope.spawn(move || {
+                loader.fetch(entries, cancel, &|at, kernel| {
+                    _ = sender.send((at, kernel.map(|kernel| work(&entries[at], Analysis::of(kernel)))));
+                });
+            });
+            let (mut progress, mut done) = (Progress::new("Analysing"), 0);
+            let (mut early, mut next) = (BTreeMap::new(), 0);
+            for (at, result) in results {
+                done += weight(&entries[at]);
+                progress.set(done, total);
+                early.insert(at, result);
+                while let Some(result) = early.remove(&next) {
+                    next += 1;
+                    match result {
+                        Ok(item) => progress.suspend(|| emit(item)).inspect_err(|_| cancel.cancel())?,
+                        Err(problem) => fail(errors, &progress, &problem),
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    pub fn collect<T: Send>(&mut self, work: impl Fn(&Arc<Entry>, Analysis) -> T + Sync) -> io::Result<Vec<T>> {
+        let mut items = Vec::new();
+        self.for_each(work, |item| {
+            items.push(item);
+            Ok(())
+        })?;
+        Ok(items)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        if self.errors.is_empty() { Outcome::Success } else { Outcome::Incomplete }
+    }
+}
+
+fn fail(errors: &mut HashSet<String>, progress: &Progress, problem: &Problem) {
+    let message = safe(&problem.to_string()).into_owned();
+    if !errors.contains(&message) {
+        progress.suspend(|| output::error(&message));
+        errors.insert(message);
+    }
+}

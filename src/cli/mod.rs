@@ -1,0 +1,47 @@
+//! The command line: arguments in, an exit status out.
+
+mod args;
+mod batch;
+mod output;
+mod show;
+
+use crate::listing::safe;
+use crate::tui;
+use args::{Cli, Command};
+use clap::Parser;
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+/// How a command that ran to its end turned out. Later variants outrank earlier ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Success = 0,
+    /// Some input could not be read. The cause has been printed.
+    Incomplete = 2,
+}
+
+/// Runs sasscope with this process's arguments.
+pub fn run() -> ExitCode {
+    let outcome = dispatch(Cli::parse()).unwrap_or_else(|error| {
+        if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            return Outcome::Success;
+        }
+        output::error(&safe(&format!("{error:#}")));
+        Outcome::Incomplete
+    });
+    ExitCode::from(outcome as u8)
+}
+
+fn dispatch(cli: Cli) -> anyhow::Result<Outcome> {
+    match cli.command {
+        Some(Command::List(args)) => show::list(&args),
+        Some(Command::Report(args)) => show::report(&args),
+        Some(Command::Dump(args)) => show::dump(&args),
+        None => {
+            let args = cli.explore;
+            let (request, launch) = (args.input.request(), args.input.selection.launch());
+            tui::run(tui::Options { request, launch, watch: args.watch, keymap: args.keymap })?;
+            Ok(Outcome::Success)
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The annotated listing, as text and as JSON.
+
+use super::Page;
+use super::summary::{Summary, notes};
+use super::table::{cell, known};
+use crate::analysis::{AccessKind, Analysis};
+use crate::listing::{Emphasis, Filter, Listing, Role, Span, Wishes};
+use crate::sass::{Flow, RegSet};
+use serde::{Serialize, Serializer};
+
+#[derive(Serialize)]
+pub struct Dump<'a> {
+    #[serde(flatten)]
+    summary: Summary,
+    instructions: Vec<Instruction<'a>>,
+}
+
+#[derive(Serialize)]
+struct Instruction<'a> {
+    address: u32,
+    text: &'a str,
+    reads: Registers,
+    writes: Registers,
+    occupied: Registers,
+    live: u8,
+    memory: Option<&'static str>,
+    targets: Vec<u32>,
+    loop_depth: u8,
+    callee_adds: Option<u8>,
+    nvdisasm_live: Option<u8>,
+    file: Option<&'a str>,
+    line: Option<u32>,
+}
+
+/// Serialised as a list of names.
+#[derive(Clone, Copy)]
+pub struct Registers(pub RegSet);
+
+impl Serialize for Registers {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(|reg| reg.to_string()))
+    }
+}
+
+impl<'a> Dump<'a> {
+    pub fn of(summary: Summary, analysis: &'a Analysis, filter: &Filter) -> Self {
+        Self {
+            summary,
+            instructions: filter.rows(analysis).into_iter().map(|row| Instruction::of(analysis, row)).collect(),
+        }
+    }
+}
+
+impl<'a> Instruction<'a> {
+    fn of(analysis: &'a Analysis, at: usize) -> Self {
+        let (row, instruction, location) =
+            (&analysis.rows[at], analysis.instruction(at), analysis.kernel.code.location(at));
+        let targets = if row.flow == Flow::Return { Vec::new() } else { analysis.targets(at) };
+        Self {
+            address: instruction.address,
+            text: &instruction.text,
+            reads: Registers(row.effects.reads),
+            writes: Registers(row.effects.writes),
+            occupied: Registers(row.occupied),
+            live: row.live,
+            memory: row.memory.map(|access| match access.kind {
+                AccessKind::Spill | AccessKind::SharedSpill => "spill",
+                AccessKind::Save => "save",
+                AccessKind::Argument | AccessKind::Array => "local",
+            }),
+            targets: targets.into_iter().map(|target| analysis.instruction(target).address).collect(),
+            loop_depth: row.loop_depth,
+            callee_adds: analysis.callee_adds(at),
+            nvdisasm_live: instruction.nvdisasm_live,
+            file: location.map(|location| &*location.file),
+            line: location.map(|location| location.line),
+        }
+    }
+}
+
+/// A kernel's name, and its figures on the line below.
+pub fn heading(out: &mut String, summary: &Summary, page: Page) {
+    let resources = &summary.resources;
+    page.line(out, &[cell(&resources.demangled, Role::Strong)]);
+    let label = |text: &'static str| Span::new(text, Role::Faint);
+    let mut facts = Vec::from_iter(resources.arch.iter().map(|arch| cell(&format!("{arch}  "), Role::Plain)));
+    facts.extend([label("regs "), known(resources.registers), label("  peak "), summary.peak_cell()]);
+    facts.extend(summary.peak.iter().map(|peak| cell(&format!(" at {:#x}", peak.address), Role::Faint)));
+    facts.extend([label("  spills "), summary.spill_cell(), label(" B  blocks/SM "), summary.blocks_cell()]);
+    facts.push(cell(
+        &format!("  {} {}", resources.path, resources.variant.as_deref().unwrap_or_default()),
+        Role::Source,
+    ));
+    page.line(out, &facts);
+}
+
+pub fn listing_text(summary: &Summary, listing: &Listing, filter: &Filter, wishes: Wishes, page: Page) -> String {
+    let mut out = String::new();
+    heading(&mut out, summary, page);
+    for note in notes(std::slice::from_ref(summary)).iter().filter(|note| note.starts_with('~')) {
+        page.line(&mut out, &[cell(note, Role::Faint)]);
+    }
+    let lines = listing.lines(filter);
+    if lines.is_empty() {
+        page.line(&mut out, &[Span::new("No instruction passes the filter.", Role::Faint)]);
+        return out;
+    }
+    let mut columns = match page.width.filter(|_| wishes.lanes_from.is_none()) {
+        Some(width) => listing.fit(wishes, width),
+        None => listing.columns(wishes),
+    };
+    if filter.is_active() {
+        columns.arrows = 0;
+    }
+    let emphasis = Emphasis { search: filter.grep.as_ref(), ..Emphasis::default() };
+    page.line(&mut out, &listing.header(&columns, &emphasis));
+    for line in lines {
+        page.line(&mut out, &listing.render(line, &columns, &emphasis));
+    }
+    out
+}

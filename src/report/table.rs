@@ -1,0 +1,85 @@
+//! Rows of cells, laid out for reading.
+
+use super::Page;
+use crate::listing::{Role, Span, safe};
+use crate::sass::shorten;
+use std::io::{self, Write};
+
+const GAP: usize = 2;
+/// In a pipe there is no width to fit, but one 3,000-character name should not pad every row.
+const NAME_IN_A_PIPE: usize = 80;
+const MIN_NAME: usize = 24;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A kernel's name, which is shortened to fit.
+    Name,
+    Text,
+    Number,
+}
+
+#[derive(Default)]
+pub struct Table {
+    columns: Vec<Column>,
+    /// Sentences to print below it.
+    pub notes: Vec<String>,
+}
+
+struct Column {
+    title: &'static str,
+    kind: Kind,
+    cells: Vec<Span<'static>>,
+}
+
+/// A cell of untrusted text.
+pub fn cell(text: &str, role: Role) -> Span<'static> {
+    Span::new(safe(text).into_owned(), role)
+}
+
+/// A number, or `?` where the input does not tell.
+pub fn known(value: Option<impl ToString>) -> Span<'static> {
+    value.map_or(Span::new("?", Role::Faint), |value| Span::new(value.to_string(), Role::Plain))
+}
+
+impl Table {
+    /// Adds a column, unless all its cells are empty.
+    pub fn column(&mut self, title: &'static str, kind: Kind, cells: impl IntoIterator<Item = Span<'static>>) {
+        let cells: Vec<Span<'static>> = cells.into_iter().collect();
+        if cells.iter().any(|cell| !cell.text.is_empty()) {
+            self.columns.push(Column { title, kind, cells });
+        }
+    }
+
+    fn rows(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.cells.len())
+    }
+
+    pub fn write_text(mut self, mut out: impl Write, page: Page) -> io::Result<()> {
+        let width = |column: &Column| column.cells.iter().map(Span::width).fold(column.title.len(), usize::max);
+        let others: usize =
+            self.columns.iter().filter(|column| column.kind != Kind::Name).map(|column| width(column) + GAP).sum();
+        let room = page.width.map_or(NAME_IN_A_PIPE, |total| total.saturating_sub(others).max(MIN_NAME));
+        for column in self.columns.iter_mut().filter(|column| column.kind == Kind::Name) {
+            column.cells.iter_mut().for_each(|name| name.text = shorten(&name.text, room).into());
+        }
+        let widths: Vec<usize> = self.columns.iter().map(width).collect();
+
+        let mut text = String::new();
+        for row in std::iter::once(None).chain((0..self.rows()).map(Some)) {
+            let mut spans = Vec::new();
+            for (column, &width) in self.columns.iter().zip(&widths) {
+                let cell = row.map_or(Span::new(column.title, Role::Strong), |row| column.cells[row].clone());
+                let padding = width - cell.width();
+                let before = if column.kind == Kind::Number { padding } else { 0 };
+                spans.extend([Span::blank(before), cell, Span::blank(padding - before + GAP)]);
+            }
+            spans.pop();
+            page.line(&mut text, &spans);
+        }
+        if !self.notes.is_empty() {
+            text.push('\n');
+        }
+        self.notes.iter().for_each(|note| page.line(&mut text, &[cell(note, Role::Faint)]));
+        out.write_all(text.as_bytes())
+    }
+}
