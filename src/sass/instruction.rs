@@ -85,7 +85,12 @@ impl<'a> Syntax<'a> {
 
     /// `["E", "64"]` for `LDG.E.64`.
     pub fn modifiers(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
-        self.mnemonic.split('.').skip(1)
+        let mut rest = split_at_byte(self.mnemonic, b'.').1;
+        std::iter::from_fn(move || {
+            let modifier;
+            (modifier, rest) = split_at_byte(rest, b'.');
+            (!modifier.is_empty()).then_some(modifier)
+        })
     }
 
     pub fn has(&self, modifier: &str) -> bool {
