@@ -67,7 +67,8 @@ def block(instruction: str, uniform: bool, slots: Iterator[int]) -> str:
         if kind == "q":
             return f"mov.b128 {{low, high}}, {name}; {store('low', 'l')} {store('high', 'l')}"
         if uniform and kind in "rl":  # an address is what ptxas likes to compute in uniform registers
-            low = f"mov.b32 word, {name};" if kind == "r" else f"mov.b64 {{word, top}}, {name}; xor.b32 word, word, top;"
+            fold = f"mov.b64 {{word, top}}, {name}; xor.b32 word, word, top;"
+            low = f"mov.b32 word, {name};" if kind == "r" else fold
             return f"{low} st.volatile.shared.b32 [word], mine;"
         return f"st.volatile.shared.{TYPES[kind]} [mine], {name};"
 

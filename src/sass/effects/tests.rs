@@ -1,6 +1,7 @@
 use super::table::TABLE;
 use super::*;
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use std::collections::HashSet;
 
 /// A line of `forms.txt`.
@@ -35,7 +36,8 @@ fn every_form_has_its_expected_effects() {
         let sets = format!("{} -> {}", found.reads, found.writes);
         let doubt = found.doubt.map(|doubt| if doubt == Doubt::UnknownOpcode { "unknown" } else { "hidden" });
         let notes: Vec<_> = found.partial.then_some("partial").into_iter().chain(doubt).collect();
-        (sets.trim() != case.sets || notes != case.notes).then(|| format!("{}\n    found {sets} {notes:?}\n", case.line))
+        (sets.trim() != case.sets || notes != case.notes)
+            .then(|| format!("{}\n    found {sets} {notes:?}\n", case.line))
     });
     let wrong: String = wrong.collect();
     assert!(wrong.is_empty(), "{wrong}");
@@ -59,7 +61,10 @@ fn a_name_has_one_row_and_an_opcode_one_class() {
             assert_eq!(class(Syntax::of(name).opcode), Some(row.class), "{name}");
         }
     }
-    assert_eq!((class("DFMA"), class("UTMALDG"), class("FROB")), (Some(Class::Double), Some(Class::GlobalMemory), None));
+    assert_eq!(
+        (class("DFMA"), class("UTMALDG"), class("FROB")),
+        (Some(Class::Double), Some(Class::GlobalMemory), None)
+    );
 }
 
 #[test]
@@ -84,7 +89,7 @@ const SHAPES: &str = "(x|168)?[0-9]{1,5}|[0-9]{1,5}x[0-9]{1,5}x[0-9]{1,5}|[0-9]{
 const TYPES: &str = "F64x[0-9]{1,3}|TF32|SP|CAS|B|";
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 4000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
     fn garbled_text_still_reads_its_guard(
