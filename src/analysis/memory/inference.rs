@@ -2,35 +2,44 @@
 //!
 //! A frame holds the source's own variables at its bottom, and spill slots above them. A variable is
 //! in memory because its address is taken or it is volatile. A spill slot is only ever stored and
-//! loaded at a fixed offset from R1, and its last reload is an `LDL.LU`.
+//! loaded at a fixed offset from R1, and its last reload is often an `LDL.LU`.
 
 use super::{Access, AccessKind, Row, immediate, untagged_in_frame};
-use crate::sass::{Code, Reg};
+use crate::sass::{Code, Flow, Reg};
 use std::collections::BTreeMap;
+
+/// How many rows to search between a store and its load for a reason to spill.
+const NEEDLESS_REACH: usize = 64;
 
 /// How the fixed-offset accesses use one word of the frame.
 #[derive(Clone, Copy, Default)]
 struct Word {
-    stored: bool,
+    /// The row of its latest store.
+    stored: Option<usize>,
     loaded: bool,
     last_use: bool,
-    loaded_in_loop: bool,
+    /// Stored and loaded again with registers to spare throughout, as only a volatile variable is.
+    needless: bool,
     /// By a 128-bit access, which is how arrays are mostly filled and emptied.
     wide: bool,
 }
 
 pub fn mark_spills(code: &Code, accesses: &[Vec<usize>], rows: &mut [Row]) {
     let highest_arrays = highest_addresses_taken(code, accesses.len(), rows);
+    let peak = rows.iter().map(|row| row.live).max().unwrap_or(0);
     for (own, highest_array) in accesses.iter().zip(highest_arrays) {
         let mut words: BTreeMap<i32, Word> = BTreeMap::new();
         for &row in own {
-            let in_loop = rows[row].loop_depth > 0;
-            let Some(access) = untagged_in_frame(&mut rows[row]) else { continue };
+            let Some(access) = untagged_in_frame(&mut rows[row]).copied() else { continue };
+            let is_calm = |since: usize| {
+                let has_room = |row: &Row| row.flow == Flow::Next && row.live < peak / 2;
+                row - since <= NEEDLESS_REACH && rows[since..row].iter().all(has_room)
+            };
             for word in access.words() {
                 let word = words.entry(word).or_default();
-                word.stored |= access.is_store;
+                word.needless |= !access.is_store && word.stored.is_some_and(is_calm);
+                word.stored = word.stored.max(access.is_store.then_some(row));
                 word.loaded |= !access.is_store;
-                word.loaded_in_loop |= !access.is_store && in_loop;
                 word.last_use |= code.instructions[row].syntax().has("LU");
                 word.wide |= access.bytes == 16;
             }
@@ -67,18 +76,15 @@ fn highest_addresses_taken(code: &Code, functions: usize, rows: &[Row]) -> Vec<O
 
 /// The lowest word of the spill area. `array` is the word at which the highest array starts.
 fn first_slot(words: &BTreeMap<i32, Word>, array: Option<i32>) -> Option<i32> {
-    let could_be_slot = |at: i32, word: &Word| array.is_none_or(|array| at > array && word.stored && word.loaded);
+    let could_be_slot = |at: i32, word: &Word| {
+        (word.last_use || !word.needless)
+            && array.is_none_or(|array| at > array && word.stored.is_some() && word.loaded)
+    };
     let candidates: Vec<(&i32, &Word)> =
         words.iter().rev().take_while(|&(&at, word)| could_be_slot(at, word)).collect();
-    let certain = match candidates.iter().rposition(|(_, word)| word.last_use) {
-        Some(lowest) => lowest + 1,
-        None if array.is_none() => candidates.len(),
-        None => 0,
-    };
-    // A value that is reloaded on every iteration has no last use. Such slots count unless they run
-    // on down to an array's start, and so look like the array itself.
-    let is_likely = |word: &Word| (word.loaded_in_loop || !word.loaded) && (array.is_none() || !word.wide);
-    let likely = certain + candidates[certain..].iter().take_while(|(_, word)| is_likely(word)).count();
+    let certain = candidates.iter().rposition(|(_, word)| word.last_use).map_or(0, |lowest| lowest + 1);
+    // Slots with no last use count too, unless they look like the upper part of an array.
+    let likely = certain + candidates[certain..].iter().take_while(|(_, word)| array.is_none() || !word.wide).count();
     let reaches_array = candidates[..likely].last().is_some_and(|&(&at, _)| Some(at - 1) == array);
     candidates[..if reaches_array { certain } else { likely }].last().map(|&(&at, _)| at)
 }

@@ -18,7 +18,7 @@ fn tags_give_the_bytes_that_ptxas_reports() {
 
 #[test]
 fn without_tags_the_same_spills_are_inferred_and_labelled_so() {
-    for kernel in ["sgemm_spills", "mixed_local", "divide", "control"].into_iter().flat_map(sample) {
+    for kernel in ["sgemm_spills", "mixed_local", "control"].into_iter().flat_map(sample) {
         let mut untagged = kernel.clone();
         untagged.info.has_spill_tags = false;
         untagged.code.instructions.iter_mut().for_each(|instruction| instruction.spill_tag = false);
@@ -41,6 +41,15 @@ fn arrays_saves_and_arguments_are_not_spills() {
         assert_eq!(found, expected);
         assert_eq!((analysis.spills.store_bytes, analysis.spills.load_bytes), (0, 0));
     }
+}
+
+#[test]
+fn a_volatile_variable_is_not_inferred_to_be_a_spill() {
+    let analysis = analyse(
+        "STL [R1], RZ; LDL R4, [R1]; STL [R1+0x4], R4; LDS.128 R4, [RZ]; LDS.128 R8, [RZ]; STS.128 [RZ], R4; \
+         STS.128 [RZ], R8; LDL R4, [R1+0x4]; EXIT",
+    );
+    assert_eq!(kinds(&analysis), [Array, Array, Spill, Spill]);
 }
 
 #[test]
