@@ -58,6 +58,8 @@ pub fn flow(syntax: &Syntax<'_>) -> (Flow, Condition) {
         "SYNC" => Flow::Pop(Token::Sync),
         "BRK" => Flow::Pop(Token::Break),
         "CONT" => Flow::Pop(Token::Continue),
+        // On these later opcodes `.S` means shared memory.
+        "FENCE" | "QSPC" | "UBLKCP" | "UBLKRED" | "UTCCP" => return (Flow::Next, Condition::Always),
         // Kepler has no SYNC: any instruction can carry the pop as a last modifier.
         _ if syntax.mnemonic.ends_with(".S") => return (Flow::Pop(Token::Sync), Condition::Always),
         _ => return (Flow::Next, Condition::Always),
@@ -69,4 +71,17 @@ pub fn flow(syntax: &Syntax<'_>) -> (Flow, Condition) {
         _ => Condition::Always,
     };
     (flow, condition)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_last_s_pops_unless_it_means_shared_memory() {
+        assert_eq!(flow(&Syntax::of("NOP.S")).0, Flow::Pop(Token::Sync));
+        for text in ["FENCE.VIEW.ASYNC.S", "QSPC.E.S P0, RZ, [R6]", "UBLKCP.G.S [UR4], [UR8], UR9"] {
+            assert_eq!(flow(&Syntax::of(text)).0, Flow::Next, "{text}");
+        }
+    }
 }
