@@ -29,7 +29,7 @@ mod text;
 
 use crate::analysis::Launch;
 use crate::load::{Loader, Request};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use etcetera::BaseStrategy;
 use std::io::IsTerminal;
 
@@ -55,7 +55,13 @@ pub fn run(Options { request, launch, watch, keymap }: Options) -> Result<()> {
         name => name,
     });
     let input = if request.demo { "the samples".to_owned() } else { inputs.collect::<Vec<_>>().join(", ") };
-    ensure!(std::io::stdout().is_terminal(), terminal::missing(&input));
+    if !std::io::stdout().is_terminal() {
+        // Another command would not find the file either, so that advice would mislead.
+        if let Some(absent) = request.paths.iter().find(|path| !watch && path.as_os_str() != "-" && !path.exists()) {
+            bail!("{}: no such file or directory. Check the path, or build it first", absent.display());
+        }
+        bail!(terminal::MISSING);
+    }
 
     let watched = if watch { request.paths.clone() } else { Vec::new() };
     let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());

@@ -34,7 +34,7 @@ pub fn run(mut app: App, loader: Loader, watched: &[PathBuf]) -> Result<()> {
 
     forward_signals(sender.clone())?;
     forward_panics(sender.clone());
-    let mut screen = Screen::take().with_context(|| terminal::missing(&app.setup.input))?;
+    let mut screen = Screen::take().context(terminal::MISSING)?;
     forward_input(sender);
 
     let outcome = serve(&mut app, &mut screen, &mut jobs, &events);

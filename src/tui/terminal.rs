@@ -7,6 +7,9 @@ use ratatui::backend::CrosstermBackend;
 use std::io::{self, BufWriter, Stdout};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub const MISSING: &str = "the explorer needs a terminal. In a pipe or a script, use `sasscope dump` for the \
+    listing or `sasscope report` for the figures";
+
 /// Global, because the panic hook must reach it from any thread.
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -57,11 +60,4 @@ pub fn restore() {
         _ = execute!(io::stdout(), DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
         _ = terminal::disable_raw_mode();
     }
-}
-
-pub fn missing(input: &str) -> String {
-    format!(
-        "the explorer needs a terminal to show {input}. In a pipe or a script, use `sasscope dump` for the listing or \
-         `sasscope report` for the figures"
-    )
 }

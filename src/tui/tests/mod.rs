@@ -1,0 +1,169 @@
+//! These tests type keys and read the screen. Jobs run on the test's thread, with the real loader.
+
+mod browsing;
+mod reloading;
+mod screens;
+
+use super::app::{App, Effect, Message, Setup};
+use super::draw::{Theme, draw};
+use super::jobs::Job;
+use super::keymap::{Key, Keymap};
+use crate::analysis::Launch;
+use crate::load::{Cancel, Loader, Problem, Request};
+use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
+use ratatui::backend::TestBackend;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Size;
+use std::path::Path;
+use std::sync::Mutex;
+
+struct Explorer {
+    app: App,
+    loader: Loader,
+    size: Size,
+    /// Started and not yet run.
+    jobs: Vec<Job>,
+    has_quit: bool,
+    failure: Option<Problem>,
+}
+
+impl Explorer {
+    /// Nothing has been loaded yet.
+    fn start(path: &Path, watch: bool) -> Self {
+        let setup = Setup {
+            keymap: Keymap::load(None, None).unwrap(),
+            theme: Theme { colour: true },
+            launch: Launch::default(),
+            watch,
+            input: path.display().to_string(),
+        };
+        let loader = Loader::new(Request { paths: vec![path.to_owned()], no_cache: true, ..Request::default() });
+        let size = Size::new(80, 24);
+        let mut explorer =
+            Self { app: App::new(setup), loader, size, jobs: Vec::new(), has_quit: false, failure: None };
+        explorer.settle();
+        explorer
+    }
+
+    fn open(path: &Path, watch: bool) -> Self {
+        let mut explorer = Self::start(path, watch);
+        explorer.finish_jobs();
+        explorer
+    }
+
+    fn sample(name: &str) -> Self {
+        Self::open(Path::new(&format!("samples/{name}.sass")), false)
+    }
+
+    fn sized(mut self, width: u16, height: u16) -> Self {
+        self.size = Size::new(width, height);
+        self.settle();
+        self
+    }
+
+    fn settle(&mut self) {
+        for effect in self.app.settle(self.size) {
+            match effect {
+                Effect::Start(job) => self.jobs.push(job),
+                Effect::Quit => self.has_quit = true,
+                Effect::Fail(problem) => self.failure = Some(problem),
+                Effect::Stop(_) | Effect::Suspend => {}
+            }
+        }
+    }
+
+    fn send(&mut self, message: Message) {
+        self.app.update(message);
+        self.settle();
+    }
+
+    fn run_job(&mut self, position: usize) {
+        let messages = Mutex::new(Vec::new());
+        self.jobs
+            .remove(position)
+            .perform(&self.loader, &Cancel::default(), &|message| messages.lock().unwrap().push(message));
+        messages.into_inner().unwrap().into_iter().for_each(|message| self.send(message));
+    }
+
+    fn finish_jobs(&mut self) {
+        while !self.jobs.is_empty() {
+            self.run_job(0);
+        }
+    }
+
+    /// Presses keys as a keymap names them. A word in quotes is typed letter by letter.
+    fn press_only(&mut self, keys: &str) {
+        for word in keys.split(' ') {
+            let typed = word.strip_prefix('\'').and_then(|word| word.strip_suffix('\''));
+            let keys = typed.map_or(vec![word.to_owned()], |text| text.chars().map(String::from).collect());
+            for Key { code, modifiers } in keys.iter().map(|key| key.parse().unwrap()) {
+                self.send(Message::Input(Event::Key(KeyEvent::new(code, modifiers))));
+            }
+        }
+    }
+
+    fn press(&mut self, keys: &str) -> &mut Self {
+        for word in keys.split(' ') {
+            self.press_only(word);
+            self.finish_jobs();
+        }
+        self
+    }
+
+    fn mouse(&mut self, kind: MouseEventKind, column: u16, row: u16) -> &mut Self {
+        self.send(Message::Input(Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE })));
+        self.finish_jobs();
+        self
+    }
+
+    fn cells(&self) -> Buffer {
+        let mut terminal = ratatui::Terminal::new(TestBackend::new(self.size.width, self.size.height)).unwrap();
+        terminal.draw(|frame| draw(&self.app, frame)).unwrap().buffer.clone()
+    }
+
+    fn screen(&self) -> String {
+        let cells = self.cells();
+        let line = |row: ratatui::layout::Rect| row.positions().map(|at| cells[at].symbol()).collect::<String>();
+        cells.area.rows().map(|row| line(row).trim_end().to_owned() + "\n").collect()
+    }
+
+    #[track_caller]
+    fn shows(&mut self, text: &str) -> &mut Self {
+        assert!(self.screen().contains(text), "no {text:?} on:\n{}", self.screen());
+        self
+    }
+
+    #[track_caller]
+    fn lacks(&mut self, text: &str) -> &mut Self {
+        assert!(!self.screen().contains(text), "{text:?} on:\n{}", self.screen());
+        self
+    }
+
+    /// Checks the address on the status line.
+    #[track_caller]
+    fn is_at(&mut self, address: u32) -> &mut Self {
+        let screen = self.screen();
+        let status = screen.lines().rev().nth(1).unwrap();
+        assert!(status.starts_with(&format!(" {address:#06x} ")), "not at {address:#x}:\n{screen}");
+        self
+    }
+
+    fn cursor_line(&self) -> String {
+        self.screen().lines().find(|line| line.starts_with('▶')).unwrap().to_owned()
+    }
+}
+
+/// A kernel as cuobjdump prints it, with one instruction every 16 bytes.
+fn cuobjdump(name: &str, instructions: &[&str]) -> String {
+    let end = format!("BRA {:#x}", instructions.len() * 16);
+    let lines = instructions.iter().copied().chain([&*end, "NOP"]).enumerate();
+    let body: String = lines.map(|(row, text)| format!("        /*{:04x}*/ {text} ;\n", row * 16)).collect();
+    format!("\tcode for sm_90\n\t\tFunction : {name}\n{body}\t\t..........\n")
+}
+
+/// Opens `text` as a file that lasts as long as the returned value.
+fn explore(text: &str, watch: bool) -> (Explorer, tempfile::TempPath) {
+    let path = tempfile::Builder::new().suffix(".sass").tempfile().unwrap().into_temp_path();
+    std::fs::write(&path, text).unwrap();
+    (Explorer::open(&path, watch), path)
+}
