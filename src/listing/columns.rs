@@ -137,7 +137,7 @@ impl Listing {
             self.predicate_groups().map(|(file, regs)| file.prefix().len() + regs.len() as usize + 1).sum();
         let gutter = 4
             + spaced(columns.bar)
-            + spaced(columns.lanes.map_or(0, |lanes| lanes.count))
+            + columns.lanes.map_or(0, |lanes| lanes.count + 2)
             + 4 * usize::from(columns.nvdisasm)
             + 4 * usize::from(columns.uniform)
             + predicates * usize::from(columns.predicates);

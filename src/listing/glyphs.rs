@@ -19,6 +19,7 @@ pub const CURSOR: &str = "▶";
 pub const POINTER: &str = "▲";
 pub const DOT: &str = "·";
 pub const BULLET: &str = "●";
+pub const SPOT: &str = "•";
 pub const SQUARE: &str = "■";
 pub const ELLIPSIS: &str = "…";
 /// Stands in for a character that could drive the terminal.

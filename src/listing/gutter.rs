@@ -57,8 +57,8 @@ impl Listing {
         let mut header = String::from("live");
         header += &" ".repeat(columns.bar + usize::from(columns.bar > 0));
         if let Some(lanes) = columns.lanes {
-            // The ruler starts straight after the word, which must give up a cell to stay apart.
-            header = format!("  n {}", lanes.ruler(self.lane_count()));
+            header += " ";
+            header += &lanes.ruler(self.lane_count());
         }
         header += if columns.nvdisasm { "nvd " } else { "" };
         header += if columns.uniform { " UR " } else { "" };
@@ -85,6 +85,7 @@ impl Listing {
             if picked == Some(reg) { Span { role: Role::Picked, ..cell } } else { cell }
         };
         if let Some(lanes) = columns.lanes {
+            out.push(Span::blank(1));
             out.extend(lanes.registers().map(|reg| lane(reg, heat)));
             out.push(Span::blank(1));
         }

@@ -21,8 +21,8 @@ impl Labels {
                 names.entry(row).or_insert_with(|| safe(&label.name).into());
             }
         }
-        let targets = code.instructions.iter().flat_map(|instruction| &instruction.targets);
-        for &address in targets {
+        let running = code.instructions.iter().zip(&analysis.rows).filter(|(_, row)| row.reachable);
+        for &address in running.flat_map(|(instruction, _)| &instruction.targets) {
             if let Some(row) = code.index_at(address) {
                 names.entry(row).or_insert_with(|| format!(".L_{address:x}"));
             }

@@ -31,6 +31,8 @@ pub struct KernelView {
     pub skip: usize,
     filter: Filter,
     cursor: usize,
+    /// The row on which `pick` was chosen.
+    picked_on: usize,
     back: Vec<usize>,
     forward: Vec<usize>,
 }
@@ -48,6 +50,7 @@ impl KernelView {
             skip: 0,
             filter: Filter::default(),
             cursor: 0,
+            picked_on: 0,
             back: Vec::new(),
             forward: Vec::new(),
         };
@@ -191,7 +194,12 @@ impl KernelView {
     pub fn pick_next(&mut self) {
         let effects = self.row().effects;
         let registers: Vec<Reg> = effects.writes.iter().chain((effects.reads - effects.writes).iter()).collect();
-        let current = self.pick.as_ref().and_then(|pick| registers.iter().position(|&reg| reg == pick.reg));
+        let is_same_row = std::mem::replace(&mut self.picked_on, self.cursor) == self.cursor;
+        let current = self
+            .pick
+            .as_ref()
+            .filter(|_| is_same_row)
+            .and_then(|pick| registers.iter().position(|&reg| reg == pick.reg));
         let next = registers.get(current.map_or(0, |at| at + 1));
         self.pick = next.map(|&reg| Pick { reg, range: self.analysis().live_range(self.cursor, reg) });
     }

@@ -38,7 +38,7 @@ pub enum Purpose {
 
 impl App {
     pub fn start_load(&mut self, forced: bool) {
-        let staged = if self.catalog.entries().is_empty() {
+        let staged = if self.view.is_none() && self.catalog.entries().is_empty() {
             self.catalog.replace(Findings::default());
             None
         } else {

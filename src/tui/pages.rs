@@ -63,11 +63,7 @@ impl Page {
             entry("save restore", Role::Local, "A callee keeps its caller's register"),
             entry("local arg", Role::Local, "A local array; a stack argument"),
             entry("callee +5", Role::Local, "The most that a callee adds to its call"),
-            entry(
-                &format!("{} {}", glyphs::BULLET, glyphs::POINTER),
-                Role::Spill,
-                "Under the strip: spills; the cursor",
-            ),
+            entry(&format!("{} {}", glyphs::SPOT, glyphs::POINTER), Role::Spill, "Under the strip: spills; the cursor"),
             entry("~", Role::Warning, "An approximate or inferred figure"),
         ]);
         Self::new("Help", Content::Blocks(blocks))

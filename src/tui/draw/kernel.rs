@@ -56,7 +56,7 @@ fn strip(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     };
     let mark = |(column, cell): (usize, &Cell)| match column {
         _ if column == cursor => Span::new(glyphs::POINTER, Role::Accent),
-        _ if cell.has_spill => Span::new(glyphs::BULLET, Role::Spill),
+        _ if cell.has_spill => Span::new(glyphs::SPOT, Role::Spill),
         _ if on_screen.contains(&column) => Span::new(glyphs::HORIZONTAL, Role::Faint),
         _ => Span::new(" ", Role::Plain),
     };

@@ -8,7 +8,7 @@ fn narrow() {
 
 #[test]
 fn wide() {
-    insta::assert_snapshot!(Explorer::sample("divide").sized(200, 50).press("c").screen());
+    insta::assert_snapshot!(Explorer::sample("divide").sized(200, 50).press("'float' enter c").screen());
 }
 
 #[test]
