@@ -59,7 +59,7 @@ fn by_table(row: &Row, form: &Form<'_>) -> Option<Effects> {
         match next_slot(&mut slots, Kind::of(operand)) {
             Some(Slot::Out(width)) => registers(operand, width.of(form, operand)?, &mut effects.writes),
             Some(Slot::OutP) => registers(operand, 1, &mut effects.writes),
-            Some(Slot::Merge) => {
+            Some(Slot::Merge | Slot::Gate) => {
                 registers(operand, 1, &mut effects.reads);
                 registers(operand, 1, &mut effects.writes);
             }
@@ -83,9 +83,9 @@ fn by_table(row: &Row, form: &Form<'_>) -> Option<Effects> {
 fn next_slot(slots: &mut &[Slot], kind: Kind) -> Option<Slot> {
     loop {
         let fits = match (slots.first()?, kind) {
-            (Slot::Texture, _) | (Slot::OutP, Kind::Predicate) => true,
+            (Slot::Texture, _) | (Slot::OutP | Slot::Gate, Kind::Predicate) => true,
             (Slot::Out(_) | Slot::Merge | Slot::Maybe(_), _) => kind == Kind::Register,
-            (Slot::OutP, _) => false,
+            (Slot::OutP | Slot::Gate, _) => false,
             (_, Kind::Predicate) => return None,
             _ => true,
         };

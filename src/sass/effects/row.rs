@@ -14,7 +14,7 @@ pub struct Row {
 }
 
 /// The role of one operand. Operands fill a row's slots in order. A result or a `Maybe` that the
-/// next operand cannot be is passed over. Predicates that no `OutP` takes are read and fill no
+/// next operand cannot be is passed over. Predicates that no `OutP` or `Gate` takes are read and fill no
 /// slot. Operands after the last slot are read, one register wide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
@@ -28,6 +28,9 @@ pub enum Slot {
     Maybe(Width),
     /// A global or generic address.
     Pointer,
+    /// The predicate that lets a global load fetch. nvdisasm marks it as written too, and it is the
+    /// only authority on the matter. The write ends no live range, as the predicate is also read.
+    Gate,
     /// `PR` or `UPR` as a source: the predicates in the mask.
     InMask,
     /// `PR` or `UPR` as a result.

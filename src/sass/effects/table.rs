@@ -3,7 +3,7 @@
 
 use super::row::Class::{self, *};
 use super::row::Row;
-use super::row::Slot::{self, In, InMask, Maybe, Merge, Out, OutMask, OutP, Pointer};
+use super::row::Slot::{self, Gate, In, InMask, Maybe, Merge, Out, OutMask, OutP, Pointer};
 use super::width::Width::*;
 
 const fn op(names: &'static str, class: Class, slots: &'static [Slot]) -> Row {
@@ -88,12 +88,12 @@ pub const TABLE: &[Row] = &[
     op("UTCATOMSWS", Tensor, SCALAR),
     op("UTCSHIFT", Tensor, NO_RESULT),
     // Global and generic memory
-    op("LDG LDGMC", GlobalMemory, &[OutP, Out(Size), Pointer]),
-    op("LDG.256", GlobalMemory, &[OutP, OUT4, OUT4, Pointer]),
+    op("LDG LDGMC", GlobalMemory, &[OutP, Out(Size), Pointer, Gate]),
+    op("LDG.256", GlobalMemory, &[OutP, OUT4, OUT4, Pointer, Gate]),
     op("STG RED REDG USTGR UREDGR", GlobalMemory, &[Pointer, In(Size)]),
     op("STG.256", GlobalMemory, &[Pointer, IN4, IN4]),
     op("ATOMG", GlobalMemory, &[OutP, Out(Size), Pointer, In(Size), In(Size)]),
-    op("LDGSTS", GlobalMemory, &[IN1, Pointer]),
+    op("LDGSTS", GlobalMemory, &[IN1, Pointer, Gate]),
     op("LD", GenericMemory, &[Out(Size), Pointer]),
     op("ST", GenericMemory, &[Pointer, In(Size)]),
     op("ATOM", GenericMemory, &[OutP, Out(Size), Pointer, In(Size), In(Size)]),
