@@ -43,10 +43,13 @@ pub(super) struct Widths {
     pub prefix: usize,
     /// Enough for all but the rare very long instruction.
     text: usize,
+    /// The same, if callees' names and the notes after them may be cut.
+    essential_text: usize,
     source: usize,
     has_nvdisasm: bool,
 }
 
+const MIN_TEXT: usize = 24;
 const MAX_TEXT: usize = 96;
 const MAX_SOURCE: usize = 28;
 const FULL_BAR: usize = 12;
@@ -56,21 +59,26 @@ impl Widths {
     pub fn of(analysis: &Analysis) -> Self {
         let code = &analysis.kernel.code;
         let last_address = code.instructions.last().map_or(0, |last| last.address);
-        let (mut prefix, mut source, mut lengths) = (0, 0, Vec::with_capacity(code.instructions.len()));
+        let (mut prefix, mut source, mut lengths, mut essential) = (0, 0, Vec::new(), Vec::new());
         for (row, instruction) in code.instructions.iter().enumerate() {
             let guard = guard_length(&instruction.text);
             prefix = prefix.max(guard + render::mark(analysis, row).map_or(0, |mark| mark.text.len() + 1));
-            lengths.push(instruction.text.len() - guard);
+            let text = &instruction.text[guard..];
+            lengths.push(text.len() + render::note(analysis, row).map_or(0, |note| note.text.len()));
+            essential.push(text.bytes().position(|byte| byte == b'`').map_or(text.len(), |at| text.len().min(at + 12)));
             if let Some(location) = code.location(row) {
                 source = source.max(location.file_name().len() + location.line.max(1).ilog10() as usize + 2);
             }
         }
-        let rank = lengths.len() * 199 / 200;
-        let text = if lengths.is_empty() { 0 } else { *lengths.select_nth_unstable(rank).1 };
+        let usual = |mut lengths: Vec<usize>| {
+            let rank = lengths.len() * 99 / 100;
+            if lengths.is_empty() { MIN_TEXT } else { (*lengths.select_nth_unstable(rank).1).clamp(MIN_TEXT, MAX_TEXT) }
+        };
         Self {
             address: format!("{last_address:04x}").len(),
             prefix,
-            text: text.clamp(24, MAX_TEXT),
+            text: usual(lengths),
+            essential_text: usual(essential),
             source: source.min(MAX_SOURCE),
             has_nvdisasm: code.instructions.iter().any(|instruction| instruction.nvdisasm_live.is_some()),
         }
@@ -95,7 +103,7 @@ impl Listing {
 
     /// The columns that leave room for the instruction text in `width` cells.
     pub fn fit(&self, wishes: Wishes, width: usize) -> Columns {
-        let mut columns = self.columns(wishes);
+        let mut columns = Columns { text: self.widths.essential_text, ..self.columns(wishes) };
         let keep = |wish: Option<bool>| wish == Some(true);
         let sacrifices: [&dyn Fn(&mut Columns); 9] = [
             &|columns| columns.bar = columns.bar.min(8),
@@ -124,9 +132,7 @@ impl Listing {
         } else {
             columns.bar = (columns.bar + width.saturating_sub(needed)).min(FULL_BAR);
         }
-        if columns.source > 0 {
-            columns.text = columns.text.saturating_sub(self.width(&columns).saturating_sub(width));
-        }
+        columns.text = (columns.text + width).saturating_sub(self.width(&columns)).min(self.widths.text);
         columns
     }
 

@@ -22,13 +22,12 @@ pub(super) fn usage(row: &Row, reg: Reg) -> Option<Span<'static>> {
     })
 }
 
-fn lane(row: &Row, reg: Reg, carried: Role) -> Span<'static> {
-    usage(row, reg).unwrap_or_else(|| {
-        if row.occupied.contains(reg) {
-            Span::new(glyphs::VERTICAL, carried)
-        } else {
-            Span::new(glyphs::DOT, Role::Faint)
-        }
+fn lane(row: &Row, reg: Reg) -> Span<'static> {
+    usage(row, reg).unwrap_or_else(|| match (reg.file(), row.occupied.contains(reg)) {
+        (RegFile::R, true) => Span::new(glyphs::VERTICAL, Role::Faint),
+        (RegFile::R, false) => Span::new(" ", Role::Plain),
+        (_, true) => Span::new(glyphs::VERTICAL, Role::Predicate),
+        (_, false) => Span::new(glyphs::DOT, Role::Faint),
     })
 }
 
@@ -80,13 +79,13 @@ impl Listing {
         if columns.bar > 0 {
             out.push(Span::new(bar(facts.live.into(), self.budget, columns.bar) + " ", heat));
         }
-        let lane = |reg: Reg, carried: Role| {
-            let cell = lane(facts, reg, carried);
+        let lane = |reg: Reg| {
+            let cell = lane(facts, reg);
             if picked == Some(reg) { Span { role: Role::Picked, ..cell } } else { cell }
         };
         if let Some(lanes) = columns.lanes {
             out.push(Span::blank(1));
-            out.extend(lanes.registers().map(|reg| lane(reg, heat)));
+            out.extend(lanes.registers().map(lane));
             out.push(Span::blank(1));
         }
         if columns.nvdisasm {
@@ -105,7 +104,7 @@ impl Listing {
         }
         for (file, regs) in self.predicate_groups().filter(|_| columns.predicates) {
             out.push(Span::blank(file.prefix().len()));
-            out.extend(regs.iter().map(|reg| lane(reg, Role::Predicate)));
+            out.extend(regs.iter().map(lane));
             out.push(Span::blank(1));
         }
     }

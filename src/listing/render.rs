@@ -3,7 +3,7 @@
 use super::highlight::{guard_length, tokens};
 use super::{Columns, Line, Listing, Role, Span, glyphs, gutter, safe};
 use crate::analysis::{AccessKind, Analysis, LiveRange};
-use crate::sass::{Doubt, Flow, Reg};
+use crate::sass::{Doubt, Reg};
 use regex::Regex;
 use std::ops::Range;
 
@@ -48,6 +48,16 @@ pub(super) fn mark(analysis: &Analysis, row: usize) -> Option<Span<'static>> {
         (AccessKind::Argument, ..) => Span::new("arg", Role::Local),
         (AccessKind::Array, ..) => Span::new("local", Role::Local),
     })
+}
+
+/// What follows an instruction's text.
+pub(super) fn note(analysis: &Analysis, row: usize) -> Option<Span<'static>> {
+    let facts = &analysis.rows[row];
+    if facts.effects.doubt == Some(Doubt::UnknownOpcode) {
+        return Some(Span::new("  unknown opcode", Role::Warning));
+    }
+    let adds = analysis.callee_adds(row).filter(|_| facts.reachable)?;
+    Some(Span::new(format!("  callee +{adds}"), Role::Local))
 }
 
 impl Listing {
@@ -128,7 +138,7 @@ impl Listing {
         }
         overlay(text, tokens, emphasis.search, out);
         let mut written = (text.len() - guard).saturating_sub(emphasis.skip);
-        if let Some(note) = self.note(row) {
+        if let Some(note) = note(&self.analysis, row) {
             written += note.text.len();
             out.push(note);
         }
@@ -143,15 +153,6 @@ impl Listing {
             };
             out.push(Span::new(place, Role::Source));
         }
-    }
-
-    fn note(&self, row: usize) -> Option<Span<'static>> {
-        let facts = &self.analysis.rows[row];
-        if facts.effects.doubt == Some(Doubt::UnknownOpcode) {
-            return Some(Span::new("  unknown opcode", Role::Warning));
-        }
-        let adds = (facts.flow == Flow::Call && facts.reachable).then(|| self.analysis.callee_adds(row))??;
-        Some(Span::new(format!("  callee +{adds}"), Role::Local))
     }
 }
 

@@ -84,14 +84,15 @@ impl Heat {
 
 // Middle tones of the 256-colour cube, which can be read on both white and black.
 const GREY: u8 = 244;
-const RED: u8 = 196;
-const ORANGE: u8 = 166;
-const GOLD: u8 = 136;
-const GREEN: u8 = 64;
-const TEAL: u8 = 30;
+const RED: u8 = 167;
+const ORANGE: u8 = 172;
+const GOLD: u8 = 137;
+const GREEN: u8 = 71;
+const TEAL: u8 = 31;
 const BLUE: u8 = 32;
 const VIOLET: u8 = 98;
-const PINK: u8 = 162;
+const PINK: u8 = 169;
+const MOSS: u8 = 65;
 const SLATE: u8 = 67;
 
 impl Role {
@@ -102,19 +103,19 @@ impl Role {
             Self::Strong | Self::Opcode => Style::new().bold(),
             Self::Faint | Self::Address | Self::Modifier => ink(GREY),
             Self::Label | Self::Predicate => ink(VIOLET),
-            Self::MemoryOpcode | Self::Accent => ink(BLUE).bold(),
+            Self::MemoryOpcode | Self::Read | Self::Accent => ink(BLUE).bold(),
             Self::FlowOpcode => ink(VIOLET).bold(),
-            Self::Uniform | Self::Heat(Heat::Cool) => ink(TEAL),
-            Self::Number | Self::Heat(Heat::Mild) | Self::Good => ink(GREEN),
+            Self::Uniform => ink(TEAL),
+            Self::Number => ink(MOSS),
+            Self::Heat(Heat::Mild) | Self::Good => ink(GREEN),
             Self::Constant | Self::Local => ink(GOLD),
             Self::Heat(Heat::Warm) => ink(ORANGE),
             Self::Heat(Heat::Hot) => ink(RED),
             Self::Arrow(target) => ink([BLUE, ORANGE, GREEN, PINK, TEAL, GOLD, VIOLET][usize::from(target) % 7]),
             Self::Written | Self::Warning => ink(ORANGE).bold(),
-            Self::Read => ink(BLUE),
             Self::Spill => ink(PINK).bold(),
-            Self::Source => ink(SLATE),
-            Self::Match => ink(GOLD).invert().underline(),
+            Self::Source | Self::Heat(Heat::Cool) => ink(SLATE),
+            Self::Match => ink(ORANGE).invert().underline(),
             Self::Picked => ink(BLUE).invert().bold(),
             Self::Error => ink(RED).bold(),
         }

@@ -190,10 +190,11 @@ impl KernelView {
         })
     }
 
-    /// Traces the next of this row's registers, written ones first, and after the last of them none.
+    /// Traces the next of this row's registers, written ones first and the stack pointer last, and then none.
     pub fn pick_next(&mut self) {
         let effects = self.row().effects;
-        let registers: Vec<Reg> = effects.writes.iter().chain((effects.reads - effects.writes).iter()).collect();
+        let mut registers: Vec<Reg> = effects.writes.iter().chain((effects.reads - effects.writes).iter()).collect();
+        registers.sort_by_key(|&reg| reg == Reg::STACK_POINTER);
         let is_same_row = std::mem::replace(&mut self.picked_on, self.cursor) == self.cursor;
         let current = self
             .pick

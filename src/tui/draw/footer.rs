@@ -2,11 +2,12 @@
 
 use super::canvas::Canvas;
 use super::kernel::describe;
-use crate::listing::{Role, Span};
+use crate::listing::{Columns, Role, Span, highlight};
 use crate::tui::app::{App, Overlay};
 use crate::tui::command::Command;
 use crate::tui::kernel_view::KernelView;
 use crate::tui::keymap::{Context, spell};
+use crate::tui::layout::MARKER_WIDTH;
 use crate::tui::text::{self, Spans, span};
 
 pub fn status(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
@@ -70,9 +71,19 @@ pub fn message(app: &App, canvas: &mut Canvas<'_, '_>) {
     } else if let (Some(reason), None, false) = (&app.stale, &app.overlay, app.picker.is_open) {
         vec![span(" Showing the last good build. ", Role::Warning), span(reason, Role::Plain)]
     } else {
-        hints(app)
+        cut_instruction(app).unwrap_or_else(|| hints(app))
     };
     canvas.line(area, &spans);
+}
+
+/// The cursor's instruction, if its row is too narrow for it and no pane shows it whole.
+fn cut_instruction(app: &App) -> Option<Spans<'_>> {
+    let is_browsing = app.overlay.is_none() && !app.picker.is_open && !app.is_visiting();
+    let view = app.view.as_ref().filter(|_| is_browsing && app.layout.side_pane.is_none())?;
+    let columns = Columns { source: 0, ..app.layout.columns? };
+    let row = view.listing.render(*view.lines.get(view.scroll.selected)?, &columns, &view.emphasis());
+    let is_cut = text::width(&row) + usize::from(MARKER_WIDTH) > app.layout.rows.width.into();
+    is_cut.then(|| [vec![Span::blank(1)], highlight(&view.analysis().instruction(view.cursor()).text)].concat())
 }
 
 fn hint(key: String, meaning: &str) -> [Span<'static>; 2] {

@@ -12,7 +12,7 @@ pub use canvas::Theme;
 use super::app::{App, Overlay};
 use super::command::Command;
 use super::text::{self, span};
-use crate::listing::{Role, bar, glyphs};
+use crate::listing::{Role, Span, bar, glyphs};
 use crate::sass::shorten;
 use canvas::Canvas;
 
@@ -34,7 +34,8 @@ pub fn draw(app: &App, frame: &mut ratatui::Frame<'_>) {
             let popup = app.layout.menu(menu);
             canvas.popup(&popup, &menu.title, &format!("{}/{}", menu.scroll.selected + 1, menu.items.len()));
             for (row, index) in popup.inner.rows().zip(menu.scroll.visible()) {
-                canvas.item(row, &menu.items[index].describe(view), index == menu.scroll.selected, 0);
+                let spans = [vec![Span::blank(1)], menu.items[index].describe(view)].concat();
+                canvas.item(row, &spans, index == menu.scroll.selected, 0);
             }
         }
         (Some(Overlay::Page(page)), _) => {

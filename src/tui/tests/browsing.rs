@@ -122,6 +122,12 @@ fn a_sequence_shows_what_can_follow() {
     explorer.press("G g").shows("g then").shows("d follow").press("g").is_at(0).press("?").shows("] s, s");
 }
 
+#[test]
+fn an_instruction_that_is_cut_off_is_shown_whole_below() {
+    let mut explorer = Explorer::sample("divide");
+    explorer.press("'float' enter").lacks("slowpath").press("c").shows("_div_rn_noftz_f32_slowpath)");
+}
+
 fn three() -> Explorer {
     let wide = ["LDS.128 R4, [RZ]", "STS.128 [RZ], R4", "EXIT"];
     let kernels =
