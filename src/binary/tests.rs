@@ -1,1 +1,152 @@
+use super::fixtures::{Item, SCALE, SGEMM, archive, fatbin, object, patched, scale_rebuilt, windows};
+use super::*;
+use crate::sass::{Arch, Code, Instruction, KernelInfo, Parameter, Version};
+use proptest::prelude::*;
 
+fn only_function(cubin: &[u8]) -> Function {
+    let [function] = Cubin::parse(cubin).unwrap().functions().unwrap().try_into().unwrap();
+    function
+}
+
+fn unpack(file: &[u8], image: &Image) -> Result<Vec<u8>, Damage> {
+    let stored = &file[image.range.start as usize..image.range.end as usize];
+    Unpacker::default().unpack(stored, image.packing).map(<[u8]>::to_vec)
+}
+
+fn cubins(file: &[u8]) -> Vec<Vec<u8>> {
+    contents(file).images.iter().map(|image| unpack(file, image).unwrap()).collect()
+}
+
+#[test]
+fn reads_what_ptxas_reported() {
+    let parameters =
+        [(0x210, 8), (0x218, 8), (0x220, 8), (0x228, 4)].map(|(offset, bytes)| Parameter { offset, bytes });
+    let expected = KernelInfo {
+        name: "sgemm".to_owned(),
+        arch: Some(Arch::new(90)),
+        is_entry: Some(true),
+        registers: Some(80),
+        instruction_count: Some(1336),
+        frame_bytes: Some(104),
+        stack_bytes: Some(104),
+        shared_bytes: Some(8192),
+        dynamic_shared_bytes: None,
+        block_size: Some(256),
+        barriers: Some(1),
+        register_cap: Some(80),
+        parameters: parameters.to_vec(),
+        ptxas: Some(Version { major: 13, minor: 4 }),
+        has_spill_tags: true,
+    };
+    assert_eq!(only_function(SGEMM).info, expected);
+}
+
+#[test]
+fn reads_the_older_header_and_knows_that_it_has_no_tags() {
+    let mut old = patched(SCALE, &[4, 0x37, 4, 0, 134], &[4, 0x37, 4, 0, 124]);
+    old[8] = 7;
+    old[48..52].copy_from_slice(&0x005a_0d5a_u32.to_le_bytes());
+    let info = only_function(&old).info;
+    assert_eq!((info.arch, info.ptxas.unwrap().to_string()), ("sm_90a".parse().ok(), "12.4".to_owned()));
+    assert!(!info.has_spill_tags);
+}
+
+#[test]
+fn lines_and_spill_tags_agree_with_nvdisasm() {
+    let listing = include_bytes!("../../samples/sgemm_spills.sass");
+    let printed = crate::parse::parse(&listing[..]).unwrap().kernels.remove(0).code;
+    let bare = printed.instructions.iter().map(|own| Instruction { address: own.address, ..Instruction::default() });
+    let mut code = Code { instructions: bare.collect(), ..Code::default() };
+    Cubin::parse(SGEMM).unwrap().annotate(only_function(SGEMM).section, &mut code);
+    let facts = |code: &Code| -> Vec<_> {
+        let chain = |id| code.lines.chain(id).map(|at| (at.file.clone(), at.line)).collect::<Vec<_>>();
+        code.instructions.iter().map(|own| (own.spill_tag, own.location.map(chain))).collect()
+    };
+    assert_eq!(facts(&code), facts(&printed));
+    assert_eq!(code.instructions.iter().filter(|own| own.spill_tag).count(), 205);
+    assert_eq!(code.instructions[0].encoding.unwrap()[0], 0x0000_0a00_ff01_7b82);
+
+    let barrier = printed.instructions.iter().position(|own| own.text.starts_with("BAR")).unwrap();
+    let ptx_line = code.instructions[barrier].ptx_line.unwrap().get() as usize;
+    assert!(code.ptx.unwrap()[ptx_line - 1].starts_with("bar.sync"));
+}
+
+#[test]
+fn spill_tags_are_found_among_remarks() {
+    let words = [1, 0x60, 2, 0x70, 5, 1, 1, 3, 4, 1, 1, 0x20].map(u32::to_le_bytes).concat();
+    let section = [&[4, 0x55, words.len() as u8, 0], &words[..]].concat();
+    assert_eq!(attributes::spill_offsets(&attributes::records(&section).unwrap()), [0x20, 0x60]);
+}
+
+#[test]
+fn the_cache_key_follows_code_and_the_fingerprint_follows_lines_too() {
+    let (before, rebuilt) = (only_function(SCALE), only_function(&scale_rebuilt()));
+    assert!(before.code_key != rebuilt.code_key && before.fingerprint != rebuilt.fingerprint);
+    let moved = only_function(&patched(SCALE, b"scale.cu\0", b"other.cu\0"));
+    assert!(before.code_key == moved.code_key && before.fingerprint != moved.fingerprint);
+}
+
+#[test]
+fn every_container_gives_back_its_cubins() {
+    let both = fatbin(&[Item::Ptx, Item::Zstd(SCALE), Item::Lz4(SGEMM)]);
+    let padded = [fatbin(&[Item::Raw(SCALE)]), vec![0; 4104], fatbin(&[Item::Zstd(SGEMM)]), vec![0; 9]].concat();
+    let library = archive(&[("a.o", &object("__nv_relfatbin", &fatbin(&[Item::Raw(SGEMM)]))), ("b.cubin", SCALE)]);
+    for file in [&both, &object(".nv_fatbin", &padded), &windows(false, &both), &windows(true, &padded), &library] {
+        assert!(is_container(&file[..1024]));
+        assert!(cubins(file) == [SCALE, SGEMM]);
+        assert_eq!((contents(&file[..]).damage, contents(&file[..]).host_damage), (vec![], vec![]));
+    }
+    assert_eq!(contents(&library[..]).images[1].member.as_deref(), Some("a.o"));
+    assert!(cubins(&object(".rodata", &both)).is_empty());
+    assert!(!is_container(b"MZ is not enough to make a program") && !is_container(b""));
+}
+
+#[test]
+fn a_damaged_fatbin_does_not_hide_the_next() {
+    for at in [0, 20] {
+        let mut first = fatbin(&[Item::Raw(SCALE)]);
+        first[at] = 1;
+        let file = object(".nv_fatbin", &[first, fatbin(&[Item::Raw(SGEMM)])].concat());
+        assert!(cubins(&file) == [SGEMM]);
+        assert_eq!(contents(&file[..]).damage.len(), 1);
+    }
+}
+
+#[test]
+fn a_cubin_cut_short_anywhere_is_refused() {
+    assert!((0..SCALE.len()).all(|length| Cubin::parse(&SCALE[..length]).is_err()));
+}
+
+#[test]
+fn an_oversized_cubin_is_refused_before_it_is_unpacked() {
+    let error = Unpacker::default().unpack(&[], Packing::Zstd(MAX_CUBIN_BYTES + 1)).unwrap_err();
+    assert!(error.to_string().contains("limit of 1 GiB"));
+}
+
+#[test]
+fn names_cannot_carry_escape_codes() {
+    assert_eq!(only_function(&patched(SCALE, b".text.scale", b".text.\x1b[31m")).info.name, "\u{fffd}[31m");
+}
+
+proptest! {
+    #[test]
+    fn damage_never_panics(
+        kind in 0..4_usize,
+        changes in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), Just(255)]), 1..30),
+    ) {
+        let inner = fatbin(&[Item::Raw(SCALE), Item::Lz4(SCALE)]);
+        let kinds = [SCALE.to_vec(), windows(true, &inner), archive(&[("a.o", &object(".nv_fatbin", &inner))]), inner];
+        let mut file = kinds[kind].clone();
+        for (at, byte) in changes {
+            *at.get_mut(&mut file) = byte;
+        }
+        for bytes in contents(&file[..]).images.iter().flat_map(|image| unpack(&file, image)) {
+            let Ok(cubin) = Cubin::parse(&bytes) else { continue };
+            for function in cubin.functions().unwrap_or_default() {
+                let mut code = Code { instructions: vec![Instruction::default()], ..Code::default() };
+                cubin.annotate(function.section, &mut code);
+                prop_assert!(!function.info.name.contains(char::is_control));
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+mod fetching;
+mod listing;
+
+use super::*;
+use std::fs;
+use std::path::Path;
+
+const SCALE_LISTING: &str = include_str!("../../../samples/scale.sass");
+
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, bytes).unwrap();
+        path
+    }
+}
+
+fn request(path: &Path) -> Request {
+    Request { paths: vec![path.to_owned()], no_cache: true, ..Request::default() }
+}
+
+#[derive(Default)]
+struct Listed {
+    entries: Vec<Arc<Entry>>,
+    errors: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Listed {
+    fn by(loader: &Loader) -> Self {
+        let mut listed = Self::default();
+        loader.index(&Cancel::default(), &mut |found| match found {
+            Found::Kernels(entries) => listed.entries.extend(entries),
+            Found::Error(problem) => listed.errors.push(problem.to_string()),
+            Found::Warning(problem) => listed.warnings.push(problem.to_string()),
+            Found::Progress { done, total } => assert!(done <= total),
+        });
+        listed
+    }
+
+    fn at(path: &Path) -> Self {
+        Self::by(&Loader::new(request(path)))
+    }
+
+    fn names(&self) -> Vec<String> {
+        let name = |entry: &Arc<Entry>| format!("{} {}", entry.info.name, entry.variant.as_deref().unwrap_or("-"));
+        self.entries.iter().map(name).collect()
+    }
+
+    #[track_caller]
+    fn assert_one_error(&self, words: &str) {
+        assert!(self.errors.len() == 1 && self.errors[0].contains(words), "{:?}", self.errors);
+    }
+}
+
+fn fetch(loader: &Loader, entries: &[Arc<Entry>], cancel: &Cancel) -> Vec<Result<Kernel, String>> {
+    let results = Mutex::new(Vec::new());
+    loader.fetch(entries, cancel, &|at, kernel| lock(&results).push((at, kernel.map_err(|error| error.to_string()))));
+    let mut results = results.into_inner().unwrap();
+    results.sort_by_key(|(at, _)| *at);
+    results.into_iter().map(|(_, kernel)| kernel).collect()
+}

@@ -1,0 +1,143 @@
+//! Whatever nvcc wraps a cubin in, the numbers are the same.
+
+mod common;
+
+use common::Scratch;
+use serde_json::{Value, json};
+
+const SPILLING: &str = "nvcc -arch=sm_90 -DMIN_BLOCKS=3";
+const MAIN: &str = "echo 'int main() {}' >main.c; cc -c main.c";
+
+fn numbers(kernels: &[Value]) -> Vec<Value> {
+    let fields = ["name", "arch", "registers", "instruction_count", "peak", "spills"];
+    kernels.iter().map(|kernel| fields.iter().map(|&field| kernel[field].clone()).collect()).collect()
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn each_container_reads_like_its_cubin() {
+    let scratch = Scratch::new();
+    scratch.shell(&format!(
+        "{SPILLING} -cubin sgemm.cu -o k.cubin
+         for mode in none speed size; do
+           fatbinary --create=$mode.fatbin --compress-all --compress-mode=$mode --image3=kind=elf,sm=90,file=k.cubin
+         done
+         mkdir build; {SPILLING} -Xcompiler -fPIC -c sgemm.cu -o build/k.o; {MAIN}; cd build
+         ar rc libk.a ../main.o k.o; cc -shared k.o -o libk.so
+         c++ ../main.o k.o -Wl,--unresolved-symbols=ignore-all -o app"
+    ));
+    let bare = numbers(&scratch.kernels("report k.cubin"));
+    assert_eq!(
+        (&bare[0][2], &bare[0][5]["store_bytes"], &bare[0][5]["exact"]),
+        (&json!(80), &json!(440), &json!(true))
+    );
+    let inputs = "none.fatbin speed.fatbin size.fatbin build/k.o build/libk.a build/libk.so build/app build";
+    for input in inputs.split(' ') {
+        assert_eq!(numbers(&scratch.kernels(&format!("report --no-cache {input}"))), bare, "{input}");
+    }
+    let object = std::fs::File::open(scratch.path("build/k.o")).unwrap();
+    assert_eq!(numbers(&common::kernels(scratch.sasscope("report -").stdin(object))), bare);
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn separate_compilation_shows_each_function_once() {
+    let scratch = Scratch::new();
+    scratch.shell(&format!(
+        "nvcc -arch=sm_90 -rdc=true -cubin control.cu -o k.cubin; nvlink -arch=sm_90 k.cubin -o linked.cubin
+         mkdir build; nvcc -arch=sm_90 -rdc=true -c control.cu -o build/a.o; {MAIN}; cd build
+         nvcc -arch=sm_90 -dlink --cudadevrt=none a.o -o link.o
+         c++ ../main.o a.o link.o -Wl,--unresolved-symbols=ignore-all -o app"
+    ));
+    let report = |input: &str| {
+        let mut numbers = numbers(&scratch.kernels(&format!("report --no-cache {input}")));
+        numbers.sort_by_key(|kernel| kernel[0].to_string());
+        numbers
+    };
+    let (unlinked, linked) = (report("k.cubin"), report("linked.cubin"));
+    assert!(unlinked.iter().any(|kernel| kernel[0] == "_Z6polishff"));
+    assert_eq!(report("build/a.o"), unlinked);
+    assert_eq!((report("build/app"), report("build")), (linked.clone(), linked));
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn architectures_keep_their_suffixes() {
+    let scratch = Scratch::new();
+    let targets = ["80", "90a", "100f", "120"];
+    let flags = targets.map(|sm| format!("-gencode arch=compute_{sm},code=sm_{sm}")).join(" ");
+    scratch.shell(&format!("nvcc {flags} -fatbin scale.cu -o k.fatbin; nvcc -arch=sm_100f -cubin scale.cu -o k.cubin"));
+    let archs = |input| scratch.kernels(input).iter().map(|kernel| kernel["arch"].clone()).collect::<Vec<_>>();
+    assert_eq!(archs("report k.fatbin"), targets.map(|sm| format!("sm_{sm}")));
+    assert_eq!([archs("list --arch sm_90 k.fatbin"), archs("list k.cubin")], [["sm_90a"], ["sm_100f"]]);
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn ptx_and_lto_objects_name_the_flag_that_gives_sass() {
+    let scratch = Scratch::new();
+    scratch.shell("nvcc -arch=compute_90 -c scale.cu -o ptx.o; nvcc -arch=lto_90 -dc scale.cu -o lto.o");
+    for (input, words) in [("ptx.o", "only PTX"), ("lto.o", "only LTO IR")] {
+        let output = scratch.sasscope(&format!("list {input}")).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.code() == Some(2) && message.contains(words) && message.contains("code=sm_90"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn an_old_cubin_finds_the_toolkit_that_reads_it() {
+    let scratch = Scratch::new();
+    scratch.shell(
+        r#"nvcc -arch=compute_75 -ptx control.cu -o - | sed 's/^.version.*/.version 8.4/; s/^.target.*/.target sm_60/' >k.ptx
+           "$SASSCOPE_TEST_CUDA12/ptxas" -arch=sm_60 k.ptx -o k.cubin
+           mkdir cuda12; ln -s "$SASSCOPE_TEST_CUDA12" cuda12/bin"#,
+    );
+    let kernels = common::kernels(scratch.sasscope("report k.cubin").env("CUDA_HOME", scratch.path("cuda12")));
+    let counts =
+        |kernels: &[Value]| kernels.iter().map(|kernel| kernel["instruction_count"].clone()).collect::<Vec<_>>();
+    assert_eq!(counts(&kernels), counts(&scratch.kernels("list k.cubin")));
+    assert_eq!(
+        (kernels.len(), &kernels[0]["arch"], &kernels[0]["spills"]["exact"]),
+        (3, &json!("sm_60"), &json!(false))
+    );
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn lines_agree_with_nvdisasm() {
+    let scratch = Scratch::new();
+    for flags in ["-arch=sm_80 -lineinfo", "-arch=sm_120 -lineinfo -rdc=true", "-arch=sm_90 -G"] {
+        scratch.shell(&format!("nvcc {flags} -cubin control.cu -o k.cubin; nvdisasm -gi k.cubin >k.sass"));
+        let [own, printed] = ["dump k.cubin", "dump k.sass"].map(|command| {
+            let kernels = scratch.kernels(command);
+            let rows = kernels.iter().flat_map(|kernel| kernel["instructions"].as_array().unwrap());
+            rows.map(|row| json!([row["address"], row["file"], row["line"], row["targets"]])).collect::<Vec<_>>()
+        });
+        assert_eq!(own.len(), printed.len());
+        assert_eq!(own.iter().zip(&printed).find(|(own, printed)| own != printed), None, "{flags}");
+    }
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn a_rebuild_disassembles_only_the_kernel_that_changed() {
+    let scratch = Scratch::new();
+    scratch.shell(
+        r#"printf '#!/bin/sh\n[ "$1" = --version ] || echo "$3" >>asked\nexec nvdisasm "$@"\n' >logged; chmod +x logged
+           for n in 1 2 3 4 5; do echo "__global__ void k$n(float* p) { *p = *p / p[$n] + $n; }"; done >five.cu"#,
+    );
+    let report = || {
+        scratch.shell("nvcc -arch=sm_90 -lineinfo -cubin five.cu; : >asked");
+        let kernels = common::kernels(scratch.sasscope("dump five.cubin").env("SASSCOPE_NVDISASM", "./logged"));
+        (kernels, scratch.shell("cat asked").split([',', '\n']).count() - 1)
+    };
+    assert_eq!(report().1, 5);
+    scratch.shell(r"sed -i 's/+ 3;/+ p[7] * p[8];\n/' five.cu");
+    let (partly_cached, asked) = report();
+    assert_eq!(asked, 1);
+    assert!(partly_cached == scratch.kernels("dump --no-cache five.cubin"));
+}
