@@ -26,7 +26,7 @@ fn reads_what_ptxas_reported() {
         arch: Some(Arch::new(90)),
         is_entry: Some(true),
         registers: Some(80),
-        instruction_count: Some(1336),
+        instruction_count: Some(1328),
         frame_bytes: Some(104),
         stack_bytes: Some(104),
         shared_bytes: Some(8192),

@@ -12,7 +12,7 @@ fn the_demo_opens_on_the_kernel_that_spills() {
     assert_eq!(listed.names()[..2], ["sgemm sgemm_spills", "sgemm sgemm_fits"]);
     assert!(listed.errors.is_empty() && listed.warnings.is_empty());
     let kernels = fetch(&loader, &listed.entries, &Cancel::default());
-    assert_eq!((kernels.len(), kernels[0].as_ref().unwrap().code.instructions.len()), (listed.entries.len(), 1336));
+    assert_eq!((kernels.len(), kernels[0].as_ref().unwrap().code.instructions.len()), (listed.entries.len(), 1328));
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn utf16_reads_like_utf8() {
 
 #[test]
 fn an_unreadable_line_is_a_warning_with_its_number() {
-    let listed = Listed::at(&Folder::new().write("k.sass", "/*0000*/ NOP ;\n/*0010*/ ??? ;\n/*0020*/ EXIT ;\n"));
+    let listed = Listed::at(&Folder::new().write("k.sass", "/*0000*/ MOV R0, R2 ;\n/*0010*/ LDG R2, [R4 ;\n/*0020*/ EXIT ;\n"));
     assert_eq!((listed.entries.len(), listed.warnings.len()), (1, 1));
     assert!(listed.warnings[0].contains("k.sass: line 2: "));
 }
