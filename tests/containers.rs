@@ -108,22 +108,6 @@ fn an_old_cubin_finds_the_toolkit_that_reads_it() {
 
 #[test]
 #[ignore = "needs the CUDA tools"]
-fn lines_agree_with_nvdisasm() {
-    let scratch = Scratch::new();
-    for flags in ["-arch=sm_80 -lineinfo", "-arch=sm_120 -lineinfo -rdc=true", "-arch=sm_90 -G"] {
-        scratch.shell(&format!("nvcc {flags} -cubin control.cu -o k.cubin; nvdisasm -gi k.cubin >k.sass"));
-        let [own, printed] = ["dump k.cubin", "dump k.sass"].map(|command| {
-            let kernels = scratch.kernels(command);
-            let rows = kernels.iter().flat_map(|kernel| kernel["instructions"].as_array().unwrap());
-            rows.map(|row| json!([row["address"], row["file"], row["line"], row["targets"]])).collect::<Vec<_>>()
-        });
-        assert_eq!(own.len(), printed.len());
-        assert_eq!(own.iter().zip(&printed).find(|(own, printed)| own != printed), None, "{flags}");
-    }
-}
-
-#[test]
-#[ignore = "needs the CUDA tools"]
 fn a_rebuild_disassembles_only_the_kernel_that_changed() {
     let scratch = Scratch::new();
     scratch.shell(

@@ -142,12 +142,15 @@ impl<'a> Cubin<'a> {
             instruction.encoding = u64_at(bytes, at).zip(high).map(|(low, high)| [low, high]);
             instruction.spill_tag |= spills.binary_search(&instruction.address).is_ok();
         }
-        lines::locate(self.source_lines.of(section), code);
+        let mut starts: Vec<u64> =
+            self.parts[section].symbols.iter().map(|&symbol| self.symbol(symbol).value).collect();
+        starts.sort_unstable();
+        lines::locate(self.source_lines.of(section), &starts, code);
 
         let rows = self.ptx_lines.get_or_init(|| Lines::read(&self.elf, b".nv_debug_line_sass")).of(section);
         let Some(file) = rows.first().map(|row| &row.file) else { return };
         code.ptx = self.ptx_text(file.clone().unwrap_or_else(|| PTX_SECTION.into()));
-        let (row_at, length) = (lines::finder(rows), code.ptx.as_ref().map_or(0, |text| text.len()));
+        let (row_at, length) = (lines::finder(rows, &starts), code.ptx.as_ref().map_or(0, |text| text.len()));
         for instruction in &mut code.instructions {
             let row = row_at(instruction.address).map(|row| &rows[row]);
             let row = row.filter(|row| row.file == *file && row.line as usize <= length);

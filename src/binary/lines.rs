@@ -127,23 +127,28 @@ fn path(header: &Header, index: u64) -> Option<Arc<str>> {
     })
 }
 
-/// Finds the row in force at an address.
-pub fn finder(rows: &[Row]) -> impl Fn(u32) -> Option<usize> {
+/// Finds the row in force at an address. `starts` are those of the section's functions, in order.
+pub fn finder(rows: &[Row], starts: &[u64]) -> impl Fn(u32) -> Option<usize> {
     // At one address the last row wins, but a sequence's end gives way to the next one's start.
     let mut order: Vec<usize> = (0..rows.len()).collect();
     order.sort_by_key(|&row| (rows[row].address, rows[row].line != 0));
-    move |address| Some(order[order.partition_point(|&row| rows[row].address <= address).checked_sub(1)?])
+    let function = |address: u32| starts.partition_point(|&start| start <= u64::from(address));
+    move |address| {
+        let row = order[order.partition_point(|&row| rows[row].address <= address).checked_sub(1)?];
+        // The compiler's own helpers have no rows, and must not take the last line of their neighbour.
+        (function(rows[row].address) == function(address)).then_some(row)
+    }
 }
 
 /// Gives each instruction its source line and the calls that it was inlined into.
-pub fn locate(rows: &[Row], code: &mut Code) {
+pub fn locate(rows: &[Row], starts: &[u64], code: &mut Code) {
     let mut ids: Vec<Option<LocationId>> = Vec::with_capacity(rows.len());
     for row in rows {
         let inlined_at = row.caller.and_then(|caller| ids[caller]);
         let file = row.file.clone().filter(|_| row.line != 0);
         ids.push(file.map(|file| code.lines.intern(Location { file, line: row.line, inlined_at })));
     }
-    let row_at = finder(rows);
+    let row_at = finder(rows, starts);
     for instruction in &mut code.instructions {
         instruction.location = row_at(instruction.address).and_then(|row| ids[row]);
     }

@@ -51,18 +51,72 @@ fn reads_the_older_header_and_knows_that_it_has_no_tags() {
     assert!(!info.has_spill_tags);
 }
 
-#[test]
-fn lines_and_spill_tags_agree_with_nvdisasm() {
-    let listing = include_bytes!("../../samples/sgemm_spills.sass");
-    let printed = crate::parse::parse(&listing[..]).unwrap().kernels.remove(0).code;
+/// What the cubin alone says of the instructions that nvdisasm printed.
+fn annotated(cubin: &Cubin, section: usize, printed: &Code) -> Code {
     let bare = printed.instructions.iter().map(|own| Instruction { address: own.address, ..Instruction::default() });
     let mut code = Code { instructions: bare.collect(), ..Code::default() };
-    Cubin::parse(SGEMM).unwrap().annotate(only_function(SGEMM).section, &mut code);
-    let facts = |code: &Code| -> Vec<_> {
-        let chain = |id| code.lines.chain(id).map(|at| (at.file.clone(), at.line)).collect::<Vec<_>>();
-        code.instructions.iter().map(|own| (own.spill_tag, own.location.map(chain))).collect()
+    cubin.annotate(section, &mut code);
+    code
+}
+
+#[track_caller]
+fn assert_same_lines_and_tags(own: &Code, printed: &Code) {
+    for index in 0..printed.instructions.len() {
+        let [own, printed] = [own, printed].map(|code| {
+            let instruction = &code.instructions[index];
+            let chain = instruction.location.into_iter().flat_map(|id| code.lines.chain(id));
+            (instruction.address, instruction.spill_tag, chain.map(|at| (&at.file, at.line)).collect::<Vec<_>>())
+        });
+        assert_eq!(own, printed);
+    }
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn inline_chains_encodings_and_ptx_lines_agree_with_nvdisasm() {
+    let folder = tempfile::tempdir().unwrap();
+    let deeply_inlined = "#include <cub/block/block_scan.cuh>
+        __global__ void scan(int* p) { cub::BlockScan<int, 128>().InclusiveSum(p[threadIdx.x], p[threadIdx.x]); }";
+    std::fs::write(folder.path().join("k.cu"), [include_str!("../../samples/control.cu"), deeply_inlined].concat())
+        .unwrap();
+    let shell = |script: &str| {
+        let output = std::process::Command::new("sh").args(["-ec", script]).current_dir(&folder).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        output.stdout
     };
-    assert_eq!(facts(&code), facts(&printed));
+    for flags in ["-arch=sm_80 -lineinfo -maxrregcount=24", "-arch=sm_120 -lineinfo -rdc=true", "-arch=sm_90 -G"] {
+        let bytes = shell(&format!("nvcc {flags} -cubin k.cu; cat k.cubin"));
+        let [source, ptx] = ["-gi", "-gp -hex"]
+            .map(|flags| crate::parse::parse(&shell(&format!("nvdisasm -c {flags} k.cubin"))[..]).unwrap().kernels);
+        let cubin = Cubin::parse(&bytes).unwrap();
+        let functions = cubin.functions().unwrap();
+        assert!(functions.len() >= 4 && functions.len() == source.len());
+        for ((function, source), ptx) in functions.iter().zip(&source).zip(&ptx) {
+            let own = annotated(&cubin, function.section, &source.code);
+            assert_same_lines_and_tags(&own, &source.code);
+            for (own, printed) in own.instructions.iter().zip(&ptx.code.instructions) {
+                assert_eq!((own.ptx_line, own.encoding), (printed.ptx_line, printed.encoding), "{flags}: {printed:?}");
+            }
+            eprintln!(
+                "COUNT {} {}",
+                own.instructions.len(),
+                own.instructions
+                    .iter()
+                    .filter_map(|i| i.location)
+                    .map(|id| own.lines.chain(id).count())
+                    .max()
+                    .unwrap_or(0)
+            );
+        }
+    }
+}
+
+#[test]
+fn lines_and_spill_tags_agree_with_the_sample_listing() {
+    let listing = include_bytes!("../../samples/sgemm_spills.sass");
+    let printed = crate::parse::parse(&listing[..]).unwrap().kernels.remove(0).code;
+    let code = annotated(&Cubin::parse(SGEMM).unwrap(), only_function(SGEMM).section, &printed);
+    assert_same_lines_and_tags(&code, &printed);
     assert_eq!(code.instructions.iter().filter(|own| own.spill_tag).count(), 205);
     assert_eq!(code.instructions[0].encoding.unwrap()[0], 0x0000_0a00_ff01_7b82);
 

@@ -17,8 +17,8 @@ use xxhash_rust::xxh3::xxh3_128;
 pub struct Entry {
     pub info: KernelInfo,
     pub path: PathBuf,
-    /// Tells kernels of one name and architecture apart: a Triton variant's settings, a path inside
-    /// a scanned directory, an archive member, `#2` for a repeat within one file.
+    /// Tells kernels of one name and architecture apart, with `path`: a Triton variant's settings,
+    /// an archive member, `#2` for a repeat within one file.
     pub variant: Option<String>,
     /// Equal only for kernels with equal code, resources and line info.
     pub fingerprint: u128,

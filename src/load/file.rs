@@ -260,7 +260,7 @@ fn mentions_fatbin(mut file: &File) -> io::Result<bool> {
 #[derive(Clone, PartialEq, Eq)]
 pub struct State {
     pub stamp: Stamp,
-    pub variant: Option<String>,
+    pub launch: Option<Launch>,
     pub is_scanned: bool,
 }
 

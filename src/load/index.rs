@@ -2,7 +2,6 @@
 
 use super::entry::{Entry, Source};
 use super::file::{Memory, Origin, Outcome, PassedOver, Reading, STANDARD_INPUT, State};
-use super::problem::printable_path;
 use super::scan::{self, Stamp};
 use super::triton::Launch;
 use super::{Cancel, Found, Problem, Request, demo};
@@ -111,10 +110,10 @@ impl<'a> Run<'a> {
     fn read_input(&mut self, path: &Path, input: &Input) {
         let before = (self.output.kernels, self.output.errors);
         let outcome = match input {
-            Input::File(stamp) => self.read_file(path, *stamp, None, &mut |_| true),
+            Input::File(stamp) => self.read_file(path, *stamp, false, &mut |_| true),
             Input::Directory { files, unlisted } => {
                 unlisted.iter().for_each(|problem| self.output.send(Found::Error(problem.clone())));
-                self.read_directory(path, files)
+                self.read_directory(files)
             }
             Input::Pipe => {
                 self.output.flush(0);
@@ -135,7 +134,7 @@ impl<'a> Run<'a> {
     }
 
     /// A build tree holds one kernel many times: in an object, an archive and an executable.
-    fn read_directory(&mut self, root: &Path, files: &[(PathBuf, Stamp)]) -> Outcome {
+    fn read_directory(&mut self, files: &[(PathBuf, Stamp)]) -> Outcome {
         let mut summary = Outcome::default();
         let (mut earlier, mut linked, mut unlinked) = (HashSet::new(), HashSet::new(), Vec::new());
         for (path, stamp) in files {
@@ -147,7 +146,7 @@ impl<'a> Run<'a> {
                 continue;
             }
             let mut own = Vec::new();
-            let outcome = self.read_file(path, *stamp, Some(root), &mut |entry| {
+            let outcome = self.read_file(path, *stamp, true, &mut |entry| {
                 own.push(entry.fingerprint);
                 let is_new = !earlier.contains(&entry.fingerprint);
                 match &entry.source {
@@ -174,15 +173,12 @@ impl<'a> Run<'a> {
         &mut self,
         path: &Path,
         stamp: Stamp,
-        root: Option<&Path>,
+        is_scanned: bool,
         shows: &mut dyn FnMut(&Arc<Entry>) -> bool,
     ) -> Outcome {
         let launch = Launch::beside(path);
-        let inside = root.and_then(|root| path.strip_prefix(root).ok()).map(printable_path);
-        let state =
-            State { stamp, variant: launch.as_ref().map(Launch::variant).or(inside), is_scanned: root.is_some() };
-        let (size, modified, variant, is_scanned) =
-            (stamp.size, stamp.modified, state.variant.clone(), state.is_scanned);
+        let state = State { stamp, launch: launch.clone(), is_scanned };
+        let (size, modified, variant) = (stamp.size, stamp.modified, launch.as_ref().map(Launch::variant));
         let origin = Origin { size, modified, variant, launch, is_scanned, ..self.origin(path) };
         let keep = size <= MAX_KEPT_FILE_BYTES && self.kept_bytes + size <= MAX_KEPT_BYTES;
         let (cancel, is_settled) = (self.output.cancel, stamp.is_settled());

@@ -32,6 +32,6 @@ impl Problem {
     }
 }
 
-pub fn printable_path(path: &Path) -> String {
+fn printable_path(path: &Path) -> String {
     printable(path.as_os_str().as_encoded_bytes())
 }

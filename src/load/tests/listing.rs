@@ -25,7 +25,8 @@ fn utf16_reads_like_utf8() {
 
 #[test]
 fn an_unreadable_line_is_a_warning_with_its_number() {
-    let listed = Listed::at(&Folder::new().write("k.sass", "/*0000*/ MOV R0, R2 ;\n/*0010*/ LDG R2, [R4 ;\n/*0020*/ EXIT ;\n"));
+    let listed =
+        Listed::at(&Folder::new().write("k.sass", "/*0000*/ MOV R0, R2 ;\n/*0010*/ LDG R2, [R4 ;\n/*0020*/ EXIT ;\n"));
     assert_eq!((listed.entries.len(), listed.warnings.len()), (1, 1));
     assert!(listed.warnings[0].contains("k.sass: line 2: "));
 }
@@ -93,7 +94,8 @@ fn a_build_tree_shows_each_kernel_once_and_skips_decoys() {
     folder.write("ptx.o", host(&[Item::Ptx]));
     std::os::unix::fs::symlink(folder.0.path(), folder.path("loop")).unwrap();
     let listed = Listed::at(folder.0.path());
-    assert_eq!(listed.names(), ["scale CMakeFiles/3d.dir/scale.cu.o", "scale app #2", "sgemm libk.a sgemm.o"]);
+    assert_eq!(listed.names(), ["scale -", "scale #2", "sgemm sgemm.o"]);
+    assert_eq!(listed.files(), ["scale.cu.o", "app", "libk.a"]);
     assert!(listed.errors.is_empty() && listed.warnings.is_empty());
 
     folder.write("half.cu.o", &scale[..2000]);
@@ -107,9 +109,9 @@ fn a_linked_kernel_stands_for_its_unlinked_form() {
     let (folder, mut unlinked) = (Folder::new(), scale_rebuilt());
     unlinked[16] = 1;
     folder.write("a.o", object("__nv_relfatbin", &fatbin(&[Item::Zstd(&unlinked)])));
-    assert_eq!(Listed::at(folder.0.path()).names(), ["scale a.o"]);
+    assert_eq!(Listed::at(folder.0.path()).files(), ["a.o"]);
     folder.write("app", host(&[Item::Raw(SCALE)]));
-    assert_eq!(Listed::at(folder.0.path()).names(), ["scale app"]);
+    assert_eq!(Listed::at(folder.0.path()).files(), ["app"]);
 }
 
 #[test]

@@ -58,6 +58,10 @@ impl Listed {
         self.entries.iter().map(name).collect()
     }
 
+    fn files(&self) -> Vec<&str> {
+        self.entries.iter().map(|entry| entry.path.file_name().unwrap().to_str().unwrap()).collect()
+    }
+
     #[track_caller]
     fn assert_one_error(&self, words: &str) {
         assert!(self.errors.len() == 1 && self.errors[0].contains(words), "{:?}", self.errors);
