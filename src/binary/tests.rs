@@ -95,7 +95,9 @@ fn inline_chains_encodings_and_ptx_lines_agree_with_nvdisasm() {
             let own = annotated(&cubin, function.section, &source.code);
             assert_same_lines_and_tags(&own, &source.code);
             for (own, printed) in own.instructions.iter().zip(&ptx.code.instructions) {
-                assert_eq!((own.ptx_line, own.encoding), (printed.ptx_line, printed.encoding), "{flags}: {printed:?}");
+                assert_eq!(own.encoding, printed.encoding);
+                // A listing does not show where a PTX line stops and a helper with no lines starts.
+                assert!(own.ptx_line == printed.ptx_line || own.location.is_none(), "{flags}: {own:?} {printed:?}");
             }
             eprintln!(
                 "COUNT {} {}",

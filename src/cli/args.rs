@@ -46,6 +46,9 @@ pub struct ExploreArgs {
     /// Reload when the files or directories change
     #[arg(long, short)]
     pub watch: bool,
+    /// Watch by polling, for network and container mounts where file events do not arrive
+    #[arg(long)]
+    pub poll: bool,
     /// Keys to use: default, vim, emacs, or a keymap file
     #[arg(long, value_name = "NAME|FILE")]
     pub keymap: Option<String>,

@@ -43,7 +43,7 @@ impl Batch {
         let total = entries.iter().map(|entry| weight(entry)).sum();
         let (sender, results) = mpsc::sync_channel(4);
         std::thread::scope(|scope| {
-            let (entries, cancel, work) = (&*entries, &*cancel, &work);
+            let (loader, entries, cancel, work) = (&*loader, &*entries, &*cancel, &work);
             scope.spawn(move || {
                 loader.fetch(entries, cancel, &|at, kernel| {
                     _ = sender.send((at, kernel.map(|kernel| work(&entries[at], Analysis::of(kernel)))));
@@ -62,6 +62,9 @@ impl Batch {
                         Err(problem) => fail(errors, &progress, &problem),
                     }
                 }
+            }
+            if let Some(warning) = loader.take_warning() {
+                progress.suspend(|| output::warning(&safe(&warning.to_string())));
             }
             Ok(())
         })

@@ -40,7 +40,13 @@ fn dispatch(cli: Cli) -> anyhow::Result<Outcome> {
         None => {
             let args = cli.explore;
             let (request, launch) = (args.input.request(), args.input.selection.launch());
-            tui::run(tui::Options { request, launch, watch: args.watch, keymap: args.keymap })?;
+            tui::run(tui::Options {
+                request,
+                launch,
+                watch: args.watch || args.poll,
+                poll: args.poll,
+                keymap: args.keymap,
+            })?;
             Ok(Outcome::Success)
         }
     }

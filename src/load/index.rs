@@ -32,10 +32,12 @@ impl Input {
             Ok(metadata) if metadata.is_file() => Self::File(Stamp::of(&metadata)),
             Ok(metadata) if metadata.file_type().is_fifo() => Self::Pipe,
             Ok(metadata) if metadata.is_dir() => {
-                let (mut files, mut unlisted) = (Vec::new(), Vec::new());
+                let (mut files, mut unlisted, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
                 for file in scan::files(path).take_while(|_| !cancel.is_cancelled()) {
                     match file {
-                        Ok(file) => files.extend((!scan::describes_cubin(&file.0)).then_some(file)),
+                        // Links give one library several names, and one stamp.
+                        Ok((file, stamp)) if scan::describes_cubin(&file) || !seen.insert(stamp) => {}
+                        Ok(file) => files.push(file),
                         Err((_, error)) if error.kind() == ErrorKind::NotFound => {}
                         Err((folder, error)) => unlisted.push(Problem::unreadable(&folder, &error)),
                     }

@@ -68,8 +68,9 @@ impl Nvdisasm {
         for tool in &tools {
             match self.run(tool, batch, cancel) {
                 Ok(parsed) => {
+                    let is_old = tool.version.is_some_and(|version| version < needed.first);
                     let doubt = format!("read by {tool}, but it needs {needed}: jump tables may be missing");
-                    return Ok(Disassembly { parsed, doubt: (!needed.include(tool)).then_some(doubt) });
+                    return Ok(Disassembly { parsed, doubt: is_old.then_some(doubt) });
                 }
                 Err(failure) => first_failure = first_failure.or(Some((tool, failure))),
             }
@@ -156,7 +157,8 @@ impl Releases {
     fn that_read(target: Target) -> Self {
         let release = |(major, minor)| Version { major, minor };
         let by_arch = match target.arch.sm {
-            ..=75 => (10, 0),
+            ..75 => (0, 0),
+            75 => (10, 0),
             76..=86 => (11, 1),
             87 | 89 | 90 => (11, 8),
             100 | 101 | 120 => (12, 8),

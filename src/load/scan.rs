@@ -13,7 +13,7 @@ const SKIPPED_EXTENSIONS: &str = "c cc cpp cxx cu cuh h hh hpp hxx inl ii py pyc
     cmake make ninja d rmeta pdb ptx ll llir ttir ttgir glir source tmp swp snap patch diff";
 
 /// Changes whenever a file is written or replaced, even where its inode number is used again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub size: u64,
     pub modified: Option<SystemTime>,

@@ -170,8 +170,13 @@ fn name_columns<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resourc
 fn origin_column<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resources> + Clone) {
     let first = kernels.clone().next().map(|kernel| &kernel.path);
     let several_files = kernels.clone().any(|kernel| Some(&kernel.path) != first);
+    let file_name = |kernel: &'a Resources| kernel.path.rsplit(['/', '\\']).next();
+    let mut paths = std::collections::HashMap::new();
+    let names_clash = kernels
+        .clone()
+        .any(|kernel| *paths.entry((file_name(kernel), &kernel.variant)).or_insert(&kernel.path) != &kernel.path);
     let origins = kernels.map(|kernel| {
-        let file = kernel.path.rsplit(['/', '\\']).next().filter(|_| several_files);
+        let file = if names_clash { Some(&*kernel.path) } else { file_name(kernel).filter(|_| several_files) };
         let variant = kernel.variant.as_deref().filter(|variant| Some(*variant) != file);
         cell(&Vec::from_iter(file.into_iter().chain(variant)).join(" "), Role::Source)
     });

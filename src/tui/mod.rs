@@ -37,12 +37,14 @@ pub struct Options {
     pub request: Request,
     pub launch: Launch,
     pub watch: bool,
+    /// Watch by polling.
+    pub poll: bool,
     /// A built-in keymap's name, or a file.
     pub keymap: Option<String>,
 }
 
 /// Runs the explorer until the user quits. The terminal is as it was by the time this returns.
-pub fn run(Options { request, launch, watch, keymap }: Options) -> Result<()> {
+pub fn run(Options { request, launch, watch, poll, keymap }: Options) -> Result<()> {
     let overrides = etcetera::choose_base_strategy().ok().map(|base| base.config_dir().join("sasscope/keymap.toml"));
     let keymap = keymap::Keymap::load(keymap.as_deref(), overrides.as_deref())?;
     let reads_stdin = request.paths.iter().any(|path| path.as_os_str() == "-");
@@ -66,5 +68,5 @@ pub fn run(Options { request, launch, watch, keymap }: Options) -> Result<()> {
     let watched = if watch { request.paths.clone() } else { Vec::new() };
     let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let app = app::App::new(app::Setup { keymap, theme: draw::Theme { colour }, launch, watch, input });
-    shell::run(app, Loader::new(request), &watched)
+    shell::run(app, Loader::new(request), &watched, poll)
 }

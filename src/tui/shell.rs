@@ -23,12 +23,12 @@ enum Event {
     Panicked,
 }
 
-pub fn run(mut app: App, loader: Loader, watched: &[PathBuf]) -> Result<()> {
+pub fn run(mut app: App, loader: Loader, watched: &[PathBuf], poll: bool) -> Result<()> {
     let (sender, events) = mpsc::channel();
     let post = |sender: Sender<Event>| move |message| _ = sender.send(Event::Message(message));
     // Watching starts before the first load, so that no change falls between them.
     let changed = post(sender.clone());
-    let start_watch = || Watch::start(watched, move |outcome| changed(Message::Changed(outcome)));
+    let start_watch = || Watch::start(watched, poll, move |outcome| changed(Message::Changed(outcome)));
     let _watch = (!watched.is_empty()).then(start_watch).transpose()?;
     let mut jobs = Jobs::new(loader, post(sender.clone()));
 

@@ -30,16 +30,8 @@ pub struct Watch(Sender<Message>);
 impl Watch {
     /// Calls `changed` once a burst of writes under `paths` has settled. If file events fail, as
     /// when the system runs out of watches, it is told so once and polling takes over.
-    pub fn start(paths: &[PathBuf], changed: impl Fn(Result<(), Problem>) + Send + 'static) -> Result<Self, Problem> {
-        Self::spawn(paths, false, changed)
-    }
-
-    /// The same by polling, for network and container mounts, where file events do not arrive.
-    pub fn poll(paths: &[PathBuf], changed: impl Fn(Result<(), Problem>) + Send + 'static) -> Result<Self, Problem> {
-        Self::spawn(paths, true, changed)
-    }
-
-    fn spawn(
+    /// `polls` asks for that from the start, for mounts where file events do not arrive.
+    pub fn start(
         paths: &[PathBuf],
         polls: bool,
         changed: impl Fn(Result<(), Problem>) + Send + 'static,

@@ -17,7 +17,7 @@ impl Watched {
         fs::write(folder.path().join("build/notes.txt"), "notes").unwrap();
         std::os::unix::fs::symlink("build/k.cubin", folder.path().join("link")).unwrap();
         let (sender, changes) = mpsc::channel();
-        let watch = Watch::spawn(&[folder.path().join(root)], polls, move |change| drop(sender.send(change))).unwrap();
+        let watch = Watch::start(&[folder.path().join(root)], polls, move |change| drop(sender.send(change))).unwrap();
         Self { folder, changes, watch }
     }
 
@@ -124,5 +124,5 @@ fn polls_once_watches_run_out() {
 
 #[test]
 fn standard_input_cannot_be_watched() {
-    assert!(Watch::start(&["-".into()], |_| {}).is_err());
+    assert!(Watch::start(&["-".into()], false, |_| {}).is_err());
 }

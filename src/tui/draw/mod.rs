@@ -70,7 +70,7 @@ fn waiting(app: &App, canvas: &mut Canvas<'_, '_>) {
         paragraphs.push(("No kernels to show yet".to_owned(), Role::Strong));
         let problems = app.catalog.found.errors.iter().chain(app.catalog.failures.values());
         paragraphs.extend(problems.take(3).map(|problem| (problem.to_string(), Role::Plain)));
-        let next = if app.setup.watch && app.watch_failure.is_none() {
+        let next = if app.setup.watch {
             "Watching for changes: build, and the kernels will appear here.".to_owned()
         } else {
             format!("Press {} to try again.", app.setup.keymap.key(Command::Reload))

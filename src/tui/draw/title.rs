@@ -86,7 +86,7 @@ pub fn activity(app: &App) -> Spans<'static> {
         }
         None if app.opening.is_some() => ("analysing".to_owned(), Role::Accent),
         None if app.stale.is_some() => ("stale".to_owned(), Role::Warning),
-        None if app.watch_failure.is_some() => ("watch failed".to_owned(), Role::Error),
+        None if app.watch_failure.is_some() => ("polling".to_owned(), Role::Good),
         None if app.setup.watch => ("watching".to_owned(), Role::Good),
         None => return Vec::new(),
     };
