@@ -13,7 +13,7 @@ mod tests;
 
 pub use container::{Contents, contents, is_container};
 pub use cubin::{Cubin, Function, Target};
-pub use fatbin::{Image, MAX_CUBIN_BYTES, Packing, Unpacker, mentions_fatbin};
+pub use fatbin::{Image, MAX_CUBIN_BYTES, Unpacker, mentions_fatbin};
 
 /// Why bytes that began like a known format could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,3 +1,4 @@
+use super::fatbin::Packing;
 use super::fixtures::{Item, SCALE, SGEMM, archive, fatbin, object, patched, scale_rebuilt, windows};
 use super::*;
 use crate::sass::{Arch, Code, Instruction, KernelInfo, Parameter, Version};
@@ -62,10 +63,15 @@ fn annotated(cubin: &Cubin, section: usize, printed: &Code) -> Code {
 #[track_caller]
 fn assert_same_lines_and_tags(own: &Code, printed: &Code) {
     for index in 0..printed.instructions.len() {
+        // nvdisasm prints a chain only when its innermost line changes, and a recursive call only once.
+        let is_fresh = index == 0 || printed.location(index - 1) != printed.location(index);
         let [own, printed] = [own, printed].map(|code| {
             let instruction = &code.instructions[index];
             let chain = instruction.location.into_iter().flat_map(|id| code.lines.chain(id));
-            (instruction.address, instruction.spill_tag, chain.map(|at| (&at.file, at.line)).collect::<Vec<_>>())
+            let mut chain: Vec<_> = chain.map(|at| (&at.file, at.line)).collect();
+            chain.dedup();
+            chain.truncate(if is_fresh { usize::MAX } else { 1 });
+            (instruction.address, instruction.spill_tag, chain)
         });
         assert_eq!(own, printed);
     }
@@ -95,20 +101,8 @@ fn inline_chains_encodings_and_ptx_lines_agree_with_nvdisasm() {
             let own = annotated(&cubin, function.section, &source.code);
             assert_same_lines_and_tags(&own, &source.code);
             for (own, printed) in own.instructions.iter().zip(&ptx.code.instructions) {
-                assert_eq!(own.encoding, printed.encoding);
-                // A listing does not show where a PTX line stops and a helper with no lines starts.
-                assert!(own.ptx_line == printed.ptx_line || own.location.is_none(), "{flags}: {own:?} {printed:?}");
+                assert_eq!((own.ptx_line, own.encoding), (printed.ptx_line, printed.encoding), "{flags}: {own:?}");
             }
-            eprintln!(
-                "COUNT {} {}",
-                own.instructions.len(),
-                own.instructions
-                    .iter()
-                    .filter_map(|i| i.location)
-                    .map(|id| own.lines.chain(id).count())
-                    .max()
-                    .unwrap_or(0)
-            );
         }
     }
 }

@@ -42,7 +42,7 @@ impl Position {
 
     pub fn forget(&mut self) {
         self.frames.clear();
-        self.location = None;
+        (self.location, self.ptx_line) = (None, None);
     }
 
     fn push(&mut self, file: &str, line: u32) {
