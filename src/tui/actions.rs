@@ -104,11 +104,8 @@ impl App {
 
             Command::Follow | Command::Accept => self.follow(),
             Command::WhoJumpsHere => self.who_jumps_here(),
-            Command::Back | Command::Forward => {
-                if !view.retrace(if command == Command::Back { Backward } else { Forward }) {
-                    self.say(format!("There is no jump to go {} through", command.name()));
-                }
-            }
+            Command::Back => self.retrace(Backward),
+            Command::Forward => self.retrace(Forward),
             Command::GoTo => self.ask(Question::GoTo),
 
             Command::Search => self.ask(Question::Search),
@@ -119,7 +116,7 @@ impl App {
             Command::PreviousMatch => self.seek(Backward, "matches", KernelView::is_match),
             Command::FilterSpills => {
                 let only = (!view.filter().is_active()).then_some(Only::Spills);
-                view.set_filter(Filter { only, grep: None, context: view.filter().context });
+                view.set_filter(Filter { only, ..view.unfiltered() });
             }
             Command::ChooseFilter => self.overlay = Some(Overlay::Menu(Menu::filters(view))),
             Command::FilterRegex => self.ask(Question::Filter),
@@ -141,11 +138,9 @@ impl App {
             Command::ToggleLineColumn => wishes.source = Some(columns.source == 0),
             Command::ToggleSidePane => self.preferences.side_pane = Some(self.layout.side_pane.is_none()),
 
-            Command::Cancel => {
-                if view.pick.take().is_none() && view.search.take().is_none() && view.filter().is_active() {
-                    view.set_filter(Filter { context: view.filter().context, ..Filter::default() });
-                }
-            }
+            Command::Cancel if view.pick.is_some() => view.pick = None,
+            Command::Cancel if view.search.is_some() => view.search = None,
+            Command::Cancel if view.filter().is_active() => view.set_filter(view.unfiltered()),
             _ => {}
         }
     }
@@ -213,6 +208,12 @@ impl App {
                 peaks[rank].live,
                 self.setup.keymap.key(Command::ListPeaks)
             ));
+        }
+    }
+
+    fn retrace(&mut self, direction: Direction) {
+        if self.view.as_mut().is_some_and(|view| !view.retrace(direction)) {
+            self.say(if direction == Backward { "There is no earlier jump" } else { "There is no later jump" });
         }
     }
 

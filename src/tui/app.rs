@@ -25,6 +25,13 @@ pub enum Message {
     Warning(Problem),
 }
 
+impl Message {
+    /// Whether it is one of a stream, and need not be drawn the moment that it comes.
+    pub const fn can_wait(&self) -> bool {
+        matches!(self, Self::Job(_, Report::Found(_) | Report::Summary(..)))
+    }
+}
+
 pub enum Effect {
     Start(Job),
     Stop(Kind),
@@ -78,6 +85,7 @@ impl Outbox {
 pub struct App {
     pub setup: Setup,
     pub outbox: Outbox,
+    size: Size,
     pub layout: Layout,
     pub preferences: Preferences,
 
@@ -104,6 +112,7 @@ impl App {
         let mut app = Self {
             setup,
             outbox: Outbox::default(),
+            size: Size::default(),
             layout: Layout::default(),
             preferences: Preferences::default(),
             catalog: Catalog::default(),
@@ -124,7 +133,11 @@ impl App {
 
     pub fn update(&mut self, message: Message) {
         match message {
-            Message::Input(event) => self.on_input(&event),
+            Message::Input(event) => {
+                // Keys can come faster than frames, and each must act on what the one before it did.
+                self.lay_out();
+                self.on_input(&event);
+            }
             Message::Warning(problem) => self.catalog.found.warnings.push(problem),
             Message::Changed(outcome) => self.on_change(outcome),
             Message::Job(generation, Report::Found(found)) => self.on_found(generation, found),
@@ -142,7 +155,16 @@ impl App {
 
     /// Readies the state for drawing at `size`, once for any number of updates, and returns what they asked for.
     pub fn settle(&mut self, size: Size) -> Vec<Effect> {
-        self.layout = Layout::of(size, self.preferences, self.view.as_ref());
+        self.size = size;
+        self.lay_out();
+        // The kernel that the user is waiting for gets the machine to itself.
+        let summarise = self.opening.is_none();
+        self.picker.settle(&self.catalog, summarise, &mut self.outbox);
+        std::mem::take(&mut self.outbox.effects)
+    }
+
+    fn lay_out(&mut self) {
+        self.layout = Layout::of(self.size, self.preferences, self.view.as_ref());
         if let Some(view) = &mut self.view {
             view.resize(&self.layout);
         }
@@ -152,10 +174,6 @@ impl App {
             Some(Overlay::Prompt(_)) | None => {}
         }
         self.picker.scroll.resize(self.layout.picker_rows().height.into());
-        // The kernel that the user is waiting for gets the machine to itself.
-        let summarise = self.opening.is_none();
-        self.picker.settle(&self.catalog, summarise, &mut self.outbox);
-        std::mem::take(&mut self.outbox.effects)
     }
 
     pub fn say(&mut self, text: impl Into<String>) {

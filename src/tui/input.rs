@@ -134,11 +134,11 @@ impl App {
 
     fn choose(&mut self, choice: Choice) {
         let Some(view) = &mut self.view else { return };
-        let unfiltered = Filter { context: view.filter().context, ..Filter::default() };
+        let unfiltered = view.unfiltered();
         match choice {
             Choice::Row(row) => view.jump(row),
             Choice::Peak(rank) => view.jump(view.analysis().peaks[rank].row),
-            Choice::Only(only) => view.set_filter(Filter { only: Some(only), ..unfiltered }),
+            Choice::Only(only, _) => view.set_filter(Filter { only: Some(only), ..unfiltered }),
             Choice::Everything => view.set_filter(unfiltered),
             Choice::Regex => self.ask(Question::Filter),
         }

@@ -99,6 +99,11 @@ impl KernelView {
         &self.filter
     }
 
+    /// A filter that keeps every row, and remembers the context for the next one.
+    pub fn unfiltered(&self) -> Filter {
+        Filter { context: self.filter.context, ..Filter::default() }
+    }
+
     /// The cursor moves to the next row that is still shown.
     pub fn set_filter(&mut self, filter: Filter) {
         self.lines = self.listing.lines(&filter);
@@ -137,7 +142,7 @@ impl KernelView {
     /// Puts the cursor on `row`, dropping a filter that hides it.
     pub fn show(&mut self, row: usize) {
         if self.lines.get(self.line_of(row)) != Some(&Line::Instruction(row)) {
-            self.set_filter(Filter { context: self.filter.context, ..Filter::default() });
+            self.set_filter(self.unfiltered());
         }
         let line = self.line_of(row);
         let was_visible = self.scroll.visible().contains(&line);

@@ -12,7 +12,8 @@ pub enum Choice {
     Row(usize),
     /// A position in the ranked peaks.
     Peak(usize),
-    Only(Only),
+    /// With the number of rows that it keeps.
+    Only(Only, usize),
     Regex,
     Everything,
 }
@@ -42,14 +43,15 @@ impl Menu {
     }
 
     pub fn filters(view: &KernelView) -> Self {
-        let kinds = Only::value_variants().iter().copied().map(Choice::Only);
+        let kinds = Only::value_variants()
+            .iter()
+            .map(|&only| Choice::Only(only, view.analysis().rows.iter().filter(|row| only.keeps(row)).count()));
         Self::new("Show".to_owned(), kinds.chain([Choice::Regex, Choice::Everything]).collect(), view)
     }
 }
 
 impl Choice {
     pub fn describe(self, view: &KernelView) -> Spans<'_> {
-        let rows = &view.analysis().rows;
         let counted = |name: &str, count: usize| {
             vec![span(format!("{name:20}"), Role::Plain), span(format!("{count:6} rows"), Role::Faint)]
         };
@@ -62,9 +64,9 @@ impl Choice {
                 spans
             }
             Self::Peak(rank) => describe_peak(view, view.analysis().peaks[rank], 8),
-            Self::Only(only) => counted(only.noun(), rows.iter().filter(|row| only.keeps(row)).count()),
+            Self::Only(only, rows) => counted(only.noun(), rows),
             Self::Regex => vec![span("matches of a regex", Role::Plain)],
-            Self::Everything => counted("everything", rows.len()),
+            Self::Everything => counted("everything", view.analysis().rows.len()),
         }
     }
 }

@@ -44,6 +44,8 @@ pub struct Picker {
     matching: Option<Generation>,
     /// Accept came before the matches did.
     accept_when_matched: bool,
+    /// How many of `shown`, from the top, need no more summarising.
+    examined: usize,
     /// The running batch, by fingerprint.
     summarising: Option<(Generation, HashSet<u128>)>,
 }
@@ -133,6 +135,7 @@ impl Picker {
             return;
         }
         let entries = catalog.entries();
+        self.examined = 0;
         self.shown = if self.has_query() { self.ranked.clone() } else { (0..entries.len()).collect() };
         let figure = |entry: &Entry| match self.order {
             Order::Natural => None,
@@ -176,7 +179,11 @@ impl Picker {
             {
                 return;
             }
-            None if batch.is_empty() => batch = unexamined(&self.shown),
+            None if batch.is_empty() => {
+                let is_examined = |position: &&usize| !catalog.is_unexamined(&catalog.entries()[**position]);
+                self.examined += self.shown[self.examined..].iter().take_while(is_examined).count();
+                batch = unexamined(&self.shown[self.examined..]);
+            }
             _ => {}
         }
         if !batch.is_empty() {

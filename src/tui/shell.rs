@@ -11,10 +11,14 @@ use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
 use std::{io, panic, thread};
 
-/// So that a flood of results cannot keep a frame from being drawn.
-const MAX_EVENTS_PER_FRAME: usize = 1024;
+/// How long results gather before they are drawn, so that drawing leaves the processor to the jobs.
+const GATHER: Duration = Duration::from_millis(50);
+
+/// So that a flood of events cannot keep a frame from being drawn.
+const MAX_QUEUED: usize = 4096;
 
 enum Event {
     Message(Message),
@@ -64,7 +68,7 @@ fn serve(app: &mut App, screen: &mut Screen, jobs: &mut Jobs, events: &Receiver<
             }
         }
         screen.draw(|frame| super::draw::draw(app, frame))?;
-        for event in std::iter::once(events.recv()?).chain(events.try_iter().take(MAX_EVENTS_PER_FRAME)) {
+        for event in next_frame(events)? {
             match event {
                 Event::Message(message) => app.update(message),
                 Event::Signal(SIGTSTP) => {
@@ -78,6 +82,19 @@ fn serve(app: &mut App, screen: &mut Screen, jobs: &mut Jobs, events: &Receiver<
             }
         }
     }
+}
+
+/// Blocks for one event, then takes those that are queued. It waits for more only while all of them can wait.
+fn next_frame(events: &Receiver<Event>) -> Result<Vec<Event>> {
+    let mut batch = vec![events.recv()?];
+    let deadline = Instant::now() + GATHER;
+    while matches!(batch.last(), Some(Event::Message(message)) if message.can_wait()) {
+        let left = deadline.checked_duration_since(Instant::now());
+        let Some(event) = left.and_then(|left| events.recv_timeout(left).ok()) else { break };
+        batch.push(event);
+    }
+    batch.extend(events.try_iter().take(MAX_QUEUED));
+    Ok(batch)
 }
 
 fn forward_input(sender: Sender<Event>) {

@@ -3,6 +3,7 @@
 use super::canvas::Canvas;
 use crate::analysis::Occupancy;
 use crate::listing::{Role, Span, glyphs};
+use crate::load::Entry;
 use crate::sass::shorten;
 use crate::tui::app::App;
 use crate::tui::catalog::Summary;
@@ -12,6 +13,8 @@ use crate::tui::text::{self, Spans, span};
 /// The name keeps this much before any figure gives way.
 const MIN_NAME: usize = 12;
 const MAX_NAME: usize = 60;
+/// Less than this much of a file's name says nothing.
+const MIN_PLACE: usize = 16;
 
 pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     let (info, width) = (&view.analysis().kernel.info, usize::from(app.layout.title.width));
@@ -25,10 +28,12 @@ pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
         verdict.filter(|verdict| fixed + 2 * MIN_NAME + text::width(verdict) < width).unwrap_or_else(|| activity(app));
 
     let room = width.saturating_sub(fixed + text::width(&state) + 1).max(MIN_NAME);
-    let name = span(shorten(view.entry.demangled(), room.min(MAX_NAME.max(room / 2))), Role::Strong);
+    let name = span(shorten(view.entry.demangled(), room.min(MAX_NAME.max(room * 2 / 3))), Role::Strong);
     let room = room.saturating_sub(name.width() + 2);
+    let whole_path = view.entry.variant.is_none().then(|| view.entry.path.display().to_string());
+    let place = whole_path.filter(|path| path.len() <= room).unwrap_or_else(|| place(&view.entry));
     let place = span(
-        if room < 12 { String::new() } else { format!("  {}", text::tail(&place(&view.entry), room)) },
+        if room < place.len().min(MIN_PLACE) { String::new() } else { format!("  {}", text::tail(&place, room)) },
         Role::Faint,
     );
     let mut left = vec![Span::blank(1), name, arch, place];
@@ -36,10 +41,14 @@ pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     canvas.ends(app.layout.title, &left, &state);
 }
 
-/// The file, and what tells this kernel from its namesakes there.
-pub fn place(entry: &crate::load::Entry) -> String {
-    let path = entry.path.display();
-    entry.variant.as_ref().map_or_else(|| path.to_string(), |variant| format!("{path} ({variant})"))
+/// The file's name, and what tells this kernel from its namesakes.
+pub fn place(entry: &Entry) -> String {
+    let file = entry.path.file_name().unwrap_or_default().to_string_lossy();
+    match &entry.variant {
+        Some(variant) if variant.contains(&*file) => variant.clone(),
+        Some(variant) => format!("{file} {variant}"),
+        None => file.into_owned(),
+    }
 }
 
 fn figures(app: &App, view: &KernelView) -> Spans<'static> {

@@ -1,5 +1,5 @@
 use super::*;
-use crossterm::event::MouseButton;
+use crossterm::event::{KeyCode, MouseButton};
 
 const CLICK: MouseEventKind = MouseEventKind::Down(MouseButton::Left);
 
@@ -105,6 +105,16 @@ fn lanes_scroll_sideways_and_stop_at_the_last_register() {
     let mut explorer = Explorer::sample("sgemm_spills");
     explorer.press("1").shows(" R0      R8").press("right").shows(" R8      R16").lacks(" R0      R8");
     explorer.press(&["right"; 20].join(" ")).shows("R72").press(&["left"; 10].join(" ")).shows(" R0      R8");
+}
+
+#[test]
+fn keys_that_arrive_within_one_frame_act_in_turn() {
+    let mut explorer = Explorer::sample("sgemm_spills");
+    for code in [KeyCode::Char('1'), KeyCode::Right] {
+        explorer.app.update(Message::Input(Event::Key(code.into())));
+    }
+    explorer.settle();
+    explorer.shows("live R8 ");
 }
 
 #[test]
