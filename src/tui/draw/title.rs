@@ -43,9 +43,10 @@ pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
 
 /// The file's name, and what tells this kernel from its namesakes.
 pub fn place(entry: &Entry) -> String {
-    let file = entry.path.file_name().unwrap_or_default().to_string_lossy();
+    let [file, stem] =
+        [entry.path.file_name(), entry.path.file_stem()].map(|name| name.unwrap_or_default().to_string_lossy());
     match &entry.variant {
-        Some(variant) if variant.contains(&*file) => variant.clone(),
+        Some(variant) if variant.contains(&*stem) => variant.clone(),
         Some(variant) => format!("{file} {variant}"),
         None => file.into_owned(),
     }
