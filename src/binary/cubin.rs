@@ -116,6 +116,7 @@ impl<'a> Cubin<'a> {
                 stack_bytes: usage.stack_bytes.filter(|&bytes| bytes != u32::MAX),
                 shared_bytes: self.without_reserved(parts.shared_bytes).try_into().ok(),
                 ptxas: self.toolkit,
+                is_debug_build: Some(self.elf.section(b".nv_debug_info_reg_sass").is_some()),
                 ..KernelInfo::default()
             };
             let records = attributes::records(parts.attributes)?;

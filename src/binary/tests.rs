@@ -38,6 +38,7 @@ fn reads_what_ptxas_reported() {
         parameters: parameters.to_vec(),
         ptxas: Some(Version { major: 13, minor: 4 }),
         has_spill_tags: true,
+        is_debug_build: Some(false),
     };
     assert_eq!(only_function(SGEMM).info, expected);
 }

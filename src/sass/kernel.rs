@@ -1,6 +1,6 @@
 //! A kernel as an input describes it, before any analysis.
 
-use super::{Arch, Instruction};
+use super::{Arch, Instruction, Variables};
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
@@ -41,6 +41,8 @@ pub struct KernelInfo {
     pub ptxas: Option<Version>,
     /// The input would carry a tag for every spill, so no tags means no spills.
     pub has_spill_tags: bool,
+    /// Compiled with `-G`.
+    pub is_debug_build: Option<bool>,
 }
 
 /// A kernel parameter's place in constant bank 0.
@@ -80,6 +82,7 @@ pub struct Code {
     pub lines: LineTable,
     /// The PTX that `-lineinfo` embeds, one entry per line.
     pub ptx: Option<Arc<[Box<str>]>>,
+    pub variables: Variables,
     /// Why the input is less than the whole truth: an excerpt, unreadable lines, guessed addresses.
     pub caveats: Vec<String>,
 }

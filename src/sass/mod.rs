@@ -7,6 +7,7 @@ mod instruction;
 mod kernel;
 mod names;
 mod register;
+mod variables;
 
 pub use arch::Arch;
 pub use effects::{Class, Doubt, Effects, access_bytes, class, effects};
@@ -15,3 +16,4 @@ pub use instruction::{Instruction, Predicate, Syntax};
 pub use kernel::{Code, Kernel, KernelInfo, Label, LineTable, Location, LocationId, Parameter, Version};
 pub use names::{demangle, shorten};
 pub use register::{Reg, RegFile, RegSet};
+pub use variables::{Holding, Variables};
