@@ -125,3 +125,23 @@ fn a_rebuild_disassembles_only_the_kernel_that_changed() {
     assert_eq!(asked, 1);
     assert!(partly_cached == scratch.kernels("dump --no-cache five.cubin"));
 }
+
+#[test]
+fn nvdisasm_is_looked_for_in_toolkits_and_python_packages() {
+    let scratch = Scratch::new();
+    let folders =
+        "path home/bin conda/bin packages/triton/backends/nvidia/bin venv/lib/python3.12/site-packages/nvidia/cu13/bin";
+    scratch.shell(&format!(
+        r#"for folder in {folders}; do
+             mkdir -p $folder; printf '#!/bin/sh\n[ "$1" != --version ] || echo %s >>found\nexit 1\n' $folder >$folder/nvdisasm
+             chmod +x $folder/nvdisasm
+           done"#
+    ));
+    let mut command = scratch.sasscope("report");
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/samples/scale.cubin")).env_clear().env("HOME", scratch.path(""));
+    let variables = ["PATH", "CUDA_HOME", "CONDA_PREFIX", "PYTHONPATH", "VIRTUAL_ENV"];
+    command
+        .envs(variables.into_iter().zip(["path", "home", "conda", "packages", "venv"].map(|name| scratch.path(name))));
+    command.output().unwrap();
+    assert_eq!(scratch.shell("echo $(cat found)").trim(), folders);
+}

@@ -34,12 +34,12 @@ impl From<object::Error> for Damage {
 
 /// Text from a file, with nothing in it that a terminal would obey.
 pub fn printable(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes);
     // Without an early exit this check vectorises, and a library has megabytes of names.
-    if bytes.iter().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) {
-        return text.into_owned();
+    let is_plain = bytes.iter().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
+    match str::from_utf8(bytes) {
+        Ok(text) if is_plain => text.to_owned(),
+        _ => String::from_utf8_lossy(bytes).replace(['\t', '\n'], " ").replace(char::is_control, "\u{fffd}"),
     }
-    text.replace(['\t', '\n'], " ").replace(char::is_control, "\u{fffd}")
 }
 
 fn u16_at(bytes: &[u8], at: usize) -> Option<u16> {
