@@ -11,6 +11,7 @@ mod nvdisasm;
 mod problem;
 mod process;
 mod scan;
+mod sources;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -21,6 +22,7 @@ mod watch;
 pub use entry::Entry;
 pub use problem::Problem;
 pub use process::Cancel;
+pub use sources::{SourceFile, Sources};
 pub use watch::Watch;
 
 use crate::sass::{Arch, Kernel};
