@@ -1,0 +1,91 @@
+//! `list`, `report` and `dump`, as a shell sees them.
+
+pub mod common;
+
+use common::Scratch;
+use serde_json::json;
+
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples");
+
+/// What a command that must fail with status 2 prints on standard error.
+fn failure(command: &mut std::process::Command) -> String {
+    let output = command.output().unwrap();
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]));
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn report_gives_the_figures_of_a_spilling_kernel() {
+    let kernel = Scratch::new().kernels(&format!("report {SAMPLES}/sgemm_spills.sass")).remove(0);
+    assert_eq!((&kernel["name"], &kernel["arch"], &kernel["registers"]), (&json!("sgemm"), &json!("sm_90"), &json!(80)));
+    assert_eq!((&kernel["instruction_count"], &kernel["peak"]["live"]), (&json!(1336), &json!(78)));
+    let spills = &kernel["spills"];
+    assert_eq!((&spills["store_bytes"], &spills["load_bytes"], &spills["exact"]), (&json!(440), &json!(380), &json!(true)));
+    assert_eq!((&kernel["occupancy"]["block_size"], &kernel["occupancy"]["blocks_per_sm"]), (&json!(256), &json!(3)));
+}
+
+#[test]
+fn what_the_input_does_not_hold_is_null() {
+    let scratch = Scratch::new();
+    std::fs::write(scratch.path("bare.sass"), "/*0000*/ MOV R4, 0x1 ;\n/*0010*/ EXIT ;\n").unwrap();
+    let kernel = scratch.kernels("report bare.sass").remove(0);
+    assert!(["arch", "registers", "occupancy"].iter().all(|field| kernel[field].is_null()), "{kernel}");
+    assert_eq!(kernel["spills"]["exact"], false);
+}
+
+#[test]
+fn the_launch_flags_set_occupancy() {
+    let blocks = |flags: &str| Scratch::new().kernels(&format!("report {SAMPLES}/early_load.sass {flags}"))[0]["occupancy"].clone();
+    assert!(blocks("").is_null());
+    assert_eq!(blocks("--block-size 128")["blocks_per_sm"], 5);
+    assert_eq!(blocks("--block-size 128 --dynamic-shared 100000")["limited_by"], json!(["shared memory"]));
+}
+
+#[test]
+fn dump_describes_each_instruction() {
+    let kernel = Scratch::new().kernels(&format!("dump {SAMPLES}/scale.sass --grep LDG")).remove(0);
+    let [load] = &kernel["instructions"].as_array().unwrap()[..] else { panic!("{kernel}") };
+    assert_eq!((&load["reads"], &load["writes"]), (&json!(["R2", "R3", "UR4", "UR5"]), &json!(["R2"])));
+    assert_eq!((&load["file"], &load["line"], &load["memory"]), (&json!("samples/scale.cu"), &json!(2), &json!(null)));
+}
+
+#[test]
+fn text_is_plain_in_a_pipe_and_quiet_when_the_pipe_closes() {
+    let program = env!("CARGO_BIN_EXE_sasscope");
+    let scratch = Scratch::new();
+    let head = scratch.shell(&format!("{program} dump --demo 2>errors | head -n 4; test ! -s errors"));
+    assert!(head.starts_with("sgemm\n") && !head.contains('\x1b'), "{head}");
+    insta::assert_snapshot!(scratch.shell(&format!("cd {SAMPLES}; {program} report --demo; {program} dump scale.sass")));
+}
+
+#[test]
+fn each_mistake_says_what_to_do() {
+    let scratch = Scratch::new();
+    std::fs::write(scratch.path("notes.txt"), "Nothing but prose.\n").unwrap();
+    for (arguments, words) in [
+        ("report missing.cubin".to_owned(), ["missing.cubin", "path"]),
+        ("report notes.txt".to_owned(), ["notes.txt", "cuobjdump"]),
+        ("report --demo --kernel (".to_owned(), ["--kernel", "unclosed group"]),
+        ("report --demo --kernel absent".to_owned(), ["absent", "--kernel"]),
+        (format!("{SAMPLES}/scale.sass"), ["terminal", "dump"]),
+    ] {
+        let message = failure(&mut scratch.sasscope(&arguments));
+        assert!(words.iter().all(|word| message.contains(word)), "{arguments}: {message}");
+    }
+    let message = failure(scratch.sasscope(&format!("report {SAMPLES}/scale.cubin")).env("SASSCOPE_NVDISASM", "absent"));
+    assert!(message.contains("SASSCOPE_NVDISASM"), "{message}");
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn spill_bytes_equal_what_ptxas_prints() {
+    let scratch = Scratch::new();
+    for build in ["sgemm.cu -DMIN_BLOCKS=2", "sgemm.cu -DMIN_BLOCKS=4", "mixed_local.cu", "mixed_local.cu -DTO_SHARED"] {
+        let log = scratch.shell(&format!("nvcc -cubin -arch=sm_90 -Xptxas -v {build} -o out.cubin 2>&1"));
+        let kernel = scratch.kernels("report out.cubin").remove(0);
+        let spills = &kernel["spills"];
+        let bytes = format!("{} bytes spill stores, {} bytes spill loads", spills["store_bytes"], spills["load_bytes"]);
+        assert!(log.contains(&bytes) && log.contains(&format!("Used {} registers", kernel["registers"])), "{log}{kernel}");
+        assert_eq!(spills["shared_store_bytes"], if build.contains("SHARED") { 208 } else { 0 });
+    }
+}
