@@ -2,6 +2,7 @@
 //!
 //! A *row* is an index into the kernel's instructions.
 
+mod budgets;
 mod caveats;
 mod control;
 mod graph;
@@ -18,7 +19,7 @@ pub use control::Function;
 pub use liveness::CallSite;
 pub use loops::Loop;
 pub use memory::{Access, AccessKind, SpillTotals};
-pub use occupancy::{Launch, Occupancy};
+pub use occupancy::{Launch, Limit, Multiprocessor, Occupancy, REGISTER_GRANULE};
 pub use peaks::Peak;
 pub use ranges::LiveRange;
 
@@ -43,7 +44,7 @@ pub struct Analysis {
     pub used: RegSet,
     /// Reasons why liveness may be off.
     pub approximate: Vec<String>,
-    graph: Graph,
+    pub graph: Graph,
 }
 
 #[derive(Default)]
@@ -67,6 +68,8 @@ pub struct Row {
     /// Its index in [`Analysis::loops`].
     pub innermost_loop: Option<usize>,
     pub loop_depth: u8,
+    /// The registers per thread that `setmaxnreg` has left it, if that has run.
+    pub budget: Option<u16>,
     /// False for the padding that never runs.
     pub reachable: bool,
 }
@@ -105,6 +108,7 @@ impl Analysis {
         let (mut rows, functions) = control::resolve(&kernel);
         let graph = Graph::of(&rows, &functions);
         let loops = loops::find(&graph, &functions, &mut rows);
+        budgets::assign(&kernel.code, &graph, &mut rows);
         let calls = liveness::solve(&kernel, &graph, &functions, &mut rows);
         let spills = memory::classify(&kernel, &functions, &mut rows);
         Self {
@@ -151,6 +155,11 @@ impl Analysis {
     /// The most general registers that the callee of this direct call adds to its call site.
     pub fn callee_adds(&self, row: usize) -> Option<u8> {
         self.calls.get(&row)?.adds
+    }
+
+    /// The loops that `row` is in, innermost first.
+    pub fn loops_around(&self, row: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(self.rows[row].innermost_loop, |&id| self.loops[id].parent)
     }
 
     /// The rows that can follow `row` in its function, stepping over calls.

@@ -81,7 +81,9 @@ pub fn draw(
         } else {
             let from_outside = sites.iter().copied().filter(|&site| drawn[rows[site].function]);
             let rank = |&site: &usize| (peak_from(live_in, function, site), crowd(site).len(), Reverse(site));
-            from_outside.max_by_key(rank).map(crowd)
+            let site = from_outside.max_by_key(rank);
+            site.and_then(|site| calls.get_mut(&site)).into_iter().for_each(|call| call.is_drawn = true);
+            site.map(crowd)
         };
         for &row in &members[function] {
             live_in[row] |= context.unwrap_or_default() & through[row];

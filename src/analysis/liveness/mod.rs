@@ -26,6 +26,10 @@ pub struct CallSite {
     pub reads: RegSet,
     /// It may write these.
     pub writes: RegSet,
+    /// Those of `writes` that come back with a new value, rather than saved and restored.
+    pub results: RegSet,
+    /// The callee's rows show this site's registers.
+    pub is_drawn: bool,
     /// The most general registers that are live in the callee beyond those live at the call.
     pub adds: Option<u8>,
 }
@@ -224,17 +228,14 @@ impl Solver<'_> {
             .iter()
             .filter(|block| self.rows[block.last()].is_call() && self.rows[block.last()].reachable);
         let sites = blocks.map(|block| {
-            let site = match block.callee {
-                Some(callee) => CallSite {
-                    callee: Some(self.rows[self.graph.blocks[callee].rows.start].function),
-                    reads: at_start[callee].live(),
-                    writes: self.written_from[callee],
-                    adds: None,
-                },
-                None => {
-                    CallSite { callee: None, reads: self.handed_over[&block.last()], writes: *abi::SCRATCH, adds: None }
-                }
+            let (reads, writes) = match block.callee {
+                Some(callee) => (at_start[callee].live(), self.written_from[callee]),
+                None => (self.handed_over[&block.last()], *abi::SCRATCH),
             };
+            let callee = block.callee.map(|callee| self.rows[self.graph.blocks[callee].rows.start].function);
+            // A callee that moves the stack pointer follows the ABI. The compiler's helpers need not.
+            let results = if writes.contains(Reg::STACK_POINTER) { writes & *abi::SCRATCH } else { writes };
+            let site = CallSite { callee, reads, writes, results, is_drawn: false, adds: None };
             (block.last(), site)
         });
         sites.collect()

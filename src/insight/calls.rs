@@ -1,0 +1,163 @@
+//! What each called function costs, and what the compiler's own helpers are for.
+
+use super::lines::SourceLine;
+use crate::analysis::Analysis;
+use crate::sass::demangle;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// A spill within this many rows of a call is taken to be there for it.
+const NEAR: usize = 16;
+
+/// A routine that the compiler calls on its own.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Helper {
+    /// Part of its symbol.
+    symbol: &'static str,
+    /// For a listing with no symbols: an instruction on the fast path, shortly before the call.
+    fast_path: Option<&'static str>,
+    pub purpose: &'static str,
+    pub remedy: &'static str,
+}
+
+const fn helper(
+    symbol: &'static str,
+    fast_path: Option<&'static str>,
+    purpose: &'static str,
+    remedy: &'static str,
+) -> Helper {
+    Helper { symbol, fast_path, purpose, remedy }
+}
+
+const FAST_DIVISION: &str = "-prec-div=false or __fdividef() removes the call, at the cost of about 2 ulp. \
+    Or divide once, and multiply by the reciprocal";
+const FEWER_DOUBLES: &str = "divide once and multiply by the reciprocal, or use float where it is precise enough. \
+    No flag makes double division approximate";
+const NARROW_INTEGERS: &str = "use 32-bit operands where they fit, or a divisor that is a compile-time constant";
+
+/// The first that matches wins.
+const HELPERS: [Helper; 16] = [
+    helper("_div_rn_noftz_f32", Some("FCHK"), "float division, slow path", FAST_DIVISION),
+    helper("_div_rn_ftz_f32", None, "float division, slow path", FAST_DIVISION),
+    helper("_div_rn_f64", Some("MUFU.RCP64H"), "double division, slow path", FEWER_DOUBLES),
+    helper("_div_f64", None, "double division, slow path", FEWER_DOUBLES),
+    helper("_dblrcp_", None, "double reciprocal, slow path", "use float where it is precise enough"),
+    helper("_rcp_rn_", None, "float reciprocal, slow path", FAST_DIVISION),
+    helper(
+        "_dsqrt_",
+        Some("MUFU.RSQ64H"),
+        "double square root, slow path",
+        "use rsqrt() where you divide by it, or float",
+    ),
+    helper("_drsqrt_", None, "double reciprocal square root, slow path", "use rsqrtf() where it is precise enough"),
+    helper(
+        "_sqrt_rn_",
+        Some("MUFU.RSQ"),
+        "float square root, slow path",
+        "-prec-sqrt=false removes the call; use rsqrtf() where you divide by it",
+    ),
+    helper("__cuda_sm20_div_", None, "integer division", NARROW_INTEGERS),
+    helper("__cuda_sm20_rem_", None, "integer remainder", NARROW_INTEGERS),
+    helper(
+        "trig_reduction",
+        None,
+        "range reduction for a large sine or cosine argument",
+        "use sinpi() and cospi(), or float's __sinf() and __cosf()",
+    ),
+    helper("accurate_pow", None, "double pow()", "multiply for small whole powers, or use powf()"),
+    helper(
+        "__cuda_sm70_",
+        None,
+        "a warp or barrier operation, for when the warp has diverged",
+        "nothing, as a rule: it runs only after divergence",
+    ),
+    helper(
+        "vprintf",
+        None,
+        "printf",
+        "remove it from release builds: even unreached, it forces a stack frame and the calling convention",
+    ),
+    helper("__assertfail", None, "assert", "build with -DNDEBUG"),
+];
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Callee {
+    /// For people: a helper's purpose, or a demangled name.
+    pub name: String,
+    pub helper: Option<&'static Helper>,
+    pub sites: Vec<usize>,
+    /// The lines that call it, the most frequent first.
+    pub lines: Vec<SourceLine>,
+    /// The most registers that it adds to a site. `None` for a function outside the listing.
+    pub adds: Option<u8>,
+    /// The most that are live in it, from any site.
+    pub reaches: u32,
+    /// The most spill slots that hold a value while it runs.
+    pub slots_across: u32,
+    /// Bytes of spill stores and loads next to its call sites.
+    pub spill_bytes_near: u32,
+}
+
+pub fn collect(analysis: &Analysis, spill_slots: &[u32]) -> Vec<Callee> {
+    let mut sites: BTreeMap<(Option<usize>, Option<&str>), Vec<usize>> = BTreeMap::new();
+    for (&row, call) in &analysis.calls {
+        let external = analysis.instruction(row).syntax();
+        let symbol = match call.callee {
+            Some(function) => analysis.functions[function].name.as_deref(),
+            None => external.label().filter(|_| external.operand_text.starts_with('`')),
+        };
+        sites.entry((call.callee, symbol)).or_default().push(row);
+    }
+    let describe = |((function, symbol), sites): ((Option<usize>, Option<&str>), Vec<usize>)| {
+        let (name, helper) = identify(analysis, function, symbol, sites[0]);
+        let mut counts: BTreeMap<SourceLine, usize> = BTreeMap::new();
+        sites
+            .iter()
+            .filter_map(|&row| SourceLine::of(analysis, row))
+            .for_each(|line| *counts.entry(line).or_default() += 1);
+        let mut lines: Vec<SourceLine> = counts.keys().cloned().collect();
+        lines.sort_by_key(|line| Reverse(counts[line]));
+        let mut near: Vec<usize> =
+            sites.iter().flat_map(|&row| row.saturating_sub(NEAR)..analysis.rows.len().min(row + NEAR + 1)).collect();
+        near.sort_unstable();
+        near.dedup();
+        let spills = near.iter().filter_map(|&row| analysis.rows[row].memory).filter(|access| access.is_spill());
+        let reach =
+            |&row: &usize| u32::from(analysis.rows[row].live) + u32::from(analysis.callee_adds(row).unwrap_or(0));
+        Callee {
+            name,
+            helper,
+            lines,
+            adds: sites.iter().filter_map(|&row| analysis.callee_adds(row)).max(),
+            reaches: sites.iter().map(reach).max().unwrap_or(0),
+            slots_across: sites.iter().map(|&row| spill_slots[row]).max().unwrap_or(0),
+            spill_bytes_near: spills.map(|access| u32::from(access.bytes)).sum(),
+            sites,
+        }
+    };
+    let mut callees: Vec<Callee> = sites.into_iter().map(describe).collect();
+    callees.sort_by_key(|callee| Reverse(callee.adds));
+    callees
+}
+
+fn identify(
+    analysis: &Analysis,
+    function: Option<usize>,
+    symbol: Option<&str>,
+    site: usize,
+) -> (String, Option<&'static Helper>) {
+    // An embedded callee is named `$kernel$callee`.
+    if let Some(symbol) = symbol.and_then(|symbol| symbol.rsplit('$').next()) {
+        let helper = HELPERS.iter().find(|helper| !symbol.starts_with("_Z") && symbol.contains(helper.symbol));
+        return (helper.map_or_else(|| demangle(symbol), |helper| helper.purpose.to_owned()), helper);
+    }
+    let Some(function) = function else { return ("an indirect or external function".to_owned(), None) };
+    let before = (site.saturating_sub(2 * NEAR)..site).rev().take_while(|&row| !analysis.rows[row].is_call());
+    let mut mnemonics = before.map(|row| analysis.instruction(row).syntax().mnemonic);
+    let helper = mnemonics.find_map(|mnemonic| HELPERS.iter().find(|helper| helper.fast_path == Some(mnemonic)));
+    let address = analysis.instruction(analysis.functions[function].entry).address;
+    (
+        helper.map_or_else(|| format!("the function at {address:#x}"), |helper| format!("probably {}", helper.purpose)),
+        helper,
+    )
+}

@@ -1,0 +1,123 @@
+//! What is live at a row, grouped by where it came from.
+
+use super::lines::SourceLine;
+use super::{Insight, origins};
+use crate::analysis::Analysis;
+use crate::sass::{Reg, RegFile, RegSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Group {
+    pub registers: RegSet,
+    pub line: Option<SourceLine>,
+    /// The first instruction that made one of its values. `None` for values from before the listing.
+    pub definition: Option<usize>,
+    pub purpose: Purpose,
+    /// Those that wait, untouched, through the whole of `idle_loop`. Accumulators are left out:
+    /// they wait through an inner loop because the outer one needs them, and cannot be moved.
+    pub idle: RegSet,
+    /// The outermost loop around the row through which any of them wait.
+    pub idle_loop: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purpose {
+    Values,
+    Accumulators,
+    StackPointer,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    Line(SourceLine),
+    Row(usize),
+    Unknown,
+    StackPointer,
+}
+
+impl Insight {
+    /// Each general register that is occupied at `row` is in one group. Largest first.
+    pub fn groups(&self, analysis: &Analysis, row: usize) -> Vec<Group> {
+        let mut state = self.origins.before(analysis, &self.moves, row);
+        if !analysis.rows[row].is_call() {
+            origins::step(analysis, &self.moves, row, &mut state);
+        }
+        let mut by_source: BTreeMap<Source, Vec<(Reg, Option<usize>)>> = BTreeMap::new();
+        for reg in analysis.rows[row].occupied.only(RegFile::R).iter() {
+            let origin = state[reg.index()].row();
+            let source = match origin {
+                _ if reg == Reg::STACK_POINTER => Source::StackPointer,
+                Some(made) => SourceLine::of(analysis, made).map_or(Source::Row(made), Source::Line),
+                None => Source::Unknown,
+            };
+            by_source.entry(source).or_default().push((reg, origin));
+        }
+        let mut groups: Vec<Group> =
+            by_source.into_iter().map(|(source, values)| self.group(analysis, row, source, &values)).collect();
+        groups.sort_by_key(|group| (Reverse(group.registers.len()), group.purpose == Purpose::StackPointer));
+        groups
+    }
+
+    fn group(&self, analysis: &Analysis, row: usize, source: Source, values: &[(Reg, Option<usize>)]) -> Group {
+        let registers: RegSet = values.iter().map(|&(reg, _)| reg).collect();
+        let sums: RegSet = values
+            .iter()
+            .filter(|(_, made)| made.is_some_and(|made| self.accumulating[made]))
+            .map(|&(reg, _)| reg)
+            .collect();
+        let waiting = |id: usize| (self.loops[id].idle & registers) - sums;
+        // The outermost loop in which as many wait as in the innermost.
+        let most = analysis.loops_around(row).map(|id| waiting(id).len()).max().filter(|&most| most > 0);
+        let idle_loop = analysis.loops_around(row).filter(|&id| Some(waiting(id).len()) == most).last();
+        Group {
+            registers,
+            definition: values.iter().filter_map(|&(_, made)| made).min(),
+            purpose: match source {
+                Source::StackPointer => Purpose::StackPointer,
+                _ if sums == registers => Purpose::Accumulators,
+                _ => Purpose::Values,
+            },
+            line: if let Source::Line(line) = source { Some(line) } else { None },
+            idle: idle_loop.map_or(RegSet::EMPTY, waiting),
+            idle_loop,
+        }
+    }
+
+    /// For each group, the nearest row after `row` that reads one of its registers.
+    pub fn next_uses(&self, analysis: &Analysis, row: usize, groups: &[Group]) -> Vec<Option<usize>> {
+        let mut uses = vec![None; groups.len()];
+        let mut wanted =
+            groups.iter().fold(RegSet::EMPTY, |all, group| all | group.registers) - Reg::STACK_POINTER.into();
+        let graph = &analysis.graph;
+        let mut seen = vec![RegSet::EMPTY; graph.blocks.len()];
+        let mut queue = VecDeque::from([(graph.block_of(row), row + 1, wanted)]);
+        while let Some((block, first, mut carried)) = queue.pop_front().filter(|_| !wanted.is_empty()) {
+            for at in first..graph.blocks[block].rows.end {
+                carried = carried & wanted & analysis.rows[at].live_in;
+                if carried.is_empty() {
+                    break;
+                }
+                let read = analysis.reads(at) & carried;
+                if !read.is_empty() {
+                    for (group, next) in
+                        groups.iter().zip(&mut uses).filter(|(group, _)| !(group.registers & read).is_empty())
+                    {
+                        *next = Some(at);
+                        wanted -= group.registers;
+                    }
+                }
+            }
+            for &next in &graph.blocks[block].successors {
+                let fresh = carried - seen[next];
+                if !fresh.is_empty() {
+                    seen[next] |= fresh;
+                    queue.push_back((next, graph.blocks[next].rows.start, fresh));
+                }
+            }
+        }
+        // A value that is read here for the last time is used here.
+        let here = |group: &Group| (!(group.registers & analysis.reads(row)).is_empty()).then_some(row);
+        uses.into_iter().zip(groups).map(|(next, group)| next.or_else(|| here(group))).collect()
+    }
+}

@@ -1,0 +1,88 @@
+//! Source lines: the one to blame for a row, and the pressure on each.
+
+use crate::analysis::Analysis;
+use crate::sass::Location;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+/// Parts of the paths of code that users call and do not edit.
+const TOOLKIT_PATHS: [&str; 7] = [
+    "/cuda/",
+    "/cuda-1",
+    "/nvidia/cu",
+    "/targets/x86_64-linux/",
+    "/targets/sbsa-linux/",
+    "NVIDIA GPU Computing Toolkit",
+    "/triton/language/",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct SourceLine {
+    pub file: Arc<str>,
+    pub line: u32,
+}
+
+impl SourceLine {
+    /// The innermost line behind `row` that is outside CUDA's and Triton's own headers.
+    pub fn of(analysis: &Analysis, row: usize) -> Option<Self> {
+        let chain =
+            || analysis.instruction(row).location.into_iter().flat_map(|id| analysis.kernel.code.lines.chain(id));
+        let is_toolkits = |location: &Location| {
+            let is_header = location.file.contains("include") || location.file.ends_with(".py");
+            is_header && TOOLKIT_PATHS.iter().any(|part| location.file.contains(part))
+        };
+        chain().find(|location| !is_toolkits(location)).or_else(|| chain().last()).map(Self::from)
+    }
+}
+
+impl From<&Location> for SourceLine {
+    fn from(location: &Location) -> Self {
+        Self { file: location.file.clone(), line: location.line }
+    }
+}
+
+/// Writes `sgemm.cu:12`.
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Location { file: self.file.clone(), line: self.line, inlined_at: None }.fmt(f)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LinePressure {
+    /// In order.
+    pub rows: Vec<usize>,
+    /// The most general registers on any of its rows.
+    pub peak: u8,
+    /// Stores and loads together.
+    pub spill_bytes: u32,
+}
+
+/// A line that calls an inlined function has that function's rows too.
+pub fn line_pressure(analysis: &Analysis) -> BTreeMap<SourceLine, LinePressure> {
+    let mut by_location = BTreeMap::new();
+    for (at, _) in analysis.rows.iter().enumerate().filter(|(_, row)| row.reachable) {
+        if let Some(id) = analysis.instruction(at).location {
+            by_location.entry(id).or_insert_with(Vec::new).push(at);
+        }
+    }
+    let mut lines: BTreeMap<SourceLine, LinePressure> = BTreeMap::new();
+    for (id, rows) in by_location {
+        for location in analysis.kernel.code.lines.chain(id) {
+            lines.entry(location.into()).or_default().rows.extend(&rows);
+        }
+    }
+    for pressure in lines.values_mut() {
+        pressure.rows.sort_unstable();
+        pressure.rows.dedup();
+        let rows = pressure.rows.iter().map(|&row| &analysis.rows[row]);
+        pressure.peak = rows.clone().map(|row| row.live).max().unwrap_or(0);
+        pressure.spill_bytes = rows
+            .filter_map(|row| row.memory)
+            .filter(|access| access.is_spill())
+            .map(|access| u32::from(access.bytes))
+            .sum();
+    }
+    lines
+}

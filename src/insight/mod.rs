@@ -1,0 +1,83 @@
+//! Why pressure is what it is: where each value came from, what was spilled, what each loop holds,
+//! and what each call costs. This takes longer than [`Analysis`], so it is worked out only for a
+//! kernel that someone is looking at.
+
+mod accumulators;
+mod allocation;
+mod calls;
+mod groups;
+mod lines;
+mod loops;
+mod moves;
+mod origins;
+mod stories;
+#[cfg(test)]
+mod tests;
+
+pub use allocation::{Allocation, Region, rows_using_highest, stretches_above};
+pub use calls::{Callee, Helper};
+pub use groups::{Group, Purpose};
+pub use lines::{LinePressure, SourceLine, line_pressure};
+pub use loops::LoopProfile;
+pub use stories::Story;
+
+use crate::analysis::Analysis;
+use moves::Moves;
+use origins::Origins;
+
+/// How many times a loop is taken to run, for ranking costs without a profile.
+const ITERATIONS: f64 = 10.0;
+
+pub struct Insight {
+    /// One per loop of the analysis, in its order.
+    pub loops: Vec<LoopProfile>,
+    /// Spills first, and the costliest first.
+    pub stories: Vec<Story>,
+    /// For each row, the 32-bit spill slots that hold a value still to be reloaded.
+    pub spill_slots: Vec<u32>,
+    /// Those that add the most registers first.
+    pub callees: Vec<Callee>,
+    /// The parts that `setmaxnreg` gives a budget, in order. Usually none.
+    pub regions: Vec<Region>,
+    /// For each row, whether it adds to a running sum that a loop carries.
+    accumulating: Vec<bool>,
+    moves: Moves,
+    origins: Origins,
+}
+
+impl Insight {
+    pub fn of(analysis: &Analysis) -> Self {
+        let moves = Moves::of(analysis);
+        let origins = Origins::of(analysis, &moves);
+        let (loops, accumulating) = loops::profile(analysis, &moves);
+        let (stories, spill_slots) = stories::collect(analysis, &moves, &origins);
+        let callees = calls::collect(analysis, &spill_slots);
+        Self {
+            loops,
+            stories,
+            spill_slots,
+            callees,
+            regions: allocation::regions(analysis),
+            accumulating,
+            moves,
+            origins,
+        }
+    }
+
+    /// The row at which registers and spill slots together hold the most, and how much that is.
+    pub fn peak_demand(&self, analysis: &Analysis) -> Option<(usize, u32)> {
+        let demand = analysis.rows.iter().zip(&self.spill_slots).map(|(row, slots)| u32::from(row.live) + slots);
+        demand.enumerate().rev().max_by_key(|&(_, demand)| demand)
+    }
+
+    pub fn story_at(&self, row: usize) -> Option<&Story> {
+        self.stories
+            .iter()
+            .find(|story| story.stores.binary_search(&row).is_ok() || story.loads.binary_search(&row).is_ok())
+    }
+}
+
+/// How often a row is likely to run, compared with one outside any loop.
+fn weight(analysis: &Analysis, row: usize) -> f64 {
+    ITERATIONS.powi(analysis.rows[row].loop_depth.min(30).into())
+}

@@ -1,0 +1,97 @@
+//! The instruction that made the value in each register, looking through copies and spills.
+//!
+//! Where several could have, the most telling one wins: a computation over a constant, then the
+//! one in the deeper loop. So an accumulator comes from its FFMA, and not from the zero before the loop.
+
+use super::moves::{Moves, Place, produced};
+use crate::analysis::Analysis;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// A long block keeps its state this often, so that no question replays more rows.
+const CHECKPOINT: usize = 256;
+
+/// Ordered from least to most telling. Zero is no origin.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin(u32);
+
+const ROW_BITS: u32 = 26;
+
+impl Origin {
+    fn of(analysis: &Analysis, at: usize) -> Self {
+        let row = &analysis.rows[at];
+        let computes = row.is_call() || row.effects.reads.len() > u32::from(row.guard.is_some());
+        let rank = u32::from(computes) << 5 | u32::from(row.loop_depth.min(31));
+        if at + 1 < 1 << ROW_BITS { Self(rank << ROW_BITS | (at as u32 + 1)) } else { Self::default() }
+    }
+
+    pub fn row(self) -> Option<usize> {
+        (self.0 as usize % (1 << ROW_BITS)).checked_sub(1)
+    }
+}
+
+pub struct Origins {
+    /// The origin in every place, just before the row.
+    before: BTreeMap<usize, Arc<[Origin]>>,
+}
+
+impl Origins {
+    pub fn of(analysis: &Analysis, moves: &Moves) -> Self {
+        let graph = &analysis.graph;
+        let mut at_end: Vec<Option<Arc<[Origin]>>> = vec![None; graph.blocks.len()];
+        let mut before = BTreeMap::new();
+        graph.solve_forward(|id| {
+            let block = &graph.blocks[id];
+            // A callee is drawn for one call site, and sees what was there before the call's results.
+            let site =
+                block.callers.iter().map(|&from| graph.blocks[from].last()).find(|site| analysis.calls[site].is_drawn);
+            let from_site = site.map(|site| replay(analysis, moves, &before, site).into());
+            let incoming = block.predecessors.iter().filter_map(|&from| at_end[from].clone()).chain(from_site);
+            let joined = incoming.reduce(|a, b| a.iter().zip(b.iter()).map(|(a, b)| *a.max(b)).collect());
+            let at_start = joined.unwrap_or_else(|| vec![Origin::default(); moves.places].into());
+            let mut state = at_start.to_vec();
+            before.insert(block.rows.start, at_start);
+            for (steps, row) in block.rows.clone().enumerate() {
+                if steps > 0 && steps % CHECKPOINT == 0 {
+                    before.insert(row, state.as_slice().into());
+                }
+                step(analysis, moves, row, &mut state);
+            }
+            let changed = at_end[id].as_deref() != Some(&state[..]);
+            at_end[id] = Some(state.into());
+            changed
+        });
+        Self { before }
+    }
+
+    /// By place, just before `row` runs.
+    pub fn before(&self, analysis: &Analysis, moves: &Moves, row: usize) -> Vec<Origin> {
+        replay(analysis, moves, &self.before, row)
+    }
+}
+
+fn replay(analysis: &Analysis, moves: &Moves, known: &BTreeMap<usize, Arc<[Origin]>>, row: usize) -> Vec<Origin> {
+    let Some((&start, state)) = known.range(..=row).next_back().filter(|(start, _)| row - **start <= CHECKPOINT) else {
+        return vec![Origin::default(); moves.places];
+    };
+    let mut state = state.to_vec();
+    (start..row).for_each(|row| step(analysis, moves, row, &mut state));
+    state
+}
+
+pub fn step(analysis: &Analysis, moves: &Moves, at: usize, state: &mut [Origin]) {
+    let (row, own) = (&analysis.rows[at], Origin::of(analysis, at));
+    let may_skip = row.guard.is_some() || row.effects.partial;
+    let set = |state: &mut [Origin], place: Place, origin: Origin| {
+        state[place] = if may_skip { origin.max(state[place]) } else { origin };
+    };
+    let copies = moves.at(at);
+    if copies.len() == 0 {
+        produced(analysis, at).iter().for_each(|reg| set(state, reg.index(), own));
+    }
+    for (to, from) in copies {
+        // A copy of something with no origin is its own, but yields to any real one that arrives later.
+        let fallback = Origin(own.0 % (1 << ROW_BITS));
+        set(state, to, if state[from].row().is_some() { state[from] } else { fallback });
+    }
+}
