@@ -17,10 +17,16 @@ fn failure(command: &mut std::process::Command) -> String {
 #[test]
 fn report_gives_the_figures_of_a_spilling_kernel() {
     let kernel = Scratch::new().kernels(&format!("report {SAMPLES}/sgemm_spills.sass")).remove(0);
-    assert_eq!((&kernel["name"], &kernel["arch"], &kernel["registers"]), (&json!("sgemm"), &json!("sm_90"), &json!(80)));
+    assert_eq!(
+        (&kernel["name"], &kernel["arch"], &kernel["registers"]),
+        (&json!("sgemm"), &json!("sm_90"), &json!(80))
+    );
     assert_eq!((&kernel["instruction_count"], &kernel["peak"]["live"]), (&json!(1336), &json!(78)));
     let spills = &kernel["spills"];
-    assert_eq!((&spills["store_bytes"], &spills["load_bytes"], &spills["exact"]), (&json!(440), &json!(380), &json!(true)));
+    assert_eq!(
+        (&spills["store_bytes"], &spills["load_bytes"], &spills["exact"]),
+        (&json!(440), &json!(380), &json!(true))
+    );
     assert_eq!((&kernel["occupancy"]["block_size"], &kernel["occupancy"]["blocks_per_sm"]), (&json!(256), &json!(3)));
 }
 
@@ -35,7 +41,9 @@ fn what_the_input_does_not_hold_is_null() {
 
 #[test]
 fn the_launch_flags_set_occupancy() {
-    let blocks = |flags: &str| Scratch::new().kernels(&format!("report {SAMPLES}/early_load.sass {flags}"))[0]["occupancy"].clone();
+    let blocks = |flags: &str| {
+        Scratch::new().kernels(&format!("report {SAMPLES}/early_load.sass {flags}"))[0]["occupancy"].clone()
+    };
     assert!(blocks("").is_null());
     assert_eq!(blocks("--block-size 128")["blocks_per_sm"], 5);
     assert_eq!(blocks("--block-size 128 --dynamic-shared 100000")["limited_by"], json!(["shared memory"]));
@@ -55,7 +63,9 @@ fn text_is_plain_in_a_pipe_and_quiet_when_the_pipe_closes() {
     let scratch = Scratch::new();
     let head = scratch.shell(&format!("{program} dump --demo 2>errors | head -n 4; test ! -s errors"));
     assert!(head.starts_with("sgemm\n") && !head.contains('\x1b'), "{head}");
-    insta::assert_snapshot!(scratch.shell(&format!("cd {SAMPLES}; {program} report --demo; {program} dump scale.sass")));
+    insta::assert_snapshot!(
+        scratch.shell(&format!("cd {SAMPLES}; {program} report --demo; {program} dump scale.sass"))
+    );
 }
 
 #[test]
@@ -72,7 +82,8 @@ fn each_mistake_says_what_to_do() {
         let message = failure(&mut scratch.sasscope(&arguments));
         assert!(words.iter().all(|word| message.contains(word)), "{arguments}: {message}");
     }
-    let message = failure(scratch.sasscope(&format!("report {SAMPLES}/scale.cubin")).env("SASSCOPE_NVDISASM", "absent"));
+    let message =
+        failure(scratch.sasscope(&format!("report {SAMPLES}/scale.cubin")).env("SASSCOPE_NVDISASM", "absent"));
     assert!(message.contains("SASSCOPE_NVDISASM"), "{message}");
 }
 
@@ -80,12 +91,16 @@ fn each_mistake_says_what_to_do() {
 #[ignore = "needs the CUDA tools"]
 fn spill_bytes_equal_what_ptxas_prints() {
     let scratch = Scratch::new();
-    for build in ["sgemm.cu -DMIN_BLOCKS=2", "sgemm.cu -DMIN_BLOCKS=4", "mixed_local.cu", "mixed_local.cu -DTO_SHARED"] {
+    for build in ["sgemm.cu -DMIN_BLOCKS=2", "sgemm.cu -DMIN_BLOCKS=4", "mixed_local.cu", "mixed_local.cu -DTO_SHARED"]
+    {
         let log = scratch.shell(&format!("nvcc -cubin -arch=sm_90 -Xptxas -v {build} -o out.cubin 2>&1"));
         let kernel = scratch.kernels("report out.cubin").remove(0);
         let spills = &kernel["spills"];
         let bytes = format!("{} bytes spill stores, {} bytes spill loads", spills["store_bytes"], spills["load_bytes"]);
-        assert!(log.contains(&bytes) && log.contains(&format!("Used {} registers", kernel["registers"])), "{log}{kernel}");
+        assert!(
+            log.contains(&bytes) && log.contains(&format!("Used {} registers", kernel["registers"])),
+            "{log}{kernel}"
+        );
         assert_eq!(spills["shared_store_bytes"], if build.contains("SHARED") { 208 } else { 0 });
     }
 }

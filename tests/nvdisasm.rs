@@ -86,7 +86,8 @@ fn compare_kernel(kernel: &Value, theirs: &Marks, sm: u32) -> usize {
     for row in rows.iter().filter(|row| is_comparable(&text(row), sm)) {
         let key = (kernel["name"].as_str().unwrap().to_owned(), row["address"].as_u64().unwrap());
         let Some(marks) = theirs.get(&key) else { continue };
-        let marked = |kinds: &str| with_lanes(marks.iter().filter(|(_, mark)| kinds.contains(*mark)).map(|(name, _)| &**name));
+        let marked =
+            |kinds: &str| with_lanes(marks.iter().filter(|(_, mark)| kinds.contains(*mark)).map(|(name, _)| &**name));
         let ours = |field: &str| with_lanes(row[field].as_array().unwrap().iter().map(|name| name.as_str().unwrap()));
         assert_eq!((ours("reads"), ours("writes")), (marked("vx"), marked("^x")), "{key:?} {}", text(row));
         let their_count = marked("^vx:").iter().filter(|name| name.starts_with('R')).count() as u64;

@@ -22,9 +22,14 @@ pub fn guess(code: &Code, rows: &mut [Row]) {
     for &entry in &entries {
         spread(rows, &mut origins, entry);
     }
+    // A case can start with a NOP. Padding runs on to the end of its function.
+    let mut pads = vec![true; rows.len() + 1];
+    for row in (0..rows.len()).rev() {
+        pads[row] = is_padding(code, rows, row) && (pads[row + 1] || function_of(row + 1) == row + 1);
+    }
     let mut guessed: Vec<Vec<usize>> = vec![Vec::new(); tables.len()];
     for row in tables[0] + 1..rows.len() {
-        if origins[row].is_some() || is_padding(code, rows, row) {
+        if origins[row].is_some() || pads[row] {
             continue;
         }
         let joins = spread(rows, &mut origins, row);

@@ -63,6 +63,11 @@ fn guessed_jump_tables_include_the_real_targets_and_change_no_count() {
 }
 
 #[test]
+fn a_case_can_start_with_a_nop_and_padding_is_no_case() {
+    assert_eq!(analyse("BRX R2 -0x10; EXIT; NOP; MOV R4, RZ; EXIT; BRA 0x50; NOP").targets(0), [1, 2]);
+}
+
+#[test]
 fn a_function_that_is_called_by_pointer_is_found() {
     let analysis = Analysis::of(sample("control").into_iter().find(|kernel| kernel.info.name == "dispatch").unwrap());
     let by_pointer = analysis.functions[1..].iter().filter(|function| function.call_sites.is_empty());
