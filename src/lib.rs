@@ -4,6 +4,7 @@
 mod analysis;
 mod binary;
 mod cli;
+mod explain;
 mod insight;
 mod listing;
 mod load;

@@ -37,6 +37,8 @@ pub enum Command {
     Report(TableArgs),
     /// Print the annotated listing
     Dump(DumpArgs),
+    /// Say what is live at the peak, why, and what it costs
+    Explain(ExplainArgs),
 }
 
 #[derive(Args)]
@@ -86,6 +88,9 @@ pub struct Selection {
     /// Dynamic shared memory per block, for occupancy
     #[arg(long, value_name = "BYTES")]
     pub dynamic_shared: Option<u32>,
+    /// Also look for source files under this directory
+    #[arg(long, value_name = "DIR")]
+    pub source_root: Vec<PathBuf>,
     /// Disassemble afresh, and store nothing
     #[arg(long)]
     pub no_cache: bool,
@@ -122,6 +127,27 @@ pub struct DumpArgs {
     /// How to write the result
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+}
+
+#[derive(Args)]
+pub struct ExplainArgs {
+    #[command(flatten)]
+    pub input: Input,
+    /// Look at this address, such as 0x17e0, in place of the peak
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    pub at: Option<u32>,
+    /// List every value, spill, loop and call, not just the first few
+    #[arg(long)]
+    pub all: bool,
+    /// How to write the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+/// A bare number is refused: listings print addresses in hexadecimal and JSON in decimal.
+fn address(text: &str) -> Result<u32, &'static str> {
+    let digits = text.strip_prefix("0x").or(text.strip_prefix("0X"));
+    digits.and_then(|digits| u32::from_str_radix(digits, 16).ok()).ok_or("write it in hexadecimal, like 0x17e0")
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

@@ -2,6 +2,7 @@
 
 mod args;
 mod batch;
+mod explain;
 mod output;
 mod show;
 
@@ -37,6 +38,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<Outcome> {
         Some(Command::List(args)) => show::list(&args),
         Some(Command::Report(args)) => show::report(&args),
         Some(Command::Dump(args)) => show::dump(&args),
+        Some(Command::Explain(args)) => explain::explain(&args),
         None => {
             let args = cli.explore;
             let (request, launch) = (args.input.request(), args.input.selection.launch());

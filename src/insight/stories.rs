@@ -30,6 +30,11 @@ impl Story {
         matches!(self.kind, AccessKind::Spill | AccessKind::SharedSpill)
     }
 
+    /// The row that best says what it is about.
+    pub fn subject(&self) -> Option<usize> {
+        self.origin.or_else(|| self.stores.iter().chain(&self.loads).copied().min())
+    }
+
     /// Its stores and loads, in order.
     pub fn rows(&self) -> Vec<usize> {
         let mut rows = [&self.stores[..], &self.loads[..]].concat();

@@ -11,6 +11,7 @@ mod render;
 mod span;
 #[cfg(test)]
 mod tests;
+pub mod text;
 
 pub use columns::{Columns, Lanes, Wishes};
 pub use filter::{Filter, Line, Only, is_spill};

@@ -2,11 +2,13 @@
 //! apart from the internal ones.
 
 mod dump;
+mod explanation;
 pub mod json;
 mod summary;
 mod table;
 
 pub use dump::{Dump, listing_text};
+pub use explanation::{Explanation, explanation_text};
 pub use summary::{Resources, Summary, resource_table, summary_table};
 
 use crate::listing::Span;

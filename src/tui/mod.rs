@@ -25,9 +25,9 @@ mod strip;
 mod terminal;
 #[cfg(test)]
 mod tests;
-mod text;
 
 use crate::analysis::Launch;
+use crate::listing::text;
 use crate::load::{Loader, Request};
 use anyhow::{Result, bail, ensure};
 use etcetera::BaseStrategy;

@@ -44,7 +44,8 @@ impl Access {
         first..first + i32::from(self.bytes.div_ceil(4))
     }
 
-    fn is_in_frame(&self) -> bool {
+    /// Whether it is at a fixed offset from the stack pointer.
+    pub fn is_in_frame(&self) -> bool {
         self.base == Some(Reg::STACK_POINTER)
     }
 }

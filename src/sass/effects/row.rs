@@ -69,6 +69,32 @@ pub enum Class {
 }
 
 /// One name of a row.
+impl std::fmt::Display for Class {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::Float => "float",
+            Self::Double => "double",
+            Self::Half => "half",
+            Self::Integer => "integer",
+            Self::Tensor => "tensor",
+            Self::Special => "special",
+            Self::Conversion => "conversion",
+            Self::Move => "move",
+            Self::Predicate => "predicate",
+            Self::Uniform => "uniform",
+            Self::GlobalMemory => "global",
+            Self::SharedMemory => "shared",
+            Self::LocalMemory => "local",
+            Self::ConstantMemory => "constant",
+            Self::GenericMemory => "generic",
+            Self::Texture => "texture",
+            Self::Sync => "sync",
+            Self::Control => "control",
+            Self::Misc => "other",
+        })
+    }
+}
+
 struct Variant {
     name: &'static str,
     modifier: Option<&'static str>,

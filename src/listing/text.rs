@@ -1,6 +1,6 @@
 //! Building lines of spans. Everything made here is safe to print.
 
-use crate::listing::{Role, Span, glyphs, safe};
+use super::{Role, Span, glyphs, safe};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub type Spans<'a> = Vec<Span<'a>>;

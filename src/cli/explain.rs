@@ -1,0 +1,82 @@
+//! The `explain` command.
+
+use super::args::{ExplainArgs, Format};
+use super::batch::Batch;
+use super::{Outcome, output};
+use crate::analysis::Analysis;
+use crate::explain::Explainer;
+use crate::insight::{Insight, SourceLine};
+use crate::listing::safe;
+use crate::load::{Entry, Sources};
+use crate::report::{self, Explanation, Page, Summary, json};
+use anyhow::ensure;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+/// Prose is hard to read in longer lines.
+const WIDTH: usize = 110;
+const ENTRIES: usize = 8;
+
+/// One kernel's output, and what is wrong with the sources behind it.
+struct Answer {
+    text: io::Result<String>,
+    warnings: BTreeSet<String>,
+}
+
+pub fn explain(args: &ExplainArgs) -> anyhow::Result<Outcome> {
+    let mut batch = Batch::index(args.input.request());
+    let (sources, page) = (Sources::new(args.input.selection.source_root.clone()), output::page());
+    let answers = batch.collect(|entry, analysis| answer(args, entry, &analysis, &sources, page))?;
+    let (kernels, answers) = (answers.len(), Vec::from_iter(answers.into_iter().flatten()));
+    if let Some(address) = args.at.filter(|_| kernels > 0) {
+        ensure!(!answers.is_empty(), "no instruction is at {address:#x}. Addresses count from the kernel's start; `sasscope dump` lists them");
+    }
+    let warnings: BTreeSet<&String> = answers.iter().flat_map(|answer| &answer.warnings).collect();
+    warnings.into_iter().take(ENTRIES).for_each(|warning| output::warning(&safe(warning)));
+
+    let texts = answers.into_iter().map(|answer| answer.text).collect::<io::Result<Vec<String>>>()?;
+    let mut out = output::stdout();
+    match args.format {
+        Format::Text => out.write_all(texts.join("\n").as_bytes())?,
+        Format::Json => {
+            let mut document = json::Document::new(&mut out);
+            texts.iter().try_for_each(|text| document.push(text))?;
+            document.finish()?;
+        }
+    }
+    out.flush()?;
+    Ok(batch.outcome())
+}
+
+/// `None` if the kernel has no instruction at the address asked for.
+fn answer(args: &ExplainArgs, entry: &Entry, analysis: &Analysis, sources: &Sources, page: Page) -> Option<Answer> {
+    let row = match args.at {
+        Some(address) => analysis.kernel.code.instructions.binary_search_by_key(&address, |own| own.address).ok()?,
+        None => analysis.peaks.first()?.row,
+    };
+    let warnings = RefCell::new(BTreeSet::new());
+    let source = |line: &SourceLine| {
+        let file = sources.get(&line.file, entry).inspect_err(|problem| _ = warnings.borrow_mut().insert(problem.to_string())).ok()?;
+        if file.is_newer {
+            let warning = format!("{}: it is newer than the build, so quoted lines may be wrong. Build it again", file.path.display());
+            warnings.borrow_mut().insert(warning);
+        }
+        file.line(line.line).map(str::to_owned)
+    };
+    let launch = args.input.selection.launch();
+    let explainer = Explainer {
+        analysis,
+        insight: &Insight::of(analysis),
+        launch,
+        source: &source,
+        width: page.width.map_or(WIDTH, |width| width.min(WIDTH)),
+        limit: if args.all { usize::MAX } else { ENTRIES },
+    };
+    let summary = Summary::of(entry, analysis, launch);
+    let text = match args.format {
+        Format::Text => Ok(report::explanation_text(&summary, &explainer, row, page)),
+        Format::Json => json::text(&Explanation::of(summary, &explainer, row)),
+    };
+    Some(Answer { text, warnings: warnings.into_inner() })
+}

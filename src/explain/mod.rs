@@ -1,0 +1,174 @@
+//! What [`Insight`] found, in words: the one wording behind both the explorer's panes and `explain`.
+//! Nothing is said here that the figures do not support.
+
+mod findings;
+mod live;
+mod registers;
+#[cfg(test)]
+mod tests;
+mod traffic;
+
+pub use registers::target;
+
+use crate::analysis::{Analysis, Launch};
+use crate::insight::{Insight, SourceLine};
+use crate::listing::text::{self, span};
+use crate::listing::{Role, Span, glyphs};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Findings,
+    Live,
+    Spills,
+    Registers,
+    Occupancy,
+    Loops,
+    Calls,
+}
+
+impl Topic {
+    pub const ALL: [Self; 7] =
+        [Self::Findings, Self::Live, Self::Spills, Self::Registers, Self::Occupancy, Self::Loops, Self::Calls];
+
+    pub const fn title(self) -> &'static str {
+        match self {
+            Self::Findings => "Findings",
+            Self::Live => "Live",
+            Self::Spills => "Spills",
+            Self::Registers => "Registers",
+            Self::Occupancy => "Occupancy",
+            Self::Loops => "Loops",
+            Self::Calls => "Calls",
+        }
+    }
+
+    /// Whether the explorer should ask again as the cursor moves. It asks for the others at the peak.
+    pub const fn follows_cursor(self) -> bool {
+        matches!(self, Self::Live)
+    }
+}
+
+/// One line of an explanation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Note {
+    pub spans: Vec<Span<'static>>,
+    /// The row that it is about: a definition, a store, a loop's top.
+    pub row: Option<usize>,
+    /// Other rows to visit: a next use, a value's stores and reloads, call sites.
+    pub related: Vec<usize>,
+}
+
+pub struct Explainer<'a> {
+    pub analysis: &'a Analysis,
+    pub insight: &'a Insight,
+    pub launch: Launch,
+    /// A source line's text, if it can be found.
+    pub source: &'a dyn Fn(&SourceLine) -> Option<String>,
+    /// In cells.
+    pub width: usize,
+    /// The most entries in a list.
+    pub limit: usize,
+}
+
+impl Explainer<'_> {
+    pub fn notes(&self, topic: Topic, row: usize) -> Vec<Note> {
+        let mut notes = Notes { lines: Vec::new(), width: self.width.max(16), limit: self.limit };
+        match topic {
+            _ if row >= self.analysis.rows.len() => notes.say(0, "This kernel has no instructions.", Role::Faint),
+            Topic::Findings => self.tell_findings(&mut notes, row),
+            Topic::Live => self.tell_live(&mut notes, row),
+            Topic::Spills => self.tell_spills(&mut notes),
+            Topic::Registers => self.tell_registers(&mut notes),
+            Topic::Occupancy => self.tell_occupancy(&mut notes),
+            Topic::Loops => self.tell_loops(&mut notes),
+            Topic::Calls => self.tell_calls(&mut notes),
+        }
+        notes.lines
+    }
+
+    fn address(&self, row: usize) -> String {
+        format!("{:#x}", self.analysis.instruction(row).address)
+    }
+
+    /// `sgemm.cu:12`, or the address without line info.
+    fn place(&self, row: usize) -> String {
+        SourceLine::of(self.analysis, row).map_or_else(|| self.address(row), |line| line.to_string())
+    }
+
+    /// The source text behind `row`, or else its instruction.
+    fn code(&self, row: usize) -> String {
+        let text = SourceLine::of(self.analysis, row).and_then(|line| (self.source)(&line));
+        text.map_or_else(|| self.analysis.instruction(row).text.to_string(), |text| text.trim().to_owned())
+    }
+
+    /// A loop is named for its branch back, which carries the line of the `for` or `while`.
+    fn loop_name(&self, id: usize) -> String {
+        let shape = &self.analysis.loops[id];
+        let line = SourceLine::of(self.analysis, shape.latch);
+        format!("the loop at {}", line.map_or_else(|| self.address(shape.header), |line| line.to_string()))
+    }
+}
+
+/// Notes being written.
+struct Notes {
+    lines: Vec<Note>,
+    width: usize,
+    limit: usize,
+}
+
+impl Notes {
+    /// Prose, wrapped.
+    fn say(&mut self, indent: usize, words: &str, role: Role) {
+        for line in text::wrap(words, role, self.width - indent) {
+            self.lines.push(Note { spans: [vec![Span::blank(indent)], line].concat(), ..Note::default() });
+        }
+    }
+
+    /// One line that leads somewhere, cut off at the right if need be.
+    fn entry(&mut self, mut spans: Vec<Span<'static>>, row: Option<usize>, related: Vec<usize>) {
+        if text::width(&spans) > self.width {
+            let mut room = self.width - 1;
+            for part in &mut spans {
+                let fits = |letter: &char| {
+                    let cells = unicode_width::UnicodeWidthChar::width(*letter).unwrap_or(0);
+                    let fits = cells <= room;
+                    room = room.saturating_sub(cells);
+                    fits
+                };
+                part.text = part.text.chars().take_while(fits).collect::<String>().into();
+            }
+            spans.push(span(glyphs::ELLIPSIS, Role::Faint));
+        }
+        self.lines.push(Note { spans, row, related });
+    }
+
+    /// Tells of the first few items, and counts the rest.
+    fn list<T>(&mut self, items: impl ExactSizeIterator<Item = T>, mut tell: impl FnMut(&mut Self, T)) {
+        let left_out = items.len().saturating_sub(self.limit);
+        items.take(self.limit).for_each(|item| tell(self, item));
+        if left_out > 0 {
+            self.say(0, &format!("and {left_out} more"), Role::Faint);
+        }
+    }
+
+    fn gap(&mut self) {
+        self.lines.push(Note::default());
+    }
+}
+
+/// `a`, `a and b`, `a, b and c`, or `a, b, c and 4 more`.
+fn series(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > 4 {
+        let more = format!("{} more", items.len() - 3);
+        items.splice(3.., [more]);
+    }
+    match items.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+fn counted(number: impl Into<u64>, noun: &str) -> String {
+    text::count(number.into() as usize, noun)
+}

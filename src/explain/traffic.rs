@@ -1,0 +1,131 @@
+//! Spills, loops and calls, entry by entry.
+
+use super::{Explainer, Notes, counted, series};
+use crate::analysis::AccessKind;
+use crate::insight::{Callee, LoopProfile, Story};
+use crate::listing::Role;
+use crate::listing::text::{count, span};
+use std::cmp::Reverse;
+
+const KINDS: [(AccessKind, &str); 5] = [
+    (AccessKind::Spill, "Spills to local memory"),
+    (AccessKind::SharedSpill, "Spills to shared memory"),
+    (AccessKind::Save, "Callee saves (not spills)"),
+    (AccessKind::Array, "Local arrays and variables (not spills)"),
+    (AccessKind::Argument, "Call arguments (not spills)"),
+];
+
+/// `440 B stored, 380 B loaded`
+pub(super) fn traffic<'a>(stories: impl Iterator<Item = &'a Story>) -> String {
+    let (stores, loads) = stories.fold((0, 0), |(stores, loads), story| (stores + story.store_bytes, loads + story.load_bytes));
+    format!("{stores} B stored, {loads} B loaded")
+}
+
+impl Explainer<'_> {
+    pub(super) fn tell_spills(&self, notes: &mut Notes) {
+        let stories = &self.insight.stories;
+        match self.insight.peak_demand(self.analysis).filter(|_| stories.iter().any(Story::is_spill)) {
+            Some((row, demand)) => {
+                let (live, slots) = (self.analysis.rows[row].live, self.insight.spill_slots[row]);
+                let words = format!("Demand peaks at up to {demand}: {live} registers + {}", counted(slots, "slot"));
+                notes.entry(vec![span(words, Role::Strong)], Some(row), Vec::new());
+            }
+            None => notes.say(0, "No spills.", Role::Good),
+        }
+        if !self.analysis.spills.exact {
+            notes.say(0, "Inferred: this input has no spill tags. A cubin from CUDA 12.6 or later has them.", Role::Warning);
+        }
+        for (kind, title) in KINDS {
+            let own: Vec<&Story> = stories.iter().filter(|story| story.kind == kind).collect();
+            if !own.is_empty() {
+                notes.gap();
+                notes.say(0, &format!("{title}: {}", traffic(own.iter().copied())), Role::Plain);
+                notes.list(own.into_iter(), |notes, story| self.tell_story(notes, story));
+            }
+        }
+    }
+
+    fn tell_story(&self, notes: &mut Notes, story: &Story) {
+        let Some(made) = story.subject() else { return };
+        let depth = if story.loop_depth > 0 { format!("loop depth {}", story.loop_depth) } else { "no loop".to_owned() };
+        let spans = vec![
+            span(format!("{:4} B  ", story.store_bytes + story.load_bytes), if story.is_spill() { Role::Spill } else { Role::Local }),
+            span(format!("{:2} st {:2} ld  ", story.stores.len(), story.loads.len()), Role::Plain),
+            span(format!("{depth:12}  "), if story.loop_depth > 0 { Role::Warning } else { Role::Faint }),
+            span(format!("{}  ", self.place(made)), Role::Source),
+            span(self.code(made), Role::Plain),
+        ];
+        notes.entry(spans, Some(made), story.rows());
+    }
+
+    /// The loops with the most work in them, first.
+    pub(super) fn ranked_loops(&self) -> Vec<usize> {
+        let mut ids: Vec<usize> = (0..self.insight.loops.len()).collect();
+        ids.sort_by_key(|&id| Reverse((self.insight.loops[id].math(), self.insight.loops[id].instructions)));
+        ids
+    }
+
+    pub(super) fn tell_loops(&self, notes: &mut Notes) {
+        if self.insight.loops.is_empty() {
+            notes.say(0, "No loops: any in the source were unrolled.", Role::Faint);
+        }
+        notes.list(self.ranked_loops().into_iter(), |notes, id| {
+            let (shape, profile) = (&self.analysis.loops[id], &self.insight.loops[id]);
+            let spans = vec![
+                span(format!("{}  ", self.place(shape.latch)), Role::Source),
+                span(format!("depth {}, peak {}, ", shape.depth, self.analysis.rows[profile.peak_row].live), Role::Strong),
+                span(format!("{}  ", counted(profile.instructions, "instruction")), Role::Plain),
+                span(format!("{}-{}", self.address(shape.header), self.address(shape.latch)), Role::Address),
+            ];
+            notes.entry(spans, Some(shape.header), vec![profile.peak_row, shape.latch]);
+            let held = format!("{} carried, {} idle, {}", profile.carried.len(), profile.idle.len(), counted(profile.accumulators, "accumulator"));
+            notes.say(2, &held, Role::Plain);
+            if profile.spill_store_bytes + profile.spill_load_bytes > 0 {
+                notes.say(2, &format!("spills: {} B stored, {} B loaded", profile.spill_store_bytes, profile.spill_load_bytes), Role::Spill);
+            }
+            if let Some(ratios) = intensity(profile) {
+                notes.say(2, &ratios, Role::Plain);
+            }
+            let mut mix: Vec<_> = profile.mix.iter().collect();
+            mix.sort_by_key(|&(_, count)| Reverse(count));
+            let mix: Vec<String> = mix.iter().map(|(class, count)| format!("{count} {class}")).collect();
+            notes.say(2, &mix.join(", "), Role::Faint);
+        });
+    }
+
+    pub(super) fn tell_calls(&self, notes: &mut Notes) {
+        if self.insight.callees.is_empty() {
+            notes.say(0, "No calls.", Role::Faint);
+        }
+        notes.list(self.insight.callees.iter(), |notes, callee| {
+            let spans = vec![span(format!("{}  ", callee.name), Role::Strong), span(count(callee.sites.len(), "call"), Role::Plain)];
+            notes.entry(spans, callee.sites.first().copied(), callee.sites.clone());
+            notes.say(2, &call_cost(callee), Role::Plain);
+            if let Some(helper) = callee.helper {
+                notes.say(2, &format!("To avoid it: {}.", helper.remedy), Role::Good);
+            }
+        });
+    }
+}
+
+/// Math per load and the share of reused operands, which rise as register tiling gets better.
+pub(super) fn intensity(profile: &LoopProfile) -> Option<String> {
+    let math = Some(profile.math()).filter(|&math| math > 0)?;
+    let per = |loads: u32, space: &str| (loads > 0).then(|| format!("{:.1} math per {space} load", f64::from(math) / f64::from(loads)));
+    let reuse = (100 * u64::from(profile.reused_operands)).checked_div(profile.operands.into());
+    let parts = [per(profile.shared_loads, "shared"), per(profile.global_loads, "global"), reuse.map(|share| format!("{share}% of operands reused"))];
+    Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|text| !text.is_empty())
+}
+
+pub(super) fn call_cost(callee: &Callee) -> String {
+    let from = if callee.lines.is_empty() { String::new() } else { format!("Called from {}. ", series(&callee.lines)) };
+    let cost = match callee.adds {
+        Some(adds) => format!("It adds up to {} to a call site, reaching {} live.", counted(adds, "register"), callee.reaches),
+        None => format!("Its own registers are not in this listing; up to {} are live at a call.", callee.reaches),
+    };
+    let spills = match (callee.spill_bytes_near, callee.slots_across) {
+        (0, 0) => String::new(),
+        (near, slots) => format!(" {near} B of spills lie next to the calls, and up to {} are live across one.", counted(slots, "spill slot")),
+    };
+    format!("{from}{cost}{spills}")
+}

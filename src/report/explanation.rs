@@ -1,0 +1,235 @@
+//! The `explain` command's text and JSON.
+
+use super::Page;
+use super::dump::{Registers, heading};
+use super::summary::Summary;
+use crate::analysis::AccessKind;
+use crate::explain::{Explainer, Topic};
+use crate::insight::{Allocation, Purpose, SourceLine};
+use crate::listing::Role;
+use crate::listing::text::{span, wrap};
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+pub fn explanation_text(summary: &Summary, explainer: &Explainer<'_>, row: usize, page: Page) -> String {
+    let (analysis, insight, mut out) = (explainer.analysis, explainer.insight, String::new());
+    heading(&mut out, summary, page);
+    let aside = |out: &mut String, words: &str, role: Role| wrap(words, role, explainer.width).iter().for_each(|line| page.line(out, line));
+    if !summary.approximate.is_empty() {
+        aside(&mut out, &format!("Approximate: {}.", summary.approximate.join("; ")), Role::Warning);
+    }
+    for topic in Topic::ALL {
+        let title = match topic {
+            Topic::Spills if insight.stories.is_empty() => continue,
+            Topic::Loops if insight.loops.is_empty() => continue,
+            Topic::Calls if insight.callees.is_empty() => continue,
+            Topic::Live => {
+                let line = SourceLine::of(analysis, row).map_or_else(String::new, |line| format!(" ({line})"));
+                format!("Live at {:#x}{line}: {} registers", analysis.instruction(row).address, analysis.rows[row].live)
+            }
+            _ => topic.title().to_owned(),
+        };
+        out.push('\n');
+        page.line(&mut out, &[span(title, Role::Accent)]);
+        explainer.notes(topic, row).iter().for_each(|note| page.line(&mut out, &note.spans));
+        if topic == Topic::Live {
+            aside(&mut out, explainer.variables_note(), Role::Faint);
+        }
+    }
+    out
+}
+
+#[derive(Serialize)]
+pub struct Explanation {
+    #[serde(flatten)]
+    summary: Summary,
+    address: u32,
+    live: u8,
+    live_spill_slots: u32,
+    groups: Vec<Group>,
+    findings: Vec<Finding>,
+    allocation: Option<Account>,
+    budgets: Vec<Budget>,
+    stories: Vec<Story>,
+    loops: Vec<Loop>,
+    calls: Vec<Call>,
+}
+
+#[derive(Serialize)]
+struct Place {
+    address: Option<u32>,
+    file: Option<String>,
+    line: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct Group {
+    #[serde(flatten)]
+    definition: Place,
+    registers: Registers,
+    idle: Registers,
+    accumulators: bool,
+    variables: Vec<String>,
+    next_use: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    kind: &'static str,
+    #[serde(flatten)]
+    place: Place,
+    headline: String,
+    evidence: String,
+    remedy: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Account {
+    live: u32,
+    holes: Registers,
+    reserved: u32,
+    unused: Option<u32>,
+    reported: Option<u32>,
+    allocated: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct Budget {
+    #[serde(flatten)]
+    start: Place,
+    registers: u16,
+    peak: u8,
+}
+
+#[derive(Serialize)]
+struct Story {
+    kind: &'static str,
+    #[serde(flatten)]
+    origin: Place,
+    stores: Vec<u32>,
+    loads: Vec<u32>,
+    store_bytes: u32,
+    load_bytes: u32,
+    loop_depth: u8,
+}
+
+#[derive(Serialize)]
+struct Loop {
+    #[serde(flatten)]
+    latch: Place,
+    header: u32,
+    depth: u8,
+    peak: u8,
+    carried: u32,
+    idle: u32,
+    accumulators: u32,
+    spill_store_bytes: u32,
+    spill_load_bytes: u32,
+    mix: BTreeMap<String, u32>,
+    math: u32,
+    shared_loads: u32,
+    global_loads: u32,
+    operands: u32,
+    reused_operands: u32,
+}
+
+#[derive(Serialize)]
+struct Call {
+    name: String,
+    sites: Vec<u32>,
+    adds: Option<u8>,
+    spill_bytes_near: u32,
+    remedy: Option<&'static str>,
+}
+
+impl Explanation {
+    pub fn of(summary: Summary, explainer: &Explainer<'_>, row: usize) -> Self {
+        let (analysis, insight) = (explainer.analysis, explainer.insight);
+        let address = |row: usize| analysis.instruction(row).address;
+        let addresses = |rows: &[usize]| rows.iter().map(|&row| address(row)).collect();
+        let place = |row: Option<usize>| {
+            let line = row.and_then(|row| SourceLine::of(analysis, row));
+            Place { address: row.map(address), file: line.as_ref().map(|line| line.file.to_string()), line: line.map(|line| line.line) }
+        };
+        let groups = insight.groups(analysis, row);
+        let groups = groups.iter().zip(insight.next_uses(analysis, row, &groups)).map(|(group, next_use)| Group {
+            definition: place(group.definition.filter(|_| group.purpose != Purpose::StackPointer)),
+            registers: Registers(group.registers),
+            idle: Registers(group.idle),
+            accumulators: group.purpose == Purpose::Accumulators,
+            variables: explainer.variables(group, row).into_iter().map(str::to_owned).collect(),
+            next_use: next_use.map(address),
+        });
+        let findings = explainer.findings(row).into_iter().map(|finding| Finding {
+            kind: finding.kind.name(),
+            place: place(finding.row),
+            headline: finding.headline,
+            evidence: finding.evidence,
+            remedy: finding.remedy,
+        });
+        let budgets = insight.regions.iter().map(|region| Budget {
+            start: place(Some(region.first_row)),
+            registers: region.budget,
+            peak: analysis.rows[region.peak_row].live,
+        });
+        let stories = insight.stories.iter().map(|story| Story {
+            kind: match story.kind {
+                AccessKind::Spill => "spill",
+                AccessKind::SharedSpill => "shared_spill",
+                AccessKind::Save => "save",
+                AccessKind::Argument => "argument",
+                AccessKind::Array => "array",
+            },
+            origin: place(story.subject()),
+            stores: addresses(&story.stores),
+            loads: addresses(&story.loads),
+            store_bytes: story.store_bytes,
+            load_bytes: story.load_bytes,
+            loop_depth: story.loop_depth,
+        });
+        let loops = analysis.loops.iter().zip(&insight.loops).map(|(shape, profile)| Loop {
+            latch: place(Some(shape.latch)),
+            header: address(shape.header),
+            depth: shape.depth,
+            peak: analysis.rows[profile.peak_row].live,
+            carried: profile.carried.len(),
+            idle: profile.idle.len(),
+            accumulators: profile.accumulators,
+            spill_store_bytes: profile.spill_store_bytes,
+            spill_load_bytes: profile.spill_load_bytes,
+            mix: profile.mix.iter().map(|(class, &count)| (class.to_string(), count)).collect(),
+            math: profile.math(),
+            shared_loads: profile.shared_loads,
+            global_loads: profile.global_loads,
+            operands: profile.operands,
+            reused_operands: profile.reused_operands,
+        });
+        let calls = insight.callees.iter().map(|callee| Call {
+            name: callee.name.clone(),
+            sites: addresses(&callee.sites),
+            adds: callee.adds,
+            spill_bytes_near: callee.spill_bytes_near,
+            remedy: callee.helper.map(|helper| helper.remedy),
+        });
+        Self {
+            summary,
+            address: address(row),
+            live: analysis.rows[row].live,
+            live_spill_slots: insight.spill_slots[row],
+            groups: groups.collect(),
+            findings: findings.collect(),
+            allocation: Allocation::of(analysis).map(|own| Account {
+                live: own.live,
+                holes: Registers(own.holes),
+                reserved: own.reserved,
+                unused: own.unused,
+                reported: own.reported,
+                allocated: own.allocated,
+            }),
+            budgets: budgets.collect(),
+            stories: stories.collect(),
+            loops: loops.collect(),
+            calls: calls.collect(),
+        }
+    }
+}
