@@ -98,7 +98,14 @@ pub struct Selection {
 
 impl Selection {
     pub fn request(&self, paths: Vec<PathBuf>) -> Request {
-        Request { paths, kernel: self.kernel.clone(), arch: self.arch, no_cache: self.no_cache, ..Request::default() }
+        Request {
+            paths,
+            kernel: self.kernel.clone(),
+            arch: self.arch,
+            no_cache: self.no_cache,
+            source_roots: self.source_root.clone(),
+            ..Request::default()
+        }
     }
 
     pub fn launch(&self) -> Launch {

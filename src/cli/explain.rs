@@ -25,12 +25,16 @@ struct Answer {
 }
 
 pub fn explain(args: &ExplainArgs) -> anyhow::Result<Outcome> {
-    let mut batch = Batch::index(args.input.request());
-    let (sources, page) = (Sources::new(args.input.selection.source_root.clone()), output::page());
+    let request = args.input.request();
+    let (sources, page) = (Sources::new(request.source_roots.clone()), output::page());
+    let mut batch = Batch::index(request);
     let answers = batch.collect(|entry, analysis| answer(args, entry, &analysis, &sources, page))?;
     let (kernels, answers) = (answers.len(), Vec::from_iter(answers.into_iter().flatten()));
     if let Some(address) = args.at.filter(|_| kernels > 0) {
-        ensure!(!answers.is_empty(), "no instruction is at {address:#x}. Addresses count from the kernel's start; `sasscope dump` lists them");
+        ensure!(
+            !answers.is_empty(),
+            "no instruction is at {address:#x}. Addresses count from the kernel's start; `sasscope dump` lists them"
+        );
     }
     let warnings: BTreeSet<&String> = answers.iter().flat_map(|answer| &answer.warnings).collect();
     warnings.into_iter().take(ENTRIES).for_each(|warning| output::warning(&safe(warning)));
@@ -57,9 +61,15 @@ fn answer(args: &ExplainArgs, entry: &Entry, analysis: &Analysis, sources: &Sour
     };
     let warnings = RefCell::new(BTreeSet::new());
     let source = |line: &SourceLine| {
-        let file = sources.get(&line.file, entry).inspect_err(|problem| _ = warnings.borrow_mut().insert(problem.to_string())).ok()?;
+        let file = sources
+            .get(&line.file, entry)
+            .inspect_err(|problem| _ = warnings.borrow_mut().insert(problem.to_string()))
+            .ok()?;
         if file.is_newer {
-            let warning = format!("{}: it is newer than the build, so quoted lines may be wrong. Build it again", file.path.display());
+            let warning = format!(
+                "{}: it is newer than the build, so quoted lines may be wrong. Build it again",
+                file.path.display()
+            );
             warnings.borrow_mut().insert(warning);
         }
         file.line(line.line).map(str::to_owned)

@@ -59,11 +59,24 @@ impl Explainer<'_> {
         let mut found = self.loop_spills();
         found.extend(self.idle_values(row));
         found.extend(self.costly_calls());
-        found.extend([self.other_spills(), self.local_array(), self.budgets(), self.occupancy_step(), self.accumulators()].into_iter().flatten());
+        found.extend(
+            [self.other_spills(), self.local_array(), self.budgets(), self.occupancy_step(), self.accumulators()]
+                .into_iter()
+                .flatten(),
+        );
         found.sort_by_key(|finding| finding.kind);
         if found.iter().all(|finding| finding.kind >= Kind::Accumulators) {
             let headline = "Register pressure shows no cost here.".to_owned();
-            found.insert(0, Finding { kind: Kind::Calm, headline, evidence: format!("No spills. {}", self.residency()), remedy: None, row: None });
+            found.insert(
+                0,
+                Finding {
+                    kind: Kind::Calm,
+                    headline,
+                    evidence: format!("No spills. {}", self.residency()),
+                    remedy: None,
+                    row: None,
+                },
+            );
         }
         found
     }
@@ -73,7 +86,11 @@ impl Explainer<'_> {
             let role = if finding.kind <= Kind::Spills { Role::Warning } else { Role::Strong };
             for (line, spans) in text::wrap(&finding.headline, role, notes.width - 3).into_iter().enumerate() {
                 let number = if line == 0 { format!("{:<3}", format!("{}.", at + 1)) } else { "   ".to_owned() };
-                notes.entry([vec![span(number, Role::Faint)], spans].concat(), finding.row.filter(|_| line == 0), Vec::new());
+                notes.entry(
+                    [vec![span(number, Role::Faint)], spans].concat(),
+                    finding.row.filter(|_| line == 0),
+                    Vec::new(),
+                );
             }
             notes.say(3, &finding.evidence, Role::Plain);
             if let Some(remedy) = finding.remedy {
@@ -97,7 +114,8 @@ impl Explainer<'_> {
         let demand = self.insight.peak_demand(self.analysis).map_or(0, |(_, demand)| demand);
         let cap = self.analysis.kernel.info.registers.filter(|_| self.insight.regions.is_empty());
         let cap = cap.map_or_else(String::new, |registers| format!(", against {registers} registers"));
-        let inferred = if self.analysis.spills.exact { "" } else { " These spills are inferred, as the input has no tags." };
+        let inferred =
+            if self.analysis.spills.exact { "" } else { " These spills are inferred, as the input has no tags." };
         format!("With its spill slots the kernel holds up to {demand} values at once{cap}.{inferred}")
     }
 
@@ -124,19 +142,29 @@ impl Explainer<'_> {
         let mut loops: Vec<_> = by_loop.into_iter().collect();
         let cost = |id: usize, bytes: u32| u64::from(bytes) * 10_u64.pow(self.analysis.loops[id].depth.min(8).into());
         loops.sort_by_key(|&(id, (stores, loads, ..))| Reverse(cost(id, stores + loads)));
-        let findings = loops.into_iter().take(PER_KIND).enumerate().map(|(rank, (id, (stores, loads, stories, row)))| {
-            let latch = self.analysis.loops[id].latch;
-            let header = SourceLine::of(self.analysis, latch).and_then(|line| (self.source)(&line));
-            let header = header.map_or_else(String::new, |text| format!(" The loop is `{}`.", text.trim().trim_end_matches(['{', ' '])));
-            let demand = if rank == 0 { format!(" {}", self.demand()) } else { String::new() };
-            Finding {
-                kind: Kind::LoopSpills,
-                headline: format!("Spills in {}: {stores} B stored and {loads} B reloaded per iteration.", self.loop_name(id)),
-                evidence: format!("{} made at {}.{header}{demand}", count(stories.len(), "spilled value"), self.culprits(stories.into_iter())),
-                remedy: (rank == 0).then(|| self.spill_remedy()),
-                row: Some(row),
-            }
-        });
+        let findings =
+            loops.into_iter().take(PER_KIND).enumerate().map(|(rank, (id, (stores, loads, stories, row)))| {
+                let latch = self.analysis.loops[id].latch;
+                let header = SourceLine::of(self.analysis, latch).and_then(|line| (self.source)(&line));
+                let header = header.map_or_else(String::new, |text| {
+                    format!(" The loop is `{}`.", text.trim().trim_end_matches(['{', ' ']))
+                });
+                let demand = if rank == 0 { format!(" {}", self.demand()) } else { String::new() };
+                Finding {
+                    kind: Kind::LoopSpills,
+                    headline: format!(
+                        "Spills in {}: {stores} B stored and {loads} B reloaded per iteration.",
+                        self.loop_name(id)
+                    ),
+                    evidence: format!(
+                        "{} made at {}.{header}{demand}",
+                        count(stories.len(), "spilled value"),
+                        self.culprits(stories.into_iter())
+                    ),
+                    remedy: (rank == 0).then(|| self.spill_remedy()),
+                    row: Some(row),
+                }
+            });
         findings.collect()
     }
 
@@ -148,17 +176,31 @@ impl Explainer<'_> {
         let uses = self.insight.next_uses(self.analysis, row, &groups);
         let findings = groups.iter().zip(uses).take(PER_KIND).filter_map(|(group, next_use)| {
             let (made, id) = (group.definition?, group.idle_loop?);
-            let next_use = next_use.map_or_else(String::new, |row| format!(" Their next use is at {}.", self.place(row)));
+            let next_use =
+                next_use.map_or_else(String::new, |row| format!(" Their next use is at {}.", self.place(row)));
+            let outer = self.analysis.loops[id].parent;
+            let remedy = match outer.filter(|&outer| self.analysis.loops_around(made).all(|own| own != outer)) {
+                Some(outer) => format!(
+                    "work them out again inside {}, which trades instructions for registers",
+                    self.loop_name(outer)
+                ),
+                None => "load or compute them after the loop, next to their use".to_owned(),
+            };
             Some(Finding {
                 kind: Kind::IdleValues,
-                headline: format!("{} holds {} idle registers across {}.", self.place(made), group.idle.len(), self.loop_name(id)),
+                headline: format!(
+                    "{} holds {} idle registers across {}.",
+                    self.place(made),
+                    group.idle.len(),
+                    self.loop_name(id)
+                ),
                 evidence: format!(
                     "The loop never touches what `{}` made, yet that is {} of the {live} live at {}.{next_use}",
                     self.code(made),
                     group.idle.len(),
                     self.address(row)
                 ),
-                remedy: Some("load or compute them after the loop, next to their use".to_owned()),
+                remedy: Some(remedy),
                 row: Some(made),
             })
         });
@@ -172,7 +214,10 @@ impl Explainer<'_> {
             callee.spill_bytes_near > 0 || (callee.adds.is_some_and(|adds| adds > 0) && callee.reaches + 2 >= peak)
         });
         let findings = costly.take(PER_KIND).map(|callee| {
-            let cost = callee.adds.map_or_else(|| "has spills around it".to_owned(), |adds| format!("costs up to {}", counted(adds, "register")));
+            let cost = callee.adds.map_or_else(
+                || "has spills around it".to_owned(),
+                |adds| format!("costs up to {}", counted(adds, "register")),
+            );
             Finding {
                 kind: Kind::CostlyCall,
                 headline: format!("The call to {} ({}) {cost}.", callee.name, count(callee.sites.len(), "site")),
@@ -190,7 +235,12 @@ impl Explainer<'_> {
         Some(Finding {
             kind: Kind::Spills,
             headline: format!("Spills outside any loop: {}.", traffic(spills())),
-            evidence: format!("{} made at {}. {}", count(spills().count(), "spilled value"), self.culprits(spills()), self.demand()),
+            evidence: format!(
+                "{} made at {}. {}",
+                count(spills().count(), "spilled value"),
+                self.culprits(spills()),
+                self.demand()
+            ),
             remedy: Some(self.spill_remedy()),
             row: first.rows().first().copied(),
         })
@@ -208,9 +258,14 @@ impl Explainer<'_> {
             evidence: format!(
                 "It is accessed at {}, {}. More registers would not help.",
                 self.culprits(arrays()),
-                if is_indexed { "with an index known only at run time" } else { "at fixed offsets, as a volatile or address-taken variable is" }
+                if is_indexed {
+                    "with an index known only at run time"
+                } else {
+                    "at fixed offsets, as a volatile or address-taken variable is"
+                }
             ),
-            remedy: is_indexed.then(|| "index it with constants only (unroll the loop), or move it to shared memory".to_owned()),
+            remedy: is_indexed
+                .then(|| "index it with constants only (unroll the loop), or move it to shared memory".to_owned()),
             row: costliest.rows().first().copied(),
         })
     }
@@ -218,12 +273,20 @@ impl Explainer<'_> {
     fn budgets(&self) -> Option<Finding> {
         let regions = &self.insight.regions;
         let peaks = regions.iter().map(|region| {
-            format!("{} of {} from {}", self.analysis.rows[region.peak_row].live, region.budget, self.place(region.first_row))
+            format!(
+                "{} of {} from {}",
+                self.analysis.rows[region.peak_row].live,
+                region.budget,
+                self.place(region.first_row)
+            )
         });
         Some(Finding {
             kind: Kind::Budget,
             row: Some(regions.first()?.first_row),
-            headline: format!("setmaxnreg sets budgets of {} registers.", series(regions.iter().map(|region| region.budget))),
+            headline: format!(
+                "setmaxnreg sets budgets of {} registers.",
+                series(regions.iter().map(|region| region.budget))
+            ),
             evidence: format!("Each role is measured against its own. They peak at {}.", series(peaks)),
             remedy: None,
         })
@@ -238,14 +301,26 @@ impl Explainer<'_> {
         }
         let stretches = stretches_above(self.analysis, live);
         let above = match stretches.first() {
-            Some(&(_, top)) => format!("Pressure must fall to {live} live; it reaches {} at {}.", self.analysis.rows[top].live, self.place(top)),
+            Some(&(_, top)) => format!(
+                "Pressure must fall to {live} live; it reaches {} at {}.",
+                self.analysis.rows[top].live,
+                self.place(top)
+            ),
             None => format!("No row needs more than the {live} live that this allows."),
         };
         Some(Finding {
             kind: Kind::Occupancy,
-            headline: format!("{} fewer ({registers} to {}) would fit {} warps per SM.", counted(registers - step.registers, "register"), step.registers, step.warps),
+            headline: format!(
+                "{} fewer ({registers} to {}) would fit {} warps per SM.",
+                counted(registers - step.registers, "register"),
+                step.registers,
+                step.warps
+            ),
             evidence: format!("{} {above}", self.residency()),
-            remedy: Some(format!("a cap of {} (launch bounds or -maxrregcount); then check for spills, and time it", step.registers)),
+            remedy: Some(format!(
+                "a cap of {} (launch bounds or -maxrregcount); then check for spills, and time it",
+                step.registers
+            )),
             row: stretches.first().map(|&(_, top)| top),
         })
     }

@@ -12,7 +12,10 @@ impl Explainer<'_> {
         let places: Vec<String> = groups.iter().map(|group| self.group_place(group)).collect();
         let column = places.iter().take(self.limit).map(|place| place.chars().count()).max().unwrap_or(0);
         notes.list(groups.iter().zip(uses).zip(places), |notes, ((group, next_use), place)| {
-            let mut spans = vec![span(format!("{:3}  ", group.registers.len()), Role::Strong), span(format!("{place:column$}  "), Role::Source)];
+            let mut spans = vec![
+                span(format!("{:3}  ", group.registers.len()), Role::Strong),
+                span(format!("{place:column$}  "), Role::Source),
+            ];
             spans.extend(self.remarks(group, row));
             match (group.purpose, group.definition) {
                 (Purpose::StackPointer, _) => spans.push(span("stack pointer", Role::Faint)),
@@ -24,7 +27,11 @@ impl Explainer<'_> {
         let slots = self.insight.spill_slots[row];
         if slots > 0 {
             let demand = slots + u32::from(self.analysis.rows[row].live);
-            notes.say(0, &format!("+{} here, so the demand is up to {demand}.", counted(slots, "live spill slot")), Role::Spill);
+            notes.say(
+                0,
+                &format!("+{} here, so the demand is up to {demand}.", counted(slots, "live spill slot")),
+                Role::Spill,
+            );
         }
         if self.analysis.kernel.code.lines.is_empty() {
             notes.say(0, "Grouped by instruction. Build with -lineinfo to group by source line.", Role::Faint);
@@ -71,7 +78,9 @@ impl Explainer<'_> {
     /// Why variables are named, or are not.
     pub fn variables_note(&self) -> &'static str {
         match self.analysis.kernel.info.is_debug_build {
-            Some(true) => "This is a -G build: it names variables, but its code and pressure are not the optimised build's.",
+            Some(true) => {
+                "This is a -G build: it names variables, but its code and pressure are not the optimised build's."
+            }
             Some(false) => "Optimised builds carry no variable names. A -G build does, but it is different code.",
             None => "This input carries no variable names. Only the cubin of a -G build does.",
         }

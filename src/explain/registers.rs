@@ -54,7 +54,12 @@ impl Explainer<'_> {
             item(format!("+ {}", allocation.holes.len()), words, Role::Plain, None);
         }
         if allocation.reserved > 0 {
-            item(format!("+ {}", allocation.reserved), "reserved above the highest in use".to_owned(), Role::Plain, None);
+            item(
+                format!("+ {}", allocation.reserved),
+                "reserved above the highest in use".to_owned(),
+                Role::Plain,
+                None,
+            );
         }
         if let Some(unused) = allocation.unused.filter(|&unused| unused > 0) {
             item(format!("+ {unused}"), format!("unused here: {}", self.why_unused()), Role::Plain, None);
@@ -66,19 +71,33 @@ impl Explainer<'_> {
             }
             Some((reported, allocated)) => {
                 item(format!("= {reported}"), "reported by ptxas".to_owned(), Role::Strong, None);
-                item(allocated.to_string(), format!("allocated by the hardware, in multiples of {REGISTER_GRANULE}"), Role::Strong, None);
+                item(
+                    allocated.to_string(),
+                    format!("allocated by the hardware, in multiples of {REGISTER_GRANULE}"),
+                    Role::Strong,
+                    None,
+                );
             }
-            None => notes.say(0, "This listing does not give the count that ptxas reports. The cubin does.", Role::Faint),
+            None => {
+                notes.say(0, "This listing does not give the count that ptxas reports. The cubin does.", Role::Faint)
+            }
         }
         self.tell_regions(notes);
 
         let (highest, rows) = rows_using_highest(self.analysis, HIGHEST_SHOWN);
         notes.gap();
-        notes.say(0, &format!("The highest registers, {highest}, are named by {}:", count(rows.len(), "instruction")), Role::Plain);
+        notes.say(
+            0,
+            &format!("The highest registers, {highest}, are named by {}:", count(rows.len(), "instruction")),
+            Role::Plain,
+        );
         let mut places = std::collections::HashSet::new();
         let firsts: Vec<usize> = rows.iter().copied().filter(|&row| places.insert(self.place(row))).collect();
         notes.list(firsts.into_iter(), |notes, row| {
-            let spans = vec![span(format!("  {}  ", self.place(row)), Role::Source), span(&*self.analysis.instruction(row).text, Role::Plain)];
+            let spans = vec![
+                span(format!("  {}  ", self.place(row)), Role::Source),
+                span(&*self.analysis.instruction(row).text, Role::Plain),
+            ];
             notes.entry(spans, Some(row), rows.clone());
         });
     }
@@ -101,7 +120,8 @@ impl Explainer<'_> {
         for region in &self.insight.regions {
             let live = self.analysis.rows[region.peak_row].live;
             let highest = region.used.iter().last().map_or_else(String::new, |reg| format!(", highest {reg}"));
-            let spills = if region.spill_bytes > 0 { format!(", {} B of spills", region.spill_bytes) } else { String::new() };
+            let spills =
+                if region.spill_bytes > 0 { format!(", {} B of spills", region.spill_bytes) } else { String::new() };
             let spans = vec![
                 span(format!("  budget {:3}  ", region.budget), Role::Strong),
                 span(format!("peak {live}"), Role::Heat(Heat::of(live.into(), region.budget.into()))),
@@ -117,7 +137,11 @@ impl Explainer<'_> {
         let info = &self.analysis.kernel.info;
         if let Some(now) = Occupancy::of(info, self.launch) {
             if now.blocks_per_sm == 0 {
-                return format!("A block of {} threads cannot launch: it needs more {} than an SM has.", now.block_size, series(now.limited_by()));
+                return format!(
+                    "A block of {} threads cannot launch: it needs more {} than an SM has.",
+                    now.block_size,
+                    series(now.limited_by())
+                );
             }
             let bound = if now.shared_bytes.is_none() { "At most " } else { "" };
             return format!(
@@ -137,7 +161,9 @@ impl Explainer<'_> {
                 multiprocessor.warps_by_registers(registers).min(multiprocessor.warps),
                 multiprocessor.warps
             ),
-            (None, _) => "Occupancy is unknown, as this listing does not give the register count. The cubin does.".to_owned(),
+            (None, _) => {
+                "Occupancy is unknown, as this listing does not give the register count. The cubin does.".to_owned()
+            }
             (_, None) => "Occupancy is unknown, as the architecture's limits are not known.".to_owned(),
         }
     }
@@ -149,33 +175,67 @@ impl Explainer<'_> {
         if let Some(shared) = occupancy.and_then(|occupancy| occupancy.shared_bytes).filter(|&bytes| bytes > 0) {
             notes.say(0, &format!("Each block takes {shared} B of shared memory."), Role::Faint);
         }
-        let by_launch = occupancy.map(|now| now.steps().iter().map(|step| Step { registers: step.registers, warps: step.warps_per_sm }).collect());
-        let (Some(registers), Some(steps)) = (info.registers, by_launch.or_else(|| register_steps(self.analysis))) else { return };
+        let by_launch = occupancy.map(|now| {
+            now.steps().iter().map(|step| Step { registers: step.registers, warps: step.warps_per_sm }).collect()
+        });
+        let (Some(registers), Some(steps)) = (info.registers, by_launch.or_else(|| register_steps(self.analysis)))
+        else {
+            return;
+        };
         let full = info.arch.and_then(Multiprocessor::of).map_or(0, |multiprocessor| multiprocessor.warps);
         let here = steps.iter().position(|step| step.registers >= registers);
         notes.gap();
         notes.entry(vec![span("  regs  warps per SM", Role::Faint)], None, Vec::new());
         for (at, step) in steps.iter().enumerate() {
-            let (role, mark) = if here == Some(at) { (Role::Accent, format!(" now {registers}")) } else { (Role::Faint, String::new()) };
-            let line = format!("<= {:3}  {:2} {}{mark}", step.registers, step.warps, bar(step.warps, full, 16.min(notes.width / 3)));
+            let (role, mark) = if here == Some(at) {
+                (Role::Accent, format!(" now {registers}"))
+            } else {
+                (Role::Faint, String::new())
+            };
+            let line = format!(
+                "<= {:3}  {:2} {}{mark}",
+                step.registers,
+                step.warps,
+                bar(step.warps, full, 16.min(notes.width / 3))
+            );
             notes.entry(vec![span(line, role)], None, Vec::new());
         }
         notes.gap();
         match (next_step(self.analysis, self.launch), target(self.analysis, self.launch)) {
             (Some(step), Some(live)) => self.tell_target(notes, registers, &step, live),
-            (Some(_), None) => notes.say(0, "The roles share a fixed total, so their budgets matter more than this count.", Role::Plain),
+            (Some(_), None) => notes.say(
+                0,
+                "The roles share a fixed total, so their budgets matter more than this count.",
+                Role::Plain,
+            ),
             (None, _) => {
-                let others = occupancy.into_iter().flat_map(Occupancy::limited_by).filter(|&limit| limit != Limit::Registers);
-                let reason = Some(series(others)).filter(|limits| !limits.is_empty()).map(|limits| format!(": the limit is {limits}"));
-                notes.say(0, &format!("Fewer registers would not raise occupancy{}.", reason.unwrap_or_default()), Role::Plain);
+                let others =
+                    occupancy.into_iter().flat_map(Occupancy::limited_by).filter(|&limit| limit != Limit::Registers);
+                let reason = Some(series(others))
+                    .filter(|limits| !limits.is_empty())
+                    .map(|limits| format!(": the limit is {limits}"));
+                notes.say(
+                    0,
+                    &format!("Fewer registers would not raise occupancy{}.", reason.unwrap_or_default()),
+                    Role::Plain,
+                );
             }
         }
     }
 
     fn tell_target(&self, notes: &mut Notes, registers: u32, step: &Step, live: u32) {
         let stretches = stretches_above(self.analysis, live);
-        let goal = format!("{} must go to reach {} warps: {} registers, or {live} live.", counted(registers - step.registers, "register"), step.warps, step.registers);
-        let rest = if stretches.is_empty() { "No row is above that, so a register cap may get there without spills." } else { "Above that line:" };
+        let goal = format!(
+            "{} must go to reach {} warps: {} registers, or {live} live.",
+            counted(registers - step.registers, "register"),
+            step.warps,
+            step.registers
+        );
+        let rest = if stretches.is_empty() {
+            "No row is above that, so a register cap may get there without spills."
+        } else {
+            "Above that line:"
+        };
         notes.say(0, &format!("{goal} {rest}"), Role::Plain);
         notes.list(stretches.into_iter(), |notes, (rows, top)| {
             let spans = vec![

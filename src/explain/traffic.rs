@@ -17,7 +17,8 @@ const KINDS: [(AccessKind, &str); 5] = [
 
 /// `440 B stored, 380 B loaded`
 pub(super) fn traffic<'a>(stories: impl Iterator<Item = &'a Story>) -> String {
-    let (stores, loads) = stories.fold((0, 0), |(stores, loads), story| (stores + story.store_bytes, loads + story.load_bytes));
+    let (stores, loads) =
+        stories.fold((0, 0), |(stores, loads), story| (stores + story.store_bytes, loads + story.load_bytes));
     format!("{stores} B stored, {loads} B loaded")
 }
 
@@ -33,7 +34,11 @@ impl Explainer<'_> {
             None => notes.say(0, "No spills.", Role::Good),
         }
         if !self.analysis.spills.exact {
-            notes.say(0, "Inferred: this input has no spill tags. A cubin from CUDA 12.6 or later has them.", Role::Warning);
+            notes.say(
+                0,
+                "Inferred: this input has no spill tags. A cubin from CUDA 12.6 or later has them.",
+                Role::Warning,
+            );
         }
         for (kind, title) in KINDS {
             let own: Vec<&Story> = stories.iter().filter(|story| story.kind == kind).collect();
@@ -47,9 +52,13 @@ impl Explainer<'_> {
 
     fn tell_story(&self, notes: &mut Notes, story: &Story) {
         let Some(made) = story.subject() else { return };
-        let depth = if story.loop_depth > 0 { format!("loop depth {}", story.loop_depth) } else { "no loop".to_owned() };
+        let depth =
+            if story.loop_depth > 0 { format!("loop depth {}", story.loop_depth) } else { "no loop".to_owned() };
         let spans = vec![
-            span(format!("{:4} B  ", story.store_bytes + story.load_bytes), if story.is_spill() { Role::Spill } else { Role::Local }),
+            span(
+                format!("{:4} B  ", story.store_bytes + story.load_bytes),
+                if story.is_spill() { Role::Spill } else { Role::Local },
+            ),
             span(format!("{:2} st {:2} ld  ", story.stores.len(), story.loads.len()), Role::Plain),
             span(format!("{depth:12}  "), if story.loop_depth > 0 { Role::Warning } else { Role::Faint }),
             span(format!("{}  ", self.place(made)), Role::Source),
@@ -73,15 +82,27 @@ impl Explainer<'_> {
             let (shape, profile) = (&self.analysis.loops[id], &self.insight.loops[id]);
             let spans = vec![
                 span(format!("{}  ", self.place(shape.latch)), Role::Source),
-                span(format!("depth {}, peak {}, ", shape.depth, self.analysis.rows[profile.peak_row].live), Role::Strong),
+                span(
+                    format!("depth {}, peak {}, ", shape.depth, self.analysis.rows[profile.peak_row].live),
+                    Role::Strong,
+                ),
                 span(format!("{}  ", counted(profile.instructions, "instruction")), Role::Plain),
                 span(format!("{}-{}", self.address(shape.header), self.address(shape.latch)), Role::Address),
             ];
             notes.entry(spans, Some(shape.header), vec![profile.peak_row, shape.latch]);
-            let held = format!("{} carried, {} idle, {}", profile.carried.len(), profile.idle.len(), counted(profile.accumulators, "accumulator"));
+            let held = format!(
+                "{} carried, {} idle, {}",
+                profile.carried.len(),
+                profile.idle.len(),
+                counted(profile.accumulators, "accumulator")
+            );
             notes.say(2, &held, Role::Plain);
             if profile.spill_store_bytes + profile.spill_load_bytes > 0 {
-                notes.say(2, &format!("spills: {} B stored, {} B loaded", profile.spill_store_bytes, profile.spill_load_bytes), Role::Spill);
+                notes.say(
+                    2,
+                    &format!("spills: {} B stored, {} B loaded", profile.spill_store_bytes, profile.spill_load_bytes),
+                    Role::Spill,
+                );
             }
             if let Some(ratios) = intensity(profile) {
                 notes.say(2, &ratios, Role::Plain);
@@ -98,7 +119,10 @@ impl Explainer<'_> {
             notes.say(0, "No calls.", Role::Faint);
         }
         notes.list(self.insight.callees.iter(), |notes, callee| {
-            let spans = vec![span(format!("{}  ", callee.name), Role::Strong), span(count(callee.sites.len(), "call"), Role::Plain)];
+            let spans = vec![
+                span(format!("{}  ", callee.name), Role::Strong),
+                span(count(callee.sites.len(), "call"), Role::Plain),
+            ];
             notes.entry(spans, callee.sites.first().copied(), callee.sites.clone());
             notes.say(2, &call_cost(callee), Role::Plain);
             if let Some(helper) = callee.helper {
@@ -111,21 +135,32 @@ impl Explainer<'_> {
 /// Math per load and the share of reused operands, which rise as register tiling gets better.
 pub(super) fn intensity(profile: &LoopProfile) -> Option<String> {
     let math = Some(profile.math()).filter(|&math| math > 0)?;
-    let per = |loads: u32, space: &str| (loads > 0).then(|| format!("{:.1} math per {space} load", f64::from(math) / f64::from(loads)));
+    let per = |loads: u32, space: &str| {
+        (loads > 0).then(|| format!("{:.1} math per {space} load", f64::from(math) / f64::from(loads)))
+    };
     let reuse = (100 * u64::from(profile.reused_operands)).checked_div(profile.operands.into());
-    let parts = [per(profile.shared_loads, "shared"), per(profile.global_loads, "global"), reuse.map(|share| format!("{share}% of operands reused"))];
+    let parts = [
+        per(profile.shared_loads, "shared"),
+        per(profile.global_loads, "global"),
+        reuse.map(|share| format!("{share}% of operands reused")),
+    ];
     Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|text| !text.is_empty())
 }
 
 pub(super) fn call_cost(callee: &Callee) -> String {
     let from = if callee.lines.is_empty() { String::new() } else { format!("Called from {}. ", series(&callee.lines)) };
     let cost = match callee.adds {
-        Some(adds) => format!("It adds up to {} to a call site, reaching {} live.", counted(adds, "register"), callee.reaches),
+        Some(adds) => {
+            format!("It adds up to {} to a call site, reaching {} live.", counted(adds, "register"), callee.reaches)
+        }
         None => format!("Its own registers are not in this listing; up to {} are live at a call.", callee.reaches),
     };
     let spills = match (callee.spill_bytes_near, callee.slots_across) {
         (0, 0) => String::new(),
-        (near, slots) => format!(" {near} B of spills lie next to the calls, and up to {} are live across one.", counted(slots, "spill slot")),
+        (near, slots) => format!(
+            " {near} B of spills lie next to the calls, and up to {} are live across one.",
+            counted(slots, "spill slot")
+        ),
     };
     format!("{from}{cost}{spills}")
 }

@@ -40,6 +40,8 @@ pub struct Request {
     pub kernel: Option<regex::Regex>,
     pub arch: Option<Arch>,
     pub no_cache: bool,
+    /// Where else to look for source files.
+    pub source_roots: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug)]

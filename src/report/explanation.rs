@@ -14,7 +14,9 @@ use std::collections::BTreeMap;
 pub fn explanation_text(summary: &Summary, explainer: &Explainer<'_>, row: usize, page: Page) -> String {
     let (analysis, insight, mut out) = (explainer.analysis, explainer.insight, String::new());
     heading(&mut out, summary, page);
-    let aside = |out: &mut String, words: &str, role: Role| wrap(words, role, explainer.width).iter().for_each(|line| page.line(out, line));
+    let aside = |out: &mut String, words: &str, role: Role| {
+        wrap(words, role, explainer.width).iter().for_each(|line| page.line(out, line))
+    };
     if !summary.approximate.is_empty() {
         aside(&mut out, &format!("Approximate: {}.", summary.approximate.join("; ")), Role::Warning);
     }
@@ -149,7 +151,11 @@ impl Explanation {
         let addresses = |rows: &[usize]| rows.iter().map(|&row| address(row)).collect();
         let place = |row: Option<usize>| {
             let line = row.and_then(|row| SourceLine::of(analysis, row));
-            Place { address: row.map(address), file: line.as_ref().map(|line| line.file.to_string()), line: line.map(|line| line.line) }
+            Place {
+                address: row.map(address),
+                file: line.as_ref().map(|line| line.file.to_string()),
+                line: line.map(|line| line.line),
+            }
         };
         let groups = insight.groups(analysis, row);
         let groups = groups.iter().zip(insight.next_uses(analysis, row, &groups)).map(|(group, next_use)| Group {
