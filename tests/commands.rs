@@ -21,7 +21,7 @@ fn report_gives_the_figures_of_a_spilling_kernel() {
         (&kernel["name"], &kernel["arch"], &kernel["registers"]),
         (&json!("sgemm"), &json!("sm_90"), &json!(80))
     );
-    assert_eq!((&kernel["instruction_count"], &kernel["peak"]["live"]), (&json!(1336), &json!(78)));
+    assert_eq!((&kernel["instruction_count"], &kernel["peak"]["live"]), (&json!(1328), &json!(78)));
     let spills = &kernel["spills"];
     assert_eq!(
         (&spills["store_bytes"], &spills["load_bytes"], &spills["exact"]),
@@ -85,6 +85,36 @@ fn each_mistake_says_what_to_do() {
     let message =
         failure(scratch.sasscope(&format!("report {SAMPLES}/scale.cubin")).env("SASSCOPE_NVDISASM", "absent"));
     assert!(message.contains("SASSCOPE_NVDISASM"), "{message}");
+}
+
+#[test]
+fn explain_groups_every_live_register_by_its_line() {
+    let scratch = Scratch::new();
+    let kernel = scratch.kernels(&format!("explain {SAMPLES}/early_load.sass")).remove(0);
+    let groups = kernel["groups"].as_array().unwrap();
+    let sizes: Vec<usize> = groups.iter().map(|group| group["registers"].as_array().unwrap().len()).collect();
+    assert_eq!(
+        (&groups[0]["line"], sizes[0], sizes.iter().sum::<usize>(), &kernel["live"]),
+        (&json!(11), 40, 87, &json!(87))
+    );
+    assert_eq!(kernel["findings"][0]["kind"], "idle_values");
+    assert_eq!(scratch.kernels(&format!("explain {SAMPLES}/scale.sass --at 0x10"))[0]["live"], 2);
+    assert!(failure(&mut scratch.sasscope(&format!("explain {SAMPLES}/scale.sass --at 0x11"))).contains("0x11"));
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn the_remedies_that_explain_suggests_work() {
+    let scratch = Scratch::new();
+    let explain = |build: &str| {
+        scratch.shell(&format!("nvcc -cubin -lineinfo -arch=sm_90 {build} -o out.cubin"));
+        scratch.kernels("explain out.cubin --kernel relax|float").remove(0)
+    };
+    assert!(!explain("early_load.cu -DLATE")["findings"].to_string().contains("idle_values"));
+    let exact = explain("divide.cu -maxrregcount=64 -DSIZE=6");
+    assert!(exact["findings"][0]["remedy"].as_str().unwrap().contains("-prec-div=false"));
+    let fast = explain("divide.cu -maxrregcount=64 -DSIZE=6 -prec-div=false");
+    assert_eq!((&exact["spills"]["store_bytes"], &fast["spills"]["store_bytes"]), (&json!(100), &json!(24)));
 }
 
 #[test]

@@ -300,12 +300,9 @@ impl Explainer<'_> {
             return None;
         }
         let stretches = stretches_above(self.analysis, live);
+        let peak = u32::from(self.analysis.peaks.first()?.live);
         let above = match stretches.first() {
-            Some(&(_, top)) => format!(
-                "Pressure must fall to {live} live; it reaches {} at {}.",
-                self.analysis.rows[top].live,
-                self.place(top)
-            ),
+            Some(&(_, top)) => format!("Pressure must fall to {live} live; it reaches {peak} at {}.", self.place(top)),
             None => format!("No row needs more than the {live} live that this allows."),
         };
         Some(Finding {
@@ -317,10 +314,14 @@ impl Explainer<'_> {
                 step.warps
             ),
             evidence: format!("{} {above}", self.residency()),
-            remedy: Some(format!(
-                "a cap of {} (launch bounds or -maxrregcount); then check for spills, and time it",
-                step.registers
-            )),
+            remedy: Some(if peak <= live + live / 16 {
+                format!(
+                    "a cap of {} (launch bounds or -maxrregcount); then check for spills, and time it",
+                    step.registers
+                )
+            } else {
+                "keep fewer values live there. A register cap alone would probably spill".to_owned()
+            }),
             row: stretches.first().map(|&(_, top)| top),
         })
     }
@@ -328,7 +329,7 @@ impl Explainer<'_> {
     fn accumulators(&self) -> Option<Finding> {
         let id = self.ranked_loops().into_iter().min_by_key(|&id| Reverse(self.insight.loops[id].accumulators))?;
         let profile = Some(&self.insight.loops[id]).filter(|profile| profile.accumulators >= 8)?;
-        let ratios = intensity(profile).map_or_else(String::new, |ratios| format!(" It does {ratios}."));
+        let ratios = intensity(profile).map_or_else(String::new, |ratios| format!(" In that loop: {ratios}."));
         Some(Finding {
             kind: Kind::Accumulators,
             headline: format!("{} accumulators are carried by {}.", profile.accumulators, self.loop_name(id)),

@@ -50,7 +50,7 @@ impl Explainer<'_> {
         };
         item(allocation.live.to_string(), "live at the peak".to_owned(), Role::Plain, peak);
         if !allocation.holes.is_empty() {
-            let words = format!("holes, free at the peak but below {}: {}", allocation.highest, allocation.holes);
+            let words = format!("in holes, free at the peak but below {}: {}", allocation.highest, allocation.holes);
             item(format!("+ {}", allocation.holes.len()), words, Role::Plain, None);
         }
         if allocation.reserved > 0 {

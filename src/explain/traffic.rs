@@ -61,6 +61,7 @@ impl Explainer<'_> {
             ),
             span(format!("{:2} st {:2} ld  ", story.stores.len(), story.loads.len()), Role::Plain),
             span(format!("{depth:12}  "), if story.loop_depth > 0 { Role::Warning } else { Role::Faint }),
+            span(format!("{:6}  ", self.address(story.rows()[0])), Role::Address),
             span(format!("{}  ", self.place(made)), Role::Source),
             span(self.code(made), Role::Plain),
         ];

@@ -177,7 +177,7 @@ fn origin_column<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resour
         .any(|kernel| *paths.entry((file_name(kernel), &kernel.variant)).or_insert(&kernel.path) != &kernel.path);
     let origins = kernels.map(|kernel| {
         let file = if names_clash { Some(&*kernel.path) } else { file_name(kernel).filter(|_| several_files) };
-        let variant = kernel.variant.as_deref().filter(|variant| Some(*variant) != file);
+        let variant = kernel.variant.as_deref().filter(|variant| file.is_none_or(|file| !file.contains(variant)));
         cell(&Vec::from_iter(file.into_iter().chain(variant)).join(" "), Role::Source)
     });
     table.column("from", Kind::Text, origins);
