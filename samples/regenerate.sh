@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rebuilds every listing and cubin in samples/ with the nvcc, ptxas and nvdisasm on PATH.
+# Rebuilds every listing and cubin in samples/ and tests/debug/ with the nvcc, ptxas and nvdisasm on PATH.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
@@ -33,3 +33,14 @@ sample control control.cu sm_90 ""
 sample early_load early_load.cu sm_90 ""
 sample warp_roles warp_roles.cu sm_90a ""
 cp "$scratch/scale.cubin" "$scratch/sgemm_spills.cubin" samples/
+
+# The tests' -G cubin, and the same kernel optimised. ptxas records its arguments, so they name no folder.
+for build in debug:-G:-g optimised:-lineinfo:-lineinfo; do
+  IFS=: read -r name nvcc_flag ptxas_flag <<<"$build"
+  nvcc -ptx "$nvcc_flag" -arch=compute_90 tests/debug/named.cu -o - |
+    sed -E -e '/^[[:space:]]*\.file/ s#"[^"]*/(tests|include)/#"\1/#' >"$scratch/$name.ptx"
+  (cd "$scratch" && ptxas "$ptxas_flag" -arch=sm_90 "$name.ptx" -o "$name.cubin")
+  # DWARF holds the working directory. Offsets must not move, so as many slashes take its place.
+  LC_ALL=C sed "s#$PWD#${PWD//?//}#g" "$scratch/$name.cubin" >"tests/debug/$name.cubin"
+  nvdisasm -c "tests/debug/$name.cubin" | trim >"tests/debug/$name.sass"
+done

@@ -3,6 +3,7 @@
 use super::attributes::{self, Attribute};
 use super::elf::{Elf, Section, Symbol};
 use super::lines::{self, Lines};
+use super::variables::{self, DebugData};
 use super::{Damage, printable, u32_at, u64_at};
 use crate::sass::{Arch, Code, KernelInfo, Version};
 use std::cell::{OnceCell, RefCell};
@@ -33,7 +34,7 @@ pub struct Function {
     pub symbol: u32,
     /// A hash of all that its disassembly depends on, and of nothing in other kernels.
     pub code_key: u128,
-    /// A hash of its code, resources and source lines.
+    /// A hash of its code, resources, source lines and variable names.
     pub fingerprint: u128,
     /// A hash of its name, opcodes and first registers, which device linking leaves alone.
     pub outline: u64,
@@ -50,6 +51,7 @@ pub struct Cubin<'a> {
     /// What belongs to each section, by its index.
     parts: Vec<Parts<'a>>,
     source_lines: Lines,
+    debug_data: DebugData<'a>,
     ptx_lines: OnceCell<Lines>,
     ptx_texts: RefCell<HashMap<Arc<str>, Option<PtxText>>>,
 }
@@ -84,6 +86,7 @@ impl<'a> Cubin<'a> {
             toolkit: Version::in_banner(&tools).or_else(|| attributes::release(u32_at(bytes, 20)?)),
             parts,
             source_lines: Lines::read(&elf, b".debug_line"),
+            debug_data: DebugData::read(&elf),
             ptx_lines: OnceCell::new(),
             ptx_texts: RefCell::default(),
             elf,
@@ -116,7 +119,7 @@ impl<'a> Cubin<'a> {
                 stack_bytes: usage.stack_bytes.filter(|&bytes| bytes != u32::MAX),
                 shared_bytes: self.without_reserved(parts.shared_bytes).try_into().ok(),
                 ptxas: self.toolkit,
-                is_debug_build: Some(self.elf.section(b".nv_debug_info_reg_sass").is_some()),
+                is_debug_build: self.is_debug_build(name, index),
                 ..KernelInfo::default()
             };
             let records = attributes::records(parts.attributes)?;
@@ -126,13 +129,14 @@ impl<'a> Cubin<'a> {
             self.hash_code(index, &records, &mut hasher);
             let code_key = hasher.digest128();
             (&info, attributes::spill_offsets(&records), self.source_lines.of(index)).hash(&mut hasher);
+            self.debug_data.names(index).hash(&mut hasher);
             let (fingerprint, outline) = (hasher.digest128(), self.outline(section));
             functions.push(Function { info, section: index, symbol, code_key, fingerprint, outline });
         }
         Ok(functions)
     }
 
-    /// Adds encodings, spill tags, source lines and PTX to the disassembly of a section.
+    /// Adds encodings, spill tags, source lines, PTX and variables to the disassembly of a section.
     pub fn annotate(&self, section: usize, code: &mut Code) {
         let bytes = self.elf.sections[section].data;
         let spills =
@@ -147,11 +151,29 @@ impl<'a> Cubin<'a> {
             self.parts[section].symbols.iter().map(|&symbol| self.symbol(symbol).value).collect();
         starts.sort_unstable();
         lines::locate(self.source_lines.of(section), &starts, code);
+        self.add_ptx(section, &starts, code);
+        self.add_variables(section, code);
+    }
 
+    fn is_debug_build(&self, name: &[u8], section: usize) -> Option<bool> {
+        self.debug_data.is_debug_build(name, section, !self.source_lines.of(section).is_empty())
+    }
+
+    fn add_variables(&self, section: usize, code: &mut Code) {
+        let name = self.elf.sections[section].name.strip_prefix(b".text.").unwrap_or_default();
+        if self.is_debug_build(name, section) == Some(true) {
+            let mut info = KernelInfo::default();
+            attributes::describe(&attributes::records(self.parts[section].attributes).unwrap_or_default(), &mut info);
+            let function = variables::Function { name, section, arch: self.target.arch, parameters: &info.parameters };
+            code.variables = self.debug_data.variables(&function, code).unwrap_or_default();
+        }
+    }
+
+    fn add_ptx(&self, section: usize, starts: &[u64], code: &mut Code) {
         let rows = self.ptx_lines.get_or_init(|| Lines::read(&self.elf, b".nv_debug_line_sass")).of(section);
         let Some(file) = rows.first().map(|row| &row.file) else { return };
         code.ptx = self.ptx_text(file.clone().unwrap_or_else(|| PTX_SECTION.into()));
-        let (row_at, length) = (lines::finder(rows, &starts), code.ptx.as_ref().map_or(0, |text| text.len()));
+        let (row_at, length) = (lines::finder(rows, starts), code.ptx.as_ref().map_or(0, |text| text.len()));
         for instruction in &mut code.instructions {
             let row = row_at(instruction.address).map(|row| &rows[row]);
             let row = row.filter(|row| row.file == *file && row.line as usize <= length);

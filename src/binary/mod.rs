@@ -10,6 +10,7 @@ pub mod fixtures;
 mod lines;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 pub use container::{Contents, contents, is_container};
 pub use cubin::{Cubin, Function, Target};

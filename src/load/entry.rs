@@ -20,7 +20,7 @@ pub struct Entry {
     /// Tells kernels of one name and architecture apart, with `path`: a Triton variant's settings,
     /// an archive member, `#2` for a repeat within one file.
     pub variant: Option<String>,
-    /// Equal only for kernels with equal code, resources and line info.
+    /// Equal only for kernels with equal code, resources, line info and variable names.
     pub fingerprint: u128,
     pub modified: Option<SystemTime>,
     pub(super) source: Source,

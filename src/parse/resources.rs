@@ -41,6 +41,8 @@ pub struct Resources {
     pub is_relocatable: bool,
     /// nvdisasm's closing `SYMBOLS` banner was reached, so no shared section is still to come.
     pub is_complete: bool,
+    /// It has the table of registers that only `-G` writes.
+    is_debug_build: bool,
 }
 
 #[derive(Default)]
@@ -98,6 +100,7 @@ impl Resources {
         } else if name == ".note.nv.tkinfo" {
             Section::Toolkit
         } else {
+            self.is_debug_build |= name == ".nv_debug_info_reg_sass";
             Section::Other
         };
     }
@@ -217,6 +220,7 @@ impl Resources {
                     .filter(|&bytes| bytes != u32::MAX && (bytes > 0 || !self.has_separate_functions)),
                 shared_bytes,
                 ptxas,
+                is_debug_build: self.is_debug_build.then_some(true),
                 ..facts.info
             };
         }

@@ -31,7 +31,8 @@ impl Variables {
         Self(with_reach.collect())
     }
 
-    /// The variables in `reg` just before the instruction at `address` runs, innermost scope first.
+    /// The variables in `reg` on the row at `address`, innermost scope first. Where that
+    /// instruction writes `reg`, they are those of the new value.
     pub fn names(&self, address: u32, reg: Reg) -> Vec<&str> {
         let begun = self.0.partition_point(|(holding, _)| (holding.reg, holding.addresses.start) <= (reg, address));
         let near = self.0[..begun].iter().rev().take_while(|(holding, reach)| holding.reg == reg && *reach > address);

@@ -189,3 +189,15 @@ fn only_the_bytes_that_were_listed_are_disassembled() {
         }
     }
 }
+
+#[test]
+fn variables_are_named_inside_an_object_with_and_without_the_cache() {
+    let (folder, cubin) = (Folder::new(), include_bytes!("../../../tests/debug/debug.cubin"));
+    folder.write("debug.txt", include_str!("../../../tests/debug/debug.sass"));
+    let loader = folder.loader(&object(".nv_fatbin", &fatbin(&[Item::Zstd(cubin)])), r#"cat "$here/debug.txt""#);
+    let mut entries = Listed::by(&loader).entries;
+    entries.retain(|entry| entry.info.name == "named");
+    let [first, second] = [(); 2].map(|()| fetch(&loader, &entries, &Cancel::default()).remove(0).unwrap());
+    assert!(first.info.is_debug_build == Some(true) && !first.code.variables.is_empty());
+    assert_eq!((first.code.variables, folder.runs().len()), (second.code.variables, 1));
+}
