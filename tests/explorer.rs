@@ -97,3 +97,14 @@ fn a_rebuild_shows_its_new_numbers() {
     terminal.wait_for("regs 146→80").wait_for("440/380 B").wait_for("only spills").wait_for("STL");
     assert!(terminal.press("q").finish().success());
 }
+
+#[test]
+fn an_editor_has_the_terminal_and_its_keys_until_it_ends() {
+    let editor = r#"f() { echo "editing $1 ${2##*/}"; read word; test "$word" = saved; }; f"#;
+    let mut terminal = Terminal::run(&format!("cat samples/scale.sass | VISUAL='{editor}' \"$SASSCOPE\" -"));
+    terminal.wait_for("0x0000").press("l").wait_for("__global__").press("gE").wait_for("editing +1 scale.cu");
+    assert!(terminal.is_restored());
+    terminal.press("saved\n").wait_for("? help").press("E").wait_until("the editor", Terminal::is_restored);
+    terminal.press("other\n").wait_for("ended with");
+    assert!(terminal.press("q").finish().success());
+}

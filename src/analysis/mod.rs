@@ -163,6 +163,7 @@ impl Analysis {
     }
 
     /// The rows that can follow `row` in its function, stepping over calls.
+    #[cfg(test)]
     pub fn successors(&self, row: usize) -> impl Iterator<Item = usize> + '_ {
         successors(&self.rows, row)
     }

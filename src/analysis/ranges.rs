@@ -17,33 +17,53 @@ impl Analysis {
         self.rows[row].effects.reads | self.call_at(row).map_or(RegSet::EMPTY, |call| call.reads)
     }
 
-    /// What a row may write, with whatever a call overwrites.
-    pub fn writes(&self, row: usize) -> RegSet {
-        self.rows[row].effects.writes | self.call_at(row).map_or(RegSet::EMPTY, |call| call.writes)
-    }
-
     fn call_at(&self, row: usize) -> Option<&super::CallSite> {
         self.rows[row].is_call().then(|| self.calls.get(&row))?
     }
 
     /// The unbroken stretch around `row` in which `reg` is occupied. An update in place continues it.
     pub fn live_range(&self, row: usize, reg: Reg) -> LiveRange {
-        let holds_after = |row: usize| (self.rows[row].live_in | self.writes(row)).contains(reg);
+        let writes = |row: usize| {
+            self.rows[row].effects.writes.contains(reg)
+                || self.call_at(row).is_some_and(|call| call.writes.contains(reg))
+        };
+        let reads = |row: usize| {
+            self.rows[row].effects.reads.contains(reg) || self.call_at(row).is_some_and(|call| call.reads.contains(reg))
+        };
         let holds_before = |row: usize| self.rows[row].live_in.contains(reg);
+        let holds_after = |row: usize| holds_before(row) || writes(row);
+        let (blocks, mut range) = (&self.graph.blocks, LiveRange::default());
         let mut inside = vec![false; self.rows.len()];
-        let mut work = Vec::from_iter((self.rows[row].occupied.contains(reg) || holds_after(row)).then_some(row));
-        while let Some(row) = work.pop() {
-            if !std::mem::replace(&mut inside[row], true) {
-                work.extend(self.successors(row).filter(|&next| holds_after(row) && holds_before(next)));
-                work.extend(self.predecessors(row).filter(|&previous| holds_before(row) && holds_after(previous)));
+        let is_occupied = self.rows[row].occupied.contains(reg) || holds_after(row);
+        let mut work = Vec::from_iter(is_occupied.then(|| (self.graph.block_of(row), row)));
+        // Each step takes a whole run of rows within a block.
+        while let Some((block, row)) = work.pop() {
+            if inside[row] {
+                continue;
+            }
+            let (block, mut first, mut last) = (&blocks[block], row, row);
+            while first > block.rows.start && holds_before(first) && holds_after(first - 1) {
+                first -= 1;
+            }
+            while last < block.last() && holds_after(last) && holds_before(last + 1) {
+                last += 1;
+            }
+            inside[first..=last].fill(true);
+            range.writes.extend((first..=last).filter(|&row| writes(row)));
+            range.reads.extend((first..=last).filter(|&row| reads(row)));
+            if last == block.last() && holds_after(last) {
+                let starts = block.successors.iter().map(|&next| (next, blocks[next].rows.start));
+                work.extend(starts.filter(|&(_, row)| holds_before(row)));
+            }
+            if first == block.rows.start && holds_before(first) {
+                let ends = block.predecessors.iter().map(|&previous| (previous, blocks[previous].last()));
+                work.extend(ends.filter(|&(_, row)| holds_after(row)));
             }
         }
-        let rows: Vec<usize> = (0..inside.len()).filter(|&row| inside[row]).collect();
-        LiveRange {
-            writes: rows.iter().copied().filter(|&row| self.writes(row).contains(reg)).collect(),
-            reads: rows.iter().copied().filter(|&row| self.reads(row).contains(reg)).collect(),
-            rows,
-        }
+        range.rows = (0..inside.len()).filter(|&row| inside[row]).collect();
+        range.writes.sort_unstable();
+        range.reads.sort_unstable();
+        range
     }
 }
 

@@ -142,6 +142,7 @@ impl Listing {
         let predicates: usize =
             self.predicate_groups().map(|(file, regs)| file.prefix().len() + regs.len() as usize + 1).sum();
         let gutter = 4
+            + spaced(self.spill_slots_width())
             + spaced(columns.bar)
             + columns.lanes.map_or(0, |lanes| lanes.count + 2)
             + 4 * usize::from(columns.nvdisasm)
@@ -149,6 +150,11 @@ impl Listing {
             + predicates * usize::from(columns.predicates);
         let source = if columns.source == 0 { 0 } else { columns.source + 2 };
         gutter + self.widths.address + 1 + spaced(columns.arrows) + self.widths.prefix + columns.text + source
+    }
+
+    /// Of `+12`.
+    pub(super) fn spill_slots_width(&self) -> usize {
+        self.most_spill_slots.checked_ilog10().map_or(0, |digits| digits.max(1) as usize + 2)
     }
 
     /// The predicate registers in use, by file.

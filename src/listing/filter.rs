@@ -73,8 +73,12 @@ impl Filter {
 
     /// The rows that pass and their context, in order.
     pub fn rows(&self, analysis: &Analysis) -> Vec<usize> {
+        self.rows_among(analysis, 0..analysis.rows.len())
+    }
+
+    fn rows_among(&self, analysis: &Analysis, candidates: impl Iterator<Item = usize>) -> Vec<usize> {
         let mut shown: Vec<usize> = Vec::new();
-        for row in (0..analysis.rows.len()).filter(|&row| self.keeps(analysis, row)) {
+        for row in candidates.filter(|&row| self.keeps(analysis, row)) {
             let first = row.saturating_sub(self.context).max(shown.last().map_or(0, |last| last + 1));
             shown.extend(first..=row.saturating_add(self.context).min(analysis.rows.len() - 1));
         }
@@ -101,9 +105,14 @@ impl Line {
 impl Listing {
     /// The rows that `filter` shows, with their labels. As in grep, gaps are marked only when there is context.
     pub fn lines(&self, filter: &Filter) -> Vec<Line> {
-        let mut lines: Vec<Line> = Vec::new();
+        let rows = match filter.only {
+            None if !filter.is_active() => (0..self.analysis.rows.len()).collect(),
+            None | Some(Only::Flow) => filter.rows(&self.analysis),
+            Some(_) => filter.rows_among(&self.analysis, self.memory_rows.iter().copied()),
+        };
+        let mut lines: Vec<Line> = Vec::with_capacity(rows.len() + self.labels().count());
         let mut labelled = self.labels().map(|(row, _)| row).peekable();
-        for row in filter.rows(&self.analysis) {
+        for row in rows {
             if filter.context > 0 && lines.last().is_some_and(|last| last.row() + 1 < row) {
                 lines.push(Line::Gap(row));
             }

@@ -52,9 +52,39 @@ impl Lanes {
 }
 
 impl Listing {
+    /// The target, and the cell of a bar that its line takes.
+    fn target_cell(&self, width: usize) -> Option<(u32, usize)> {
+        let target = self.target.filter(|&target| width >= 3 && target < self.budget)?;
+        Some((target, ((width - 1) * target as usize / self.budget as usize).clamp(1, width - 2)))
+    }
+
+    /// The two sides of the line are scaled apart, so that a bar crosses it exactly when its row is over the target.
+    fn heat_bar(&self, row: usize, width: usize, out: &mut Vec<Span<'_>>) {
+        let (facts, heat) = (&self.analysis.rows[row], Role::Heat(self.heat(row)));
+        let live = u32::from(facts.live);
+        match self.target_cell(width).filter(|_| facts.budget.is_none()) {
+            Some((target, cell)) => out.extend([
+                Span::new(bar(live, target, cell), heat),
+                Span::new(glyphs::DASHED_VERTICAL, Role::Faint),
+                Span::new(bar(live.saturating_sub(target), self.budget - target, width - 1 - cell) + " ", heat),
+            ]),
+            None => out.push(Span::new(bar(live, self.budget_at(row), width) + " ", heat)),
+        }
+    }
+
     pub(super) fn gutter_header(&self, columns: &Columns) -> String {
         let mut header = String::from("live");
-        header += &" ".repeat(columns.bar + usize::from(columns.bar > 0));
+        let slots = self.spill_slots_width();
+        if slots > 0 {
+            header += &format!("{:>slots$} ", "sp");
+        }
+        header += &match self.target_cell(columns.bar) {
+            Some((target, cell)) => {
+                let label = Some(target.to_string()).filter(|label| label.len() < cell).unwrap_or_default();
+                format!("{label:>cell$}{:1$}", glyphs::DASHED_VERTICAL, columns.bar + 1 - cell)
+            }
+            None => " ".repeat(columns.bar + usize::from(columns.bar > 0)),
+        };
         if let Some(lanes) = columns.lanes {
             header += " ";
             header += &lanes.ruler(self.lane_count());
@@ -74,10 +104,14 @@ impl Listing {
         if !facts.reachable {
             return out.push(Span::blank(self.gutter_header(columns).chars().count()));
         }
-        let heat = Role::Heat(self.heat(facts.live));
-        out.push(Span::new(format!("{:3} ", facts.live), heat));
+        out.push(Span::new(format!("{:3} ", facts.live), Role::Heat(self.heat(row))));
+        match (self.spill_slots_width(), self.spill_slots(row)) {
+            (0, _) => {}
+            (width, 0) => out.push(Span::blank(width + 1)),
+            (width, slots) => out.push(Span::new(format!("{:>width$} ", format!("+{slots}")), Role::Spill)),
+        }
         if columns.bar > 0 {
-            out.push(Span::new(bar(facts.live.into(), self.budget, columns.bar) + " ", heat));
+            self.heat_bar(row, columns.bar, out);
         }
         let lane = |reg: Reg| {
             let cell = lane(facts, reg);

@@ -1,6 +1,7 @@
 //! Rows as semantic spans: the one renderer behind both the explorer and `dump`.
 
 mod arrows;
+mod code;
 mod columns;
 mod filter;
 pub mod glyphs;
@@ -13,6 +14,7 @@ mod span;
 mod tests;
 pub mod text;
 
+pub use code::{Language, Unclosed};
 pub use columns::{Columns, Lanes, Wishes};
 pub use filter::{Filter, Line, Only, is_spill};
 pub use gutter::bar;
@@ -32,6 +34,13 @@ pub struct Listing {
     pub analysis: Analysis,
     /// The register count that a full heat bar stands for.
     pub budget: u32,
+    /// The live count to get under for the next step of occupancy, drawn as a line through the bars.
+    pub target: Option<u32>,
+    /// For each row, the spill slots that hold a value. Empty if that is not shown.
+    spill_slots: Vec<u32>,
+    most_spill_slots: u32,
+    /// Those that touch local memory or spill, so that filtering for them need not visit every row.
+    memory_rows: Vec<usize>,
     labels: Labels,
     arrows: Arrows,
     widths: Widths,
@@ -43,11 +52,33 @@ impl Listing {
         let budget = analysis.kernel.info.registers.unwrap_or(0).max(peak).max(1);
         Self {
             budget,
+            target: None,
+            spill_slots: Vec::new(),
+            most_spill_slots: 0,
+            memory_rows: (0..analysis.rows.len()).filter(|&row| analysis.rows[row].memory.is_some()).collect(),
             labels: Labels::of(&analysis),
             arrows: Arrows::of(&analysis),
             widths: Widths::of(&analysis),
             analysis,
         }
+    }
+
+    /// Adds a column of live spill slots, if any is ever live.
+    pub fn with_spill_slots(self, slots: &[u32]) -> Self {
+        Self { spill_slots: slots.to_vec(), most_spill_slots: slots.iter().copied().max().unwrap_or(0), ..self }
+    }
+
+    pub fn spill_slots(&self, row: usize) -> u32 {
+        self.spill_slots.get(row).copied().unwrap_or(0)
+    }
+
+    pub const fn most_spill_slots(&self) -> u32 {
+        self.most_spill_slots
+    }
+
+    /// The kernel's budget, or the one that `setmaxnreg` has set for this row.
+    pub fn budget_at(&self, row: usize) -> u32 {
+        self.analysis.rows[row].budget.map_or(self.budget, u32::from)
     }
 
     /// The input's label for this row, or one made from its address if code goes there.
@@ -60,8 +91,8 @@ impl Listing {
         self.labels.iter()
     }
 
-    pub fn heat(&self, live: u8) -> Heat {
-        Heat::of(live.into(), self.budget)
+    pub fn heat(&self, row: usize) -> Heat {
+        Heat::of(self.analysis.rows[row].live.into(), self.budget_at(row))
     }
 
     /// One more than the highest general register in use.

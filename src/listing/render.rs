@@ -26,7 +26,7 @@ pub struct Pick {
 impl Pick {
     pub const WIDTH: usize = 5;
 
-    fn covers(&self, row: usize) -> bool {
+    pub fn covers(&self, row: usize) -> bool {
         self.range.rows.binary_search(&row).is_ok()
     }
 }

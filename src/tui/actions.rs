@@ -36,7 +36,9 @@ impl App {
             _ if self.is_visiting() => {}
             _ => {
                 let was_filtered = self.view.as_ref().is_some_and(|view| view.filter().is_active());
-                self.run_on_view(command);
+                if !self.run_on_panes(command) {
+                    self.run_on_view(command);
+                }
                 let is_jump = !matches!(command, Command::FilterSpills | Command::Cancel);
                 if is_jump && was_filtered && self.view.as_ref().is_some_and(|view| !view.filter().is_active()) {
                     self.say("The filter hid this row, so it is now off");
@@ -67,7 +69,7 @@ impl App {
         self.open(entries[next as usize].clone(), Purpose::Visit);
     }
 
-    fn run_on_view(&mut self, command: Command) {
+    pub fn run_on_view(&mut self, command: Command) {
         let (Some(view), Some(columns)) = (&mut self.view, self.layout.columns) else { return };
         if let Some(lines) = command.step(view.scroll.height()) {
             return view.step(lines);
@@ -136,11 +138,13 @@ impl App {
                 self.say("This input has no source lines. Compile with -lineinfo and open the cubin");
             }
             Command::ToggleLineColumn => wishes.source = Some(columns.source == 0),
-            Command::ToggleSidePane => self.preferences.side_pane = Some(self.layout.side_pane.is_none()),
+            Command::ToggleSidePane => self.preferences.side_pane = Some(!self.layout.has_panes()),
+            Command::SetBlockSize => self.ask(Question::BlockSize),
 
             Command::Cancel if view.pick.is_some() => view.pick = None,
             Command::Cancel if view.search.is_some() => view.search = None,
             Command::Cancel if view.filter().is_active() => view.set_filter(view.unfiltered()),
+            Command::Cancel if self.layout.is_docked() => self.preferences.side_pane = None,
             _ => {}
         }
     }
@@ -280,8 +284,10 @@ impl App {
                         .map(|(rows, noun)| text::count(rows.len(), noun));
                 let [write, read, next] = [Command::NextWrite, Command::NextRead, Command::PickRegister]
                     .map(|command| self.setup.keymap.key(command));
+                let names =
+                    view.variables(view.cursor(), pick.reg).map(|names| format!(" ({names})")).unwrap_or_default();
                 let text = format!(
-                    "{} is live on {rows}: {writes} ({write}), {reads} ({read}). {next} traces the next register",
+                    "{}{names} is live on {rows}: {writes} ({write}), {reads} ({read}). {next} traces the next register",
                     pick.reg
                 );
                 self.say(text);

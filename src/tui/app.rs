@@ -9,12 +9,14 @@ use super::layout::{Layout, Preferences};
 use super::loading::{Load, Opening};
 use super::menu::Menu;
 use super::pages::Page;
+use super::panes::Panes;
 use super::picker::Picker;
 use super::prompt::Prompt;
 use crate::analysis::Launch;
 use crate::listing::Role;
 use crate::load::Problem;
 use ratatui::layout::Size;
+use std::path::PathBuf;
 
 pub enum Message {
     Input(crossterm::event::Event),
@@ -23,6 +25,8 @@ pub enum Message {
     Changed(Result<(), Problem>),
     /// Something that the loader worked around.
     Warning(Problem),
+    /// The editor has closed, or this is why it could not be used.
+    Edited(Result<(), String>),
 }
 
 impl Message {
@@ -36,11 +40,12 @@ pub enum Effect {
     Start(Job),
     Stop(Kind),
     Suspend,
+    Edit { path: PathBuf, line: u32 },
     Quit,
     Fail(Problem),
 }
 
-/// What stays the same for a whole run.
+/// What the command line and the configuration chose.
 pub struct Setup {
     pub keymap: Keymap,
     pub theme: Theme,
@@ -99,6 +104,8 @@ pub struct App {
     pub verdict: Option<Notice>,
 
     pub view: Option<KernelView>,
+    pub panes: Panes,
+    pub reading_sources: Option<Generation>,
     pub picker: Picker,
     pub overlay: Option<Overlay>,
     /// The start of a sequence of keys.
@@ -122,6 +129,8 @@ impl App {
             watch_failure: None,
             verdict: None,
             view: None,
+            panes: Panes::default(),
+            reading_sources: None,
             picker: Picker::default(),
             overlay: None,
             pressed: Vec::new(),
@@ -139,6 +148,9 @@ impl App {
                 self.on_input(&event);
             }
             Message::Warning(problem) => self.catalog.found.warnings.push(problem),
+            Message::Edited(Ok(())) => self.read_sources(),
+            Message::Edited(Err(reason)) => self.warn(reason),
+            Message::Job(generation, Report::Sources(files)) => self.on_sources(generation, files),
             Message::Changed(outcome) => self.on_change(outcome),
             Message::Job(generation, Report::Found(found)) => self.on_found(generation, found),
             Message::Job(generation, Report::Indexed) => self.on_indexed(generation),
@@ -163,10 +175,14 @@ impl App {
         std::mem::take(&mut self.outbox.effects)
     }
 
-    fn lay_out(&mut self) {
+    pub fn lay_out(&mut self) {
+        if let Some(view) = &mut self.view {
+            view.set_launch(self.setup.launch);
+        }
         self.layout = Layout::of(self.size, self.preferences, self.view.as_ref());
         if let Some(view) = &mut self.view {
             view.resize(&self.layout);
+            self.panes.follow(view, &self.layout, self.setup.launch);
         }
         match &mut self.overlay {
             Some(Overlay::Menu(menu)) => menu.scroll.resize(self.layout.menu(menu).inner.height.into()),

@@ -28,13 +28,31 @@ commands! {
         ListPeaks "list-peaks" "List the peaks, highest first",
         NextSpill "next-spill" "Next spill or refill",
         PreviousSpill "previous-spill" "Previous spill or refill",
+        NextRelated "next-related" "A spill's other end; a note's next use",
+    }
+    "Panes" {
+        ShowFindings "show-findings" "Explain this kernel's pressure",
+        ShowLive "show-live" "What is live here, and why",
+        NextPane "next-pane" "Focus the notes, source or listing",
+        NextTab "next-tab" "Next tab of notes",
+        PreviousTab "previous-tab" "Previous tab of notes",
+        LargerBlock "larger-block" "Larger block size, for occupancy",
+        SmallerBlock "smaller-block" "Smaller block size",
+        SetBlockSize "set-block-size" "Type a block size",
+        ToggleSidePane "toggle-side-pane" "Show or hide the panes",
+    }
+    "Source" {
+        ShowSource "show-source" "Go to this row's source line, and back",
+        NextFrame "next-frame" "Show the line that this was inlined at",
+        TogglePtx "toggle-ptx" "Source, or the embedded PTX",
+        Edit "edit" "Open the line in $EDITOR",
     }
     "Control flow" {
         NextBranch "next-branch" "Next branch",
         PreviousBranch "previous-branch" "Previous branch",
         NextCall "next-call" "Next call",
         PreviousCall "previous-call" "Previous call",
-        Follow "follow" "Follow a branch, call or return",
+        Follow "follow" "Follow a branch, call, note or line",
         Back "back" "Back to before the last jump",
         Forward "forward" "Forward again",
         WhoJumpsHere "who-jumps-here" "List what jumps to this block",
@@ -62,7 +80,6 @@ commands! {
         ToggleUniform "toggle-uniform" "Uniform register count",
         TogglePredicates "toggle-predicates" "Predicate columns",
         ToggleLineColumn "toggle-line-column" "Source line column",
-        ToggleSidePane "toggle-side-pane" "Side pane",
     }
     "Moving" {
         Down "down" "Down",

@@ -83,6 +83,9 @@ impl App {
                     Command::Accept => match prompt.accept(view) {
                         Err(objection) => prompt.objection = Some(objection),
                         Ok(outcome) => {
+                            if let (Question::BlockSize, Ok(size)) = (prompt.question, prompt.block_size()) {
+                                self.set_block_size(size);
+                            }
                             self.overlay = None;
                             outcome.into_iter().for_each(|text| self.say(text));
                         }
@@ -147,8 +150,8 @@ impl App {
     fn on_mouse(&mut self, mouse: MouseEvent) {
         let at = Position::new(mouse.column, mouse.row);
         match mouse.kind {
-            MouseEventKind::ScrollDown => self.on_wheel(WHEEL_LINES),
-            MouseEventKind::ScrollUp => self.on_wheel(-WHEEL_LINES),
+            MouseEventKind::ScrollDown => self.on_wheel(at, WHEEL_LINES),
+            MouseEventKind::ScrollUp => self.on_wheel(at, -WHEEL_LINES),
             MouseEventKind::ScrollLeft => self.dispatch(Command::ScrollLeft),
             MouseEventKind::ScrollRight => self.dispatch(Command::ScrollRight),
             MouseEventKind::Down(MouseButton::Left) => self.on_click(at),
@@ -156,7 +159,10 @@ impl App {
         }
     }
 
-    fn on_wheel(&mut self, lines: isize) {
+    fn on_wheel(&mut self, at: Position, lines: isize) {
+        if let Some(pane) = self.pane_at(at) {
+            return self.scroll_pane(pane, lines);
+        }
         match (&mut self.overlay, &mut self.view) {
             (Some(Overlay::Menu(menu)), _) => menu.scroll.step(lines),
             (Some(Overlay::Page(page)), _) => page.top = page.top.saturating_add_signed(lines),
@@ -172,6 +178,12 @@ impl App {
     /// A click selects, and a click on what is selected opens or follows it.
     fn on_click(&mut self, at: Position) {
         self.notice = None;
+        if let Some(pane) = self.pane_at(at) {
+            return self.click_pane(pane, at);
+        }
+        if self.overlay.is_none() {
+            self.panes.focus = None;
+        }
         let layout = self.layout;
         let line_in = |area: Rect| area.contains(at).then(|| at.y - area.y);
         match (&mut self.overlay, &mut self.view) {

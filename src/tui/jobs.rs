@@ -3,9 +3,10 @@
 use super::app::Message;
 use super::catalog::{Entries, Summary};
 use super::picker;
+use super::study::{Files, Study, read_files};
 use crate::analysis::Analysis;
 use crate::listing::Listing;
-use crate::load::{Cancel, Entry, Found, Loader, Problem};
+use crate::load::{Cancel, Entry, Found, Loader, Problem, Sources};
 use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -25,8 +26,13 @@ pub struct Job {
 pub enum Task {
     Index,
     Open(Arc<Entry>),
+    /// Read the source files of these names.
+    Sources(Arc<Entry>, Vec<Arc<str>>),
     Summarise(Vec<Arc<Entry>>),
-    Match { query: String, entries: Entries },
+    Match {
+        query: String,
+        entries: Entries,
+    },
 }
 
 /// At most one job of each kind runs: starting another cancels it.
@@ -34,6 +40,7 @@ pub enum Task {
 pub enum Kind {
     Index,
     Open,
+    Sources,
     Summarise,
     Match,
 }
@@ -41,7 +48,8 @@ pub enum Kind {
 pub enum Report {
     Found(Found),
     Indexed,
-    Opened(Result<Box<Listing>, Problem>),
+    Opened(Result<Box<(Listing, Study)>, Problem>),
+    Sources(Files),
     /// For the kernel with this fingerprint.
     Summary(u128, Result<Summary, Problem>),
     Summarised,
@@ -54,13 +62,14 @@ impl Job {
         match self.task {
             Task::Index => Kind::Index,
             Task::Open(_) => Kind::Open,
+            Task::Sources(..) => Kind::Sources,
             Task::Summarise(_) => Kind::Summarise,
             Task::Match { .. } => Kind::Match,
         }
     }
 
     /// Blocks until done. Once cancelled it reports nothing, so a killed tool is not taken for a failure.
-    pub fn perform(self, loader: &Loader, cancel: &Cancel, post: &(dyn Fn(Message) + Sync)) {
+    pub fn perform(self, loader: &Loader, sources: &Sources, cancel: &Cancel, post: &(dyn Fn(Message) + Sync)) {
         let report = |report| {
             if !cancel.is_cancelled() {
                 post(Message::Job(self.generation, report));
@@ -72,8 +81,9 @@ impl Job {
                 report(Report::Indexed);
             }
             Task::Open(entry) => loader.fetch(&[entry], cancel, &|_, kernel| {
-                report(Report::Opened(kernel.map(|kernel| Box::new(Listing::of(Analysis::of(kernel))))));
+                report(Report::Opened(kernel.map(|kernel| Box::new(Study::with_listing(Analysis::of(kernel))))));
             }),
+            Task::Sources(entry, names) => report(Report::Sources(read_files(names, &entry, sources, cancel))),
             Task::Summarise(entries) => {
                 loader.fetch(&entries, cancel, &|at, kernel| {
                     report(Report::Summary(
@@ -93,6 +103,7 @@ impl Job {
 
 pub struct Jobs {
     loader: Arc<Loader>,
+    sources: Arc<Sources>,
     post: Arc<dyn Fn(Message) + Send + Sync>,
     running: HashMap<Kind, Cancel>,
     /// Each thread holds a sender, so the channel closes when the last one ends.
@@ -100,16 +111,23 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn new(loader: Loader, post: impl Fn(Message) + Send + Sync + 'static) -> Self {
-        Self { loader: Arc::new(loader), post: Arc::new(post), running: HashMap::new(), alive: mpsc::channel() }
+    pub fn new(loader: Loader, sources: Sources, post: impl Fn(Message) + Send + Sync + 'static) -> Self {
+        Self {
+            loader: Arc::new(loader),
+            sources: Arc::new(sources),
+            post: Arc::new(post),
+            running: HashMap::new(),
+            alive: mpsc::channel(),
+        }
     }
 
     pub fn start(&mut self, job: Job) {
         self.cancel(job.kind());
         let cancel = self.running.entry(job.kind()).or_default().clone();
         let (loader, post, alive) = (self.loader.clone(), self.post.clone(), self.alive.0.clone());
+        let sources = self.sources.clone();
         std::thread::spawn(move || {
-            job.perform(&loader, &cancel, &*post);
+            job.perform(&loader, &sources, &cancel, &*post);
             drop((loader, alive));
         });
     }

@@ -4,7 +4,8 @@ use super::carry::corresponding_row;
 use super::layout::Layout;
 use super::scroll::Scroll;
 use super::strip::Strip;
-use crate::analysis::{Analysis, Row};
+use super::study::Study;
+use crate::analysis::{Analysis, Launch, Row};
 use crate::listing::{Emphasis, Filter, Line, Listing, Pick};
 use crate::load::Entry;
 use crate::sass::Reg;
@@ -21,6 +22,7 @@ pub struct KernelView {
     pub entry: Arc<Entry>,
     /// Never empty.
     pub listing: Listing,
+    pub study: Study,
     pub lines: Vec<Line>,
     /// Over `lines`. It selects the cursor's instruction, if any line is shown.
     pub scroll: Scroll,
@@ -30,6 +32,8 @@ pub struct KernelView {
     /// How far the instruction text is scrolled sideways.
     pub skip: usize,
     filter: Filter,
+    /// What the listing's target was worked out for.
+    launch: Option<Launch>,
     cursor: usize,
     /// The row on which `pick` was chosen.
     picked_on: usize,
@@ -38,10 +42,12 @@ pub struct KernelView {
 }
 
 impl KernelView {
-    pub fn new(entry: Arc<Entry>, listing: Listing) -> Self {
+    pub fn new(entry: Arc<Entry>, listing: Listing, study: Study) -> Self {
         let mut view = Self {
             entry,
             listing,
+            study,
+            launch: None,
             lines: Vec::new(),
             scroll: Scroll::default(),
             strip: Strip::default(),
@@ -59,18 +65,33 @@ impl KernelView {
     }
 
     /// Shows a new build of the kernel, at the same place and with the same filter and search.
-    pub fn replace(&mut self, entry: Arc<Entry>, listing: Listing) {
+    pub fn replace(&mut self, entry: Arc<Entry>, listing: Listing, study: Study) {
         self.cursor = corresponding_row(&self.analysis().kernel.code, self.cursor, &listing.analysis.kernel.code);
         (self.entry, self.listing, self.strip, self.pick) = (entry, listing, Strip::default(), None);
+        (self.study, self.launch) = (study, None);
         self.back.clear();
         self.forward.clear();
         self.set_filter(self.filter.clone());
     }
 
+    pub fn set_launch(&mut self, launch: Launch) {
+        if self.launch.replace(launch) != Some(launch) {
+            self.listing.target = crate::explain::target(self.analysis(), launch);
+        }
+    }
+
+    /// The source variables that `reg` holds on `row`, or is given by it.
+    pub fn variables(&self, row: usize, reg: Reg) -> Option<String> {
+        let code = &self.analysis().kernel.code;
+        let is_written = self.analysis().rows[row].effects.writes.contains(reg);
+        let names = code.variables.names(code.instructions.get(row + usize::from(is_written))?.address, reg);
+        (!names.is_empty()).then(|| names.join(", "))
+    }
+
     pub fn resize(&mut self, layout: &Layout) {
         self.scroll.resize(layout.rows.height.into());
         if self.strip.cells.len() != usize::from(layout.strip.width) {
-            self.strip = Strip::of(self.analysis(), layout.strip.width.into());
+            self.strip = Strip::of(&self.listing, layout.strip.width.into());
         }
     }
 

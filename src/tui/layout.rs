@@ -2,13 +2,20 @@
 
 use super::kernel_view::KernelView;
 use super::menu::Menu;
+use super::panes::Pane;
 use crate::listing::{Columns, Pick, Wishes};
 use ratatui::layout::{Constraint, Margin, Rect, Size};
 
 /// The cursor's marker, left of each row.
 pub const MARKER_WIDTH: u16 = 1;
 const MIN_PANE: u16 = 44;
-const MAX_PANE: u16 = 76;
+const MAX_PANE: u16 = 96;
+/// On a narrower screen, panes that are asked for go under the listing.
+const MIN_SIDE_BY_SIDE: u16 = 130;
+/// In fewer lines than this, one pane shows at a time.
+const MIN_STACKED: u16 = 22;
+/// Right of the strip, for the figures that its bands stand for.
+const SCALE_WIDTH: u16 = 5;
 
 /// What the user has turned on or off. It outlasts the kernel in view.
 #[derive(Clone, Copy, Default)]
@@ -16,6 +23,8 @@ pub struct Preferences {
     pub columns: Wishes,
     /// `None` shows it if there is room.
     pub side_pane: Option<bool>,
+    /// The pane shown where only one fits.
+    pub front: Pane,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -23,16 +32,39 @@ pub struct Layout {
     pub title: Rect,
     /// Everything between the title and the last two lines.
     pub body: Rect,
+    /// Over the strip, for a kernel that spills: the live spill slots.
+    pub spill_band: Rect,
     pub strip: Rect,
+    pub scale: Rect,
     /// Under the strip: spills and the cursor.
     pub marks: Rect,
     pub header: Rect,
     pub rows: Rect,
-    pub side_pane: Option<Rect>,
+    pub notes: Option<PaneArea>,
+    pub source: Option<PaneArea>,
     pub status: Rect,
     /// A prompt, a notice or hints.
     pub message: Rect,
     pub columns: Option<Columns>,
+}
+
+#[derive(Clone, Copy)]
+pub struct PaneArea {
+    pub frame: Rect,
+    /// Within the top edge.
+    pub title: Rect,
+    pub subtitle: Rect,
+    pub inner: Rect,
+}
+
+impl PaneArea {
+    fn within(frame: Rect, has_subtitle: bool) -> Self {
+        let edge = u16::from(frame.x > 0).min(frame.width);
+        let mut inner = Rect { x: frame.x + edge, width: frame.width - edge, ..frame };
+        let title = take_top(&mut inner, 1);
+        let subtitle = take_top(&mut inner, has_subtitle.into());
+        Self { frame, title, subtitle, inner }
+    }
 }
 
 /// A framed box over the body.
@@ -50,31 +82,67 @@ impl Layout {
         let body = rest;
 
         let pick = view.and_then(|view| view.pick.as_ref()).map_or(0, |_| Pick::WIDTH);
-        let side_pane = view.and_then(|view| {
-            // Lanes would take any width, so the pane is sized as if the heat bar were there.
-            let columns = view.listing.columns(Wishes { lanes_from: None, ..preferences.columns });
-            let needed = view.listing.width(&columns) + usize::from(MARKER_WIDTH) + Pick::WIDTH + 1;
-            let spare = usize::from(size.width).saturating_sub(needed) as u16;
-            let has_room = spare >= MIN_PANE && preferences.columns.lanes_from.is_none();
-            let widest = if preferences.columns.lanes_from.is_some() { MIN_PANE } else { MAX_PANE };
-            let width = spare.clamp(MIN_PANE, widest).min(size.width / 2);
-            preferences.side_pane.unwrap_or(has_room).then(|| {
-                rest.width -= width;
-                Rect { x: rest.right(), width, ..rest }
-            })
-        });
-        let strip_height = match size.height {
-            ..12 => 0,
-            12..24 => 1,
-            24..40 => 2,
-            40.. => 3,
+        let (mut notes, mut source) = (None, None);
+        if let Some((mut area, view)) = view.and_then(|view| Some((take_panes(&mut rest, preferences, view)?, view))) {
+            let is_stacked = area.x > 0 && area.height >= MIN_STACKED;
+            if is_stacked {
+                let has_text = !view.study.lines.is_empty() || view.study.ptx.is_some();
+                let height = if has_text { area.height / 2 } else { 7 };
+                source = Some(PaneArea::within(take_bottom(&mut area, height), view.study.has_inlining));
+            }
+            match preferences.front {
+                Pane::Source if !is_stacked => source = Some(PaneArea::within(area, view.study.has_inlining)),
+                _ => notes = Some(PaneArea::within(area, false)),
+            }
+        }
+        let strip_height = match rest.height {
+            ..9 => 0,
+            9..21 => 1,
+            21..37 => 2,
+            37.. => 3,
         };
-        let strip = take_top(&mut rest, strip_height).inner(Margin::new(1, 0));
-        let marks = take_top(&mut rest, strip_height.min(1)).inner(Margin::new(1, 0));
+        let spills = strip_height > 1 && view.is_some_and(|view| view.listing.most_spill_slots() > 0);
+        let mut chart =
+            take_top(&mut rest, u16::from(spills) + strip_height + strip_height.min(1)).inner(Margin::new(1, 0));
+        let scale_width = if strip_height > 1 { SCALE_WIDTH.min(chart.width) } else { 0 };
+        chart.width -= scale_width;
+        let scale = Rect { x: chart.right(), width: scale_width, ..chart };
+        let (spill_band, strip, marks) =
+            (take_top(&mut chart, spills.into()), take_top(&mut chart, strip_height), chart);
         let header = take_top(&mut rest, u16::from(size.height >= 8));
         let room = usize::from(rest.width.saturating_sub(MARKER_WIDTH)).saturating_sub(pick);
         let columns = view.map(|view| view.listing.fit(preferences.columns, room));
-        Self { title, body, strip, marks, header, rows: rest, side_pane, status, message, columns }
+        Self {
+            title,
+            body,
+            spill_band,
+            strip,
+            scale,
+            marks,
+            header,
+            rows: rest,
+            notes,
+            source,
+            status,
+            message,
+            columns,
+        }
+    }
+
+    pub const fn pane(&self, pane: Pane) -> Option<PaneArea> {
+        match pane {
+            Pane::Notes => self.notes,
+            Pane::Source => self.source,
+        }
+    }
+
+    pub fn has_panes(&self) -> bool {
+        self.notes.or(self.source).is_some()
+    }
+
+    /// Whether a pane lies under the listing, for want of room beside it.
+    pub fn is_docked(&self) -> bool {
+        self.notes.or(self.source).is_some_and(|area| area.frame.x == 0)
     }
 
     /// Under the picker's query and column names.
@@ -94,6 +162,30 @@ impl Layout {
     pub fn menu(&self, menu: &Menu) -> Popup {
         self.popup(menu.width, menu.items.len())
     }
+}
+
+/// The room for the panes, if they are to show.
+fn take_panes(rest: &mut Rect, preferences: Preferences, view: &KernelView) -> Option<Rect> {
+    // Lanes would take any width, so the panes are sized as if the heat bar were there.
+    let spare = |source: Option<bool>| {
+        let columns = view.listing.columns(Wishes { lanes_from: None, source, ..preferences.columns });
+        let needed = view.listing.width(&columns) + usize::from(MARKER_WIDTH) + Pick::WIDTH + 1;
+        usize::from(rest.width).saturating_sub(needed) as u16
+    };
+    let has_lanes = preferences.columns.lanes_from.is_some();
+    // The source pane says what the line column would, so that column gives way to it.
+    let most = spare(preferences.columns.source.or(Some(false)));
+    let has_room = (most >= MIN_PANE || rest.width >= MIN_SIDE_BY_SIDE + 30) && !has_lanes && rest.width > 100;
+    if !preferences.side_pane.unwrap_or(has_room) {
+        return None;
+    }
+    if !has_room && rest.width < MIN_SIDE_BY_SIDE {
+        return Some(take_bottom(rest, rest.height / 2 + u16::from(rest.height > 12)));
+    }
+    let wanted = spare(preferences.columns.source).max(most.min(72)).max(rest.width / 3);
+    let width = if has_lanes { MIN_PANE } else { wanted.clamp(MIN_PANE, MAX_PANE).min(rest.width / 2) };
+    rest.width -= width;
+    Some(Rect { x: rest.right(), width, ..*rest })
 }
 
 fn take_top(rest: &mut Rect, height: u16) -> Rect {

@@ -5,6 +5,7 @@ use super::catalog::{Findings, Summary};
 use super::command::Command;
 use super::jobs::{Generation, Kind, Task};
 use super::kernel_view::KernelView;
+use super::study::Study;
 use crate::listing::{Listing, Role, glyphs};
 use crate::load::{Entry, Found, Problem};
 use std::sync::Arc;
@@ -123,6 +124,7 @@ impl App {
         match successor.filter(|new| own_error.is_none() || is_same_place(new)) {
             Some(new) if new.fingerprint == view.entry.fingerprint => {
                 view.entry = new;
+                self.read_sources();
                 self.stale = None;
                 self.announce(Notice { text: "reloaded: this kernel is unchanged".to_owned(), role: Role::Faint });
             }
@@ -154,23 +156,26 @@ impl App {
         }
     }
 
-    pub fn on_opened(&mut self, generation: Generation, listing: Result<Box<Listing>, Problem>) {
+    pub fn on_opened(&mut self, generation: Generation, opened: Result<Box<(Listing, Study)>, Problem>) {
         let Some(Opening { entry, purpose, .. }) = self.opening.take_if(|opening| opening.generation == generation)
         else {
             return;
         };
-        let listing = listing.and_then(|listing| {
+        let opened = opened.and_then(|opened| {
             let (path, remedy) = (entry.path.clone(), "Check that the file is complete".to_owned());
             let empty = Problem { path, cause: "this kernel has no instructions".to_owned(), remedy };
-            if listing.analysis.rows.is_empty() { Err(empty) } else { Ok(*listing) }
+            if opened.0.analysis.rows.is_empty() { Err(empty) } else { Ok(*opened) }
         });
-        let summary = listing.as_ref().map(|listing| Summary::of(&listing.analysis));
+        let summary = opened.as_ref().map(|(listing, _)| Summary::of(&listing.analysis));
         self.on_summary(entry.fingerprint, summary.map_err(Problem::clone));
-        match (listing, purpose) {
-            (Ok(listing), Purpose::Refresh { forced }) => self.refresh(entry, listing, forced),
+        match (opened, purpose) {
+            (Ok((listing, study)), Purpose::Refresh { forced }) => self.refresh(entry, listing, study, forced),
             (Err(problem), Purpose::Refresh { .. }) => self.go_stale(problem.to_string()),
-            (Ok(listing), Purpose::Visit) => {
-                self.view = Some(KernelView::new(entry, listing));
+            (Ok((listing, study)), Purpose::Visit) => {
+                self.view = Some(KernelView::new(entry, listing, study));
+                self.panes.forget_kernel();
+                self.panes.focus = None;
+                self.read_sources();
                 (self.stale, self.verdict) = (None, None);
                 self.overlay.take_if(|overlay| !matches!(overlay, Overlay::Page(_)));
             }
@@ -181,7 +186,7 @@ impl App {
         }
     }
 
-    fn refresh(&mut self, entry: Arc<Entry>, listing: Listing, forced: bool) {
+    fn refresh(&mut self, entry: Arc<Entry>, listing: Listing, study: Study, forced: bool) {
         let Some(view) = &mut self.view else { return };
         // Half of a text listing still parses; what gives it away is a caveat that the last build did not have.
         let (old, new) = (&view.listing.analysis.kernel.code.caveats, &listing.analysis.kernel.code.caveats);
@@ -193,11 +198,13 @@ impl App {
         let verdict = verdict(&view.listing, &listing);
         // A menu's rows and a prompt's origin belong to the old build.
         self.overlay.take_if(|overlay| matches!(overlay, Overlay::Menu(_)));
-        view.replace(entry, listing);
+        view.replace(entry, listing, study);
         if let Some(Overlay::Prompt(prompt)) = &mut self.overlay {
             prompt.origin = view.cursor();
         }
         self.stale = None;
+        self.panes.forget_kernel();
+        self.read_sources();
         self.announce(verdict);
     }
 

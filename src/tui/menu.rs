@@ -73,14 +73,14 @@ impl Choice {
 
 /// `78 ███▊ 0x17e0   12 rows  loop 1  sgemm.cu:12`
 pub fn describe_peak(view: &KernelView, peak: Peak, bar_width: usize) -> Spans<'static> {
-    let heat = Role::Heat(view.listing.heat(peak.live));
+    let heat = Role::Heat(view.listing.heat(peak.row));
     let depth = match view.analysis().rows[peak.row].loop_depth {
         0 => span("no loop     ", Role::Faint),
         depth => span(format!("loop depth {depth}"), Role::Plain),
     };
     let length = peak.last_row.saturating_sub(peak.row) + 1;
     let mut spans = vec![
-        span(format!("{:3} {} ", peak.live, bar(peak.live.into(), view.listing.budget, bar_width)), heat),
+        span(format!("{:3} {} ", peak.live, bar(peak.live.into(), view.listing.budget_at(peak.row), bar_width)), heat),
         span(view.address(peak.row), Role::Plain),
         span(format!("{length:5} {:6}", if length == 1 { "row" } else { "rows" }), Role::Faint),
         depth,

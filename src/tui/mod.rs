@@ -9,6 +9,7 @@ mod carry;
 mod catalog;
 mod command;
 mod draw;
+mod editor;
 mod input;
 mod jobs;
 mod kernel_view;
@@ -17,18 +18,20 @@ mod layout;
 mod loading;
 mod menu;
 mod pages;
+mod panes;
 mod picker;
 mod prompt;
 mod scroll;
 mod shell;
 mod strip;
+mod study;
 mod terminal;
 #[cfg(test)]
 mod tests;
 
 use crate::analysis::Launch;
 use crate::listing::text;
-use crate::load::{Loader, Request};
+use crate::load::{Loader, Request, Sources};
 use anyhow::{Result, bail, ensure};
 use etcetera::BaseStrategy;
 use std::io::IsTerminal;
@@ -68,5 +71,6 @@ pub fn run(Options { request, launch, watch, poll, keymap }: Options) -> Result<
     let watched = if watch { request.paths.clone() } else { Vec::new() };
     let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let app = app::App::new(app::Setup { keymap, theme: draw::Theme { colour }, launch, watch, input });
-    shell::run(app, Loader::new(request), &watched, poll)
+    let sources = Sources::new(request.source_roots.clone());
+    shell::run(app, Loader::new(request), sources, &watched, poll)
 }

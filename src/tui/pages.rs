@@ -56,6 +56,12 @@ impl Page {
         blocks.push(vec![
             heading("On the screen"),
             entry("live", Role::Faint, "Registers live before, after or written"),
+            entry("sp  +12", Role::Spill, "Spill slots that are live as well"),
+            entry(
+                &format!("{} {}", glyphs::DASHED_VERTICAL, glyphs::DASHED_HORIZONTAL),
+                Role::Faint,
+                "Get under this for more occupancy",
+            ),
             entry("UR  nvd", Role::Faint, "Uniform registers; nvdisasm's own count"),
             entry(&format!("^ v x {}", glyphs::VERTICAL), Role::Written, "Written, read, both, carried"),
             entry("+ !", Role::FlowOpcode, "Guards the row: if true, if false"),

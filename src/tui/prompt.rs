@@ -10,6 +10,7 @@ pub enum Question {
     Search,
     Filter,
     GoTo,
+    BlockSize,
 }
 
 pub struct Prompt {
@@ -41,6 +42,7 @@ impl Prompt {
             Question::Search => "/",
             Question::Filter => "Show rows matching: ",
             Question::GoTo => "Go to address or label: ",
+            Question::BlockSize => "Threads per block: ",
         }
     }
 
@@ -60,7 +62,7 @@ impl Prompt {
         self.objection = None;
         let text = self.input.value();
         let regex = match self.question {
-            Question::GoTo => return,
+            Question::GoTo | Question::BlockSize => return,
             Question::Search | Question::Filter => compile(text),
         };
         match regex {
@@ -80,10 +82,21 @@ impl Prompt {
         }
     }
 
+    pub fn block_size(&self) -> Result<Option<u32>, String> {
+        let text = self.input.value().trim();
+        let size = text.parse().ok().filter(|size| (1..=1024).contains(size));
+        if text.is_empty() || size.is_some() {
+            Ok(size)
+        } else {
+            Err("give 1 to 1024, or nothing for the kernel's own".to_owned())
+        }
+    }
+
     /// Returns what to tell the user, or an objection that keeps the prompt open.
     pub fn accept(&self, view: &mut KernelView) -> Result<Option<String>, String> {
         let text = self.input.value();
         match self.question {
+            Question::BlockSize => _ = self.block_size()?,
             Question::GoTo if text.trim().is_empty() => {}
             Question::GoTo => view.jump(locate(text.trim(), view)?),
             Question::Filter if text.is_empty() => view.set_filter(Filter { grep: None, ..view.filter().clone() }),

@@ -19,6 +19,10 @@ impl Scroll {
         self.height
     }
 
+    pub const fn length(&self) -> usize {
+        self.length
+    }
+
     pub fn visible(&self) -> Range<usize> {
         self.top..(self.top + self.height).min(self.length)
     }

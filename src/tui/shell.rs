@@ -1,16 +1,19 @@
 //! The loop that joins the state to the world: block, drain, update, draw once.
 
 use super::app::{App, Effect, Message};
+use super::editor;
 use super::jobs::Jobs;
 use super::terminal::{self, Screen};
-use crate::load::{Loader, Watch};
+use crate::load::{Loader, Sources, Watch};
 use anyhow::{Context, Result, bail};
 use crossterm::event::{self, MouseEventKind};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, panic, thread};
 
@@ -20,6 +23,13 @@ const GATHER: Duration = Duration::from_millis(50);
 /// So that a flood of events cannot keep a frame from being drawn.
 const MAX_QUEUED: usize = 4096;
 
+/// The longest that starting an editor waits for the thread that reads keys to let go of the terminal.
+const POLL: Duration = Duration::from_millis(100);
+
+/// Held by whoever may read the terminal.
+static KEYBOARD: Mutex<()> = Mutex::new(());
+static EDITOR_WANTS_KEYBOARD: AtomicBool = AtomicBool::new(false);
+
 enum Event {
     Message(Message),
     Signal(i32),
@@ -27,14 +37,14 @@ enum Event {
     Panicked,
 }
 
-pub fn run(mut app: App, loader: Loader, watched: &[PathBuf], poll: bool) -> Result<()> {
+pub fn run(mut app: App, loader: Loader, sources: Sources, watched: &[PathBuf], poll: bool) -> Result<()> {
     let (sender, events) = mpsc::channel();
     let post = |sender: Sender<Event>| move |message| _ = sender.send(Event::Message(message));
     // Watching starts before the first load, so that no change falls between them.
     let changed = post(sender.clone());
     let start_watch = || Watch::start(watched, poll, move |outcome| changed(Message::Changed(outcome)));
     let _watch = (!watched.is_empty()).then(start_watch).transpose()?;
-    let mut jobs = Jobs::new(loader, post(sender.clone()));
+    let mut jobs = Jobs::new(loader, sources, post(sender.clone()));
 
     forward_signals(sender.clone())?;
     forward_panics(sender.clone());
@@ -54,6 +64,7 @@ pub fn run(mut app: App, loader: Loader, watched: &[PathBuf], poll: bool) -> Res
 /// Returns the signal that ended it, if one did.
 fn serve(app: &mut App, screen: &mut Screen, jobs: &mut Jobs, events: &Receiver<Event>) -> Result<Option<i32>> {
     loop {
+        let mut pending = Vec::new();
         for effect in app.settle(screen.size()?) {
             match effect {
                 Effect::Start(job) => jobs.start(job),
@@ -63,12 +74,16 @@ fn serve(app: &mut App, screen: &mut Screen, jobs: &mut Jobs, events: &Receiver<
                     terminal::restore();
                     rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?;
                 }
+                Effect::Edit { path, line } => {
+                    let outcome = edit(&path, line, screen, events, &mut pending)?;
+                    pending.push(Event::Message(Message::Edited(outcome)));
+                }
                 Effect::Quit => return Ok(None),
                 Effect::Fail(problem) => return Err(problem.into()),
             }
         }
         screen.draw(|frame| super::draw::draw(app, frame))?;
-        for event in next_frame(events)? {
+        for event in if pending.is_empty() { next_frame(events)? } else { pending } {
             match event {
                 Event::Message(message) => app.update(message),
                 Event::Signal(SIGTSTP) => {
@@ -82,6 +97,42 @@ fn serve(app: &mut App, screen: &mut Screen, jobs: &mut Jobs, events: &Receiver<
             }
         }
     }
+}
+
+/// Lends the terminal to the user's editor until it ends. Events that come meanwhile go into `pending`.
+fn edit(
+    path: &Path,
+    line: u32,
+    screen: &mut Screen,
+    events: &Receiver<Event>,
+    pending: &mut Vec<Event>,
+) -> Result<Result<(), String>> {
+    let Some(name) = editor::chosen() else {
+        return Ok(Err("No editor is set. Name one in $EDITOR, as in: export EDITOR=vim".to_owned()));
+    };
+    EDITOR_WANTS_KEYBOARD.store(true, Ordering::SeqCst);
+    let _keyboard = KEYBOARD.lock().unwrap_or_else(PoisonError::into_inner);
+    EDITOR_WANTS_KEYBOARD.store(false, Ordering::SeqCst);
+    terminal::restore();
+    let status = editor::start(&name, path, line).and_then(|mut child| {
+        loop {
+            let status = child.try_wait()?;
+            match (events.recv_timeout(GATHER), status) {
+                // Keys that send these were meant for the editor.
+                (Ok(Event::Signal(SIGINT | SIGQUIT)), _) => {}
+                (Ok(Event::Signal(SIGTSTP)), _) => emulate_default_handler(SIGTSTP)?,
+                (Ok(event), _) => pending.push(event),
+                (Err(_), Some(status)) => return Ok(status),
+                (Err(_), None) => {}
+            }
+        }
+    });
+    screen.retake()?;
+    Ok(match status {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("`{name}` ended with {status}. Check $VISUAL and $EDITOR")),
+        Err(error) => Err(format!("Cannot run `{name}`: {error}. Check $VISUAL and $EDITOR")),
+    })
 }
 
 /// Blocks for one event, then takes those that are queued. It waits for more only while all of them can wait.
@@ -100,9 +151,15 @@ fn next_frame(events: &Receiver<Event>) -> Result<Vec<Event>> {
 fn forward_input(sender: Sender<Event>) {
     thread::spawn(move || {
         loop {
-            match event::read() {
-                Ok(event::Event::Mouse(mouse)) if mouse.kind == MouseEventKind::Moved => {}
-                Ok(input) => _ = sender.send(Event::Message(Message::Input(input))),
+            if EDITOR_WANTS_KEYBOARD.load(Ordering::SeqCst) {
+                thread::yield_now();
+                continue;
+            }
+            let _keyboard = KEYBOARD.lock().unwrap_or_else(PoisonError::into_inner);
+            match event::poll(POLL).and_then(|is_ready| is_ready.then(event::read).transpose()) {
+                Ok(None) => {}
+                Ok(Some(event::Event::Mouse(mouse))) if mouse.kind == MouseEventKind::Moved => {}
+                Ok(Some(input)) => _ = sender.send(Event::Message(Message::Input(input))),
                 Err(error) => return sender.send(Event::InputFailed(error)).ok(),
             }
         }

@@ -1,7 +1,6 @@
 //! The whole kernel's pressure, reduced to one entry per screen column.
 
-use crate::analysis::Analysis;
-use crate::listing::is_spill;
+use crate::listing::{Listing, is_spill};
 
 #[derive(Default)]
 pub struct Strip {
@@ -14,17 +13,26 @@ pub struct Cell {
     /// The hottest row here.
     pub row: usize,
     pub live: u8,
+    /// The most spill slots that are live here.
+    pub spill_slots: u32,
     pub has_spill: bool,
 }
 
 impl Strip {
-    pub fn of(analysis: &Analysis, width: usize) -> Self {
+    pub fn of(listing: &Listing, width: usize) -> Self {
+        let analysis = &listing.analysis;
         let rows = analysis.rows.iter().rposition(|row| row.reachable).map_or(1, |last| last + 1);
         let cell = |column: usize| {
             let first = column * rows / width;
             let span = first..((column + 1) * rows / width).max(first + 1);
             let row = span.clone().rev().max_by_key(|&row| analysis.rows[row].live).unwrap_or(first);
-            Cell { row, live: analysis.rows[row].live, has_spill: analysis.rows[span].iter().any(is_spill) }
+            let spill_slots = span.clone().map(|row| listing.spill_slots(row)).max().unwrap_or(0);
+            Cell {
+                row,
+                live: analysis.rows[row].live,
+                spill_slots,
+                has_spill: analysis.rows[span].iter().any(is_spill),
+            }
         };
         Self { cells: (0..width).map(cell).collect(), rows }
     }

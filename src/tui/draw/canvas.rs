@@ -85,6 +85,10 @@ impl Canvas<'_, '_> {
         }
     }
 
+    pub fn embolden(&mut self, area: Rect) {
+        self.frame.buffer_mut().set_style(area, Modifier::BOLD);
+    }
+
     /// A text field after `label`, with the terminal's cursor in it, and `remark` after it.
     pub fn field(&mut self, area: Rect, label: &str, input: &Input, remark: Span<'_>, has_focus: bool) {
         let label = span(label, Role::Accent);

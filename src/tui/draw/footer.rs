@@ -8,6 +8,7 @@ use crate::tui::command::Command;
 use crate::tui::kernel_view::KernelView;
 use crate::tui::keymap::{Context, spell};
 use crate::tui::layout::MARKER_WIDTH;
+use crate::tui::panes::Pane;
 use crate::tui::text::{self, Spans, span};
 
 pub fn status(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
@@ -20,6 +21,9 @@ pub fn status(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     } else if row.loop_depth > 0 {
         add(format!("loop depth {}", row.loop_depth), Role::Plain);
     }
+    if let Some(budget) = row.budget {
+        add(format!("budget {budget}"), Role::Plain);
+    }
     if view.filter().is_active() {
         let context = view.filter().context;
         let context = if context > 0 { format!(", context {context}") } else { String::new() };
@@ -29,7 +33,11 @@ pub fn status(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
         add(format!("/{search}"), Role::Constant);
     }
     if let Some(pick) = &view.pick {
-        add(format!("tracing {}", pick.reg), Role::Accent);
+        let names = view.variables(view.cursor(), pick.reg).filter(|_| pick.covers(view.cursor()));
+        add(
+            format!("tracing {}{}", pick.reg, names.map(|names| format!(" ({names})")).unwrap_or_default()),
+            Role::Accent,
+        );
     }
     if let Some(location) = analysis.kernel.code.location(view.cursor()) {
         add(location.to_string(), Role::Source);
@@ -76,10 +84,10 @@ pub fn message(app: &App, canvas: &mut Canvas<'_, '_>) {
     canvas.line(area, &spans);
 }
 
-/// The cursor's instruction, if its row is too narrow for it and no pane shows it whole.
+/// The cursor's instruction, if its row is too narrow for it.
 fn cut_instruction(app: &App) -> Option<Spans<'_>> {
     let is_browsing = app.overlay.is_none() && !app.picker.is_open && !app.is_visiting();
-    let view = app.view.as_ref().filter(|_| is_browsing && app.layout.side_pane.is_none())?;
+    let view = app.view.as_ref().filter(|_| is_browsing && app.panes.focus.is_none())?;
     let columns = Columns { source: 0, ..app.layout.columns? };
     let row = view.listing.render(*view.lines.get(view.scroll.selected)?, &columns, &view.emphasis());
     let is_cut = text::width(&row) + usize::from(MARKER_WIDTH) > app.layout.rows.width.into();
@@ -104,6 +112,25 @@ fn hints(app: &App) -> Spans<'static> {
             (true, None) => &[(Dialog, Accept, "open"), (Dialog, Sort, "sort"), (Dialog, Cancel, "clear")],
             (true, Some(_)) => &[(Dialog, Accept, "open"), (Dialog, Sort, "sort"), (Dialog, Cancel, "back")],
         },
+        (None, Some(_)) if app.panes.focus == Some(Pane::Notes) && !app.is_visiting() => &[
+            (Listing, Follow, "go there"),
+            (Listing, NextRelated, "next use"),
+            (Listing, Back, "back"),
+            (Listing, NextTab, "next tab"),
+            (Listing, NextPane, "source"),
+            (Listing, SetBlockSize, "block size"),
+            (Listing, Cancel, "listing"),
+            (Listing, Help, "help"),
+        ],
+        (None, Some(_)) if app.panes.focus == Some(Pane::Source) && !app.is_visiting() => &[
+            (Listing, Follow, "its instructions"),
+            (Listing, NextFrame, "caller"),
+            (Listing, TogglePtx, "PTX"),
+            (Listing, Edit, "edit"),
+            (Listing, Back, "back"),
+            (Listing, Cancel, "listing"),
+            (Listing, Help, "help"),
+        ],
         (None, Some(view)) if view.filter().is_active() && !app.is_visiting() => &[
             (Listing, FilterSpills, "show all"),
             (Listing, MoreContext, "more context"),
@@ -114,10 +141,14 @@ fn hints(app: &App) -> Spans<'static> {
         ],
         (None, Some(_)) if !app.is_visiting() => &[
             (Listing, Hottest, "hottest"),
+            (Listing, ShowFindings, "explain"),
+            (Listing, ShowSource, "source"),
             (Listing, NextSpill, "spill"),
-            (Listing, NextBranch, "branch"),
             (Listing, FilterSpills, "filter"),
             (Listing, Kernels, "kernels"),
+            (Listing, NextPane, "panes"),
+            (Listing, NextTab, "next tab"),
+            (Listing, NextBranch, "branch"),
             (Listing, Search, "search"),
             (Listing, NextPeak, "peak"),
             (Listing, NextCall, "call"),

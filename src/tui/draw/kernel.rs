@@ -1,13 +1,15 @@
 //! The pressure strip and the listing under it.
 
 use super::canvas::{Canvas, indent};
-use crate::listing::{Filter, Role, Span, glyphs};
+use crate::listing::{Filter, Line, Role, Span, glyphs};
 use crate::tui::app::App;
 use crate::tui::command::Command;
 use crate::tui::kernel_view::KernelView;
 use crate::tui::layout::MARKER_WIDTH;
+use crate::tui::panes::Pane;
 use crate::tui::strip::Cell;
 use crate::tui::text;
+use ratatui::layout::Rect;
 
 pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     let (layout, emphasis) = (&app.layout, view.emphasis());
@@ -20,12 +22,22 @@ pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
         // The gutter keeps its colours on the cursor's row: inverted, a full bar would look empty.
         let gutter = spans.iter().position(|span| selected && span.role == Role::Address).unwrap_or(0);
         canvas.item(area, &spans, selected, text::width(&spans[..gutter]));
+        if !selected
+            && matches!(view.lines[index], Line::Instruction(row) if marked(app, view).binary_search(&row).is_ok())
+        {
+            canvas.line(area, &[Span::new(glyphs::HEAVY_VERTICAL, Role::Accent)]);
+        }
     }
     if view.lines.is_empty() {
         let key = app.setup.keymap.key(Command::FilterSpills);
         let nothing = (format!("This kernel has no {}.", describe(view.filter())), Role::Strong);
         canvas.placard(layout.rows, &[nothing, (format!("Press {key} to show every row."), Role::Faint)]);
     }
+}
+
+/// The rows of the line that is selected in the source pane.
+fn marked<'a>(app: &App, view: &'a KernelView) -> &'a [usize] {
+    if app.panes.focus == Some(Pane::Source) { app.panes.source.selected_rows(view) } else { &[] }
 }
 
 /// What a filter keeps, as a plural.
@@ -36,16 +48,35 @@ pub fn describe(filter: &Filter) -> String {
 
 fn strip(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     let (area, cells) = (app.layout.strip, &view.strip.cells);
-    for (level, row) in area.rows().rev().enumerate() {
-        let column = |cell: &Cell| {
-            let eighths =
-                (usize::from(cell.live) * usize::from(area.height) * 8).div_ceil(view.listing.budget as usize);
-            Span::new(
-                glyphs::COLUMN[eighths.saturating_sub(level * 8).min(8)],
-                Role::Heat(view.listing.heat(cell.live)),
-            )
-        };
+    let listing = &view.listing;
+    let mut band = |row: Rect, figure: Span<'_>, column: &dyn Fn(&Cell) -> Span<'static>| {
         canvas.line(row, &cells.iter().map(column).collect::<Vec<_>>());
+        canvas.line(Rect { y: row.y, height: row.height, ..app.layout.scale }, &[Span::blank(1), figure]);
+    };
+    let eighths =
+        |value: u32, full: u32, lines: u16| (value as usize * usize::from(lines) * 8).div_ceil(full.max(1) as usize);
+    let most = listing.most_spill_slots();
+    band(app.layout.spill_band, Span::new(format!("+{most}"), Role::Spill), &|cell| {
+        Span::new(glyphs::COLUMN[eighths(cell.spill_slots, most, 1).min(8)], Role::Spill)
+    });
+    // With a target, the top line holds only what is over it.
+    let target = listing.target.filter(|&target| area.height > 1 && target < listing.budget);
+    let (floor, lines) = target.map_or((listing.budget, area.height), |target| (target, area.height - 1));
+    for (level, row) in (0..).zip(area.rows().rev()) {
+        let figure = match level + 1 {
+            top if top == area.height => listing.budget.to_string(),
+            top if top == lines => floor.to_string(),
+            _ => String::new(),
+        };
+        band(row, Span::new(figure, Role::Faint), &|cell| {
+            let (live, heat) = (u32::from(cell.live), Role::Heat(listing.heat(cell.row)));
+            let height = match live.checked_sub(floor + 1) {
+                _ if level < lines => eighths(live, floor, lines).saturating_sub(usize::from(level) * 8),
+                Some(over) => eighths(over + 1, listing.budget - floor, 1),
+                None => return Span::new(glyphs::DASHED_HORIZONTAL, Role::Faint),
+            };
+            Span::new(glyphs::COLUMN[height.min(8)], heat)
+        });
     }
     let cursor = view.strip.column(view.cursor());
     let on_screen = match view.lines[view.scroll.visible()] {
@@ -54,8 +85,11 @@ fn strip(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
         }
         _ => cursor..=cursor,
     };
+    let mut is_marked = vec![false; cells.len() + 1];
+    marked(app, view).iter().for_each(|&row| is_marked[view.strip.column(row)] = true);
     let mark = |(column, cell): (usize, &Cell)| match column {
         _ if column == cursor => Span::new(glyphs::POINTER, Role::Accent),
+        _ if is_marked[column] => Span::new(glyphs::HEAVY_HORIZONTAL, Role::Accent),
         _ if cell.has_spill => Span::new(glyphs::SPOT, Role::Spill),
         _ if on_screen.contains(&column) => Span::new(glyphs::HORIZONTAL, Role::Faint),
         _ => Span::new(" ", Role::Plain),

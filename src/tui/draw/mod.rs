@@ -3,8 +3,8 @@
 mod canvas;
 mod footer;
 mod kernel;
+mod panes;
 mod picker;
-mod side_pane;
 mod title;
 
 pub use canvas::Theme;
@@ -23,7 +23,7 @@ pub fn draw(app: &App, frame: &mut ratatui::Frame<'_>) {
         Some(view) if !app.is_visiting() => {
             title::draw(app, view, canvas);
             kernel::draw(app, view, canvas);
-            side_pane::draw(app, view, canvas);
+            panes::draw(app, view, canvas);
             footer::status(app, view, canvas);
         }
         _ => waiting(app, canvas),

@@ -59,7 +59,8 @@ fn figures(app: &App, view: &KernelView) -> Spans<'static> {
         Some(registers) => vec![span(format!("   {registers}"), Role::Strong), label(" regs")],
         None => vec![label("   regs unknown")],
     };
-    spans.extend([label("  peak "), span(peak(&summary), Role::Heat(view.listing.heat(summary.peak)))]);
+    let hottest = view.analysis().peaks.first().map_or(0, |peak| peak.row);
+    spans.extend([label("  peak "), span(peak(&summary), Role::Heat(view.listing.heat(hottest)))]);
     if let Some(Occupancy { blocks_per_sm, .. }) = Occupancy::of(info, app.setup.launch) {
         let unit = if blocks_per_sm == 1 { " block/SM" } else { " blocks/SM" };
         spans.extend([span(format!("  {blocks_per_sm}"), Role::Strong), label(unit)]);

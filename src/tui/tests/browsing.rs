@@ -114,7 +114,7 @@ fn keys_that_arrive_within_one_frame_act_in_turn() {
         explorer.app.update(Message::Input(Event::Key(code.into())));
     }
     explorer.settle();
-    explorer.shows("live R8 ");
+    explorer.shows("live sp  R8 ");
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn the_mouse_selects_follows_and_scrolls() {
     let mut explorer = small();
     let branch = explorer.screen().lines().position(|line| line.contains("@P0 BRA")).unwrap() as u16;
     explorer.mouse(CLICK, 40, branch).is_at(0x40).mouse(CLICK, 40, branch).is_at(0x20);
-    explorer.mouse(MouseEventKind::ScrollDown, 0, 0).is_at(0x50).mouse(CLICK, 78, 1).is_at(0xd0);
+    explorer.mouse(MouseEventKind::ScrollDown, 0, 0).is_at(0x50).mouse(CLICK, 73, 1).is_at(0xd0);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! These tests type keys and read the screen. Jobs run on the test's thread, with the real loader.
 
 mod browsing;
+mod panes;
 mod reloading;
 mod screens;
 
@@ -9,7 +10,7 @@ use super::draw::{Theme, draw};
 use super::jobs::Job;
 use super::keymap::{Key, Keymap};
 use crate::analysis::Launch;
-use crate::load::{Cancel, Loader, Problem, Request};
+use crate::load::{Cancel, Loader, Problem, Request, Sources};
 use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
@@ -24,6 +25,7 @@ struct Explorer {
     /// Started and not yet run.
     jobs: Vec<Job>,
     has_quit: bool,
+    edited: Option<(std::path::PathBuf, u32)>,
     failure: Option<Problem>,
 }
 
@@ -40,7 +42,7 @@ impl Explorer {
         let loader = Loader::new(Request { paths: vec![path.to_owned()], no_cache: true, ..Request::default() });
         let size = Size::new(80, 24);
         let mut explorer =
-            Self { app: App::new(setup), loader, size, jobs: Vec::new(), has_quit: false, failure: None };
+            Self { app: App::new(setup), loader, size, jobs: Vec::new(), has_quit: false, edited: None, failure: None };
         explorer.settle();
         explorer
     }
@@ -65,6 +67,7 @@ impl Explorer {
         for effect in self.app.settle(self.size) {
             match effect {
                 Effect::Start(job) => self.jobs.push(job),
+                Effect::Edit { path, line } => self.edited = Some((path, line)),
                 Effect::Quit => self.has_quit = true,
                 Effect::Fail(problem) => self.failure = Some(problem),
                 Effect::Stop(_) | Effect::Suspend => {}
@@ -79,9 +82,9 @@ impl Explorer {
 
     fn run_job(&mut self, position: usize) {
         let messages = Mutex::new(Vec::new());
-        self.jobs
-            .remove(position)
-            .perform(&self.loader, &Cancel::default(), &|message| messages.lock().unwrap().push(message));
+        self.jobs.remove(position).perform(&self.loader, &Sources::default(), &Cancel::default(), &|message| {
+            messages.lock().unwrap().push(message)
+        });
         messages.into_inner().unwrap().into_iter().for_each(|message| self.send(message));
     }
 

@@ -1,0 +1,157 @@
+//! The Row tab: the cursor's instruction, the register file around it, and the peaks.
+
+use crate::analysis::AccessKind;
+use crate::explain::Note;
+use crate::listing::{Role, Span, glyphs, highlight};
+use crate::sass::{Reg, RegFile, RegSet};
+use crate::tui::kernel_view::KernelView;
+use crate::tui::menu::describe_peak;
+use crate::tui::text::{self, Spans, span};
+
+const MAX_PEAKS: usize = 12;
+/// For the names in front of values.
+const NAME_WIDTH: usize = 8;
+/// The instruction takes this many lines even when it needs fewer, so that the map below keeps still.
+const INSTRUCTION_LINES: usize = 5;
+
+pub fn notes(view: &KernelView, at: usize, width: usize) -> Vec<Note> {
+    let mut lines = instruction(view, at, width);
+    lines.resize(lines.len().max(INSTRUCTION_LINES), Vec::new());
+    lines.extend(live(view, at, width));
+    lines.extend(variables(view, at, width));
+    let mut notes: Vec<Note> = lines.into_iter().map(prose).collect();
+    notes.push(Note::default());
+    notes.extend(peaks(view, width));
+    notes
+}
+
+/// What goes above the live groups: their total, and the map if it leaves them most of `height`.
+pub fn heading(view: &KernelView, at: usize, width: usize, height: usize) -> Vec<Note> {
+    let mut lines = live(view, at, width);
+    lines.truncate(1 + view.listing.lane_count().div_ceil(registers_per_line(width)));
+    lines.push(Vec::new());
+    if lines.len() * 3 > height {
+        lines.truncate(1);
+    }
+    lines.into_iter().map(prose).collect()
+}
+
+fn prose(spans: Spans<'static>) -> Note {
+    Note { spans, ..Note::default() }
+}
+
+fn registers_per_line(width: usize) -> usize {
+    [64, 32, 16].into_iter().find(|count| 4 + count / 8 * 9 <= width).unwrap_or(8)
+}
+
+/// A name, and a value that wraps beside it.
+fn fact(name: &str, value: &str, role: Role, width: usize) -> Vec<Spans<'static>> {
+    let mut lines = text::wrap(value, role, width.saturating_sub(NAME_WIDTH).max(1));
+    for (number, line) in lines.iter_mut().enumerate() {
+        line.insert(0, span(format!("{:NAME_WIDTH$}", if number == 0 { name } else { "" }), Role::Faint));
+    }
+    lines
+}
+
+fn registers(name: &str, set: RegSet, role: Role, width: usize) -> Vec<Spans<'static>> {
+    if set.is_empty() { fact(name, "none", Role::Faint, width) } else { fact(name, &set.to_string(), role, width) }
+}
+
+/// A map of the register file, eight to a group.
+fn live(view: &KernelView, at: usize, width: usize) -> Vec<Spans<'static>> {
+    let (row, count) = (&view.analysis().rows[at], view.listing.lane_count());
+    let per_line = registers_per_line(width);
+    let cell = |reg: Reg| {
+        let cell = match (row.effects.writes.contains(reg), row.effects.reads.contains(reg)) {
+            _ if !row.occupied.contains(reg) => Span::new(glyphs::DOT, Role::Faint),
+            (true, true) => Span::new("x", Role::Strong),
+            (true, false) => Span::new("^", Role::Strong),
+            (false, true) => Span::new("v", Role::Strong),
+            (false, false) => Span::new(glyphs::SQUARE, Role::Heat(view.listing.heat(at))),
+        };
+        if view.pick.as_ref().is_some_and(|pick| pick.reg == reg) { Span { role: Role::Picked, ..cell } } else { cell }
+    };
+    let budget = row.budget.map(u32::from).or(view.analysis().kernel.info.registers);
+    let budget = budget.map(|registers| format!(" of {registers}")).unwrap_or_default();
+    let mut lines = vec![vec![span(format!("Live at {}: {}{budget}", view.address(at), row.live), Role::Strong)]];
+    for first in (0..count).step_by(per_line) {
+        let mut line = vec![span(format!("R{first:<3}"), Role::Faint)];
+        for reg in (first..count.min(first + per_line)).filter_map(|number| Reg::new(RegFile::R, number as u32)) {
+            line.extend(reg.number().is_multiple_of(8).then(|| Span::blank(1)));
+            line.push(cell(reg));
+        }
+        lines.push(line);
+    }
+    lines.extend(registers("uniform", row.occupied.only(RegFile::UR), Role::Uniform, width));
+    lines.extend(registers(
+        "preds",
+        row.occupied.only(RegFile::P) | row.occupied.only(RegFile::UP),
+        Role::Predicate,
+        width,
+    ));
+    lines
+}
+
+fn instruction(view: &KernelView, at: usize, width: usize) -> Vec<Spans<'static>> {
+    let (analysis, row) = (view.analysis(), &view.analysis().rows[at]);
+    let text = &analysis.instruction(at).text;
+    let mut lines = if text.len() <= width {
+        vec![highlight(text).iter().map(|part| span(&part.text, part.role)).collect()]
+    } else {
+        text::wrap(text, Role::Plain, width.max(1))
+    };
+    lines.extend(registers("writes", row.effects.writes, Role::Written, width));
+    lines.extend(registers("reads", row.effects.reads, Role::Read, width));
+    if let Some(access) = row.memory {
+        let (what, role) = match access.kind {
+            AccessKind::Spill => ("a spilled value", Role::Spill),
+            AccessKind::SharedSpill => ("a value spilled to shared memory", Role::Spill),
+            AccessKind::Save => ("the caller's register", Role::Local),
+            AccessKind::Argument => ("a stack argument", Role::Local),
+            AccessKind::Array => ("a local array or struct", Role::Local),
+        };
+        let inferred = if analysis.spills.exact { "" } else { " (inferred)" };
+        lines.extend(fact(
+            if access.is_store { "stores" } else { "loads" },
+            &format!("{} B of {what}{inferred}", access.bytes),
+            role,
+            width,
+        ));
+    }
+    if let Some(adds) = analysis.callee_adds(at) {
+        lines.extend(fact(
+            "callee",
+            &format!("adds up to {}", text::count(adds.into(), "register")),
+            Role::Local,
+            width,
+        ));
+    }
+    if row.effects.doubt.is_some() {
+        lines.extend(fact("note", "these registers are a cautious guess", Role::Warning, width));
+    }
+    lines
+}
+
+fn variables(view: &KernelView, at: usize, width: usize) -> Vec<Spans<'static>> {
+    if view.analysis().kernel.code.variables.is_empty() {
+        return fact("names", "none: only -G builds name their variables", Role::Faint, width);
+    }
+    let named = view.analysis().rows[at].occupied.iter().filter_map(|reg| Some((reg, view.variables(at, reg)?)));
+    named.flat_map(|(reg, names)| fact(&reg.to_string(), &names, Role::Source, width)).collect()
+}
+
+fn peaks(view: &KernelView, width: usize) -> Vec<Note> {
+    let peaks = &view.analysis().peaks;
+    let title = match peaks.len() {
+        ..=MAX_PEAKS => "Peaks".to_owned(),
+        count => format!("Peaks: the highest {MAX_PEAKS} of {count}"),
+    };
+    let entries = peaks.iter().take(MAX_PEAKS).map(|&peak| {
+        let mut spans = describe_peak(view, peak, if width < 64 { 3 } else { 8 });
+        while text::width(&spans) > width {
+            spans.pop();
+        }
+        Note { spans, row: Some(peak.row), related: Vec::new() }
+    });
+    std::iter::once(prose(vec![span(title, Role::Strong)])).chain(entries).collect()
+}

@@ -1,0 +1,45 @@
+//! The two panes beside or under the listing: tabs of notes, and the source.
+
+mod actions;
+mod details;
+mod notes;
+mod source;
+
+pub use notes::{NotesPane, Tab};
+pub use source::SourcePane;
+
+use super::kernel_view::KernelView;
+use super::layout::Layout;
+use crate::analysis::Launch;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pane {
+    #[default]
+    Notes,
+    Source,
+}
+
+#[derive(Default)]
+pub struct Panes {
+    /// `None` while the listing takes the keys.
+    pub focus: Option<Pane>,
+    pub notes: NotesPane,
+    pub source: SourcePane,
+}
+
+impl Panes {
+    /// Drops what belonged to the last kernel or build, and keeps what the user chose.
+    pub fn forget_kernel(&mut self) {
+        self.notes.forget_kernel();
+        self.source.forget_kernel();
+    }
+
+    /// Brings the panes that are on screen up to date with the cursor.
+    pub fn follow(&mut self, view: &KernelView, layout: &Layout, launch: Launch) {
+        self.focus = self.focus.filter(|&pane| layout.pane(pane).is_some());
+        if let Some(area) = layout.notes {
+            self.notes.follow(view, &self.source.files, launch, area.inner.as_size(), self.focus == Some(Pane::Notes));
+        }
+        self.source.follow(view, layout.source.map_or(0, |area| area.inner.height.into()));
+    }
+}

@@ -1,0 +1,186 @@
+//! The tabbed pane: what `explain` says, as lines that lead into the listing.
+
+use super::details;
+use crate::analysis::Launch;
+use crate::explain::{Explainer, Note, Topic};
+use crate::insight::SourceLine;
+use crate::listing::{Role, Span, glyphs};
+use crate::sass::Reg;
+use crate::tui::kernel_view::KernelView;
+use crate::tui::scroll::Scroll;
+use crate::tui::study::Files;
+use ratatui::layout::Size;
+
+/// The most entries in one list.
+const LIMIT: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tab {
+    Topic(Topic),
+    /// The cursor's instruction and the register file around it.
+    Row,
+}
+
+impl Tab {
+    fn all() -> Vec<Self> {
+        Topic::ALL.into_iter().map(Self::Topic).chain([Self::Row]).collect()
+    }
+
+    fn title(self) -> &'static str {
+        match self {
+            Self::Topic(topic) => topic.title(),
+            Self::Row => "Row",
+        }
+    }
+
+    fn follows_cursor(self) -> bool {
+        match self {
+            Self::Topic(topic) => topic.follows_cursor(),
+            Self::Row => true,
+        }
+    }
+
+    fn position(self) -> usize {
+        Self::all().iter().position(|&tab| tab == self).unwrap_or(0)
+    }
+
+    pub fn step(self, by: isize) -> Self {
+        let all = Self::all();
+        all[(self.position() as isize + by).rem_euclid(all.len() as isize) as usize]
+    }
+
+    /// The titles around this one that fit in `width`, each with the tab that a click on it opens.
+    pub fn bar(self, width: usize) -> Vec<(Span<'static>, Self)> {
+        let all = Self::all();
+        let (mut first, mut last) = (0, all.len() - 1);
+        let cells = |first: usize, last: usize| {
+            let titles: usize = all[first..=last].iter().map(|tab| tab.title().len() + 2).sum();
+            titles + usize::from(first > 0) + usize::from(last + 1 < all.len())
+        };
+        while first < last && cells(first, last) > width {
+            if last - self.position() > self.position() - first { last -= 1 } else { first += 1 }
+        }
+        let title = |&tab: &Self| match tab == self {
+            true => (Span::new(format!("[{}]", tab.title()), Role::Accent), tab),
+            false => (Span::new(format!(" {} ", tab.title()), Role::Faint), tab),
+        };
+        let more = |tab: Option<&Self>| tab.map(|&tab| (Span::new(glyphs::ELLIPSIS, Role::Faint), tab));
+        let titles = all[first..=last].iter().map(title);
+        more(all[..first].last()).into_iter().chain(titles).chain(more(all.get(last + 1))).collect()
+    }
+}
+
+/// All that a tab's notes depend on, other than the kernel and its sources.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Inputs {
+    row: usize,
+    size: Size,
+    picked: Option<Reg>,
+    launch: Launch,
+}
+
+#[derive(Default)]
+pub struct Sheet {
+    pub notes: Vec<Note>,
+    pub scroll: Scroll,
+    inputs: Option<Inputs>,
+}
+
+pub struct NotesPane {
+    pub tab: Tab,
+    /// One per tab.
+    sheets: Vec<Sheet>,
+    /// The row that the notes are about.
+    row: usize,
+    /// The notes themselves sent the cursor here, so they stay as they were.
+    pub sent_to: Option<usize>,
+}
+
+impl Default for NotesPane {
+    fn default() -> Self {
+        let sheets = Tab::all().iter().map(|_| Sheet::default()).collect();
+        Self { tab: Tab::Topic(Topic::Live), sheets, row: 0, sent_to: None }
+    }
+}
+
+impl NotesPane {
+    pub fn sheet(&self) -> &Sheet {
+        &self.sheets[self.tab.position()]
+    }
+
+    pub fn scroll(&mut self) -> &mut Scroll {
+        &mut self.sheets[self.tab.position()].scroll
+    }
+
+    pub fn selected(&self) -> Option<&Note> {
+        self.sheet().notes.get(self.sheet().scroll.selected)
+    }
+
+    pub fn forget_kernel(&mut self) {
+        *self = Self { tab: self.tab, ..Self::default() };
+    }
+
+    /// Notes quote the source, so they are written again when it has been read.
+    pub fn forget_wording(&mut self) {
+        self.sheets.iter_mut().for_each(|sheet| sheet.inputs = None);
+    }
+
+    pub fn follow(&mut self, view: &KernelView, files: &Files, launch: Launch, size: Size, has_focus: bool) {
+        self.sent_to = self.sent_to.filter(|&row| has_focus && row == view.cursor());
+        if self.sent_to.is_none() {
+            self.row = view.cursor();
+        }
+        let peak = view.analysis().peaks.first().map_or(0, |peak| peak.row);
+        let inputs = match self.tab.follows_cursor() {
+            true => Inputs { row: self.row, size, picked: view.pick.as_ref().map(|pick| pick.reg), launch },
+            false => Inputs { row: peak, size, picked: None, launch },
+        };
+        let sheet = &mut self.sheets[self.tab.position()];
+        let before = sheet.inputs.replace(inputs);
+        if before != Some(inputs) {
+            // One cell goes to the selection's marker.
+            let width = usize::from(size.width.saturating_sub(1)).max(20);
+            let source = |line: &SourceLine| {
+                let (file, _) = files.get(&line.file)?.as_ref().ok()?;
+                file.line(line.line).map(str::to_owned)
+            };
+            let (analysis, insight) = (view.analysis(), &view.study.insight);
+            sheet.notes = match self.tab {
+                Tab::Row => details::notes(view, self.row, width),
+                Tab::Topic(topic) => Explainer { analysis, insight, launch, source: &source, width, limit: LIMIT }
+                    .notes(topic, inputs.row),
+            };
+            if self.tab == Tab::Topic(Topic::Live) {
+                sheet.notes.splice(..0, details::heading(view, self.row, width, size.height.into()));
+            }
+            if before.is_some_and(|before| before.row != inputs.row) {
+                sheet.scroll = Scroll::default();
+            }
+            sheet.scroll.resize(size.height.into());
+            sheet.scroll.relist(sheet.notes.len(), sheet.scroll.selected);
+        }
+    }
+
+    /// A single step passes over prose to a line that leads somewhere, unless that would pass over some unseen.
+    pub fn step(&mut self, lines: isize) {
+        let Sheet { notes, scroll, .. } = &mut self.sheets[self.tab.position()];
+        let reach = if lines.unsigned_abs() == 1 { scroll.height().saturating_sub(2) as isize } else { 0 };
+        let mut near = (1..=reach).filter_map(|steps| scroll.selected.checked_add_signed(steps * lines));
+        match near.find(|&index| notes.get(index).is_some_and(leads_somewhere)) {
+            Some(index) => scroll.select(index),
+            None => scroll.step(lines),
+        }
+    }
+
+    /// Moves a selection that is still on a heading to the first line in view that leads somewhere.
+    pub fn select_first_lead(&mut self) {
+        let Sheet { notes, scroll, .. } = &mut self.sheets[self.tab.position()];
+        if let Some(index) = scroll.visible().find(|&index| scroll.selected == 0 && leads_somewhere(&notes[index])) {
+            scroll.select_within(index, 0);
+        }
+    }
+}
+
+fn leads_somewhere(note: &Note) -> bool {
+    note.row.is_some() || !note.related.is_empty()
+}
