@@ -27,11 +27,12 @@ use crate::sass::RegFile;
 use arrows::Arrows;
 use columns::Widths;
 use labels::Labels;
+use std::sync::Arc;
 
 /// An analysed kernel, with all the layout that does not depend on the screen. Making one takes time
 /// in line with the kernel's size; rendering a line of it does not.
 pub struct Listing {
-    pub analysis: Analysis,
+    pub analysis: Arc<Analysis>,
     /// The register count that a full heat bar stands for.
     pub budget: u32,
     /// The live count to get under for the next step of occupancy, drawn as a line through the bars.
@@ -59,7 +60,7 @@ impl Listing {
             labels: Labels::of(&analysis),
             arrows: Arrows::of(&analysis),
             widths: Widths::of(&analysis),
-            analysis,
+            analysis: Arc::new(analysis),
         }
     }
 

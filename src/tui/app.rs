@@ -151,6 +151,7 @@ impl App {
             Message::Edited(Ok(())) => self.read_sources(),
             Message::Edited(Err(reason)) => self.warn(reason),
             Message::Job(generation, Report::Sources(files)) => self.on_sources(generation, files),
+            Message::Job(generation, Report::Notes(notes)) => self.panes.notes.on_notes(generation, notes),
             Message::Changed(outcome) => self.on_change(outcome),
             Message::Job(generation, Report::Found(found)) => self.on_found(generation, found),
             Message::Job(generation, Report::Indexed) => self.on_indexed(generation),
@@ -182,7 +183,7 @@ impl App {
         self.layout = Layout::of(self.size, self.preferences, self.view.as_ref());
         if let Some(view) = &mut self.view {
             view.resize(&self.layout);
-            self.panes.follow(view, &self.layout, self.setup.launch);
+            self.panes.follow(view, &self.layout, self.setup.launch, &mut self.outbox);
         }
         match &mut self.overlay {
             Some(Overlay::Menu(menu)) => menu.scroll.resize(self.layout.menu(menu).inner.height.into()),

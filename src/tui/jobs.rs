@@ -2,9 +2,11 @@
 
 use super::app::Message;
 use super::catalog::{Entries, Summary};
+use super::panes::Wording;
 use super::picker;
 use super::study::{Files, Study, read_files};
 use crate::analysis::Analysis;
+use crate::explain::Note;
 use crate::listing::Listing;
 use crate::load::{Cancel, Entry, Found, Loader, Problem, Sources};
 use std::collections::HashMap;
@@ -28,6 +30,7 @@ pub enum Task {
     Open(Arc<Entry>),
     /// Read the source files of these names.
     Sources(Arc<Entry>, Vec<Arc<str>>),
+    Notes(Wording),
     Summarise(Vec<Arc<Entry>>),
     Match {
         query: String,
@@ -41,6 +44,7 @@ pub enum Kind {
     Index,
     Open,
     Sources,
+    Notes,
     Summarise,
     Match,
 }
@@ -50,6 +54,7 @@ pub enum Report {
     Indexed,
     Opened(Result<Box<(Listing, Study)>, Problem>),
     Sources(Files),
+    Notes(Vec<Note>),
     /// For the kernel with this fingerprint.
     Summary(u128, Result<Summary, Problem>),
     Summarised,
@@ -63,6 +68,7 @@ impl Job {
             Task::Index => Kind::Index,
             Task::Open(_) => Kind::Open,
             Task::Sources(..) => Kind::Sources,
+            Task::Notes(_) => Kind::Notes,
             Task::Summarise(_) => Kind::Summarise,
             Task::Match { .. } => Kind::Match,
         }
@@ -84,6 +90,7 @@ impl Job {
                 report(Report::Opened(kernel.map(|kernel| Box::new(Study::with_listing(Analysis::of(kernel))))));
             }),
             Task::Sources(entry, names) => report(Report::Sources(read_files(names, &entry, sources, cancel))),
+            Task::Notes(wording) => report(Report::Notes(wording.notes())),
             Task::Summarise(entries) => {
                 loader.fetch(&entries, cancel, &|at, kernel| {
                     report(Report::Summary(

@@ -95,7 +95,7 @@ impl KernelView {
         }
     }
 
-    pub const fn analysis(&self) -> &Analysis {
+    pub fn analysis(&self) -> &Analysis {
         &self.listing.analysis
     }
 

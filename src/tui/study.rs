@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 /// No screen is this wide, and generated code can have lines of megabytes.
-const MAX_LINE: usize = 1000;
+pub const MAX_LINE: usize = 1000;
 
 pub struct Study {
-    pub insight: Insight,
+    pub insight: Arc<Insight>,
     pub lines: BTreeMap<SourceLine, LinePressure>,
     pub ptx: Option<Text>,
     pub ptx_lines: BTreeMap<u32, LinePressure>,
@@ -23,7 +23,7 @@ impl Study {
         let code = &analysis.kernel.code;
         let printable = |line: &str| safe(&line.replace('\t', "  ")).into();
         let study = Self {
-            insight: Insight::of(&analysis),
+            insight: Arc::new(Insight::of(&analysis)),
             lines: line_pressure(&analysis),
             ptx: code
                 .ptx

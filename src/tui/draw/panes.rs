@@ -1,8 +1,8 @@
 //! The notes and the source, beside or under the listing.
 
 use super::canvas::{Canvas, indent};
-use crate::insight::LinePressure;
-use crate::listing::{Role, Span, bar, glyphs};
+use crate::insight::{LinePressure, SourceLine};
+use crate::listing::{Heat, Role, Span, bar, glyphs};
 use crate::tui::app::App;
 use crate::tui::command::Command;
 use crate::tui::kernel_view::KernelView;
@@ -47,6 +47,9 @@ fn notes(app: &App, area: PaneArea, canvas: &mut Canvas<'_, '_>) {
     let tabs: Spans<'_> = pane.tab.bar(area.title.width.into()).into_iter().map(|(title, _)| title).collect();
     frame(app, Pane::Notes, area, &tabs, canvas);
     let sheet = pane.sheet();
+    if sheet.notes.is_empty() {
+        canvas.line(indent(area.inner, 1), &[span(format!("Analysing{}", glyphs::ELLIPSIS), Role::Faint)]);
+    }
     for (row, index) in area.inner.rows().zip(sheet.scroll.visible()) {
         canvas.item(row, &sheet.notes[index].spans, has_focus && index == sheet.scroll.selected, 0);
     }
@@ -90,7 +93,7 @@ fn pressure(view: &KernelView, line: Option<&LinePressure>, area: Rect) -> Spans
     let Some(line) = line else { return vec![Span::blank(width)] };
     // A line's rows nearly always share one budget.
     let budget = line.rows.first().map_or(view.listing.budget, |&row| view.listing.budget_at(row));
-    let heat = Role::Heat(crate::listing::Heat::of(line.peak.into(), budget));
+    let heat = Role::Heat(Heat::of(line.peak.into(), budget));
     let mut spans = vec![span(format!("{:3} {}", line.peak, bar(line.peak.into(), budget, bar_width)), heat)];
     let bytes = match line.spill_bytes {
         0 => None,
@@ -130,7 +133,7 @@ fn chain(app: &App, width: usize) -> Spans<'static> {
     if pane.chain.len() < 2 {
         return Vec::from_iter(pane.place().map(|place| span(place.to_string(), Role::Faint)));
     }
-    let link = |(frame, line): (usize, &crate::insight::SourceLine)| {
+    let link = |(frame, line): (usize, &SourceLine)| {
         let arrow = span(if frame == 0 { String::new() } else { format!(" {} ", glyphs::FROM) }, Role::Faint);
         let is_shown = frame == pane.frame;
         [arrow, if is_shown { span(format!("[{line}]"), Role::Accent) } else { span(line.to_string(), Role::Source) }]

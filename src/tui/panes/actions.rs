@@ -148,7 +148,7 @@ impl App {
             return self.say("No instruction comes from this line. Those that have some show a count on the left");
         };
         view.jump(row);
-        self.panes.source.stay(view);
+        self.panes.source.choose_frame_of_selection(view);
         self.say(format!("Instruction {} of {count} from line {}", next + 1, self.panes.source.selected_line()));
     }
 
@@ -234,7 +234,7 @@ impl App {
         if self.reading_sources.take_if(|own| *own == generation).is_none() {
             return;
         }
-        let before = std::mem::replace(&mut self.panes.source.files, files);
+        let before = std::mem::replace(&mut self.panes.source.files, files.into());
         let is_unchanged = self.panes.source.files.iter().all(|(name, new)| match (before.get(name), new) {
             (Some(Ok((old, _))), Ok((new, _))) => old == new,
             (old, new) => matches!((old, new), (Some(Err(_)), Err(_))),

@@ -5,9 +5,10 @@ mod details;
 mod notes;
 mod source;
 
-pub use notes::{NotesPane, Tab};
+pub use notes::{NotesPane, Tab, Wording};
 pub use source::SourcePane;
 
+use super::app::Outbox;
 use super::kernel_view::KernelView;
 use super::layout::Layout;
 use crate::analysis::Launch;
@@ -35,10 +36,11 @@ impl Panes {
     }
 
     /// Brings the panes that are on screen up to date with the cursor.
-    pub fn follow(&mut self, view: &KernelView, layout: &Layout, launch: Launch) {
+    pub fn follow(&mut self, view: &KernelView, layout: &Layout, launch: Launch, outbox: &mut Outbox) {
         self.focus = self.focus.filter(|&pane| layout.pane(pane).is_some());
+        self.notes.sent_to.take_if(|_| self.focus != Some(Pane::Notes));
         if let Some(area) = layout.notes {
-            self.notes.follow(view, &self.source.files, launch, area.inner.as_size(), self.focus == Some(Pane::Notes));
+            self.notes.follow(view, &self.source.files, launch, area.inner.as_size(), outbox);
         }
         self.source.follow(view, layout.source.map_or(0, |area| area.inner.height.into()));
     }

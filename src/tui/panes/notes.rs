@@ -1,18 +1,23 @@
 //! The tabbed pane: what `explain` says, as lines that lead into the listing.
 
 use super::details;
-use crate::analysis::Launch;
+use crate::analysis::{Analysis, Launch};
 use crate::explain::{Explainer, Note, Topic};
-use crate::insight::SourceLine;
+use crate::insight::{Insight, SourceLine};
 use crate::listing::{Role, Span, glyphs};
 use crate::sass::Reg;
+use crate::tui::app::Outbox;
+use crate::tui::jobs::{Generation, Task};
 use crate::tui::kernel_view::KernelView;
 use crate::tui::scroll::Scroll;
-use crate::tui::study::Files;
+use crate::tui::study::{Files, MAX_LINE};
 use ratatui::layout::Size;
+use std::sync::Arc;
 
 /// The most entries in one list.
 const LIMIT: usize = 256;
+/// With more rows than this, notes on the whole kernel take too long to write between a key and its frame.
+const LARGE_KERNEL: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tab {
@@ -79,11 +84,46 @@ struct Inputs {
     launch: Launch,
 }
 
+impl Inputs {
+    /// One cell goes to the selection's marker.
+    fn width(self) -> usize {
+        usize::from(self.size.width.saturating_sub(1)).max(20)
+    }
+}
+
+/// What it takes to write one topic's notes, on any thread.
+pub struct Wording {
+    analysis: Arc<Analysis>,
+    insight: Arc<Insight>,
+    files: Arc<Files>,
+    topic: Topic,
+    inputs: Inputs,
+}
+
+impl Wording {
+    pub fn notes(&self) -> Vec<Note> {
+        let Self { analysis, insight, files, topic, inputs } = self;
+        let source = |line: &SourceLine| {
+            let (file, _) = files.get(&line.file)?.as_ref().ok()?;
+            file.line(line.line).map(|text| text[..text.floor_char_boundary(MAX_LINE)].to_owned())
+        };
+        Explainer { analysis, insight, launch: inputs.launch, source: &source, width: inputs.width(), limit: LIMIT }
+            .notes(*topic, inputs.row)
+    }
+}
+
 #[derive(Default)]
 pub struct Sheet {
     pub notes: Vec<Note>,
     pub scroll: Scroll,
     inputs: Option<Inputs>,
+}
+
+impl Sheet {
+    fn fill(&mut self, notes: Vec<Note>) {
+        self.scroll.relist(notes.len(), self.scroll.selected);
+        self.notes = notes;
+    }
 }
 
 pub struct NotesPane {
@@ -94,12 +134,14 @@ pub struct NotesPane {
     row: usize,
     /// The notes themselves sent the cursor here, so they stay as they were.
     pub sent_to: Option<usize>,
+    /// The job that is writing a tab's notes.
+    awaited: Option<(Generation, Tab)>,
 }
 
 impl Default for NotesPane {
     fn default() -> Self {
         let sheets = Tab::all().iter().map(|_| Sheet::default()).collect();
-        Self { tab: Tab::Topic(Topic::Live), sheets, row: 0, sent_to: None }
+        Self { tab: Tab::Topic(Topic::Live), sheets, row: 0, sent_to: None, awaited: None }
     }
 }
 
@@ -125,8 +167,8 @@ impl NotesPane {
         self.sheets.iter_mut().for_each(|sheet| sheet.inputs = None);
     }
 
-    pub fn follow(&mut self, view: &KernelView, files: &Files, launch: Launch, size: Size, has_focus: bool) {
-        self.sent_to = self.sent_to.filter(|&row| has_focus && row == view.cursor());
+    pub fn follow(&mut self, view: &KernelView, files: &Arc<Files>, launch: Launch, size: Size, outbox: &mut Outbox) {
+        self.sent_to = self.sent_to.filter(|&row| row == view.cursor());
         if self.sent_to.is_none() {
             self.row = view.cursor();
         }
@@ -135,29 +177,38 @@ impl NotesPane {
             true => Inputs { row: self.row, size, picked: view.pick.as_ref().map(|pick| pick.reg), launch },
             false => Inputs { row: peak, size, picked: None, launch },
         };
-        let sheet = &mut self.sheets[self.tab.position()];
-        let before = sheet.inputs.replace(inputs);
-        if before != Some(inputs) {
-            // One cell goes to the selection's marker.
-            let width = usize::from(size.width.saturating_sub(1)).max(20);
-            let source = |line: &SourceLine| {
-                let (file, _) = files.get(&line.file)?.as_ref().ok()?;
-                file.line(line.line).map(str::to_owned)
-            };
-            let (analysis, insight) = (view.analysis(), &view.study.insight);
-            sheet.notes = match self.tab {
-                Tab::Row => details::notes(view, self.row, width),
-                Tab::Topic(topic) => Explainer { analysis, insight, launch, source: &source, width, limit: LIMIT }
-                    .notes(topic, inputs.row),
-            };
-            if self.tab == Tab::Topic(Topic::Live) {
-                sheet.notes.splice(..0, details::heading(view, self.row, width, size.height.into()));
+        let before = self.sheets[self.tab.position()].inputs.replace(inputs);
+        if before == Some(inputs) {
+            return;
+        }
+        if before.is_some_and(|before| before.row != inputs.row) {
+            *self.scroll() = Scroll::default();
+        }
+        self.scroll().resize(size.height.into());
+        let Tab::Topic(topic) = self.tab else {
+            return self.sheets[self.tab.position()].fill(details::notes(view, self.row, inputs.width()));
+        };
+        let (analysis, insight) = (view.listing.analysis.clone(), view.study.insight.clone());
+        let wording = Wording { analysis, insight, files: files.clone(), topic, inputs };
+        if !topic.follows_cursor() && view.analysis().rows.len() > LARGE_KERNEL {
+            // Starting a job cancels the last, whose tab must then ask again.
+            if let Some((_, other)) = self.awaited.take().filter(|&(_, tab)| tab != self.tab) {
+                self.sheets[other.position()].inputs = None;
             }
-            if before.is_some_and(|before| before.row != inputs.row) {
-                sheet.scroll = Scroll::default();
-            }
-            sheet.scroll.resize(size.height.into());
-            sheet.scroll.relist(sheet.notes.len(), sheet.scroll.selected);
+            self.awaited = Some((outbox.start(Task::Notes(wording)), self.tab));
+            return;
+        }
+        let mut notes = wording.notes();
+        if topic == Topic::Live {
+            notes.splice(..0, details::heading(view, self.row, inputs.width(), size.height.into()));
+        }
+        self.sheets[self.tab.position()].fill(notes);
+    }
+
+    pub fn on_notes(&mut self, generation: Generation, notes: Vec<Note>) {
+        if let Some((_, tab)) = self.awaited.take_if(|(own, _)| *own == generation) {
+            self.sheets[tab.position()].fill(notes);
+            self.select_first_lead();
         }
     }
 

@@ -5,13 +5,14 @@ use crate::load::SourceFile;
 use crate::tui::kernel_view::KernelView;
 use crate::tui::scroll::Scroll;
 use crate::tui::study::{Files, Text};
+use std::sync::Arc;
 
 /// How far up to look for a line, from a row that the compiler gave none.
 const LOOK_BACK: usize = 64;
 
 #[derive(Default)]
 pub struct SourcePane {
-    pub files: Files,
+    pub files: Arc<Files>,
     pub shows_ptx: bool,
     /// The cursor's inline chain, innermost first.
     pub chain: Vec<SourceLine>,
@@ -40,7 +41,7 @@ impl SourcePane {
     }
 
     /// Chooses the frame that keeps the selected line in view, once the cursor has gone to one of its rows.
-    pub fn stay(&mut self, view: &KernelView) {
+    pub fn choose_frame_of_selection(&mut self, view: &KernelView) {
         let selected = self.selected_line();
         if let Some(wanted) =
             self.place().filter(|_| !self.shows_ptx).map(|place| SourceLine { line: selected, ..place.clone() })

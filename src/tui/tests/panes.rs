@@ -136,7 +136,18 @@ fn a_debug_build_names_the_traced_variable() {
     use crate::sass::{Holding, Reg, Variables};
     let mut explorer = explore(&cuobjdump("k", &["MOV R4, 0x1", "STS [RZ], R4", "EXIT"]), false).0.sized(200, 50);
     let holding = Holding { reg: Reg::parse("R4").unwrap(), addresses: 0x10..0x20, name: "total".into(), depth: 0 };
-    explorer.app.view.as_mut().unwrap().listing.analysis.kernel.code.variables = Variables::new(vec![holding]);
+    let analysis = std::sync::Arc::get_mut(&mut explorer.app.view.as_mut().unwrap().listing.analysis).unwrap();
+    analysis.kernel.code.variables = Variables::new(vec![holding]);
     explorer.press("r").shows("R4 (total) is live").press("j").shows("tracing R4 (total)");
     explorer.press("[ [").shows("R4      total");
+}
+
+#[test]
+fn a_large_kernels_notes_come_from_a_job_and_a_late_one_is_ignored() {
+    let instructions = [vec!["FMUL R4, R4, R4"; 10_001], vec!["EXIT"]].concat();
+    let (mut explorer, _path) = explore(&cuobjdump("k", &instructions), false);
+    explorer.press_only("e [ [");
+    explorer.shows("[Calls]").shows("Analysing").run_job(0);
+    explorer.shows("Analysing").finish_jobs();
+    explorer.lacks("Analysing").press("e").shows("[Findings]").lacks("Analysing");
 }
