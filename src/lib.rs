@@ -3,7 +3,9 @@
 
 mod analysis;
 mod binary;
+mod check;
 mod cli;
+mod diff;
 mod explain;
 mod insight;
 mod listing;

@@ -1,6 +1,7 @@
 //! Every command and flag. These names are promised to users.
 
 use crate::analysis::Launch;
+use crate::check::Budget;
 use crate::listing::Filter;
 use crate::load::Request;
 use crate::sass::Arch;
@@ -32,13 +33,17 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// List kernels and their resources, without disassembling
-    List(TableArgs),
+    List(ListArgs),
     /// Print one row per kernel: registers, peak, spills, occupancy
-    Report(TableArgs),
+    Report(ReportArgs),
     /// Print the annotated listing
     Dump(DumpArgs),
     /// Say what is live at the peak, why, and what it costs
     Explain(ExplainArgs),
+    /// Say what changed between two builds
+    Diff(DiffArgs),
+    /// Fail if a kernel breaks a budget, or is worse than a saved report
+    Check(CheckArgs),
 }
 
 #[derive(Args)]
@@ -114,7 +119,26 @@ impl Selection {
 }
 
 #[derive(Args)]
-pub struct TableArgs {
+pub struct ReportArgs {
+    #[command(flatten)]
+    pub input: Input,
+    /// Put the highest first, in place of the input's order
+    #[arg(long, value_enum, value_name = "FIGURE")]
+    pub sort: Option<SortBy>,
+    /// How to write the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ReportFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum SortBy {
+    Registers,
+    Peak,
+    Spills,
+}
+
+#[derive(Args)]
+pub struct ListArgs {
     #[command(flatten)]
     pub input: Input,
     /// How to write the result
@@ -151,6 +175,39 @@ pub struct ExplainArgs {
     pub format: Format,
 }
 
+#[derive(Args)]
+pub struct DiffArgs {
+    /// The earlier build: any file or directory that sasscope opens
+    pub old: PathBuf,
+    /// The later build
+    pub new: PathBuf,
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Show every change, not just the first few
+    #[arg(long)]
+    pub all: bool,
+    /// How to write the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: DocumentFormat,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub budget: Budget,
+    /// Budgets per kernel pattern, from a TOML file
+    #[arg(long, value_name = "FILE")]
+    pub budgets: Option<PathBuf>,
+    /// Fail on more spills or less occupancy than in this saved `report --format json`
+    #[arg(long, value_name = "REPORT.json")]
+    pub baseline: Option<PathBuf>,
+    #[command(flatten)]
+    pub input: Input,
+    /// How to write the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: DocumentFormat,
+}
+
 /// A bare number is refused: listings print addresses in hexadecimal and JSON in decimal.
 fn address(text: &str) -> Result<u32, &'static str> {
     let digits = text.strip_prefix("0x").or(text.strip_prefix("0X"));
@@ -162,6 +219,23 @@ pub enum Format {
     #[default]
     Text,
     Json,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum DocumentFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum ReportFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Csv,
 }
 
 #[cfg(test)]

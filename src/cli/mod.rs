@@ -2,6 +2,8 @@
 
 mod args;
 mod batch;
+mod check;
+mod diff;
 mod explain;
 mod output;
 mod show;
@@ -17,6 +19,7 @@ use std::process::ExitCode;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Outcome {
     Success = 0,
+    OverBudget = 1,
     /// Some input could not be read. The cause has been printed.
     Incomplete = 2,
 }
@@ -38,6 +41,8 @@ fn dispatch(cli: Cli) -> anyhow::Result<Outcome> {
         Some(Command::List(args)) => show::list(&args),
         Some(Command::Report(args)) => show::report(&args),
         Some(Command::Dump(args)) => show::dump(&args),
+        Some(Command::Diff(args)) => diff::diff(&args),
+        Some(Command::Check(args)) => check::check(&args),
         Some(Command::Explain(args)) => explain::explain(&args),
         None => {
             let args = cli.explore;

@@ -1,6 +1,6 @@
 //! The commands that describe one input: `list`, `report` and `dump`.
 
-use super::args::{DumpArgs, Format, TableArgs};
+use super::args::{DumpArgs, Format, ListArgs, ReportArgs, ReportFormat, SortBy};
 use super::batch::Batch;
 use super::{Outcome, output};
 use crate::listing::{Listing, Wishes};
@@ -8,7 +8,7 @@ use crate::report::{self, Resources, Summary, json};
 use rayon::prelude::*;
 use std::io::Write;
 
-pub fn list(args: &TableArgs) -> anyhow::Result<Outcome> {
+pub fn list(args: &ListArgs) -> anyhow::Result<Outcome> {
     let batch = Batch::index(args.input.request());
     let kernels: Vec<Resources> = batch.entries.par_iter().map(|entry| Resources::of(entry)).collect();
     if !kernels.is_empty() {
@@ -22,14 +22,23 @@ pub fn list(args: &TableArgs) -> anyhow::Result<Outcome> {
     Ok(batch.outcome())
 }
 
-pub fn report(args: &TableArgs) -> anyhow::Result<Outcome> {
+pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {
     let (mut batch, launch) = (Batch::index(args.input.request()), args.input.selection.launch());
-    let kernels = batch.collect(|entry, analysis| Summary::of(entry, &analysis, launch))?;
+    let mut kernels = batch.collect(|entry, analysis| Summary::of(entry, &analysis, launch))?;
+    kernels.sort_by_key(|kernel| {
+        std::cmp::Reverse(args.sort.and_then(|figure| match figure {
+            SortBy::Registers => kernel.resources.registers,
+            SortBy::Peak => kernel.peak.as_ref().map(|peak| peak.live.into()),
+            SortBy::Spills => Some(kernel.spills.store_bytes + kernel.spills.load_bytes),
+        }))
+    });
     if !kernels.is_empty() {
         let mut out = output::stdout();
         match args.format {
-            Format::Json => json::write(&mut out, &kernels)?,
-            Format::Text => report::summary_table(&kernels).write_text(&mut out, output::page())?,
+            ReportFormat::Json => json::write(&mut out, &kernels)?,
+            ReportFormat::Text => report::summary_table(&kernels).write_text(&mut out, output::page())?,
+            ReportFormat::Markdown => report::summary_table(&kernels).write_markdown(&mut out)?,
+            ReportFormat::Csv => report::write_csv(&mut out, &kernels)?,
         }
         out.flush()?;
     }

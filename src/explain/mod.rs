@@ -12,8 +12,8 @@ pub use registers::target;
 
 use crate::analysis::{Analysis, Launch};
 use crate::insight::{Insight, SourceLine};
-use crate::listing::text::{self, span};
-use crate::listing::{Role, Span, glyphs};
+use crate::listing::text;
+use crate::listing::{Role, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {
@@ -125,21 +125,8 @@ impl Notes {
     }
 
     /// One line that leads somewhere, cut off at the right if need be.
-    fn entry(&mut self, mut spans: Vec<Span<'static>>, row: Option<usize>, related: Vec<usize>) {
-        if text::width(&spans) > self.width {
-            let mut room = self.width - 1;
-            for part in &mut spans {
-                let fits = |letter: &char| {
-                    let cells = unicode_width::UnicodeWidthChar::width(*letter).unwrap_or(0);
-                    let fits = cells <= room;
-                    room = room.saturating_sub(cells);
-                    fits
-                };
-                part.text = part.text.chars().take_while(fits).collect::<String>().into();
-            }
-            spans.push(span(glyphs::ELLIPSIS, Role::Faint));
-        }
-        self.lines.push(Note { spans, row, related });
+    fn entry(&mut self, spans: Vec<Span<'static>>, row: Option<usize>, related: Vec<usize>) {
+        self.lines.push(Note { spans: text::clipped(spans, self.width), row, related });
     }
 
     /// Tells of the first few items, and counts the rest.

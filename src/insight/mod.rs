@@ -19,6 +19,7 @@ pub use calls::{Callee, Helper};
 pub use groups::{Group, Purpose};
 pub use lines::{LinePressure, SourceLine, line_pressure};
 pub use loops::LoopProfile;
+pub use moves::produced;
 pub use stories::Story;
 
 use crate::analysis::Analysis;

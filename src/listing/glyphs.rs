@@ -26,6 +26,8 @@ pub const DOT: &str = "·";
 pub const BULLET: &str = "●";
 pub const SPOT: &str = "•";
 pub const SQUARE: &str = "■";
+pub const BETTER: &str = "✓";
+pub const WORSE: &str = "✗";
 pub const ELLIPSIS: &str = "…";
 /// Stands in for a character that could drive the terminal.
 pub const REPLACEMENT: char = '\u{fffd}';

@@ -1,6 +1,7 @@
 //! Rows as semantic spans: the one renderer behind both the explorer and `dump`.
 
 mod arrows;
+pub mod changes;
 mod code;
 mod columns;
 mod filter;

@@ -37,6 +37,22 @@ pub fn padded(mut spans: Spans<'_>, cells: usize) -> Spans<'_> {
     spans
 }
 
+/// `spans` in at most `cells`, with an ellipsis if they had to be cut.
+pub fn clipped(mut spans: Spans<'_>, cells: usize) -> Spans<'_> {
+    if width(&spans) > cells {
+        let mut room = cells.checked_sub(1);
+        for part in &mut spans {
+            let fits = |letter: &char| {
+                room = room.and_then(|room| room.checked_sub(letter.width().unwrap_or(0)));
+                room.is_some()
+            };
+            part.text = part.text.chars().take_while(fits).collect::<String>().into();
+        }
+        spans.extend((cells > 0).then(|| span(glyphs::ELLIPSIS, Role::Faint)));
+    }
+    spans
+}
+
 /// Lines of at most `width` cells, broken at spaces where there are any.
 pub fn wrap(text: &str, role: Role, width: usize) -> Vec<Spans<'static>> {
     let mut lines = vec![String::new()];

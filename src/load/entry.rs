@@ -2,6 +2,7 @@
 
 use super::Problem;
 use crate::binary::{Image, MAX_CUBIN_BYTES};
+use crate::diff::Identity;
 use crate::sass::{Code, KernelInfo, demangle};
 use std::fs::File;
 use std::io;
@@ -31,6 +32,12 @@ impl Entry {
     /// Worked out on first use.
     pub fn demangled(&self) -> &str {
         self.demangled.get_or_init(|| demangle(&self.info.name))
+    }
+
+    pub fn identity(&self) -> Identity<'_> {
+        let file = self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let sm = self.info.arch.map(|arch| arch.sm);
+        Identity { name: &self.info.name, demangled: self.demangled(), sm, origin: (file, self.variant.as_deref()) }
     }
 
     pub(super) fn add_variant(&mut self, text: &str) {

@@ -23,6 +23,7 @@ pub use entry::Entry;
 pub use problem::Problem;
 pub use process::Cancel;
 pub use sources::{SourceFile, Sources};
+pub use text::read_text;
 pub use watch::Watch;
 
 use crate::sass::{Arch, Kernel};

@@ -8,10 +8,13 @@ use crate::sass::Kernel;
 use encoding_rs_io::DecodeReaderBytes;
 use std::hash::Hash;
 use std::io::{self, BufReader, Read};
+use std::path::Path;
 use xxhash_rust::xxh3::Xxh3Default;
 
 /// Unreadable lines past this many are counted, not listed.
 const MAX_WARNINGS: usize = 50;
+/// Above a report on all of cuBLAS. It keeps a device such as /dev/zero from filling memory.
+const MAX_SETTINGS_BYTES: u64 = 256 << 20;
 
 /// Whether this is PTX, or what cuobjdump prints for a fatbin entry of PTX.
 pub fn mentions_ptx(head: &[u8]) -> bool {
@@ -71,4 +74,12 @@ impl<R: Read> Read for Watched<'_, '_, R> {
         self.done += count as u64;
         Ok(count)
     }
+}
+
+/// A keymap, a baseline or another file that is read whole.
+pub fn read_text(path: &Path) -> Result<String, Problem> {
+    let mut text = String::new();
+    let read = std::fs::File::open(path)
+        .and_then(|file| DecodeReaderBytes::new(file.take(MAX_SETTINGS_BYTES)).read_to_string(&mut text));
+    read.map(|_| text).map_err(|error| Problem::unreadable(path, &error))
 }

@@ -1,14 +1,21 @@
 //! Results for the shell. The serialised types here are the JSON that users rely on, and are kept
 //! apart from the internal ones.
 
+mod checked;
+mod comparison;
 mod dump;
 mod explanation;
 pub mod json;
+mod markdown;
+mod spreadsheet;
 mod summary;
 mod table;
 
+pub use checked::{Checked, write_checks, write_checks_markdown};
+pub use comparison::{Comparison, write_comparisons, write_comparisons_markdown};
 pub use dump::{Dump, listing_text};
 pub use explanation::{Explanation, explanation_text};
+pub use spreadsheet::write_csv;
 pub use summary::{Resources, Summary, resource_table, summary_table};
 
 use crate::listing::Span;

@@ -136,6 +136,14 @@ impl Summary {
         }
     }
 
+    /// `sgemm (sm_90)`
+    pub fn title(&self) -> String {
+        let own = &self.resources;
+        let details = Vec::from_iter(own.arch.as_deref().into_iter().chain(own.variant.as_deref())).join(", ");
+        let name = shorten(&own.demangled, 100);
+        if details.is_empty() { name } else { format!("{name} ({details})") }
+    }
+
     pub fn peak_cell(&self) -> Span<'static> {
         let mark = if self.approximate.is_empty() { "" } else { "~" };
         known(self.peak.as_ref().map(|peak| format!("{mark}{}", peak.live)))

@@ -1,6 +1,6 @@
 //! Rows of cells, laid out for reading.
 
-use super::Page;
+use super::{Page, markdown};
 use crate::listing::{Role, Span, safe};
 use crate::sass::shorten;
 use std::io::{self, Write};
@@ -52,6 +52,26 @@ impl Table {
 
     fn rows(&self) -> usize {
         self.columns.first().map_or(0, |column| column.cells.len())
+    }
+
+    pub fn write_markdown(&self, mut out: impl Write) -> io::Result<()> {
+        let mut paragraphs: Vec<String> = self.notes.iter().map(|note| markdown::prose(note) + "\n").collect();
+        if self.rows() > 0 {
+            let line = |text: &dyn Fn(&Column) -> String| {
+                format!("| {} |\n", Vec::from_iter(self.columns.iter().map(text)).join(" | "))
+            };
+            let mut table = line(&|column| column.title.to_owned());
+            table += &line(&|column| if column.kind == Kind::Number { "---:" } else { "---" }.to_owned());
+            for row in 0..self.rows() {
+                table += &line(&|column| match &column.cells[row] {
+                    name if column.kind == Kind::Name => markdown::code(&shorten(&name.text, NAME_IN_A_PIPE)),
+                    path if path.role == Role::Source => markdown::code(&path.text),
+                    other => markdown::prose(&other.text),
+                });
+            }
+            paragraphs.insert(0, table);
+        }
+        out.write_all(paragraphs.join("\n").as_bytes())
     }
 
     pub fn write_text(mut self, mut out: impl Write, page: Page) -> io::Result<()> {

@@ -1,0 +1,87 @@
+//! A saved `report --format json`. Only the fields that a check compares are read, so a report
+//! from any release opens.
+
+use crate::diff::Identity;
+use crate::load::{Problem, read_text};
+use crate::sass::Arch;
+use serde::Deserialize;
+use std::path::Path;
+
+#[derive(Deserialize)]
+pub struct Baseline {
+    schema: u32,
+    pub kernels: Vec<Earlier>,
+}
+
+#[derive(Deserialize)]
+pub struct Earlier {
+    name: String,
+    demangled: Option<String>,
+    arch: Option<String>,
+    path: Option<String>,
+    variant: Option<String>,
+    pub registers: Option<u32>,
+    spills: Spills,
+    pub occupancy: Option<Residency>,
+}
+
+#[derive(Deserialize)]
+struct Spills {
+    store_bytes: u32,
+    load_bytes: u32,
+    #[serde(default)]
+    shared_store_bytes: u32,
+    #[serde(default)]
+    shared_load_bytes: u32,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+pub struct Residency {
+    pub block_size: u32,
+    blocks_per_sm: u32,
+}
+
+impl Residency {
+    pub fn warps(self) -> u32 {
+        self.blocks_per_sm.saturating_mul(self.block_size.div_ceil(32))
+    }
+}
+
+impl Baseline {
+    pub fn read(path: &Path) -> Result<Self, Problem> {
+        let remedy = "Make one with `sasscope report --format json PATH > FILE`.";
+        let baseline: Self = serde_json::from_str(&read_text(path)?)
+            .map_err(|error| Problem::new(path, format!("it is not a report ({error})"), remedy))?;
+        if baseline.schema != 1 {
+            return Err(Problem::new(
+                path,
+                format!("it has schema {}, which this sasscope does not know", baseline.schema),
+                "Upgrade sasscope.",
+            ));
+        }
+        Ok(baseline)
+    }
+}
+
+impl Earlier {
+    pub fn identity(&self) -> Identity<'_> {
+        Identity {
+            name: &self.name,
+            demangled: self.demangled.as_deref().unwrap_or(&self.name),
+            sm: self.arch.as_deref().and_then(|arch| arch.parse::<Arch>().ok()).map(|arch| arch.sm),
+            origin: (
+                self.path.as_deref().and_then(|path| path.rsplit('/').next()).unwrap_or_default(),
+                self.variant.as_deref(),
+            ),
+        }
+    }
+
+    /// To local memory, and to shared.
+    pub fn spill_bytes(&self) -> (u32, u32) {
+        let spills = &self.spills;
+        (
+            spills.store_bytes.saturating_add(spills.load_bytes),
+            spills.shared_store_bytes.saturating_add(spills.shared_load_bytes),
+        )
+    }
+}

@@ -1,0 +1,107 @@
+//! The `check` command.
+
+use super::args::{CheckArgs, DocumentFormat};
+use super::batch::Batch;
+use super::{Outcome, output};
+use crate::check::{Baseline, Budgets, Earlier, judge};
+use crate::diff::pair_kernels;
+use crate::listing::safe;
+use crate::load::Entry;
+use crate::report::{self, Checked, Summary, json};
+use anyhow::{bail, ensure};
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
+    ensure!(
+        args.budget.sets_a_limit() || args.budgets.is_some() || args.baseline.is_some(),
+        "there is nothing to check. Give --max-registers, --max-spill-bytes, --min-occupancy, --budgets or --baseline"
+    );
+    let budgets = args.budgets.as_deref().map(Budgets::read).transpose()?.unwrap_or_default();
+    let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
+    let (mut batch, selection) = (Batch::index(args.input.request()), &args.input.selection);
+    if batch.entries.is_empty() {
+        return Ok(Outcome::Incomplete);
+    }
+    // --kernel and --arch leave some patterns idle on purpose.
+    let is_narrowed = selection.kernel.is_some() || selection.arch.is_some();
+    if let Some((path, pattern)) =
+        args.budgets.as_ref().zip(budgets.unmatched(&batch.entries).next()).filter(|_| !is_narrowed)
+    {
+        bail!(
+            "{}: \"{pattern}\" matches no kernel. Correct it, or remove it; `sasscope list` gives the names",
+            path.display()
+        );
+    }
+    let earlier = baseline
+        .as_ref()
+        .zip(args.baseline.as_deref())
+        .map(|(baseline, path)| counterparts(baseline, path, &batch.entries))
+        .transpose()?;
+    batch.entries.retain(|entry| earlier.is_some() || budgets.of(entry, args.budget).sets_a_limit());
+    ensure!(
+        !batch.entries.is_empty(),
+        "no budget applies to any of these kernels. Set a limit, or widen --kernel and --arch"
+    );
+
+    let kernels = batch.collect(|entry, analysis| {
+        let earlier = earlier.as_ref().map(|earlier| earlier.get(&key(entry)).copied());
+        let budget = budgets.of(entry, args.budget);
+        let judgement = judge(&analysis, budget, selection.launch(), earlier);
+        Checked {
+            summary: Summary::of(entry, &analysis, budget.launch(selection.launch())),
+            passed: judgement.failures.is_empty() && judgement.undecided.is_empty(),
+            failures: judgement.failures,
+            undecided: judgement.undecided,
+        }
+    })?;
+    let mut outcome = batch.outcome();
+    for kernel in &kernels {
+        for reason in &kernel.undecided {
+            output::error(&safe(&format!("{}: {}: {reason}", kernel.summary.resources.path, kernel.summary.title())));
+            outcome = Outcome::Incomplete;
+        }
+    }
+
+    let (mut out, is_complete) = (output::stdout(), outcome == Outcome::Success);
+    let written = match args.format {
+        DocumentFormat::Text => report::write_checks(&mut out, &kernels, is_complete, output::page()),
+        DocumentFormat::Markdown => report::write_checks_markdown(&mut out, &kernels, is_complete),
+        DocumentFormat::Json => json::write(&mut out, &kernels),
+    };
+    let outcome = outcome.max(if kernels.iter().all(|kernel| kernel.failures.is_empty()) {
+        Outcome::Success
+    } else {
+        Outcome::OverBudget
+    });
+    match written.and_then(|()| out.flush()) {
+        // A reader that stops early must not turn a failure into a pass.
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(outcome),
+    }
+}
+
+fn key(entry: &Arc<Entry>) -> usize {
+    Arc::as_ptr(entry).addr()
+}
+
+fn counterparts<'a>(
+    baseline: &'a Baseline,
+    path: &Path,
+    entries: &[Arc<Entry>],
+) -> anyhow::Result<HashMap<usize, &'a Earlier>> {
+    let old: Vec<_> = baseline.kernels.iter().map(Earlier::identity).collect();
+    let new: Vec<_> = entries.iter().map(|entry| entry.identity()).collect();
+    let pairs = pair_kernels(&old, &new)
+        .into_iter()
+        .filter_map(|(old, new)| Some((key(&entries[new?]), &baseline.kernels[old?])));
+    let counterparts: HashMap<_, _> = pairs.collect();
+    ensure!(
+        !counterparts.is_empty(),
+        "{}: it has none of these kernels. Make it again with `sasscope report --format json`",
+        path.display()
+    );
+    Ok(counterparts)
+}

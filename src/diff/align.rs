@@ -1,0 +1,209 @@
+//! Lines up the instructions of two builds of a kernel.
+
+use super::shape::{Shape, shapes};
+use crate::analysis::Analysis;
+use crate::insight::{SourceLine, produced};
+use crate::sass::{Reg, RegSet};
+use similar::{Algorithm, DiffOp};
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Same,
+    /// The same operation on the same values, in other registers.
+    Renamed,
+    Changed,
+    Added,
+    Removed,
+}
+
+impl Change {
+    pub const fn is_real(self) -> bool {
+        !matches!(self, Self::Same | Self::Renamed)
+    }
+}
+
+/// One line of a side-by-side view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pair {
+    pub old: Option<usize>,
+    pub new: Option<usize>,
+    pub change: Change,
+}
+
+pub struct Alignment {
+    /// Every row of both kernels once, in order, but for the padding at the end.
+    pub pairs: Vec<Pair>,
+    /// For each old source line that an edit above it has moved, where it is now.
+    moved_lines: HashMap<SourceLine, u32>,
+}
+
+type Key = fn(&Shape) -> u64;
+
+impl Alignment {
+    pub fn of(old: &Analysis, new: &Analysis) -> Self {
+        let (before, after) = (shapes(old), shapes(new));
+        let by = |keys: &[Key]| {
+            let mut matches = Vec::new();
+            find_matches((&before, 0..before.len()), (&after, 0..after.len()), keys, &mut matches);
+            matches
+        };
+        // Exact text places an insertion best, but misleads once the registers have been renumbered.
+        let keys: [Key; 3] = [|shape| shape.exact, |shape| shape.outline, |shape| shape.opcode];
+        let matches = by(if mostly_shared(&before, &after) { &keys } else { &keys[1..] });
+
+        let mut partners: Vec<Option<usize>> = vec![None; old.rows.len()];
+        matches.iter().for_each(|&(from, to)| partners[from] = Some(to));
+        let mut judge = Judge { old, new, partners: &partners, renames: HashMap::new() };
+        let (mut pairs, mut next) = (Vec::new(), (0, 0));
+        for (from, to) in matches.iter().copied().chain([(before.len(), after.len())]) {
+            pairs.extend((next.0..from).map(|row| Pair { old: Some(row), new: None, change: Change::Removed }));
+            pairs.extend((next.1..to).map(|row| Pair { old: None, new: Some(row), change: Change::Added }));
+            (next.0..from).for_each(|row| judge.forget(produced(old, row), RegSet::EMPTY));
+            (next.1..to).for_each(|row| judge.forget(RegSet::EMPTY, produced(new, row)));
+            if let Some((a, b)) = before.get(from).zip(after.get(to)) {
+                pairs.push(Pair { old: Some(from), new: Some(to), change: judge.compare((from, a), (to, b)) });
+            }
+            next = (from + 1, to + 1);
+        }
+        Self { moved_lines: moved_lines(old, new, &pairs), pairs }
+    }
+
+    pub fn count(&self, change: Change) -> usize {
+        self.pairs.iter().filter(|pair| pair.change == change).count()
+    }
+
+    /// Changed, added and removed instructions. Renaming is no change.
+    pub fn real_changes(&self) -> usize {
+        self.pairs.iter().filter(|pair| pair.change.is_real()).count()
+    }
+
+    /// The number that an old source line has in the new build.
+    pub fn new_line(&self, line: &SourceLine) -> u32 {
+        self.moved_lines.get(line).copied().unwrap_or(line.line)
+    }
+
+    /// The new row for a cursor on old `row`: its partner, or the nearest row from the same source line.
+    pub fn carry(&self, old: &Analysis, row: usize, new: &Analysis) -> usize {
+        let place = self.pairs.iter().position(|pair| pair.old == Some(row)).unwrap_or(self.pairs.len());
+        let partner =
+            self.pairs[place..].iter().find_map(|pair| pair.new).unwrap_or(row).min(new.rows.len().saturating_sub(1));
+        let Some(location) = old.kernel.code.location(row) else { return partner };
+        let line = self.new_line(&location.into());
+        let on_line = |&candidate: &usize| {
+            new.kernel
+                .code
+                .location(candidate)
+                .is_some_and(|own| own.line == line && own.file_name() == location.file_name())
+        };
+        (0..new.rows.len()).filter(on_line).min_by_key(|candidate| candidate.abs_diff(partner)).unwrap_or(partner)
+    }
+}
+
+fn mostly_shared(before: &[Shape], after: &[Shape]) -> bool {
+    let mut unmatched: HashMap<u64, usize> = HashMap::new();
+    before.iter().for_each(|shape| *unmatched.entry(shape.exact).or_default() += 1);
+    let take =
+        |shape: &&Shape| unmatched.get_mut(&shape.exact).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+    let same_outlines = before.len() == after.len() && before.iter().zip(after).all(|(a, b)| a.outline == b.outline);
+    !same_outlines && after.iter().filter(take).count() * 4 >= before.len().min(after.len()) * 3
+}
+
+/// Matches rows by the first key, and what is left between those matches by the next.
+fn find_matches(
+    old: (&[Shape], Range<usize>),
+    new: (&[Shape], Range<usize>),
+    keys: &[Key],
+    matches: &mut Vec<(usize, usize)>,
+) {
+    let Some((key, looser)) = keys.split_first() else { return };
+    let keyed = |(shapes, rows): &(&[Shape], Range<usize>)| Vec::from_iter(shapes[rows.clone()].iter().map(key));
+    for step in similar::capture_diff_slices(Algorithm::Myers, &keyed(&old), &keyed(&new)) {
+        let shift = |rows: Range<usize>, by: usize| rows.start + by..rows.end + by;
+        let (from, to) = (shift(step.old_range(), old.1.start), shift(step.new_range(), new.1.start));
+        match step {
+            DiffOp::Equal { .. } => matches.extend(from.zip(to)),
+            DiffOp::Replace { .. } => find_matches((old.0, from), (new.0, to), looser, matches),
+            DiffOp::Delete { .. } | DiffOp::Insert { .. } => {}
+        }
+    }
+}
+
+/// Tells a renaming from a change by following which new register holds each old one's value.
+struct Judge<'a> {
+    old: &'a Analysis,
+    new: &'a Analysis,
+    partners: &'a [Option<usize>],
+    renames: HashMap<Reg, Reg>,
+}
+
+impl Judge<'_> {
+    fn forget(&mut self, old: RegSet, new: RegSet) {
+        self.renames.retain(|from, to| !old.contains(*from) && !new.contains(*to));
+    }
+
+    fn compare(&mut self, (from, a): (usize, &Shape), (to, b): (usize, &Shape)) -> Change {
+        let (before, after) = (&self.old.rows[from], &self.new.rows[to]);
+        self.renames.retain(|old, new| before.live_in.contains(*old) && after.live_in.contains(*new));
+        let operands = || a.registers.iter().copied().zip(b.registers.iter().copied());
+        // A result is named first, so a register that is also read is a source the second time.
+        let mut results =
+            before.effects.writes - before.guard.and_then(|guard| guard.reg).map_or(RegSet::EMPTY, RegSet::from);
+        let (written, read): (Vec<_>, Vec<_>) = operands().partition(|&(old, _)| {
+            let is_result = results.contains(old);
+            results -= old.into();
+            is_result
+        });
+        let same_values = read.iter().all(|(old, new)| self.renames.get(old).is_none_or(|known| known == new));
+        self.forget(produced(self.old, from), produced(self.new, to));
+        if a.outline == b.outline {
+            self.renames.extend(written);
+        }
+
+        let encodings = self.old.instruction(from).encoding.zip(self.new.instruction(to).encoding);
+        if self.goes_elsewhere(from, to) {
+            Change::Changed
+        } else if a.exact == b.exact || encodings.is_some_and(|(old, new)| old == new) {
+            Change::Same
+        } else if a.outline == b.outline && same_values {
+            Change::Renamed
+        } else {
+            Change::Changed
+        }
+    }
+
+    /// Whether a branch's old target is still there, and the branch now lands before or after it.
+    fn goes_elsewhere(&self, from: usize, to: usize) -> bool {
+        let target = |analysis: &Analysis, row: usize| match &*analysis.instruction(row).targets {
+            [only] => analysis.kernel.code.index_at(*only),
+            _ => None,
+        };
+        let Some((old, new)) = target(self.old, from).zip(target(self.new, to)) else { return false };
+        // Instructions added just before the target may now start it.
+        let floor = self.partners[..old].iter().rev().take(64).flatten().next().map_or(0, |previous| previous + 1);
+        self.partners[old].is_some_and(|partner| !(floor..=partner).contains(&new))
+    }
+}
+
+/// A line has moved if none of its instructions stayed on it, and most went to one other line.
+fn moved_lines(old: &Analysis, new: &Analysis, pairs: &[Pair]) -> HashMap<SourceLine, u32> {
+    let mut votes: HashMap<SourceLine, (usize, BTreeMap<u32, usize>)> = HashMap::new();
+    for pair in pairs {
+        let chain = |analysis: &'_ Analysis, row: Option<usize>| -> Vec<SourceLine> {
+            let id = row.and_then(|row| analysis.instruction(row).location);
+            id.into_iter().flat_map(|id| analysis.kernel.code.lines.chain(id)).map(SourceLine::from).collect()
+        };
+        let after = chain(new, pair.new.filter(|_| !pair.change.is_real()));
+        for (depth, line) in chain(old, pair.old).into_iter().enumerate() {
+            let (rows, destinations) = votes.entry(line).or_default();
+            *rows += 1;
+            after.get(depth).into_iter().for_each(|now| *destinations.entry(now.line).or_default() += 1);
+        }
+    }
+    let moved = votes.into_iter().filter_map(|(line, (rows, destinations))| {
+        let (&now, &count) = destinations.iter().max_by_key(|&(_, count)| count)?;
+        (!destinations.contains_key(&line.line) && 2 * count > rows).then_some((line, now))
+    });
+    moved.collect()
+}

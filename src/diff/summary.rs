@@ -1,0 +1,59 @@
+//! A difference in brief: by opcode, and by source line.
+
+use super::Alignment;
+use crate::analysis::Analysis;
+use crate::insight::{SourceLine, line_pressure};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// Each opcode whose count changed, with the old and new counts. The largest change first.
+pub fn opcode_changes(old: &Analysis, new: &Analysis) -> Vec<(String, [u32; 2])> {
+    let mut counts: BTreeMap<&str, [u32; 2]> = BTreeMap::new();
+    for (side, analysis) in [old, new].into_iter().enumerate() {
+        for row in (0..analysis.rows.len()).filter(|&row| analysis.rows[row].reachable) {
+            counts.entry(analysis.instruction(row).syntax().opcode).or_default()[side] += 1;
+        }
+    }
+    let mut changes: Vec<_> =
+        counts.into_iter().filter(|(_, [old, new])| old != new).map(|(name, both)| (name.to_owned(), both)).collect();
+    changes.sort_by_key(|(_, [old, new])| Reverse(old.abs_diff(*new)));
+    changes
+}
+
+/// The figures are old, then new. A peak is `None` in a build where the line has no code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LineChange {
+    /// As numbered in the new build.
+    pub line: SourceLine,
+    pub peak: [Option<u8>; 2],
+    pub spill_bytes: [u32; 2],
+}
+
+/// The lines whose pressure or spills changed, the largest change first. Empty unless both builds have line info.
+pub fn line_changes(old: &Analysis, new: &Analysis, alignment: &Alignment) -> Vec<LineChange> {
+    if old.kernel.code.lines.is_empty() || new.kernel.code.lines.is_empty() {
+        return Vec::new();
+    }
+    // By file name, as the builds may come from two checkouts.
+    let mut lines: BTreeMap<String, LineChange> = BTreeMap::new();
+    for (side, analysis) in [(1, new), (0, old)] {
+        for (mut line, pressure) in line_pressure(analysis) {
+            if side == 0 {
+                line.line = alignment.new_line(&line);
+            }
+            let change =
+                lines.entry(line.to_string()).or_insert(LineChange { line, peak: [None; 2], spill_bytes: [0; 2] });
+            change.peak[side] = change.peak[side].max(Some(pressure.peak));
+            change.spill_bytes[side] += pressure.spill_bytes;
+        }
+    }
+    let mut changes: Vec<LineChange> = lines
+        .into_values()
+        .filter(|own| own.peak[0] != own.peak[1] || own.spill_bytes[0] != own.spill_bytes[1])
+        .collect();
+    changes.sort_by_key(|own| {
+        let peak = own.peak[0].zip(own.peak[1]).map_or(0, |(old, new)| old.abs_diff(new));
+        (Reverse((own.spill_bytes[0].abs_diff(own.spill_bytes[1]), peak)), own.line.clone())
+    });
+    changes
+}

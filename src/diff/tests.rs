@@ -1,0 +1,117 @@
+use super::Change::{Added, Changed, Removed, Renamed, Same};
+use super::*;
+use crate::analysis::testing::{analyse, sample};
+use crate::analysis::{Analysis, Launch};
+
+fn changes(old: &str, new: &str) -> Vec<Change> {
+    Alignment::of(&analyse(old), &analyse(new)).pairs.iter().map(|pair| pair.change).collect()
+}
+
+#[test]
+fn shifted_addresses_labels_and_padding_are_no_change() {
+    assert_eq!(
+        changes(
+            "MOV R4, 0x30; @P0 BRA `(.L_x_1); CALL.REL.NOINC `(f); .L_x_1: EXIT; f: RET.REL.NODEC R4 `(k); BRA 0x50; NOP",
+            "S2R R0, SR_TID.X; MOV R4, 0x40; @P0 BRA 0x40; CALL.REL.NOINC 0x50; EXIT; RET.REL.NODEC R4 0x0; BRA 0x60"
+        ),
+        [Added, Same, Same, Same, Same, Same]
+    );
+}
+
+#[test]
+fn symbols_spacing_and_reuse_flags_are_no_change() {
+    assert_eq!(
+        changes(
+            "MOV R4, 32@lo((k + .L_x_0@srel)); FADD R0, R4.reuse, +INF ; LDC R2, c[0x0] [0x10]; FMUL R0, R4.reuse.H0, R4.reuse; EXIT",
+            "MOV R4, 0x0; FADD R0, R4, +INF; LDC R2, c[0x0][0x10]; FMUL R0, R4.H0, R4; EXIT"
+        ),
+        [Same; 5]
+    );
+}
+
+#[test]
+fn renaming_is_told_from_reading_another_value() {
+    let old = "LDS R4, [RZ]; LDS R5, [0x4]; FADD R4, R4, R4; STS [R5], R4; EXIT";
+    assert_eq!(
+        changes(old, "LDS R8, [RZ]; LDS R4, [0x4]; FADD R9, R8, R8; STS [R4], R9; EXIT"),
+        [Renamed, Renamed, Renamed, Renamed, Same]
+    );
+    assert_eq!(
+        changes(old, "LDS R4, [RZ]; LDS R5, [0x4]; FADD R4, R4, R5; STS [R5], R4; EXIT"),
+        [Same, Same, Changed, Same, Same]
+    );
+}
+
+#[test]
+fn constants_opcodes_and_targets_are_real_changes() {
+    assert_eq!(
+        changes("MOV R4, 0x1; FADD R4, R4, R4; EXIT", "MOV R4, 0x2; FMUL R4, R4, R4; EXIT"),
+        [Changed, Removed, Added, Same]
+    );
+    let body = "S2R R0, SR_TID.X; STS [RZ], R0; EXIT";
+    assert_eq!(
+        changes(&format!("@P0 BRA 0x20; {body}"), &format!("@P0 BRA 0x30; {body}")),
+        [Changed, Same, Same, Same]
+    );
+}
+
+#[test]
+fn a_rebuild_keeps_every_row_on_its_source_line() {
+    let [old, new] = ["sgemm_fits", "sgemm_spills"].map(|name| Analysis::of(sample(name).remove(0)));
+    let alignment = Alignment::of(&old, &new);
+    for row in 0..old.rows.len() {
+        let line = |analysis: &Analysis, row| analysis.kernel.code.location(row).unwrap().line;
+        let survives = (0..new.rows.len()).any(|other| line(&new, other) == line(&old, row));
+        assert!(!survives || line(&new, alignment.carry(&old, row, &new)) == line(&old, row), "row {row}");
+    }
+    assert_eq!(line_changes(&old, &new, &alignment)[0].line.line, 12);
+    assert!(opcode_changes(&old, &new).iter().any(|(opcode, counts)| opcode == "STL" && counts[0] == 0));
+    let shifts = Figures::of(&old, Launch::default()).shifts(Figures::of(&new, Launch::default()));
+    let told: Vec<_> = shifts.iter().map(|shift| (shift.name, shift.old, shift.new, shift.is_better)).collect();
+    assert_eq!(
+        told,
+        [("regs", 126, 80, true), ("spills", 0, 820, false), ("blocks/SM", 2, 3, true), ("peak", 116, 78, true)]
+    );
+}
+
+#[test]
+fn an_edit_that_only_moves_lines_changes_nothing() {
+    let text = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/samples/early_load.sass")).unwrap();
+    let lower = regex::Regex::new(r"line (\d+)")
+        .unwrap()
+        .replace_all(&text, |found: &regex::Captures| format!("line {}", found[1].parse::<u32>().unwrap() + 3));
+    let [old, new] =
+        [&*text, &*lower].map(|text| Analysis::of(crate::parse::parse(text.as_bytes()).unwrap().kernels.remove(0)));
+    let alignment = Alignment::of(&old, &new);
+    assert_eq!((alignment.real_changes(), line_changes(&old, &new, &alignment)), (0, vec![]));
+    assert!((0..alignment.pairs.len()).all(|row| alignment.carry(&old, row, &new) == row));
+}
+
+fn pairs(old: &[&'static str], new: &[&'static str]) -> Vec<(Option<usize>, Option<usize>)> {
+    let identities = |names: &[&'static str]| -> Vec<Identity<'static>> {
+        names.iter().map(|&name| Identity { name, demangled: name, sm: Some(90), ..Identity::default() }).collect()
+    };
+    pair_kernels(&identities(old), &identities(new))
+}
+
+#[test]
+fn kernels_pair_across_template_arguments_and_hashes() {
+    assert_eq!(
+        pairs(
+            &[
+                "void k<float, 4>(float*)",
+                "void k<double, 4>(double*)",
+                "_INTERNAL_a48917cc_4_a_cu_e15eddf0::f()",
+                "gone"
+            ],
+            &[
+                "fresh",
+                "_INTERNAL_0badf00d_4_a_cu_12345678::f()",
+                "void k<double, 8>(double*)",
+                "void k<float, 8>(float*)"
+            ]
+        ),
+        [(None, Some(0)), (Some(2), Some(1)), (Some(1), Some(2)), (Some(0), Some(3)), (Some(3), None)]
+    );
+    assert_eq!(pair_lone_kernels(pairs(&["only"], &["renamed"])), [(Some(0), Some(0))]);
+}

@@ -1,0 +1,63 @@
+//! The `check` command's text, Markdown and JSON.
+
+use super::table::{Kind, Table, cell};
+use super::{Page, Summary};
+use crate::check::Failure;
+use crate::listing::Role;
+use crate::listing::text::{count, span};
+use serde::Serialize;
+use std::io::{self, Write};
+
+#[derive(Serialize)]
+pub struct Checked {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub passed: bool,
+    pub failures: Vec<Failure>,
+    /// Budgets that the input cannot decide.
+    pub undecided: Vec<String>,
+}
+
+fn sources(failure: &Failure) -> String {
+    match &failure.lines[..] {
+        [] => "unknown: build with -lineinfo".to_owned(),
+        lines => Vec::from_iter(lines.iter().map(|line| &*line.words)).join(", "),
+    }
+}
+
+/// `is_complete` is false when some input could not be read.
+fn conclusion(kernels: &[Checked], is_complete: bool) -> (String, Role) {
+    let (all, failed) =
+        (count(kernels.len(), "kernel"), kernels.iter().filter(|kernel| !kernel.failures.is_empty()).count());
+    let doubt = if is_complete { "" } else { " Not everything could be checked: see the errors." };
+    match failed {
+        0 if is_complete => (format!("Passed: {all} within budget."), Role::Good),
+        0 => (doubt.trim_start().to_owned(), Role::Error),
+        _ => (format!("Failed: {failed} of {all} broke a budget.{doubt}"), Role::Error),
+    }
+}
+
+pub fn write_checks(mut out: impl Write, kernels: &[Checked], is_complete: bool, page: Page) -> io::Result<()> {
+    let mut text = String::new();
+    for kernel in kernels.iter().filter(|kernel| !kernel.failures.is_empty()) {
+        let path = span(format!("  {}", kernel.summary.resources.path), Role::Source);
+        page.line(&mut text, &[span("FAIL ", Role::Error), span(kernel.summary.title(), Role::Strong), path]);
+        for failure in &kernel.failures {
+            page.line(&mut text, &[span(format!("  {}", failure.message), Role::Plain)]);
+            page.line(&mut text, &[span(format!("    source lines: {}", sources(failure)), Role::Source)]);
+        }
+    }
+    let (words, role) = conclusion(kernels, is_complete);
+    page.line(&mut text, &[span(words, role)]);
+    out.write_all(text.as_bytes())
+}
+
+pub fn write_checks_markdown(out: impl Write, kernels: &[Checked], is_complete: bool) -> io::Result<()> {
+    let failures = || kernels.iter().flat_map(|kernel| kernel.failures.iter().map(move |failure| (kernel, failure)));
+    let mut table = Table::default();
+    table.column("kernel", Kind::Name, failures().map(|(kernel, _)| cell(&kernel.summary.title(), Role::Plain)));
+    table.column("failure", Kind::Text, failures().map(|(_, failure)| cell(&failure.message, Role::Plain)));
+    table.column("source lines", Kind::Text, failures().map(|(_, failure)| cell(&sources(failure), Role::Source)));
+    table.notes.push(conclusion(kernels, is_complete).0);
+    table.write_markdown(out)
+}

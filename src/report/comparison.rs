@@ -1,0 +1,199 @@
+//! The `diff` command's text, Markdown and JSON.
+
+use super::summary::Summary;
+use super::table::{Kind, Table, cell};
+use super::{Page, markdown};
+use crate::analysis::{Analysis, Launch};
+use crate::diff::{Alignment, Change, Figures, LineChange, line_changes, opcode_changes};
+use crate::listing::text::{count, span, wrap};
+use crate::listing::{Role, Span, changes, glyphs};
+use crate::load::Entry;
+use crate::sass::shorten;
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+const WIDTH_IN_A_PIPE: usize = 140;
+const CONTEXT: usize = 2;
+/// Without `--all`: the most opcodes and source lines, and the most lines of instructions.
+const BRIEF: (usize, usize) = (8, 40);
+
+#[derive(Serialize)]
+pub struct Comparison {
+    name: String,
+    old: Option<Summary>,
+    new: Option<Summary>,
+    /// Changed, added and removed together.
+    changed_instructions: usize,
+    added_instructions: usize,
+    removed_instructions: usize,
+    renamed_instructions: usize,
+    opcodes: BTreeMap<String, Both<u32>>,
+    lines: Vec<Line>,
+    #[serde(skip)]
+    words: Words,
+}
+
+#[derive(Serialize)]
+struct Both<T> {
+    old: T,
+    new: T,
+}
+
+impl<T> From<[T; 2]> for Both<T> {
+    fn from([old, new]: [T; 2]) -> Self {
+        Self { old, new }
+    }
+}
+
+#[derive(Serialize)]
+struct Line {
+    file: String,
+    line: u32,
+    peak: Both<Option<u8>>,
+    spill_bytes: Both<u32>,
+}
+
+/// The same for people, made while the analyses are at hand.
+#[derive(Default)]
+struct Words {
+    verdict: Vec<Span<'static>>,
+    tally: String,
+    details: String,
+    is_unchanged: bool,
+}
+
+pub type Side<'a> = Option<(&'a Entry, &'a Analysis)>;
+
+impl Comparison {
+    /// `None` if neither side has a kernel.
+    pub fn of(old: Side<'_>, new: Side<'_>, launch: Launch, all: bool, page: Page) -> Option<Self> {
+        let summary = |side: Side<'_>| side.map(|(entry, analysis)| Summary::of(entry, analysis, launch));
+        let (entry, analysis) = new.or(old)?;
+        let size = analysis.rows.iter().filter(|row| row.reachable).count();
+        let mut comparison = Self {
+            name: entry.info.name.clone(),
+            old: summary(old),
+            new: summary(new),
+            changed_instructions: size,
+            added_instructions: if old.is_none() { size } else { 0 },
+            removed_instructions: if new.is_none() { size } else { 0 },
+            renamed_instructions: 0,
+            opcodes: BTreeMap::new(),
+            lines: Vec::new(),
+            words: Words {
+                verdict: vec![span(
+                    if old.is_none() { "only in the new build" } else { "only in the old build" },
+                    Role::Strong,
+                )],
+                tally: count(size, "instruction"),
+                ..Words::default()
+            },
+        };
+        if let Some(((_, old), (_, new))) = old.zip(new) {
+            comparison.fill(old, new, launch, all, page);
+        }
+        Some(comparison)
+    }
+
+    fn fill(&mut self, old: &Analysis, new: &Analysis, launch: Launch, all: bool, page: Page) {
+        let alignment = Alignment::of(old, new);
+        let (opcodes, lines) = (opcode_changes(old, new), line_changes(old, new, &alignment));
+        let mut shifts = Figures::of(old, launch).shifts(Figures::of(new, launch));
+        let is_same_code = alignment.pairs.iter().all(|pair| pair.change == Change::Same);
+        // The same code has the same peak and spills, though one form of input may only let them be inferred.
+        shifts.retain(|shift| !is_same_code || !(shift.name == "peak" || shift.name.ends_with("spills")));
+        let lines = if is_same_code { Vec::new() } else { lines };
+        let (entries, rows) = if all { (usize::MAX, usize::MAX) } else { BRIEF };
+        let (width, mut details) = (page.width.unwrap_or(WIDTH_IN_A_PIPE).max(40), String::new());
+        if !opcodes.is_empty() {
+            let mix = format!("opcodes: {}", changes::mix(&opcodes[..opcodes.len().min(entries)]));
+            wrap(&mix, Role::Plain, width).iter().for_each(|line| page.line(&mut details, line));
+        }
+        lines.iter().take(entries).for_each(|line| page.line(&mut details, &changes::line_change(line)));
+        write_hunks(&mut details, (old, new), &alignment, rows, Page { width: Some(width), ..page });
+
+        self.words = Words {
+            verdict: changes::verdict(&shifts),
+            tally: changes::tally(&alignment),
+            details,
+            is_unchanged: is_same_code && shifts.is_empty(),
+        };
+        self.changed_instructions = alignment.real_changes();
+        (self.added_instructions, self.removed_instructions) =
+            (alignment.count(Change::Added), alignment.count(Change::Removed));
+        self.renamed_instructions = alignment.count(Change::Renamed);
+        self.opcodes = opcodes.into_iter().map(|(opcode, counts)| (opcode, counts.into())).collect();
+        let line = |change: LineChange| Line {
+            file: change.line.file.to_string(),
+            line: change.line.line,
+            peak: change.peak.into(),
+            spill_bytes: change.spill_bytes.into(),
+        };
+        self.lines = lines.into_iter().map(line).collect();
+    }
+
+    /// The name and architecture, from both builds where they differ.
+    fn title(&self) -> String {
+        let mut names: Vec<String> = self.old.iter().chain(&self.new).map(Summary::title).collect();
+        names.dedup();
+        names.join(&format!(" {} ", glyphs::TO))
+    }
+}
+
+fn write_hunks(out: &mut String, (old, new): (&Analysis, &Analysis), alignment: &Alignment, limit: usize, page: Page) {
+    let pairs = &alignment.pairs;
+    let is_near_change = |&at: &usize| {
+        pairs[at.saturating_sub(CONTEXT)..pairs.len().min(at + CONTEXT + 1)].iter().any(|pair| pair.change.is_real())
+    };
+    let shown: Vec<usize> = (0..pairs.len()).filter(is_near_change).collect();
+    for hunk in shown[..shown.len().min(limit)].chunk_by(|a, b| a + 1 == *b) {
+        let place = hunk.iter().filter(|&&at| pairs[at].change.is_real()).find_map(|&at| {
+            pairs[at].new.map_or_else(|| old.kernel.code.location(pairs[at].old?), |row| new.kernel.code.location(row))
+        });
+        page.line(out, &[span(format!("@@ {}", place.map(ToString::to_string).unwrap_or_default()), Role::Source)]);
+        hunk.iter().for_each(|&at| {
+            page.line(out, &changes::side_by_side(old, new, pairs[at], page.width.unwrap_or_default()))
+        });
+    }
+    if shown.len() > limit {
+        page.line(out, &[span(format!("and {} more lines; --all shows them", shown.len() - limit), Role::Faint)]);
+    }
+}
+
+fn unchanged_note(comparisons: &[Comparison]) -> Option<String> {
+    match Vec::from_iter(comparisons.iter().filter(|own| own.words.is_unchanged))[..] {
+        [] => None,
+        [only] => Some(format!("{} is unchanged.", only.title())),
+        ref several => Some(format!("{} kernels are unchanged.", several.len())),
+    }
+}
+
+pub fn write_comparisons(mut out: impl Write, comparisons: &[Comparison], page: Page) -> io::Result<()> {
+    let mut blocks = Vec::new();
+    for comparison in comparisons.iter().filter(|own| !own.words.is_unchanged) {
+        let mut text = String::new();
+        page.line(&mut text, &[span(comparison.title(), Role::Strong)]);
+        page.line(&mut text, &comparison.words.verdict);
+        page.line(&mut text, &[span(&comparison.words.tally, Role::Plain)]);
+        blocks.push(text + &comparison.words.details);
+    }
+    blocks.extend(unchanged_note(comparisons).map(|note| format!("{}\n", span(note, Role::Plain).text)));
+    out.write_all(blocks.join("\n").as_bytes())
+}
+
+/// The comparisons must have been made for a page without colour.
+pub fn write_comparisons_markdown(mut out: impl Write, comparisons: &[Comparison]) -> io::Result<()> {
+    let changed = || comparisons.iter().filter(|own| !own.words.is_unchanged);
+    let mut table = Table::default();
+    table.column("kernel", Kind::Name, changed().map(|own| cell(&own.title(), Role::Plain)));
+    let verdict = |own: &Comparison| String::from_iter(own.words.verdict.iter().map(|part| &*part.text));
+    table.column("verdict", Kind::Text, changed().map(|own| cell(&verdict(own), Role::Plain)));
+    table.column("code", Kind::Text, changed().map(|own| cell(&own.words.tally, Role::Plain)));
+    table.notes.extend(unchanged_note(comparisons));
+    table.write_markdown(&mut out)?;
+    for own in changed().filter(|own| !own.words.details.is_empty()) {
+        write!(out, "\n{}", markdown::folded(&shorten(&own.title(), 100), &own.words.details))?;
+    }
+    Ok(())
+}
