@@ -93,6 +93,11 @@ impl<'a> Cubin<'a> {
         })
     }
 
+    /// The file of each row in a section's line table.
+    pub fn source_files(&self, section: usize) -> impl Iterator<Item = &Arc<str>> {
+        self.source_lines.of(section).iter().filter_map(|row| row.file.as_ref())
+    }
+
     /// In the order of their sections.
     pub fn functions(&self) -> Result<Vec<Function>, Damage> {
         let own = self.elf.section(b".nv.info").map_or(&[][..], |section| section.data);

@@ -14,6 +14,7 @@ Examples:
   sasscope --demo                      Explore the built-in samples
   sasscope --watch build/              Explore a build, and reload when it changes
   cuobjdump -sass app | sasscope -     Explore a listing from a pipe
+  sasscope -w k.cu -a sm_90 -- -O3     Compile a source, and again on each save
   sasscope report build/               One row per kernel
   sasscope dump --only spills k.cubin  Every spill, with its source line
 
@@ -30,6 +31,22 @@ pub struct Cli {
     pub explore: ExploreArgs,
 }
 
+impl Cli {
+    pub fn check_arguments(&self) -> anyhow::Result<()> {
+        let input = match &self.command {
+            None => &self.explore.input,
+            Some(Command::List(args)) => &args.input,
+            Some(Command::Report(args)) => &args.input,
+            Some(Command::Dump(args)) => &args.input,
+            Some(Command::Explain(args)) => &args.input,
+            Some(Command::Check(args)) => &args.input,
+            Some(Command::Diff(args)) => return args.selection.check_arguments(&[args.old.clone(), args.new.clone()]),
+            Some(Command::Sweep(_)) => return Ok(()),
+        };
+        input.selection.check_arguments(&input.paths)
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// List kernels and their resources, without disassembling
@@ -44,6 +61,8 @@ pub enum Command {
     Diff(DiffArgs),
     /// Fail if a kernel breaks a budget, or is worse than a saved report
     Check(CheckArgs),
+    /// Compile a .cu or .ptx file at each register cap where occupancy changes
+    Sweep(SweepArgs),
 }
 
 #[derive(Args)]
@@ -63,7 +82,7 @@ pub struct ExploreArgs {
 
 #[derive(Args)]
 pub struct Input {
-    /// Listings, cubins, objects, executables, libraries or directories; - reads standard input
+    /// Listings, cubins, objects, executables, libraries, directories, or .cu and .ptx to compile; - reads standard input
     #[arg(value_name = "PATH", required_unless_present = "demo")]
     pub paths: Vec<PathBuf>,
     /// Use the built-in samples, which need no CUDA
@@ -84,7 +103,7 @@ pub struct Selection {
     /// Only kernels whose mangled or demangled name matches
     #[arg(long, short, value_name = "REGEX")]
     pub kernel: Option<Regex>,
-    /// Only code for this architecture, such as sm_90
+    /// Only code for this architecture, such as sm_90; also the target to compile for
     #[arg(long, short, value_name = "SM")]
     pub arch: Option<Arch>,
     /// Threads per block, for occupancy [default: from launch bounds or Triton's metadata]
@@ -99,6 +118,12 @@ pub struct Selection {
     /// Disassemble afresh, and store nothing
     #[arg(long)]
     pub no_cache: bool,
+    /// Run this shell command first; the explorer runs it again when a source behind the kernels changes
+    #[arg(long, value_name = "COMMAND")]
+    pub build: Option<String>,
+    /// Arguments for nvcc, or for ptxas with a .ptx file
+    #[arg(last = true, value_name = "COMPILER_ARGUMENTS")]
+    pub compiler_arguments: Vec<String>,
 }
 
 impl Selection {
@@ -108,9 +133,20 @@ impl Selection {
             kernel: self.kernel.clone(),
             arch: self.arch,
             no_cache: self.no_cache,
+            build: self.build.clone(),
+            compiler_arguments: self.compiler_arguments.clone(),
             source_roots: self.source_root.clone(),
             ..Request::default()
         }
+    }
+
+    /// Arguments after `--` that nothing receives are a mistake, often a path in the wrong place.
+    pub fn check_arguments(&self, paths: &[PathBuf]) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            self.compiler_arguments.is_empty() || paths.iter().any(|path| crate::load::is_source(path)),
+            "the arguments after -- go to the compiler, but no input is a .cu or .ptx file. Name one, or leave them out"
+        );
+        Ok(())
     }
 
     pub fn launch(&self) -> Launch {
@@ -206,6 +242,18 @@ pub struct CheckArgs {
     /// How to write the result
     #[arg(long, value_enum, default_value_t)]
     pub format: DocumentFormat,
+}
+
+#[derive(Args)]
+pub struct SweepArgs {
+    /// A .cu or .ptx file
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub selection: Selection,
+    /// How to write the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
 }
 
 /// A bare number is refused: listings print addresses in hexadecimal and JSON in decimal.

@@ -1,10 +1,10 @@
 //! Loads and analyses many kernels for a command, in parallel but reported in order.
 
-use super::Outcome;
 use super::output::{self, Progress};
+use super::{Outcome, signals};
 use crate::analysis::Analysis;
 use crate::listing::safe;
-use crate::load::{Cancel, Entry, Found, Loader, Problem, Request};
+use crate::load::{Cancel, Entry, Found, Loader, Problem, Request, Stage};
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::sync::{Arc, mpsc};
@@ -20,16 +20,31 @@ pub struct Batch {
 impl Batch {
     /// Finds the kernels, and prints what went wrong on the way.
     pub fn index(request: Request) -> Self {
-        let (loader, cancel) = (Loader::new(request), Cancel::default());
+        let (loader, cancel) = (Loader::new(request), signals::job());
         let (mut entries, mut errors) = (Vec::new(), HashSet::new());
         let mut progress = Progress::new("Finding kernels");
         loader.index(&cancel, &mut |found| match found {
+            Found::Stage(stage) => {
+                // The last bar leaves the screen before the next is drawn.
+                progress = Progress::new("Finding kernels");
+                match stage {
+                    Stage::Building => progress = Progress::spinner("Building"),
+                    Stage::Compiling => progress = Progress::spinner("Compiling"),
+                    Stage::Reading => {}
+                }
+            }
             Found::Kernels(more) => entries.extend(more),
             Found::Error(problem) => fail(&mut errors, &progress, &problem),
-            Found::Warning(problem) => progress.suspend(|| output::warning(&safe(&problem.to_string()))),
+            Found::Warning(problem) => progress.suspend(|| output::warning_about(&problem)),
             Found::Progress { done, total } => progress.set(done, total),
         });
+        signals::yield_to_signal();
         Self { entries, loader, cancel, errors }
+    }
+
+    /// Kernels that `loader` has already found.
+    pub fn of(loader: Loader, cancel: Cancel, entries: Vec<Arc<Entry>>) -> Self {
+        Self { entries, loader, cancel, errors: HashSet::new() }
     }
 
     /// Runs `work` on each kernel on any thread, and `emit` on the results in the order of `entries`.
@@ -63,6 +78,7 @@ impl Batch {
                     }
                 }
             }
+            signals::yield_to_signal();
             if let Some(warning) = loader.take_warning() {
                 progress.suspend(|| output::warning(&safe(&warning.to_string())));
             }
@@ -87,7 +103,10 @@ impl Batch {
 fn fail(errors: &mut HashSet<String>, progress: &Progress, problem: &Problem) {
     let message = safe(&problem.to_string()).into_owned();
     if !errors.contains(&message) {
-        progress.suspend(|| output::error(&message));
+        progress.suspend(|| {
+            output::log_of(problem);
+            output::error(&message);
+        });
         errors.insert(message);
     }
 }

@@ -5,7 +5,7 @@ use super::batch::Batch;
 use super::{Outcome, output};
 use crate::analysis::Analysis;
 use crate::diff::{pair_kernels, pair_lone_kernels};
-use crate::load::Entry;
+use crate::load::{Entry, Request};
 use crate::report::{self, Comparison, Page, json};
 use rayon::prelude::*;
 use std::io::{self, Write};
@@ -15,8 +15,9 @@ use std::sync::Arc;
 const AT_ONCE: u64 = 600_000;
 
 pub fn diff(args: &DiffArgs) -> anyhow::Result<Outcome> {
-    let [mut old, mut new] =
-        [&args.old, &args.new].map(|path| Batch::index(args.selection.request(vec![path.clone()])));
+    // The earlier build is read before --build runs, which may replace it.
+    let mut old = Batch::index(Request { build: None, ..args.selection.request(vec![args.old.clone()]) });
+    let mut new = Batch::index(args.selection.request(vec![args.new.clone()]));
     let (before, after) = (std::mem::take(&mut old.entries), std::mem::take(&mut new.entries));
     if before.is_empty() || after.is_empty() {
         return Ok(Outcome::Incomplete);

@@ -7,6 +7,8 @@ mod diff;
 mod explain;
 mod output;
 mod show;
+mod signals;
+mod sweep;
 
 use crate::listing::safe;
 use crate::tui;
@@ -30,13 +32,16 @@ pub fn run() -> ExitCode {
         if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
             return Outcome::Success;
         }
+        error.downcast_ref().into_iter().for_each(output::log_of);
         output::error(&safe(&format!("{error:#}")));
         Outcome::Incomplete
     });
+    signals::yield_to_signal();
     ExitCode::from(outcome as u8)
 }
 
 fn dispatch(cli: Cli) -> anyhow::Result<Outcome> {
+    cli.check_arguments()?;
     match cli.command {
         Some(Command::List(args)) => show::list(&args),
         Some(Command::Report(args)) => show::report(&args),
@@ -44,13 +49,14 @@ fn dispatch(cli: Cli) -> anyhow::Result<Outcome> {
         Some(Command::Diff(args)) => diff::diff(&args),
         Some(Command::Check(args)) => check::check(&args),
         Some(Command::Explain(args)) => explain::explain(&args),
+        Some(Command::Sweep(args)) => sweep::sweep(&args),
         None => {
             let args = cli.explore;
             let (request, launch) = (args.input.request(), args.input.selection.launch());
             tui::run(tui::Options {
                 request,
                 launch,
-                watch: args.watch || args.poll,
+                watch: args.watch || args.poll || args.input.selection.build.is_some(),
                 poll: args.poll,
                 keymap: args.keymap,
             })?;

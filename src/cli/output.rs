@@ -1,6 +1,7 @@
 //! Standard output for results; standard error for progress, warnings and errors.
 
 use crate::listing::Role;
+use crate::load::Problem;
 use crate::report::Page;
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -29,6 +30,16 @@ pub fn warning(message: &str) {
     notice("warning", Role::Warning, message);
 }
 
+pub fn warning_about(problem: &Problem) {
+    log_of(problem);
+    warning(&crate::listing::safe(&problem.to_string()));
+}
+
+/// A compiler's own words, which go above the message about them.
+pub fn log_of(problem: &Problem) {
+    problem.log.iter().for_each(|line| _ = writeln!(io::stderr(), "{line}"));
+}
+
 fn notice(label: &str, role: Role, message: &str) {
     let style = role.style();
     // With standard error closed there is nowhere left to complain.
@@ -44,6 +55,14 @@ impl Progress {
     pub fn new(activity: &'static str) -> Self {
         let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%  {eta}").expect("a valid template");
         Self { bar: ProgressBar::hidden().with_style(style).with_message(activity), hidden_since: Some(Instant::now()) }
+    }
+
+    /// For work of unknown length.
+    pub fn spinner(activity: &'static str) -> Self {
+        let style = ProgressStyle::with_template("{msg} {spinner} {elapsed}").expect("a valid template");
+        let bar = ProgressBar::new_spinner().with_style(style).with_message(activity);
+        bar.enable_steady_tick(Duration::from_millis(100));
+        Self { bar, hidden_since: None }
     }
 
     pub fn set(&mut self, done: u64, total: u64) {

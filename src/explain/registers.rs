@@ -29,9 +29,7 @@ pub(super) fn next_step(analysis: &Analysis, launch: Launch) -> Option<Step> {
 fn register_steps(analysis: &Analysis) -> Option<Vec<Step>> {
     let info = &analysis.kernel.info;
     let multiprocessor = Multiprocessor::of(info.arch?).filter(|_| info.is_entry != Some(false))?;
-    let warps = |registers: u32| multiprocessor.warps_by_registers(registers).min(multiprocessor.warps);
-    let ends = (1..=255).filter(|&registers| registers == 255 || warps(registers + 1) < warps(registers));
-    Some(ends.map(|registers| Step { registers, warps: warps(registers) }).collect())
+    Some(multiprocessor.register_steps().map(|(registers, warps)| Step { registers, warps }).collect())
 }
 
 /// The live count to get down to for the next occupancy step. `setmaxnreg` trades registers within

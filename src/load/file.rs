@@ -87,6 +87,12 @@ pub struct Outcome {
     pub lack: Option<Problem>,
 }
 
+impl Outcome {
+    pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.found.iter().flat_map(|found| if let Found::Kernels(entries) = found { &entries[..] } else { &[] })
+    }
+}
+
 /// One input being read.
 pub struct Reading<'a> {
     pub origin: &'a Origin<'a>,
@@ -176,6 +182,11 @@ impl<'a> Reading<'a> {
     pub fn read_sample(mut self, listing: &str) -> Outcome {
         let read = text::read(listing.as_bytes(), &mut self);
         self.finish(read)
+    }
+
+    pub fn read_compiled(mut self, bytes: &[u8]) -> Outcome {
+        self.read_binary(binary::contents(bytes), true, Store::Memory(bytes));
+        self.outcome
     }
 
     fn read_stream(&mut self, mut stream: impl Read) -> io::Result<()> {

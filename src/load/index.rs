@@ -1,11 +1,13 @@
 //! Goes through everything that was asked for, and lists each kernel once.
 
+use super::compile::{Compiler, Language};
 use super::entry::{Entry, Source};
 use super::file::{Memory, Origin, Outcome, PassedOver, Reading, STANDARD_INPUT, State};
 use super::scan::{self, Stamp};
 use super::triton::Launch;
-use super::{Cancel, Found, Problem, Request, demo};
+use super::{Cancel, Found, Problem, Request, Stage, demo};
 use crate::sass::{demangle, shorten};
+use rayon::prelude::*;
 use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::os::unix::fs::FileTypeExt;
@@ -20,6 +22,7 @@ const BATCH_INTERVAL: Duration = Duration::from_millis(30);
 
 enum Input {
     File(Stamp),
+    Compiled(Outcome),
     Directory { files: Vec<(PathBuf, Stamp)>, unlisted: Vec<Problem> },
     Pipe,
     Unusable(Problem),
@@ -53,14 +56,23 @@ impl Input {
         match self {
             Self::File(stamp) => vec![(path, *stamp)],
             Self::Directory { files, .. } => files.iter().map(|(file, stamp)| (file.as_path(), *stamp)).collect(),
-            Self::Pipe | Self::Unusable(_) => Vec::new(),
+            Self::Compiled(_) | Self::Pipe | Self::Unusable(_) => Vec::new(),
         }
     }
 }
 
-pub fn run(request: &Request, memory: &Memory, cancel: &Cancel, found: &mut dyn FnMut(Found)) {
+pub fn run(request: &Request, memory: &Memory, compiler: &Compiler, cancel: &Cancel, found: &mut dyn FnMut(Found)) {
     let paths = request.paths.iter().map(|path| if path == Path::new("-") { Path::new(STANDARD_INPUT) } else { path });
-    let inputs: Vec<(&Path, Input)> = paths.map(|path| (path, Input::at(path, cancel))).collect();
+    let mut inputs: Vec<(&Path, Input)> = paths.map(|path| (path, Input::at(path, cancel))).collect();
+    let files = inputs.iter_mut().filter(|(_, input)| matches!(input, Input::File(_)));
+    let sources: Vec<_> = files.filter_map(|(path, input)| Some((*path, Language::of(path)?, input))).collect();
+    if !sources.is_empty() {
+        found(Found::Stage(Stage::Compiling));
+        sources.into_par_iter().for_each(|(path, language, input)| {
+            *input = Input::Compiled(compiler.compile(request, path, language, cancel));
+        });
+        found(Found::Stage(Stage::Reading));
+    }
     let files: Vec<_> = inputs.iter().flat_map(|(path, input)| input.files(path)).collect();
     let total = files.iter().map(|(_, stamp)| stamp.size).fold(0, u64::saturating_add);
     let output = Output { found, cancel, batch: Vec::new(), sent_at: None, done: 0, total, kernels: 0, errors: 0 };
@@ -116,6 +128,10 @@ impl<'a> Run<'a> {
             Input::Directory { files, unlisted } => {
                 unlisted.iter().for_each(|problem| self.output.send(Found::Error(problem.clone())));
                 self.read_directory(files)
+            }
+            Input::Compiled(outcome) => {
+                outcome.found.iter().for_each(|found| self.output.send(found.clone()));
+                outcome.clone()
             }
             Input::Pipe => {
                 self.output.flush(0);
@@ -238,7 +254,7 @@ impl Output<'_> {
                 self.flush(done)
             }
             Found::Progress { .. } => {}
-            Found::Error(_) | Found::Warning(_) => {
+            Found::Error(_) | Found::Warning(_) | Found::Stage(_) => {
                 self.errors += usize::from(matches!(found, Found::Error(_)));
                 (self.found)(found);
             }
@@ -264,14 +280,11 @@ fn no_sass(path: &Path, is_directory: bool) -> Problem {
         let remedy = "Build the project first: sasscope looks for cubins, fatbins, objects, programs and listings.";
         return Problem::new(path, "no kernels were found in this directory", remedy);
     }
-    let remedy = match path.extension().is_some_and(|extension| extension == "cu") {
-        true => "Compile it, as in `nvcc -cubin -lineinfo -arch=sm_90`, and open the cubin.",
-        false => "Open a cubin, a binary built by nvcc, or the output of `cuobjdump -sass` or nvdisasm.",
-    };
+    let remedy = "Open a cubin, a binary built by nvcc, a .cu file, or the output of `cuobjdump -sass` or nvdisasm.";
     Problem::new(path, "no SASS was found in it", remedy)
 }
 
-fn no_match(request: &Request, path: &Path, passed_over: &PassedOver) -> Option<Problem> {
+pub fn no_match(request: &Request, path: &Path, passed_over: &PassedOver) -> Option<Problem> {
     if let Some((pattern, example)) = request.kernel.as_ref().zip(passed_over.example_name.as_ref()) {
         let cause = format!("no kernel matches --kernel '{pattern}'");
         let example = shorten(&demangle(example), 60);

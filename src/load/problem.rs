@@ -11,12 +11,18 @@ pub struct Problem {
     pub path: PathBuf,
     pub cause: String,
     pub remedy: String,
+    /// What a compiler or a build printed, safe to show. It is no part of the message.
+    pub log: Vec<String>,
 }
 
 impl Problem {
     pub fn new(path: &Path, cause: impl AsRef<str>, remedy: impl AsRef<str>) -> Self {
         let [cause, remedy] = [cause.as_ref(), remedy.as_ref()].map(|text| printable(text.as_bytes()));
-        Self { path: path.to_owned(), cause, remedy }
+        Self { path: path.to_owned(), cause, remedy, log: Vec::new() }
+    }
+
+    pub fn with_log(self, log: Vec<String>) -> Self {
+        Self { log, ..self }
     }
 
     pub fn unreadable(path: &Path, error: &io::Error) -> Self {

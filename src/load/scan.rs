@@ -27,10 +27,22 @@ impl Stamp {
         Self { size: metadata.len(), modified: metadata.modified().ok(), inode: metadata.ino(), changed }
     }
 
-    /// Some file systems keep whole seconds, so a file this fresh could change and keep its stamp.
+    pub fn at(path: &Path) -> Option<Self> {
+        path.metadata().ok().as_ref().map(Self::of)
+    }
+
+    pub fn has_changed_since(&self, time: SystemTime) -> bool {
+        let changed = Duration::new(self.changed.0.max(0) as u64, self.changed.1 as u32);
+        time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| changed > time)
+    }
+
+    /// Some file systems keep whole seconds, so a fresher file could change and keep its stamp.
+    pub fn was_settled_at(&self, time: SystemTime) -> bool {
+        !self.has_changed_since(time - Duration::from_secs(3))
+    }
+
     pub fn is_settled(&self) -> bool {
-        let changed = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(self.changed.0.max(0) as u64));
-        changed.and_then(|changed| changed.elapsed().ok()).is_some_and(|age| age > Duration::from_secs(3))
+        self.was_settled_at(SystemTime::now())
     }
 }
 

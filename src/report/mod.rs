@@ -9,6 +9,7 @@ pub mod json;
 mod markdown;
 mod spreadsheet;
 mod summary;
+mod sweep;
 mod table;
 
 pub use checked::{Checked, write_checks, write_checks_markdown};
@@ -17,6 +18,7 @@ pub use dump::{Dump, listing_text};
 pub use explanation::{Explanation, explanation_text};
 pub use spreadsheet::write_csv;
 pub use summary::{Resources, Summary, resource_table, summary_table};
+pub use sweep::Tradeoff;
 
 use crate::listing::Span;
 use std::fmt::Write;

@@ -7,12 +7,13 @@ use super::jobs::{Generation, Kind, Task};
 use super::kernel_view::KernelView;
 use super::study::Study;
 use crate::listing::{Listing, Role, glyphs};
-use crate::load::{Entry, Found, Problem};
+use crate::load::{Entry, Found, Problem, Stage};
 use std::sync::Arc;
 
 /// A pass over the input that is under way.
 pub struct Load {
     generation: Generation,
+    pub stage: Stage,
     pub progress: Option<(u64, u64)>,
     /// A reload gathers here and replaces the catalog at its end. A first load fills the catalog as it goes.
     staged: Option<Findings>,
@@ -46,11 +47,16 @@ impl App {
             Some(Findings::default())
         };
         let generation = self.outbox.start(Task::Index);
-        self.load = Some(Load { generation, progress: None, staged, again: false, forced });
+        self.load = Some(Load { generation, stage: Stage::Reading, progress: None, staged, again: false, forced });
     }
 
     pub fn reload(&mut self, forced: bool) {
         match &mut self.load {
+            // A compile of older text is not worth waiting for, and starting another cancels it.
+            Some(load) if load.stage != Stage::Reading => {
+                let forced = forced || load.forced;
+                self.start_load(forced);
+            }
             Some(load) => (load.again, load.forced) = (true, load.forced || forced),
             None => self.start_load(forced),
         }
@@ -71,6 +77,7 @@ impl App {
         let is_first = load.staged.is_none();
         let findings = load.staged.as_mut().unwrap_or(&mut self.catalog.found);
         match found {
+            Found::Stage(stage) => load.stage = stage,
             Found::Error(problem) => findings.errors.push(problem),
             Found::Warning(problem) => findings.warnings.push(problem),
             Found::Progress { done, total } => load.progress = Some((done, total)),
@@ -162,8 +169,7 @@ impl App {
             return;
         };
         let opened = opened.and_then(|opened| {
-            let (path, remedy) = (entry.path.clone(), "Check that the file is complete".to_owned());
-            let empty = Problem { path, cause: "this kernel has no instructions".to_owned(), remedy };
+            let empty = Problem::new(&entry.path, "this kernel has no instructions", "Check that the file is complete");
             if opened.0.analysis.rows.is_empty() { Err(empty) } else { Ok(*opened) }
         });
         let summary = opened.as_ref().map(|(listing, _)| Summary::of(&listing.analysis));

@@ -68,9 +68,8 @@ pub fn run(Options { request, launch, watch, poll, keymap }: Options) -> Result<
         bail!(terminal::MISSING);
     }
 
-    let watched = if watch { request.paths.clone() } else { Vec::new() };
     let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let app = app::App::new(app::Setup { keymap, theme: draw::Theme { colour }, launch, watch, input });
     let sources = Sources::new(request.source_roots.clone());
-    shell::run(app, Loader::new(request), sources, &watched, poll)
+    shell::run(app, Loader::new(request), sources, watch, poll)
 }

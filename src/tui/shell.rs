@@ -4,13 +4,13 @@ use super::app::{App, Effect, Message};
 use super::editor;
 use super::jobs::Jobs;
 use super::terminal::{self, Screen};
-use crate::load::{Loader, Sources, Watch};
+use crate::load::{Loader, Sources};
 use anyhow::{Context, Result, bail};
 use crossterm::event::{self, MouseEventKind};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError};
@@ -37,13 +37,14 @@ enum Event {
     Panicked,
 }
 
-pub fn run(mut app: App, loader: Loader, sources: Sources, watched: &[PathBuf], poll: bool) -> Result<()> {
+pub fn run(mut app: App, loader: Loader, sources: Sources, watch: bool, poll: bool) -> Result<()> {
     let (sender, events) = mpsc::channel();
     let post = |sender: Sender<Event>| move |message| _ = sender.send(Event::Message(message));
     // Watching starts before the first load, so that no change falls between them.
     let changed = post(sender.clone());
-    let start_watch = || Watch::start(watched, poll, move |outcome| changed(Message::Changed(outcome)));
-    let _watch = (!watched.is_empty()).then(start_watch).transpose()?;
+    if watch {
+        loader.watch(poll, move |outcome| changed(Message::Changed(outcome)))?;
+    }
     let mut jobs = Jobs::new(loader, sources, post(sender.clone()));
 
     forward_signals(sender.clone())?;

@@ -61,6 +61,13 @@ impl Multiprocessor {
         partitions * (file / partitions / per_warp)
     }
 
+    /// The most registers at each number of warps that the register file holds, and those warps.
+    pub fn register_steps(self) -> impl Iterator<Item = (u32, u32)> {
+        let warps = move |registers: u32| self.warps_by_registers(registers).min(self.warps);
+        let is_last = move |&registers: &u32| registers == MAX_REGISTERS || warps(registers + 1) < warps(registers);
+        (1..=MAX_REGISTERS).filter(is_last).map(move |registers| (registers, warps(registers)))
+    }
+
     fn blocks_by_registers(self, registers: u32, warps: u32) -> u32 {
         let per_block = self.register_files().1;
         let assumed = registers.min(1024).next_multiple_of(REGISTER_GRANULE) * WARP * warps.next_multiple_of(4);

@@ -44,6 +44,7 @@ impl Listed {
             Found::Kernels(entries) => listed.entries.extend(entries),
             Found::Error(problem) => listed.errors.push(problem.to_string()),
             Found::Warning(problem) => listed.warnings.push(problem.to_string()),
+            Found::Stage(_) => {}
             Found::Progress { done, total } => assert!(done <= total),
         });
         listed

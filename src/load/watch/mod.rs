@@ -10,7 +10,7 @@ use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, Recurs
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use survey::Survey;
 
 /// A burst of writes is over after this much quiet.
@@ -21,6 +21,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 enum Message {
     Event(notify::Result<Event>),
+    Follow(BTreeSet<PathBuf>, SystemTime),
     Stop,
 }
 
@@ -40,12 +41,22 @@ impl Watch {
         if paths.is_empty() {
             return Err(Problem::new(Path::new("--watch"), "there is no file to watch", "Name a file or a directory."));
         }
+        Ok(Self::of(paths, polls, changed))
+    }
+
+    /// `paths` may be empty, for files that are named later.
+    pub fn of(paths: Vec<PathBuf>, polls: bool, changed: impl Fn(Result<(), Problem>) + Send + 'static) -> Self {
         let (sender, messages) = mpsc::channel();
         // Taken before returning, so that every later write is seen as a change.
         let survey = Survey::take(paths);
         let worker = Worker { survey, sender: sender.clone(), messages, watcher: None, polls, changed };
         std::thread::spawn(move || worker.run());
-        Ok(Self(sender))
+        Self(sender)
+    }
+
+    /// Watches `files` in place of all else. A change to one after `since` counts, even if it is already past.
+    pub fn follow(&self, files: BTreeSet<PathBuf>, since: SystemTime) {
+        _ = self.0.send(Message::Follow(files, since));
     }
 }
 
@@ -111,6 +122,11 @@ impl<F: Fn(Result<(), Problem>)> Worker<F> {
             let is_relevant = match wait.map(|wait| self.messages.recv_timeout(wait)) {
                 None | Some(Err(RecvTimeoutError::Timeout)) => return Some(burst),
                 Some(Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected)) => return None,
+                Some(Ok(Message::Follow(files, since))) => {
+                    let differs = self.survey.follow(files, since);
+                    burst.needs_new_watches |= differs;
+                    differs
+                }
                 Some(Ok(Message::Event(Ok(event)))) => self.note(event, &mut burst),
                 Some(Ok(Message::Event(Err(error)))) => {
                     self.fall_back(&error);
@@ -139,7 +155,7 @@ impl<F: Fn(Result<(), Problem>)> Worker<F> {
 
     fn arm(&mut self) {
         self.watcher = None;
-        if !self.polls {
+        if !self.polls && !self.survey.roots().is_empty() {
             match self.new_watcher() {
                 Ok(watcher) => self.watcher = Some(watcher),
                 Err(error) => self.fall_back(&error),

@@ -4,6 +4,7 @@ use crate::load::scan::{self, Stamp};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 pub struct Survey {
     /// As the user wrote them, made absolute while the working directory still exists.
@@ -11,6 +12,8 @@ pub struct Survey {
     /// The same as events spell them. A link counts twice: itself and its target.
     roots: BTreeSet<PathBuf>,
     files: BTreeMap<PathBuf, Known>,
+    /// Paths that may never exist, and so are not waited for.
+    optional: BTreeSet<PathBuf>,
 }
 
 struct Known {
@@ -22,11 +25,30 @@ struct Known {
 impl Survey {
     pub fn take(paths: Vec<PathBuf>) -> Self {
         let paths = paths.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
-        let mut survey = Self { paths, roots: BTreeSet::new(), files: BTreeMap::new() };
+        let mut survey = Self { paths, roots: BTreeSet::new(), files: BTreeMap::new(), optional: BTreeSet::new() };
         survey.find_roots();
         let files = survey.roots.iter().flat_map(|root| scan::files(root).flatten());
         survey.files = files.map(|(path, stamp)| (path, Known { stamp, matters: None })).collect();
         survey
+    }
+
+    /// Watches these files in place of the others, and says whether that is any different. The next
+    /// update reports a newcomer that changed after `since`.
+    pub fn follow(&mut self, files: BTreeSet<PathBuf>, since: SystemTime) -> bool {
+        let paths: Vec<PathBuf> = files.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
+        if paths == self.paths {
+            return false;
+        }
+        self.optional = paths.iter().filter(|path| !path.exists()).cloned().collect();
+        self.paths = paths;
+        self.find_roots();
+        self.files.retain(|path, _| self.roots.contains(path));
+        for root in &self.roots {
+            if let Some(stamp) = Stamp::at(root).filter(|stamp| !stamp.has_changed_since(since)) {
+                self.files.entry(root.clone()).or_insert(Known { stamp, matters: Some(true) });
+            }
+        }
+        true
     }
 
     pub fn find_roots(&mut self) {
@@ -45,7 +67,7 @@ impl Survey {
     }
 
     pub fn lacks_a_root(&self) -> bool {
-        self.paths.iter().any(|path| !path.exists())
+        self.paths.iter().any(|path| !path.exists() && !self.optional.contains(path))
     }
 
     /// Whether `path` is a root or a directory above one.

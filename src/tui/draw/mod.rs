@@ -61,7 +61,8 @@ fn waiting(app: &App, canvas: &mut Canvas<'_, '_>) {
         paragraphs
             .push((format!("Analysing {}{}", shorten(opening.entry.demangled(), 64), glyphs::ELLIPSIS), Role::Strong));
     } else if let Some(load) = &app.load {
-        paragraphs.push((format!("Reading {}{}", text::tail(&app.setup.input, 64), glyphs::ELLIPSIS), Role::Strong));
+        paragraphs
+            .push((format!("{} {}{}", load.stage, text::tail(&app.setup.input, 64), glyphs::ELLIPSIS), Role::Strong));
         if let Some(percent) = load.progress.map(percent) {
             let filled = bar(percent, 100, 30).replace(' ', glyphs::DOT);
             paragraphs.push((format!("{filled} {percent}%"), Role::Accent));

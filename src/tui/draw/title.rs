@@ -93,7 +93,7 @@ pub fn activity(app: &App) -> Spans<'static> {
     let (text, role) = match &app.load {
         Some(load) => {
             let progress = load.progress.map(|progress| format!(" {}%", super::percent(progress)));
-            (format!("reading{}", progress.unwrap_or_default()), Role::Accent)
+            (format!("{}{}", load.stage.to_string().to_lowercase(), progress.unwrap_or_default()), Role::Accent)
         }
         None if app.opening.is_some() => ("analysing".to_owned(), Role::Accent),
         None if app.stale.is_some() => ("stale".to_owned(), Role::Warning),

@@ -1,0 +1,145 @@
+//! What one kernel gains and pays at each register cap.
+
+use super::Page;
+use super::summary::{Summary, notes};
+use super::table::{Kind, Table, cell, known};
+use crate::analysis::Multiprocessor;
+use crate::listing::{Role, Span};
+use crate::load::{Entry, SweptKernel};
+use crate::sass::shorten;
+use serde::Serialize;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+#[derive(Serialize)]
+pub struct Tradeoff {
+    pub name: String,
+    pub demangled: String,
+    pub arch: Option<String>,
+    pub path: String,
+    /// Lowest cap first.
+    pub steps: Vec<Step>,
+    pub refused: Vec<Refusal>,
+    /// The cap with the highest occupancy and no spills in loops.
+    pub time_first: Option<u32>,
+}
+
+#[derive(Serialize)]
+pub struct Step {
+    pub cap: u32,
+    /// The most warps that the register file holds on one multiprocessor, whatever the block size.
+    pub warps_by_registers: Option<u32>,
+    #[serde(flatten)]
+    pub summary: Summary,
+}
+
+/// A cap that ptxas could not meet.
+#[derive(Serialize)]
+pub struct Refusal {
+    pub cap: u32,
+    pub reason: String,
+}
+
+impl Step {
+    fn warps(&self) -> Option<u32> {
+        self.summary.occupancy.as_ref().map(|occupancy| occupancy.warps_per_sm).or(self.warps_by_registers)
+    }
+}
+
+impl Tradeoff {
+    pub fn of(kernel: &SweptKernel, mut summarise: impl FnMut(&Arc<Entry>) -> Option<Summary>) -> Self {
+        let (mut steps, mut refused, info) = (Vec::new(), Vec::new(), &kernel.uncapped.info);
+        for (&cap, step) in &kernel.steps {
+            match step {
+                Ok(entry) => {
+                    let known = info.arch.and_then(Multiprocessor::of).zip(entry.info.registers);
+                    let warps_by_registers =
+                        known.map(|(sm, registers)| sm.warps_by_registers(registers).min(sm.warps));
+                    steps.extend(summarise(entry).map(|summary| Step { cap, warps_by_registers, summary }));
+                }
+                Err(problem) => refused.push(Refusal { cap, reason: problem.cause.clone() }),
+            }
+        }
+        let clean = steps.iter().filter(|step| step.summary.spills.bytes_in_loops == 0 && step.warps() != Some(0));
+        Self {
+            name: info.name.clone(),
+            demangled: kernel.uncapped.demangled().to_owned(),
+            arch: info.arch.map(|arch| arch.to_string()),
+            path: kernel.uncapped.path.display().to_string(),
+            time_first: clean.max_by_key(|step| (step.warps(), step.cap)).map(|step| step.cap),
+            steps,
+            refused,
+        }
+    }
+
+    pub fn write_text(&self, mut out: impl Write, page: Page) -> io::Result<()> {
+        let block = self.steps.iter().find_map(|step| step.summary.occupancy.as_ref());
+        let block = block.map_or(String::new(), |occupancy| format!("  {} threads per block", occupancy.block_size));
+        let details = format!("  {}{block}", self.arch.as_deref().unwrap_or("?"));
+        let name = shorten(&self.demangled, page.width.unwrap_or(120).saturating_sub(details.len()).max(24));
+        let mut title = String::new();
+        page.line(&mut title, &[cell(&name, Role::Strong), cell(&details, Role::Plain)]);
+        out.write_all(title.as_bytes())?;
+        self.table().write_text(out, page)
+    }
+
+    pub fn table(&self) -> Table {
+        let mut table = Table::default();
+        let mut column = |title, value: fn(&Step) -> Span<'static>| {
+            table.column(title, Kind::Number, self.steps.iter().map(value));
+        };
+        column("cap", |step| known(Some(step.cap)));
+        column("regs", |step| known(step.summary.resources.registers));
+        column("peak", |step| step.summary.peak_cell());
+        column("spills B", |step| step.summary.spill_cell());
+        column("to shared", |step| match step.summary.spills {
+            spills if spills.shared_store_bytes + spills.shared_load_bytes == 0 => cell("", Role::Plain),
+            spills => cell(&format!("{}/{}", spills.shared_store_bytes, spills.shared_load_bytes), Role::Spill),
+        });
+        column("in loops B", |step| {
+            let spills = step.summary.spills;
+            let text = format!("{}{}", if spills.exact { "" } else { "~" }, spills.bytes_in_loops);
+            cell(&text, if spills.bytes_in_loops > 0 { Role::Spill } else { Role::Plain })
+        });
+        column("blocks/SM", |step| step.summary.blocks_cell());
+        column("warps/SM", |step| {
+            let bound = if step.summary.occupancy.is_some() { "" } else { "<=" };
+            known(step.warps().map(|warps| format!("{bound}{warps}")))
+        });
+        column("occ", |step| known(step.summary.occupancy.as_ref().map(|own| format!("{:.0}%", own.percent))));
+        let mark = |step: &Step| cell(if Some(step.cap) == self.time_first { "<- time first" } else { "" }, Role::Good);
+        table.column("", Kind::Text, self.steps.iter().map(mark));
+
+        table.notes = self.advice();
+        let refusals = self.refused.iter().map(|Refusal { cap, reason }| format!("No build at cap {cap}: {reason}."));
+        table.notes.extend(refusals);
+        table.notes.extend(notes(&Vec::from_iter(self.steps.iter().map(|step| step.summary.clone()))));
+        table.notes.dedup();
+        table
+    }
+
+    fn advice(&self) -> Vec<String> {
+        let timing = "Only timing decides: more warps hide latency, but a kernel may run faster with more registers.";
+        let Some(Step { cap, summary, .. }) = self.steps.iter().find(|step| Some(step.cap) == self.time_first) else {
+            return vec!["No cap avoids spills in loops, so start from the highest.".to_owned(), timing.to_owned()];
+        };
+        if self.steps.len() == 1 && self.refused.is_empty() {
+            return vec![format!("Cap {cap} is the only one that matters: a lower one would not raise occupancy.")];
+        }
+        let spills = summary.spills.store_bytes + summary.spills.shared_store_bytes > 0;
+        let outside = if spills { ", though it spills outside them" } else { "" };
+        let apply = match &summary.occupancy {
+            _ if self.path.ends_with(".ptx") => format!(".maxnreg {cap} in place of any .minnctapersm"),
+            Some(own) => format!(
+                "__launch_bounds__({}, {}), or __maxnreg__({cap}) in place of launch bounds",
+                own.block_size, own.blocks_per_sm
+            ),
+            None => format!("__maxnreg__({cap}), or nvcc -maxrregcount={cap} for the whole file"),
+        };
+        vec![
+            format!("Time cap {cap} first: it has the highest occupancy with no spills in loops{outside}."),
+            format!("Apply it with {apply}."),
+            timing.to_owned(),
+        ]
+    }
+}
