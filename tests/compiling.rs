@@ -224,3 +224,28 @@ fn real_headers_and_line_tables_lead_to_rebuilds() {
         terminal.wait_for("146→80");
     }
 }
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn a_sweep_survives_a_refused_cap_and_points_out_none_under_setmaxnreg() {
+    let scratch = Scratch::new();
+    scratch.shell("cat warp_roles.cu scale.cu > both.cu");
+    let kernels = scratch.kernels("sweep both.cu --arch sm_90a");
+    let named = |name: &str| kernels.iter().find(|kernel| kernel["name"] == name).unwrap();
+    assert_eq!((&named("roles")["time_first"], &named("roles")["refused"][0]["cap"]), (&Value::Null, &json!(32)));
+    assert_eq!((caps(named("scale")), &named("scale")["time_first"]), (vec![32], &json!(32)));
+}
+
+#[test]
+fn two_hundred_rapid_saves_end_on_the_last() {
+    let scratch = project("");
+    let mut terminal = explore(&scratch, "--watch k.cu");
+    terminal.wait_for("10 regs");
+    for turn in 0..200 {
+        save(&scratch, ["k.cu", "k.h"][turn % 2], &turn.to_string());
+        std::thread::sleep(Duration::from_millis(if turn % 10 == 0 { 90 } else { 1 }));
+    }
+    save(&scratch, "k.h", "large");
+    terminal.wait_for("80 regs").press("q").finish();
+    assert_nothing_is_left(&scratch);
+}

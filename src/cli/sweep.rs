@@ -5,7 +5,7 @@ use super::batch::Batch;
 use super::output::{self, Progress};
 use super::{Outcome, signals};
 use crate::load::Loader;
-use crate::report::{Summary, Tradeoff, json};
+use crate::report::{Step, Tradeoff, json};
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -22,16 +22,15 @@ pub fn sweep(args: &SweepArgs) -> anyhow::Result<Outcome> {
 
     let steps = sweep.kernels.iter().flat_map(|kernel| kernel.steps.values().flatten());
     let mut batch = Batch::of(loader, cancel, steps.cloned().collect());
-    let summaries =
-        batch.collect(|entry, analysis| (Arc::as_ptr(entry).addr(), Summary::of(entry, &analysis, launch)))?;
+    let steps = batch.collect(|entry, analysis| (Arc::as_ptr(entry).addr(), Step::of(entry, &analysis, launch)))?;
     // With a step missing, another would be pointed out in its place.
     if batch.outcome() != Outcome::Success {
         return Ok(batch.outcome());
     }
-    let mut summaries: HashMap<usize, Summary> = summaries.into_iter().collect();
+    let mut steps: HashMap<usize, Step> = steps.into_iter().collect();
     let kernels = sweep.kernels.iter();
     let kernels: Vec<Tradeoff> =
-        kernels.map(|kernel| Tradeoff::of(kernel, |entry| summaries.remove(&Arc::as_ptr(entry).addr()))).collect();
+        kernels.map(|kernel| Tradeoff::of(kernel, |entry| steps.remove(&Arc::as_ptr(entry).addr()))).collect();
 
     let mut out = output::stdout();
     if args.format == Format::Json {

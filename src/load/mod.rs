@@ -13,6 +13,7 @@ mod index;
 mod nvdisasm;
 mod problem;
 mod process;
+mod reload;
 mod scan;
 mod sources;
 #[cfg(test)]
@@ -33,8 +34,6 @@ use crate::analysis::Launch;
 use crate::sass::{Arch, Kernel};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::SystemTime;
-use watch::Watch;
 
 /// What the user asked to open.
 #[derive(Clone, Debug, Default)]
@@ -100,14 +99,7 @@ pub struct Loader {
     nvdisasm: nvdisasm::Nvdisasm,
     compiler: compile::Compiler,
     build: Option<Arc<build::Build>>,
-    watches: OnceLock<Watches>,
-}
-
-struct Watches {
-    _inputs: Watch,
-    headers: Watch,
-    /// Those behind the build's kernels.
-    sources: Watch,
+    watches: OnceLock<reload::Watches>,
 }
 
 impl Loader {
@@ -116,78 +108,6 @@ impl Loader {
         let build = request.build.clone().map(|command| Arc::new(build::Build::new(command, request.paths.clone())));
         let (nvdisasm, compiler) = (nvdisasm::Nvdisasm::from_environment(), compile::Compiler::default());
         Self { request, memory: file::Memory::default(), cache, nvdisasm, compiler, build, watches: OnceLock::new() }
-    }
-
-    /// From now on, calls `changed` when another load is due: an input, a header that it includes or a
-    /// source of the build has changed. `polls` and errors are as for [`Watch::start`].
-    pub fn watch(
-        &self,
-        polls: bool,
-        changed: impl Fn(Result<(), Problem>) + Clone + Send + 'static,
-    ) -> Result<(), Problem> {
-        let provided = |counts: fn(&build::Build) -> bool| {
-            let (build, changed) = (self.build.clone(), changed.clone());
-            move |change: Result<(), Problem>| {
-                if change.is_err() || build.as_deref().is_none_or(counts) {
-                    changed(change);
-                }
-            }
-        };
-        _ = self.watches.set(Watches {
-            _inputs: Watch::start(&self.request.paths, polls, provided(build::Build::has_foreign_outputs))?,
-            sources: Watch::of(Vec::new(), polls, provided(build::Build::notice_edits)),
-            headers: Watch::of(Vec::new(), polls, changed),
-        });
-        Ok(())
-    }
-
-    /// Builds and compiles what is due, then lists the requested kernels in a stable order, in batches,
-    /// without disassembling. Finding none ends with an error that says why. Call it again to reload.
-    pub fn index(&self, cancel: &Cancel, found: &mut dyn FnMut(Found)) {
-        let started = SystemTime::now();
-        let watched_build = self.build.as_ref().zip(self.watches.get());
-        let follow = |sources: std::collections::BTreeSet<PathBuf>| {
-            if let Some((build, watches)) = watched_build {
-                build.set_sources(sources.clone());
-                watches.sources.follow(sources, started);
-            }
-        };
-        // Until there are kernels to ask, the edit that matters could be to any source.
-        let follow_any = || {
-            if let Some((build, _)) = watched_build {
-                follow(&build.sources() | &behind::nearby(&self.request));
-            }
-        };
-        if let Some(build) = self.build.as_ref().filter(|build| build.is_due()) {
-            found(Found::Stage(Stage::Building));
-            if build.sources().is_empty() {
-                follow_any();
-            }
-            match build.run(cancel) {
-                _ if cancel.is_cancelled() => return,
-                Ok(warning) => warning.into_iter().for_each(|warning| found(Found::Warning(warning))),
-                Err(problem) => {
-                    follow_any();
-                    return found(Found::Error(problem));
-                }
-            }
-            found(Found::Stage(Stage::Reading));
-        }
-        let mut entries = Vec::new();
-        index::run(&self.request, &self.memory, &self.compiler, cancel, &mut |news| {
-            if let (Found::Kernels(more), Some(_)) = (&news, watched_build) {
-                entries.extend(more.iter().cloned());
-            }
-            found(news);
-        });
-        let Some(watches) = self.watches.get().filter(|_| !cancel.is_cancelled()) else { return };
-        watches.headers.follow(self.compiler.headers(), started);
-        if entries.is_empty() {
-            return follow_any();
-        }
-        let (sources, warning) = behind::sources(&self.request, &entries);
-        follow(sources);
-        warning.into_iter().for_each(|warning| found(Found::Warning(warning)));
     }
 
     /// Compiles the source at `path` at each register cap that matters: the requested kernels, or `only`

@@ -18,7 +18,7 @@ pub use dump::{Dump, listing_text};
 pub use explanation::{Explanation, explanation_text};
 pub use spreadsheet::write_csv;
 pub use summary::{Resources, Summary, resource_table, summary_table};
-pub use sweep::Tradeoff;
+pub use sweep::{Step, Tradeoff};
 
 use crate::listing::Span;
 use std::fmt::Write;

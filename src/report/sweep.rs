@@ -3,7 +3,7 @@
 use super::Page;
 use super::summary::{Summary, notes};
 use super::table::{Kind, Table, cell, known};
-use crate::analysis::Multiprocessor;
+use crate::analysis::{Analysis, Launch, Multiprocessor};
 use crate::listing::{Role, Span};
 use crate::load::{Entry, SweptKernel};
 use crate::sass::shorten;
@@ -29,6 +29,9 @@ pub struct Step {
     pub cap: u32,
     /// The most warps that the register file holds on one multiprocessor, whatever the block size.
     pub warps_by_registers: Option<u32>,
+    /// It uses `setmaxnreg`, which waits for registers that a lower cap may never free.
+    #[serde(skip)]
+    sets_own_budget: bool,
     #[serde(flatten)]
     pub summary: Summary,
 }
@@ -41,26 +44,33 @@ pub struct Refusal {
 }
 
 impl Step {
+    /// Its cap is filled in by [`Tradeoff::of`].
+    pub fn of(entry: &Entry, analysis: &Analysis, launch: Launch) -> Self {
+        let known = entry.info.arch.and_then(Multiprocessor::of).zip(entry.info.registers);
+        Self {
+            cap: 0,
+            warps_by_registers: known.map(|(sm, registers)| sm.warps_by_registers(registers).min(sm.warps)),
+            sets_own_budget: analysis.rows.iter().any(|row| row.budget.is_some()),
+            summary: Summary::of(entry, analysis, launch),
+        }
+    }
+
     fn warps(&self) -> Option<u32> {
         self.summary.occupancy.as_ref().map(|occupancy| occupancy.warps_per_sm).or(self.warps_by_registers)
     }
 }
 
 impl Tradeoff {
-    pub fn of(kernel: &SweptKernel, mut summarise: impl FnMut(&Arc<Entry>) -> Option<Summary>) -> Self {
+    pub fn of(kernel: &SweptKernel, mut measured: impl FnMut(&Arc<Entry>) -> Option<Step>) -> Self {
         let (mut steps, mut refused, info) = (Vec::new(), Vec::new(), &kernel.uncapped.info);
         for (&cap, step) in &kernel.steps {
             match step {
-                Ok(entry) => {
-                    let known = info.arch.and_then(Multiprocessor::of).zip(entry.info.registers);
-                    let warps_by_registers =
-                        known.map(|(sm, registers)| sm.warps_by_registers(registers).min(sm.warps));
-                    steps.extend(summarise(entry).map(|summary| Step { cap, warps_by_registers, summary }));
-                }
+                Ok(entry) => steps.extend(measured(entry).map(|step| Step { cap, ..step })),
                 Err(problem) => refused.push(Refusal { cap, reason: problem.cause.clone() }),
             }
         }
         let clean = steps.iter().filter(|step| step.summary.spills.bytes_in_loops == 0 && step.warps() != Some(0));
+        let clean = clean.filter(|_| !steps.iter().any(|step| step.sets_own_budget));
         Self {
             name: info.name.clone(),
             demangled: kernel.uncapped.demangled().to_owned(),
@@ -83,7 +93,7 @@ impl Tradeoff {
         self.table().write_text(out, page)
     }
 
-    pub fn table(&self) -> Table {
+    fn table(&self) -> Table {
         let mut table = Table::default();
         let mut column = |title, value: fn(&Step) -> Span<'static>| {
             table.column(title, Kind::Number, self.steps.iter().map(value));
@@ -120,6 +130,13 @@ impl Tradeoff {
 
     fn advice(&self) -> Vec<String> {
         let timing = "Only timing decides: more warps hide latency, but a kernel may run faster with more registers.";
+        if self.steps.iter().any(|step| step.sets_own_budget) {
+            let why = "No cap is pointed out: setmaxnreg sets this kernel's budgets, and the cap only their total.";
+            return vec![
+                why.to_owned(),
+                "Change the setmaxnreg counts along with it, or the kernel can hang.".to_owned(),
+            ];
+        }
         let Some(Step { cap, summary, .. }) = self.steps.iter().find(|step| Some(step.cap) == self.time_first) else {
             return vec!["No cap avoids spills in loops, so start from the highest.".to_owned(), timing.to_owned()];
         };

@@ -77,6 +77,10 @@ impl App {
         let is_first = load.staged.is_none();
         let findings = load.staged.as_mut().unwrap_or(&mut self.catalog.found);
         match found {
+            Found::Stage(stage) if load.again && stage != Stage::Reading => {
+                let forced = load.forced;
+                self.start_load(forced);
+            }
             Found::Stage(stage) => load.stage = stage,
             Found::Error(problem) => findings.errors.push(problem),
             Found::Warning(problem) => findings.warnings.push(problem),
