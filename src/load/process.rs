@@ -94,16 +94,13 @@ impl Failure {
     }
 }
 
-/// Colours are dropped, and any other control character is defused.
 fn lines(output: &str) -> Vec<String> {
-    let plain = anstream::adapter::strip_str(output).to_string().replace('\t', "    ");
-    plain.trim_end().lines().map(|line| safe(line).into_owned()).collect()
+    output.replace('\t', "    ").trim_end().lines().map(|line| safe(line).into_owned()).collect()
 }
 
 /// The first error or warning, or else the last thing said.
 pub fn summary(stderr: &str) -> String {
-    let plain = anstream::adapter::strip_str(stderr).to_string();
-    let mut lines = plain.lines().filter(|line| !line.trim().is_empty());
+    let mut lines = stderr.lines().filter(|line| !line.trim().is_empty());
     // A build echoes commands, whose flags may hold these words too.
     let says = |line: &str, word| line.split([' ', ':']).any(|own| own == word);
     let first = |words: [&'static str; 2]| lines.clone().find(|line| words.iter().any(|&word| says(line, word)));
@@ -144,6 +141,8 @@ pub fn run_logged(command: &mut Command, cancel: &Cancel) -> Result<Vec<String>,
         log.seek(io::SeekFrom::Start(resume))?;
         output += &read_text(log)?;
     }
+    // Builds often force colours on.
+    let output = anstream::adapter::strip_str(&output).to_string();
     if status.success() { Ok(lines(&output)) } else { Err(Failure::Failed { status, stderr: output }) }
 }
 
