@@ -36,6 +36,9 @@ pub fn list(kernel: &Kernel, functions: &[Function], rows: &[Row]) -> Vec<String
     if let Some(at) = places(&opaque) {
         reasons.push(format!("indirect or external call at {at}: the ABI's convention stands in for the callee"));
     }
+    if kernel.info.awaits_link {
+        reasons.push("not linked yet: its callees may raise its registers and lower its occupancy".to_owned());
+    }
     if let Some(at) = places(&unlisted) {
         reasons.push(format!("jump table at {at} lists no targets, so they are inferred; the cubin has the list"));
     }

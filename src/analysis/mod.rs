@@ -104,8 +104,9 @@ fn successors(rows: &[Row], row: usize) -> impl Iterator<Item = usize> + '_ {
 }
 
 impl Analysis {
-    pub fn of(kernel: Kernel) -> Self {
+    pub fn of(mut kernel: Kernel) -> Self {
         let (mut rows, functions) = control::resolve(&kernel);
+        kernel.info.awaits_link &= rows.iter().any(|row| row.flow == Flow::OpaqueCall);
         let graph = Graph::of(&rows, &functions);
         let loops = loops::find(&graph, &functions, &mut rows);
         budgets::assign(&kernel.code, &graph, &mut rows);

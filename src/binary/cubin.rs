@@ -124,6 +124,7 @@ impl<'a> Cubin<'a> {
                 stack_bytes: usage.stack_bytes.filter(|&bytes| bytes != u32::MAX),
                 shared_bytes: self.without_reserved(parts.shared_bytes).try_into().ok(),
                 ptxas: self.toolkit,
+                awaits_link: self.relocatable,
                 is_debug_build: self.is_debug_build(name, index),
                 ..KernelInfo::default()
             };

@@ -90,7 +90,7 @@ impl Rule {
 
     fn applies_to(&self, entry: &Entry) -> bool {
         self.arch.is_none_or(|arch| entry.info.arch.is_some_and(|own| arch.selects(own)))
-            && (self.pattern.is_match(&entry.info.name) || self.pattern.is_match(entry.demangled()))
+            && entry.matches(&self.pattern)
     }
 }
 

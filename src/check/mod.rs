@@ -84,6 +84,9 @@ impl Judge<'_> {
     fn cannot_tell(&mut self, what: &str) {
         let info = &self.analysis.kernel.info;
         let why = match () {
+            () if info.awaits_link => {
+                "it is not linked yet, and its callees count. Check the linked library or executable"
+            }
             () if info.registers.is_none() => {
                 "this listing does not give the register count. Check the cubin or object instead"
             }
@@ -104,8 +107,8 @@ impl Judge<'_> {
                 let message = format!("{actual} registers, over the budget of {limit}");
                 self.fail("max_registers", (limit.into(), actual.into()), message, self.holders());
             }
-            Some(_) => {}
-            None => self.cannot_tell("registers"),
+            Some(_) if !self.analysis.kernel.info.awaits_link => {}
+            _ => self.cannot_tell("registers"),
         }
     }
 
@@ -134,7 +137,7 @@ impl Judge<'_> {
                     format!("{:.1}% occupancy ({}), under the budget of {limit}%", now.percent(), causes(now));
                 self.fail("min_occupancy", (limit, now.percent()), message, self.holders());
             }
-            Some(now) if now.shared_bytes.is_some() => {}
+            Some(now) if !now.is_upper_bound => {}
             _ => self.cannot_tell("occupancy"),
         }
     }

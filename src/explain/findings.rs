@@ -66,7 +66,9 @@ impl Explainer<'_> {
         );
         found.sort_by_key(|finding| finding.kind);
         if found.iter().all(|finding| finding.kind >= Kind::Accumulators) {
-            let headline = "Register pressure shows no cost here.".to_owned();
+            let caveat =
+                if self.analysis.kernel.info.awaits_link { ", but linking its callees may add some" } else { "" };
+            let headline = format!("Register pressure shows no cost here{caveat}.");
             found.insert(
                 0,
                 Finding {

@@ -141,7 +141,7 @@ impl Explainer<'_> {
                     series(now.limited_by())
                 );
             }
-            let bound = if now.shared_bytes.is_none() { "At most " } else { "" };
+            let bound = if now.is_upper_bound { "At most " } else { "" };
             return format!(
                 "{bound}{} of {} threads per SM: {} of {} warps ({:.0}%), limited by {}.",
                 counted(now.blocks_per_sm, "block"),

@@ -45,6 +45,8 @@ impl Explainer<'_> {
             if !own.is_empty() {
                 notes.gap();
                 notes.say(0, &format!("{title}: {}", traffic(own.iter().copied())), Role::Plain);
+                let columns = " bytes  stores, loads  where         at      value made by";
+                notes.entry(vec![span(columns, Role::Faint)], None, Vec::new());
                 notes.list(own.into_iter(), |notes, story| self.tell_story(notes, story));
             }
         }
@@ -52,6 +54,7 @@ impl Explainer<'_> {
 
     fn tell_story(&self, notes: &mut Notes, story: &Story) {
         let Some(made) = story.subject() else { return };
+        let deepest = story.rows().into_iter().find(|&row| self.analysis.rows[row].loop_depth == story.loop_depth);
         let depth =
             if story.loop_depth > 0 { format!("loop depth {}", story.loop_depth) } else { "no loop".to_owned() };
         let spans = vec![
@@ -59,9 +62,9 @@ impl Explainer<'_> {
                 format!("{:4} B  ", story.store_bytes + story.load_bytes),
                 if story.is_spill() { Role::Spill } else { Role::Local },
             ),
-            span(format!("{:2} st {:2} ld  ", story.stores.len(), story.loads.len()), Role::Plain),
+            span(format!("{:2} st {:2} ld    ", story.stores.len(), story.loads.len()), Role::Plain),
             span(format!("{depth:12}  "), if story.loop_depth > 0 { Role::Warning } else { Role::Faint }),
-            span(format!("{:6}  ", self.address(story.rows()[0])), Role::Address),
+            span(format!("{:7} ", deepest.map(|row| self.address(row)).unwrap_or_default()), Role::Address),
             span(format!("{}  ", self.place(made)), Role::Source),
             span(self.code(made), Role::Plain),
         ];

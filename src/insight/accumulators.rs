@@ -5,10 +5,13 @@ use crate::analysis::Analysis;
 use crate::sass::{Class, Reg, RegFile, Syntax, class};
 use std::collections::{HashMap, HashSet};
 
-/// A value that descends, by sums and scaling alone, from what was in `source` at the top of the loop.
-#[derive(Clone, Copy)]
+/// A value mixed from more places than this is followed to only so many of them.
+const MAX_SOURCES: usize = 16;
+
+/// A value that descends, by sums and scaling alone, from what was in `sources` at the top of the loop.
+#[derive(Clone, Default)]
 struct Descent {
-    source: Place,
+    sources: Vec<Place>,
     summed: bool,
 }
 
@@ -18,47 +21,49 @@ pub fn find(analysis: &Analysis, moves: &Moves, rows: &[usize], accumulating: &m
     let filled = |&row: &usize| produced(analysis, row).iter().map(Reg::index).chain(moves.at(row).map(|(to, _)| to));
     // What the loop never writes is a constant factor, and no sum.
     let mut state: HashMap<Place, Descent> =
-        rows.iter().flat_map(filled).map(|source| (source, Descent { source, summed: false })).collect();
+        rows.iter().flat_map(filled).map(|source| (source, Descent { sources: vec![source], summed: false })).collect();
     let mut updates: Vec<(usize, Place)> = Vec::new();
     for &row in rows {
-        let mut results: Vec<(Place, Option<Descent>)> =
-            moves.at(row).map(|(to, from)| (to, state.get(&from).copied())).collect();
+        let mut results: Vec<(Place, Descent)> =
+            moves.at(row).map(|(to, from)| (to, state.get(&from).cloned().unwrap_or_default())).collect();
         if results.is_empty() {
             let (operands, sums) = carrying_operands(&analysis.instruction(row).syntax());
             for (step, to) in produced(analysis, row).only(RegFile::R).iter().enumerate() {
-                let known = operands
-                    .iter()
-                    .filter_map(|first| state.get(&(first.index() + step)).map(|found| (first.index() + step, *found)));
-                let best = known.rev().max_by_key(|(from, descent)| (*from == to.index(), descent.summed));
-                updates.extend(best.map(|(_, descent)| (row, descent.source)));
-                results
-                    .push((to.index(), best.map(|(_, descent)| Descent { summed: descent.summed || sums, ..descent })));
+                let mut descent = Descent { sources: Vec::new(), summed: sums };
+                for operand in operands.iter().filter_map(|first| state.get(&(first.index() + step))) {
+                    let fresh =
+                        Vec::from_iter(operand.sources.iter().filter(|source| !descent.sources.contains(source)));
+                    descent.sources.extend(fresh);
+                    descent.summed |= operand.summed;
+                }
+                descent.sources.truncate(MAX_SOURCES);
+                updates.extend(descent.sources.iter().map(|&source| (row, source)));
+                results.push((to.index(), descent));
             }
         }
-        for (place, descent) in results {
-            match descent {
-                Some(descent) => _ = state.insert(place, descent),
-                None if analysis.rows[row].guard.is_some() => {}
-                None => _ = state.remove(&place),
-            }
-        }
+        let may_skip = analysis.rows[row].guard.is_some();
+        state.extend(results.into_iter().filter(|(_, descent)| !may_skip || !descent.sources.is_empty()));
     }
 
-    // An accumulator comes back to where it started, perhaps after passing through other places.
-    let is_accumulator = |&start: &Place| {
-        let (mut place, mut summed) = (start, false);
-        for _ in 0..state.len() {
-            let Some(descent) = state.get(&place) else { return false };
-            (place, summed) = (descent.source, summed || descent.summed);
-            if place == start || state.get(&place).is_some_and(|next| next.source == place) {
-                break;
-            }
+    // An accumulator feeds itself, perhaps through others. Peel off what feeds nothing or is fed by nothing.
+    state.retain(|_, descent| descent.summed);
+    loop {
+        let feeding: HashSet<Place> = state
+            .values()
+            .flat_map(|descent| &descent.sources)
+            .copied()
+            .filter(|source| state.contains_key(source))
+            .collect();
+        let before = state.len();
+        state.retain(|place, descent| {
+            feeding.contains(place) && descent.sources.iter().any(|source| feeding.contains(source))
+        });
+        if state.len() == before {
+            break;
         }
-        place == start && summed
-    };
-    let found: HashSet<Place> = state.keys().copied().filter(is_accumulator).collect();
-    updates.iter().filter(|(_, source)| found.contains(source)).for_each(|&(row, _)| accumulating[row] = true);
-    found.len() as u32
+    }
+    updates.iter().filter(|(_, source)| state.contains_key(source)).for_each(|&(row, _)| accumulating[row] = true);
+    state.len() as u32
 }
 
 /// The operands through which a sum can pass, likeliest first, and whether the instruction adds to it.

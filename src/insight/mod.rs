@@ -15,7 +15,7 @@ mod stories;
 mod tests;
 
 pub use allocation::{Allocation, Region, rows_using_highest, stretches_above};
-pub use calls::{Callee, Helper};
+pub use calls::Callee;
 pub use groups::{Group, Purpose};
 pub use lines::{LinePressure, SourceLine, line_pressure};
 pub use loops::LoopProfile;

@@ -48,6 +48,14 @@ fn a_tiled_gemm_has_64_accumulators_whether_or_not_they_spill() {
 }
 
 #[test]
+fn sums_that_feed_each_other_are_all_accumulators_and_a_temporary_is_none() {
+    let (_, insight) = with_insight(analyse(
+        "LDS.128 R4, [RZ]; FFMA R8, R5, R4, R7; FFMA R5, R6, R5, R7; FFMA R6, R8, R6, R7; MOV R4, R8; FADD R9, R8, R7; @P0 BRA 0x10; EXIT",
+    ));
+    assert_eq!(insight.loops[0].accumulators, 3);
+}
+
+#[test]
 fn a_value_is_followed_through_copies_and_spills() {
     let (analysis, insight) = with_insight(analyse(
         "LDS R4, [RZ]; MOV R5, R4; STL [R1+0x8], R5!; NOP; LDL R6, [R1+0x8]!; IMAD.MOV.U32 R7, RZ, RZ, R6; STS [RZ], R7; EXIT",

@@ -34,6 +34,13 @@ impl Entry {
         self.demangled.get_or_init(|| demangle(&self.info.name))
     }
 
+    /// A name copied from a listing matches too, though its brackets mean something else in a regex.
+    pub fn matches(&self, pattern: &regex::Regex) -> bool {
+        pattern.is_match(&self.info.name)
+            || pattern.is_match(self.demangled())
+            || self.demangled().contains(pattern.as_str())
+    }
+
     pub fn identity(&self) -> Identity<'_> {
         let file = self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let sm = self.info.arch.map(|arch| arch.sm);

@@ -62,8 +62,7 @@ impl Origin<'_> {
     pub fn select(&self, entries: impl Iterator<Item = Entry>) -> Selection {
         let Selection { entries: mut selected, mut passed_over } = Selection::default();
         for entry in entries {
-            let misses =
-                |pattern: &regex::Regex| !pattern.is_match(&entry.info.name) && !pattern.is_match(entry.demangled());
+            let misses = |pattern: &regex::Regex| !entry.matches(pattern);
             // A listing that names no architecture could be of any.
             if self.request.arch.zip(entry.info.arch).is_some_and(|(asked, own)| !asked.selects(own)) {
                 passed_over.archs.extend(entry.info.arch);

@@ -205,6 +205,7 @@ impl Resources {
                 bytes => bytes,
             };
             kernel.info = KernelInfo {
+                awaits_link: self.is_relocatable,
                 name: own.name,
                 arch: own.arch,
                 is_entry: own.is_entry,

@@ -95,7 +95,7 @@ pub struct Residency {
     pub warps_per_sm: u32,
     pub percent: f64,
     pub limited_by: Vec<String>,
-    /// False when the input does not give the static shared size, which makes these upper bounds.
+    /// False when these are upper bounds.
     pub exact: bool,
 }
 
@@ -130,7 +130,7 @@ impl Summary {
                 warps_per_sm: occupancy.warps_per_sm,
                 percent: occupancy.percent(),
                 limited_by: occupancy.limited_by().iter().map(ToString::to_string).collect(),
-                exact: occupancy.shared_bytes.is_some(),
+                exact: !occupancy.is_upper_bound,
             }),
             approximate: analysis.approximate.clone(),
         }
@@ -257,8 +257,12 @@ pub fn notes(kernels: &[Summary]) -> Vec<String> {
             "? occupancy needs the block size: pass --block-size N.",
         ),
         (
+            any(|kernel| kernel.occupancy.as_ref().is_some_and(|occupancy| occupancy.blocks_per_sm == 0)),
+            "0 blocks/SM: one block needs more registers or shared memory than an SM has, so it cannot launch.",
+        ),
+        (
             any(|kernel| kernel.occupancy.as_ref().is_some_and(|occupancy| !occupancy.exact)),
-            "<= this listing does not give the shared memory size, which may lower occupancy.",
+            "<= occupancy may be lower: the input is not linked yet, or does not give the shared memory size.",
         ),
     ];
     let mut notes: Vec<String> =

@@ -12,6 +12,7 @@ pub struct Arch {
 }
 
 impl Arch {
+    #[cfg(test)]
     pub const fn new(sm: u16) -> Self {
         Self { sm, suffix: None }
     }

@@ -38,6 +38,9 @@ pub struct KernelInfo {
     /// The register cap that it was compiled under.
     pub register_cap: Option<u32>,
     pub parameters: Vec<Parameter>,
+    /// It is from `-rdc` and not linked yet. Linking raises its register count and shared memory to
+    /// cover its callees', so analysis clears this if it has none.
+    pub awaits_link: bool,
     pub ptxas: Option<Version>,
     /// The input would carry a tag for every spill, so no tags means no spills.
     pub has_spill_tags: bool,

@@ -83,8 +83,7 @@ impl KernelView {
     /// The source variables that `reg` holds on `row`, or is given by it.
     pub fn variables(&self, row: usize, reg: Reg) -> Option<String> {
         let code = &self.analysis().kernel.code;
-        let is_written = self.analysis().rows[row].effects.writes.contains(reg);
-        let names = code.variables.names(code.instructions.get(row + usize::from(is_written))?.address, reg);
+        let names = code.variables.names(code.instructions[row].address, reg);
         (!names.is_empty()).then(|| names.join(", "))
     }
 

@@ -6,6 +6,12 @@ use std::process::Command;
 
 pub struct Scratch(tempfile::TempDir);
 
+impl Default for Scratch {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Scratch {
     /// Starts with a copy of the samples' CUDA sources.
     pub fn new() -> Self {

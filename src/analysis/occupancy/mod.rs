@@ -116,6 +116,8 @@ pub struct Occupancy {
     pub registers: u32,
     /// Static and dynamic. `None` when the input does not give the static size, which is then taken as zero.
     pub shared_bytes: Option<u64>,
+    /// The shared size is unknown, or linking may add to it and to the registers.
+    pub is_upper_bound: bool,
     multiprocessor: Multiprocessor,
     /// The blocks that each resource other than registers allows.
     other_limits: [(Limit, Option<u32>); 4],
@@ -142,6 +144,7 @@ impl Occupancy {
             max_warps_per_sm: multiprocessor.warps,
             registers: 0,
             shared_bytes: info.shared_bytes.map(|_| shared),
+            is_upper_bound: info.shared_bytes.is_none() || info.awaits_link,
             multiprocessor,
             other_limits,
         };

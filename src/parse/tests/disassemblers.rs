@@ -51,6 +51,7 @@ fn cuobjdump_with_resource_usage_and_two_architectures() {
     let Parsed { kernels, diagnostics } = read(CUOBJDUMP);
     assert_eq!((kernels.len(), diagnostics.len()), (2, 0));
     let expected = KernelInfo {
+        awaits_link: false,
         name: "_Z4copyPf".to_owned(),
         arch: "sm_90a".parse().ok(),
         registers: Some(12),
