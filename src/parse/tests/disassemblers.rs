@@ -147,6 +147,7 @@ fn nvdisasm_with_its_info_sections() {
     let sgemm = kernel(SGEMM_SPILLS);
     let parameter = |offset, bytes| Parameter { offset, bytes };
     let expected = KernelInfo {
+        awaits_link: false,
         name: "sgemm".to_owned(),
         arch: Some(Arch::new(90)),
         is_entry: Some(true),
