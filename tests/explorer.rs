@@ -108,3 +108,99 @@ fn an_editor_has_the_terminal_and_its_keys_until_it_ends() {
     terminal.press("other\n").wait_for("ended with");
     assert!(terminal.press("q").finish().success());
 }
+
+/// `samples/sgemm.cu` with another register budget.
+fn sgemm(min_blocks: &str) -> String {
+    let source = std::fs::read_to_string("samples/sgemm.cu").unwrap();
+    source.replace("#define MIN_BLOCKS 1", &format!("#define MIN_BLOCKS {min_blocks}"))
+}
+
+fn status_line(terminal: &Terminal) -> String {
+    terminal.text().lines().rfind(|line| line.starts_with(" 0x")).unwrap_or_default().to_owned()
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn each_save_is_answered_with_its_errors_or_its_verdict() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("sgemm.cu");
+    std::fs::write(&source, sgemm("1")).unwrap();
+    let mut terminal = Terminal::run(&format!("exec \"$SASSCOPE\" --watch '{}' --arch sm_90", source.display()));
+    let is_on_the_line = |terminal: &Terminal| status_line(terminal).contains("sgemm.cu:12");
+    terminal.resize(80, 24).wait_for("146 regs").press("@:12\r").wait_until("line 12", is_on_the_line);
+
+    std::fs::write(&source, sgemm("1 +")).unwrap();
+    terminal.wait_for("error: expected an expression").wait_for("last good build").wait_for("146 regs");
+
+    std::fs::write(&source, sgemm("3")).unwrap();
+    terminal.wait_for("regs 146→80").wait_for("blocks/SM 1→3").wait_for("Rebuilt");
+    assert!(is_on_the_line(&terminal) && !terminal.text().contains("error"), "{}", terminal.text());
+    assert!(terminal.press("q").finish().success());
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn a_step_of_a_sweep_can_be_diffed_and_opened() {
+    let mut terminal = Terminal::run("exec \"$SASSCOPE\" samples/sgemm.cu --arch sm_90");
+    terminal.wait_for("146 regs").press("w").wait_for("Time cap 128 first").wait_for("cap 64");
+    terminal.press("kd").wait_for("#1 vs cap 80  regs 80→146").wait_for("opcodes:");
+    terminal.press("wk\r").wait_for("cap 80 vs #1  regs 146→80").wait_for("not latest");
+    assert!(terminal.press("q").finish().success());
+}
+
+/// Resident kibibytes, threads, open files and child processes.
+#[cfg(target_os = "linux")]
+fn resources(process: &str) -> [usize; 4] {
+    let read = |path: std::path::PathBuf| std::fs::read_to_string(path).unwrap_or_default();
+    let folder = std::path::Path::new("/proc").join(process);
+    let status = read(folder.join("status"));
+    let figure = |name| status.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
+    let everyone = std::fs::read_dir("/proc").unwrap().flatten();
+    let children = everyone.filter(|other| read(other.path().join("status")).contains(&format!("PPid:\t{process}\n")));
+    [figure("VmRSS:"), figure("Threads:"), folder.join("fd").read_dir().unwrap().count(), children.count()]
+}
+
+/// Saves `name` 260 times, each with the text for its number, and compares the program after the 60th and the last.
+/// `shown` is what the screen has for that save. One save in `patience` is waited for, and the rest come in a rush.
+#[cfg(target_os = "linux")]
+fn rebuild_rapidly(name: &str, patience: u32, text: impl Fn(u32) -> String, shown: impl Fn(u32) -> String) {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, id) = (folder.path().join(name), folder.path().join("id"));
+    std::fs::write(&path, text(0)).unwrap();
+    let script = format!("echo $$ >'{}'; exec \"$SASSCOPE\" --watch '{}' --arch sm_90", id.display(), path.display());
+    let mut terminal = Terminal::run(&script);
+    terminal.wait_for(&shown(0));
+    let process = std::fs::read_to_string(id).unwrap();
+    let [before, after] = [1..=60, 61..=260].map(|saves| {
+        for save in saves.clone() {
+            std::fs::write(&path, text(save)).unwrap();
+            if save % patience == 0 {
+                terminal.wait_for(&shown(save));
+            } else {
+                std::thread::sleep(std::time::Duration::from_millis((save * 37 % 120).into()));
+            }
+        }
+        terminal.wait_for(&shown(*saves.end())).wait_for("watching");
+        terminal.wait_until("no child process", |_| resources(process.trim())[3] == 0);
+        resources(process.trim())
+    });
+    println!("KiB, threads, files and children: {before:?}, then {after:?}");
+    assert!(after[0] < before[0] * 3 / 2 && after[1] <= before[1] + 4 && after[2] <= before[2] + 8);
+    assert!(terminal.press("q").finish().success());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn two_hundred_rebuilds_end_on_the_last_and_leave_nothing_behind() {
+    let listing = std::fs::read_to_string("samples/sgemm_spills.sass").unwrap();
+    let mark = |save: u32| format!("c[0x7][{:#x}]", 0x1000 + 4 * save);
+    rebuild_rapidly("k.sass", 2, |save| listing.replacen("c[0x0][0x28]", &mark(save), 1), mark);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs the CUDA tools"]
+fn two_hundred_saves_end_on_the_last_and_leave_no_compiler_behind() {
+    let mark = |save: u32| format!("{:#x}", 0x7000 + save);
+    rebuild_rapidly("k.cu", 20, |save| format!("__global__ void k(int* out) {{ *out = {}; }}", mark(save)), mark);
+}

@@ -130,6 +130,12 @@ impl Analysis {
         &self.kernel.code.instructions[row]
     }
 
+    /// Stores and loads together.
+    pub fn spill_bytes_in_loops(&self) -> u32 {
+        let looping = self.rows.iter().filter(|row| row.loop_depth > 0).filter_map(|row| row.memory);
+        looping.filter(|access| access.is_spill()).map(|access| u32::from(access.bytes)).sum()
+    }
+
     /// Where a branch, call or return goes when it is taken. A return lists its return sites.
     pub fn targets(&self, row: usize) -> Vec<usize> {
         let own = &self.rows[row];

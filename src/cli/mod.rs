@@ -9,6 +9,7 @@ mod output;
 mod show;
 mod signals;
 mod sweep;
+mod typo;
 
 use crate::listing::safe;
 use crate::tui;
@@ -28,14 +29,16 @@ enum Outcome {
 
 /// Runs sasscope with this process's arguments.
 pub fn run() -> ExitCode {
-    let outcome = dispatch(Cli::parse()).unwrap_or_else(|error| {
-        if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
-            return Outcome::Success;
-        }
-        error.downcast_ref().into_iter().for_each(output::log_of);
-        output::error(&safe(&format!("{error:#}")));
-        Outcome::Incomplete
-    });
+    let outcome = typo::check(&Vec::from_iter(std::env::args_os()))
+        .and_then(|()| dispatch(Cli::parse()))
+        .unwrap_or_else(|error| {
+            if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+                return Outcome::Success;
+            }
+            error.downcast_ref().into_iter().for_each(output::log_of);
+            format!("{error:#}").lines().for_each(|line| output::error(&safe(line)));
+            Outcome::Incomplete
+        });
     signals::yield_to_signal();
     ExitCode::from(outcome as u8)
 }

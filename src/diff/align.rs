@@ -155,7 +155,11 @@ impl Judge<'_> {
             results -= old.into();
             is_result
         });
-        let same_values = read.iter().all(|(old, new)| self.renames.get(old).is_none_or(|known| known == new));
+        // A register whose history is unknown cannot have become one that holds another known value.
+        let same_values = read.iter().all(|(old, new)| match self.renames.get(old) {
+            Some(known) => known == new,
+            None => !self.renames.values().any(|taken| taken == new),
+        });
         self.forget(produced(self.old, from), produced(self.new, to));
         if a.outline == b.outline {
             self.renames.extend(written);

@@ -26,6 +26,7 @@ pub const DOT: &str = "·";
 pub const BULLET: &str = "●";
 pub const SPOT: &str = "•";
 pub const SQUARE: &str = "■";
+pub const SHADE: &str = "░";
 pub const BETTER: &str = "✓";
 pub const WORSE: &str = "✗";
 pub const ELLIPSIS: &str = "…";

@@ -49,7 +49,8 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn of(analysis: Analysis) -> Self {
+    pub fn of(analysis: impl Into<Arc<Analysis>>) -> Self {
+        let analysis = analysis.into();
         let peak = analysis.peaks.first().map_or(0, |peak| u32::from(peak.live));
         let budget = analysis.kernel.info.registers.unwrap_or(0).max(peak).max(1);
         Self {
@@ -61,7 +62,7 @@ impl Listing {
             labels: Labels::of(&analysis),
             arrows: Arrows::of(&analysis),
             widths: Widths::of(&analysis),
-            analysis: Arc::new(analysis),
+            analysis,
         }
     }
 

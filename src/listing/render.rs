@@ -60,7 +60,20 @@ pub(super) fn note(analysis: &Analysis, row: usize) -> Option<Span<'static>> {
     Some(Span::new(format!("  callee +{adds}"), Role::Local))
 }
 
+/// Without a dot or a colon in it, a match would be chance: `add` is not meant to find every row of `add.cu`.
+fn matches_place(search: &Regex, place: &str) -> bool {
+    search.find_iter(place).any(|found| found.as_str().contains(['.', ':']))
+}
+
 impl Listing {
+    /// Whether a search finds this row's instruction, label, mark or source line.
+    pub fn is_match(&self, row: usize, search: &Regex) -> bool {
+        search.is_match(&self.analysis.instruction(row).text)
+            || self.label(row).is_some_and(|label| search.is_match(label))
+            || mark(&self.analysis, row).is_some_and(|mark| search.is_match(&mark.text))
+            || self.analysis.kernel.code.location(row).is_some_and(|place| matches_place(search, &place.to_string()))
+    }
+
     /// The names of the columns.
     pub fn header(&self, columns: &Columns, emphasis: &Emphasis<'_>) -> Vec<Span<'static>> {
         let mut out = vec![Span::new(self.gutter_header(columns), Role::Faint)];
@@ -123,7 +136,8 @@ impl Listing {
         let text = &*instruction.text;
         let (guard, mark) = (guard_length(text), mark(&self.analysis, row));
         let padding = self.widths.prefix - guard - mark.as_ref().map_or(0, |mark| mark.text.len());
-        out.extend(mark);
+        let is_found = |mark: &Span<'_>| emphasis.search.is_some_and(|search| search.is_match(&mark.text));
+        out.extend(mark.map(|mark| if is_found(&mark) { Span { role: Role::Match, ..mark } } else { mark }));
         out.push(Span::blank(padding));
         let mut tokens = tokens(text);
         for (range, role) in &mut tokens {
@@ -145,13 +159,14 @@ impl Listing {
         if let Some(location) = self.analysis.kernel.code.location(row).filter(|_| columns.source > 0) {
             out.push(Span::blank(columns.text.saturating_sub(written) + 2));
             let place = location.to_string();
+            let is_found = emphasis.search.is_some_and(|search| matches_place(search, &place));
             let place = safe(&place);
             // The line number is at the end, so a long name loses its front.
             let place = match place.chars().count().saturating_sub(columns.source) {
                 0 => place.into_owned(),
                 excess => glyphs::ELLIPSIS.chars().chain(place.chars().skip(excess + 1)).collect(),
             };
-            out.push(Span::new(place, Role::Source));
+            out.push(Span::new(place, if is_found { Role::Match } else { Role::Source }));
         }
     }
 }

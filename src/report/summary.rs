@@ -102,7 +102,6 @@ pub struct Residency {
 impl Summary {
     pub fn of(entry: &Entry, analysis: &Analysis, launch: Launch) -> Self {
         let totals = analysis.spills;
-        let looping = analysis.rows.iter().filter(|row| row.loop_depth > 0).filter_map(|row| row.memory);
         Self {
             resources: Resources { instruction_count: Some(analysis.rows.len() as u32), ..Resources::of(entry) },
             peak: analysis.peaks.first().map(|peak| {
@@ -121,7 +120,7 @@ impl Summary {
                 shared_store_bytes: totals.shared_store_bytes,
                 shared_load_bytes: totals.shared_load_bytes,
                 exact: totals.exact,
-                bytes_in_loops: looping.filter(|access| access.is_spill()).map(|access| u32::from(access.bytes)).sum(),
+                bytes_in_loops: analysis.spill_bytes_in_loops(),
             },
             saves: Saves { store_bytes: totals.save_store_bytes, load_bytes: totals.save_load_bytes },
             occupancy: Occupancy::of(&analysis.kernel.info, launch).map(|occupancy| Residency {

@@ -120,12 +120,17 @@ impl Tradeoff {
         let mark = |step: &Step| cell(if Some(step.cap) == self.time_first { "<- time first" } else { "" }, Role::Good);
         table.column("", Kind::Text, self.steps.iter().map(mark));
 
-        table.notes = self.advice();
-        let refusals = self.refused.iter().map(|Refusal { cap, reason }| format!("No build at cap {cap}: {reason}."));
-        table.notes.extend(refusals);
-        table.notes.extend(notes(&Vec::from_iter(self.steps.iter().map(|step| step.summary.clone()))));
-        table.notes.dedup();
+        table.notes = self.notes();
         table
+    }
+
+    /// What to time first, the caps that were refused, and any caveats.
+    pub fn notes(&self) -> Vec<String> {
+        let mut all = self.advice();
+        all.extend(self.refused.iter().map(|Refusal { cap, reason }| format!("No build at cap {cap}: {reason}.")));
+        all.extend(notes(&Vec::from_iter(self.steps.iter().map(|step| step.summary.clone()))));
+        all.dedup();
+        all
     }
 
     fn advice(&self) -> Vec<String> {

@@ -36,7 +36,7 @@ impl App {
             _ if self.is_visiting() => {}
             _ => {
                 let was_filtered = self.view.as_ref().is_some_and(|view| view.filter().is_active());
-                if !self.run_on_panes(command) {
+                if !self.run_on_builds(command) && !self.run_on_panes(command) {
                     self.run_on_view(command);
                 }
                 let is_jump = !matches!(command, Command::FilterSpills | Command::Cancel);
@@ -49,13 +49,13 @@ impl App {
 
     /// Whether another kernel is on its way to replace the one in view.
     pub fn is_visiting(&self) -> bool {
-        self.opening.as_ref().is_some_and(|opening| opening.purpose == Purpose::Visit)
+        self.opening.as_ref().is_some_and(|opening| matches!(opening.purpose, Purpose::Visit))
     }
 
     /// The catalog's position of the kernel in view, or of the one that is on its way.
     fn position(&self) -> Option<usize> {
-        let entry =
-            self.opening.as_ref().map(|opening| &opening.entry).or(self.view.as_ref().map(|view| &view.entry))?;
+        let coming = self.opening.as_ref().filter(|_| self.is_visiting()).map(|opening| &opening.entry);
+        let entry = coming.or(self.view.as_ref().map(|view| &view.followed))?;
         let exact = self.catalog.entries().iter().position(|own| std::sync::Arc::ptr_eq(own, entry));
         exact.or_else(|| self.catalog.successor(entry))
     }

@@ -1,6 +1,7 @@
 //! The explorer's state. Messages go in and effects come out; nothing here touches a file or the terminal.
 
-use super::catalog::Catalog;
+use super::builds::{BuildList, Builds};
+use super::catalog::{Catalog, Entries};
 use super::draw::Theme;
 use super::jobs::{Generation, Job, Kind, Report, Task};
 use super::kernel_view::KernelView;
@@ -12,6 +13,7 @@ use super::pages::Page;
 use super::panes::Panes;
 use super::picker::Picker;
 use super::prompt::Prompt;
+use super::text::Spans;
 use crate::analysis::Launch;
 use crate::listing::Role;
 use crate::load::Problem;
@@ -60,9 +62,9 @@ pub enum Overlay {
     Prompt(Prompt),
     Menu(Menu),
     Page(Page),
+    Builds(BuildList),
 }
 
-#[derive(Clone)]
 pub struct Notice {
     pub text: String,
     pub role: Role,
@@ -100,8 +102,10 @@ pub struct App {
     /// Why the view may not be the latest build.
     pub stale: Option<String>,
     pub watch_failure: Option<Problem>,
-    /// What the last rebuild did to the kernel in view.
-    pub verdict: Option<Notice>,
+    /// The input's kernels when the one in view was last found among them.
+    pub peers: Entries,
+    pub builds: Builds,
+    pub banner: Vec<Spans<'static>>,
 
     pub view: Option<KernelView>,
     pub panes: Panes,
@@ -127,7 +131,9 @@ impl App {
             opening: None,
             stale: None,
             watch_failure: None,
-            verdict: None,
+            peers: Entries::default(),
+            builds: Builds::default(),
+            banner: Vec::new(),
             view: None,
             panes: Panes::default(),
             reading_sources: None,
@@ -156,6 +162,14 @@ impl App {
             Message::Job(generation, Report::Found(found)) => self.on_found(generation, found),
             Message::Job(generation, Report::Indexed) => self.on_indexed(generation),
             Message::Job(generation, Report::Opened(listing)) => self.on_opened(generation, listing),
+            Message::Job(generation, Report::Compared(comparison)) => {
+                if let Some(view) = &mut self.view {
+                    self.builds.on_compared(generation, *comparison, view);
+                }
+            }
+            Message::Job(generation, Report::Rival(analysis)) => self.on_rival(generation, analysis),
+            Message::Job(generation, Report::Sweeping(done, total)) => self.on_sweeping(generation, (done, total)),
+            Message::Job(generation, Report::Swept(sweep)) => self.on_swept(generation, sweep),
             Message::Job(_, Report::Summary(fingerprint, summary)) => self.on_summary(fingerprint, summary),
             Message::Job(generation, Report::Summarised) => self.picker.on_summarised(generation),
             Message::Job(generation, Report::Matched(ranked)) => {
@@ -179,15 +193,24 @@ impl App {
     pub fn lay_out(&mut self) {
         if let Some(view) = &mut self.view {
             view.set_launch(self.setup.launch);
+            self.builds
+                .diff
+                .take_if(|diff| diff.against.is_none() && self.builds.history.baseline(&view.build).is_none());
+            self.builds.compare(view, &mut self.outbox);
         }
-        self.layout = Layout::of(self.size, self.preferences, self.view.as_ref());
+        self.banner = super::banner::lines(self, self.size);
+        self.layout = Layout::of(self.size, self.preferences, self.view.as_ref(), self.banner.len() as u16);
         if let Some(view) = &mut self.view {
             view.resize(&self.layout);
+            if let (Some(diff), Some(comparison)) = (&mut self.builds.diff, &self.builds.comparison) {
+                diff.follow(view, comparison, self.layout.diff(comparison.summary_length()).rows.height.into());
+            }
             self.panes.follow(view, &self.layout, self.setup.launch, &mut self.outbox);
         }
         match &mut self.overlay {
             Some(Overlay::Menu(menu)) => menu.scroll.resize(self.layout.menu(menu).inner.height.into()),
             Some(Overlay::Page(page)) => page.resize(&self.layout),
+            Some(Overlay::Builds(list)) => list.scroll.resize(list.areas(&self.layout).1.height.into()),
             Some(Overlay::Prompt(_)) | None => {}
         }
         self.picker.scroll.resize(self.layout.picker_rows().height.into());

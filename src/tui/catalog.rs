@@ -27,6 +27,18 @@ impl Summary {
         }
     }
 
+    pub fn peak_text(&self) -> String {
+        format!("{}{}", if self.approximate { "~" } else { "" }, self.peak)
+    }
+
+    /// `440/380`: bytes stored and loaded, in local and shared memory.
+    pub fn spill_text(&self) -> String {
+        let (spills, about) = (self.spills, if self.spills.exact { "" } else { "~" });
+        let (stores, loads) =
+            (spills.store_bytes + spills.shared_store_bytes, spills.load_bytes + spills.shared_load_bytes);
+        if self.spill_bytes() == 0 { format!("{about}0") } else { format!("{about}{stores}/{loads}") }
+    }
+
     /// Stores and loads, to local and shared memory.
     pub fn spill_bytes(&self) -> u64 {
         let SpillTotals { store_bytes, load_bytes, shared_store_bytes, shared_load_bytes, .. } = self.spills;

@@ -56,7 +56,15 @@ commands! {
         Back "back" "Back to before the last jump",
         Forward "forward" "Forward again",
         WhoJumpsHere "who-jumps-here" "List what jumps to this block",
-        GoTo "go-to" "Go to an address or label",
+        GoTo "go-to" "Go to a source line, address or label",
+    }
+    "Builds" {
+        Diff "diff" "Diff side by side, and back",
+        NextChange "next-change" "Next change from the baseline",
+        PreviousChange "previous-change" "Previous change",
+        Builds "builds" "List the builds seen",
+        PinBaseline "pin-baseline" "Pin this build as the baseline, or unpin",
+        Sweep "sweep" "Compile at each register cap",
     }
     "Search and filter" {
         Search "search" "Search by regex",

@@ -58,7 +58,7 @@ impl App {
             [Context::Listing, Context::Dialog].map(|context| self.setup.keymap.lookup(context, pressed));
         match (&self.overlay, dialog) {
             (None, _) if !self.picker.is_open => listing,
-            (Some(Overlay::Menu(_) | Overlay::Page(_)), Lookup::Unbound) => listing,
+            (Some(Overlay::Menu(_) | Overlay::Page(_) | Overlay::Builds(_)), Lookup::Unbound) => listing,
             (None, Lookup::Unbound) => {
                 use Command::{Down, Help, Kernels, Quit, Search, Up};
                 let is_letter = pressed[0].modifiers.is_empty();
@@ -73,7 +73,6 @@ impl App {
     }
 
     fn dispatch(&mut self, command: Command) {
-        let page_height = usize::from(self.layout.body.height.saturating_sub(2));
         match (&mut self.overlay, command) {
             (None, _) if self.picker.is_open => self.run_in_picker(command),
             (None, _) => self.run(command),
@@ -97,6 +96,14 @@ impl App {
                     _ => {}
                 }
             }
+            (Some(Overlay::Builds(_)), _) => self.run_in_build_list(command),
+            // The user did not open this page, so these keep their meaning.
+            (
+                Some(Overlay::Page(page)),
+                Command::Quit | Command::Reload | Command::Help | Command::Messages | Command::Edit,
+            ) if page.is_failure => {
+                self.run(command);
+            }
             (Some(Overlay::Menu(menu)), Command::Accept) => {
                 let choice = menu.items[menu.scroll.selected];
                 self.overlay = None;
@@ -110,7 +117,8 @@ impl App {
             }
             (Some(Overlay::Menu(menu)), _) => menu.scroll.step(command.step(menu.scroll.height()).unwrap_or(0)),
             (Some(Overlay::Page(page)), _) => {
-                page.top = page.top.saturating_add_signed(command.step(page_height).unwrap_or(0));
+                let height = page.popup(&self.layout).inner.height.into();
+                page.top = page.top.saturating_add_signed(command.step(height).unwrap_or(0));
             }
         }
     }
@@ -124,6 +132,7 @@ impl App {
         match command {
             Command::Accept if self.picker.accept() => self.open_selected(),
             Command::Accept => {}
+            Command::Diff => self.diff_with_selected(),
             Command::Sort => self.picker.cycle_order(),
             Command::Search | Command::Kernels => self.picker.is_typing = true,
             Command::Cancel if self.view.is_some() => self.picker.is_open = false,
@@ -165,11 +174,13 @@ impl App {
         }
         match (&mut self.overlay, &mut self.view) {
             (Some(Overlay::Menu(menu)), _) => menu.scroll.step(lines),
+            (Some(Overlay::Builds(list)), _) => list.scroll.step(lines),
             (Some(Overlay::Page(page)), _) => page.top = page.top.saturating_add_signed(lines),
             (None, _) if self.picker.is_open => {
                 self.picker.scroll.step(lines);
                 self.picker.hold_selection();
             }
+            _ if self.builds.diff.is_some() => self.move_in_diff(|diff| diff.scroll.step(lines)),
             (_, Some(view)) => view.step(lines),
             (_, None) => {}
         }
@@ -196,6 +207,13 @@ impl App {
                     None => self.overlay = None,
                 }
             }
+            (Some(Overlay::Builds(list)), _) => {
+                match line_in(list.areas(&layout).1).and_then(|line| list.scroll.at(line)) {
+                    Some(index) if index == list.scroll.selected => self.dispatch(Command::Accept),
+                    Some(index) => list.scroll.select_within(index, 0),
+                    None => self.overlay = None,
+                }
+            }
             (Some(Overlay::Page(page)), _) if !page.popup(&layout).frame.contains(at) => self.overlay = None,
             (Some(_), _) => {}
             (None, _) if self.picker.is_open => {
@@ -207,6 +225,14 @@ impl App {
                     }
                     None => {}
                 }
+            }
+            (None, _) if self.builds.diff.is_some() => {
+                let summary = self.builds.comparison.as_ref().map_or(0, |own| own.summary_length());
+                self.move_in_diff(|diff| {
+                    if let Some(index) = line_in(layout.diff(summary).rows).and_then(|line| diff.scroll.at(line)) {
+                        diff.scroll.select_within(index, 0);
+                    }
+                });
             }
             (None, Some(view)) if layout.strip.union(layout.marks).contains(at) => {
                 if let Some(cell) = view.strip.cells.get(usize::from(at.x - layout.strip.x)) {

@@ -1,11 +1,12 @@
 //! Work that is too slow for the thread that reads keys.
 
 use super::app::Message;
+use super::builds::{Build, Comparison, Sweep};
 use super::catalog::{Entries, Summary};
 use super::panes::Wording;
 use super::picker;
 use super::study::{Files, Study, read_files};
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Launch};
 use crate::explain::Note;
 use crate::listing::Listing;
 use crate::load::{Cancel, Entry, Found, Loader, Problem, Sources};
@@ -27,7 +28,19 @@ pub struct Job {
 
 pub enum Task {
     Index,
-    Open(Arc<Entry>),
+    /// With the build in view, if the cursor is to be carried over from it.
+    Open(Arc<Entry>, Option<Arc<Analysis>>),
+    /// Show the first build in place of the second.
+    Recall(Arc<Analysis>, Arc<Analysis>),
+    /// Old, then new.
+    Compare([Arc<Analysis>; 2]),
+    /// Analyse another kernel, to compare with.
+    Rival(Arc<Entry>),
+    Sweep {
+        entry: Arc<Entry>,
+        shown: Arc<Build>,
+        launch: Launch,
+    },
     /// Read the source files of these names.
     Sources(Arc<Entry>, Vec<Arc<str>>),
     Notes(Wording),
@@ -43,16 +56,40 @@ pub enum Task {
 pub enum Kind {
     Index,
     Open,
+    Compare,
+    Rival,
+    Sweep,
     Sources,
     Notes,
     Summarise,
     Match,
 }
 
+/// A build that is ready to show.
+pub struct Opened {
+    pub listing: Listing,
+    pub study: Study,
+    /// From the build that it replaces.
+    pub comparison: Option<Comparison>,
+}
+
+impl Opened {
+    fn of(analysis: Arc<Analysis>, replaced: Option<Arc<Analysis>>, cancel: &Cancel) -> Box<Self> {
+        let (listing, study) = Study::with_listing(analysis.clone());
+        let replaced = replaced.filter(|_| !analysis.rows.is_empty() && !cancel.is_cancelled());
+        Box::new(Self { listing, study, comparison: replaced.map(|old| Comparison::of([old, analysis])) })
+    }
+}
+
 pub enum Report {
     Found(Found),
     Indexed,
-    Opened(Result<Box<(Listing, Study)>, Problem>),
+    Opened(Result<Box<Opened>, Problem>),
+    Compared(Box<Comparison>),
+    Rival(Result<Arc<Analysis>, Problem>),
+    /// Compiles done, and their total.
+    Sweeping(u64, u64),
+    Swept(Result<Sweep, Problem>),
     Sources(Files),
     Notes(Vec<Note>),
     /// For the kernel with this fingerprint.
@@ -66,7 +103,10 @@ impl Job {
     fn kind(&self) -> Kind {
         match self.task {
             Task::Index => Kind::Index,
-            Task::Open(_) => Kind::Open,
+            Task::Open(..) | Task::Recall(..) => Kind::Open,
+            Task::Compare(_) => Kind::Compare,
+            Task::Rival(_) => Kind::Rival,
+            Task::Sweep { .. } => Kind::Sweep,
             Task::Sources(..) => Kind::Sources,
             Task::Notes(_) => Kind::Notes,
             Task::Summarise(_) => Kind::Summarise,
@@ -86,9 +126,21 @@ impl Job {
                 loader.index(cancel, &mut |found| report(Report::Found(found)));
                 report(Report::Indexed);
             }
-            Task::Open(entry) => loader.fetch(&[entry], cancel, &|_, kernel| {
-                report(Report::Opened(kernel.map(|kernel| Box::new(Study::with_listing(Analysis::of(kernel))))));
+            Task::Open(entry, replaced) => loader.fetch(&[entry], cancel, &|_, kernel| {
+                let open = |kernel| Opened::of(Arc::new(Analysis::of(kernel)), replaced.clone(), cancel);
+                report(Report::Opened(kernel.map(open)));
             }),
+            Task::Recall(analysis, replaced) => {
+                report(Report::Opened(Ok(Opened::of(analysis, Some(replaced), cancel))))
+            }
+            Task::Compare(sides) => report(Report::Compared(Box::new(Comparison::of(sides)))),
+            Task::Rival(entry) => loader.fetch(&[entry], cancel, &|_, kernel| {
+                report(Report::Rival(kernel.map(|kernel| Arc::new(Analysis::of(kernel)))));
+            }),
+            Task::Sweep { entry, shown, launch } => {
+                let progress = |done, total| report(Report::Sweeping(done, total));
+                report(Report::Swept(Sweep::run(&entry, &shown, launch, loader, cancel, &progress)));
+            }
             Task::Sources(entry, names) => report(Report::Sources(read_files(names, &entry, sources, cancel))),
             Task::Notes(wording) => report(Report::Notes(wording.notes())),
             Task::Summarise(entries) => {

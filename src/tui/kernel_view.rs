@@ -1,6 +1,6 @@
 //! One open kernel: its lines, the cursor, and what is filtered, searched for and traced.
 
-use super::carry::corresponding_row;
+use super::builds::{Build, Comparison};
 use super::layout::Layout;
 use super::scroll::Scroll;
 use super::strip::Strip;
@@ -10,7 +10,7 @@ use crate::listing::{Emphasis, Filter, Line, Listing, Pick};
 use crate::load::Entry;
 use crate::sass::Reg;
 use regex::Regex;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -20,6 +20,15 @@ pub enum Direction {
 
 pub struct KernelView {
     pub entry: Arc<Entry>,
+    /// The kernel in the input that reloads follow. It is `entry`, unless an earlier build or a sweep's is in view.
+    pub followed: Arc<Entry>,
+    pub build: Arc<Build>,
+    /// The baseline and the build that a comparison was last asked for.
+    pub compared: Option<[Weak<Analysis>; 2]>,
+    /// By row, the baseline's live count. Empty if there is none to draw.
+    earlier_pressure: Vec<u8>,
+    /// The most of that, if the strip needs a line more for it.
+    pub earlier_excess: Option<u32>,
     /// Never empty.
     pub listing: Listing,
     pub study: Study,
@@ -42,9 +51,14 @@ pub struct KernelView {
 }
 
 impl KernelView {
-    pub fn new(entry: Arc<Entry>, listing: Listing, study: Study) -> Self {
+    pub fn new(entry: Arc<Entry>, build: Arc<Build>, listing: Listing, study: Study) -> Self {
         let mut view = Self {
+            followed: entry.clone(),
             entry,
+            build,
+            compared: None,
+            earlier_pressure: Vec::new(),
+            earlier_excess: None,
             listing,
             study,
             launch: None,
@@ -64,14 +78,29 @@ impl KernelView {
         view
     }
 
-    /// Shows a new build of the kernel, at the same place and with the same filter and search.
-    pub fn replace(&mut self, entry: Arc<Entry>, listing: Listing, study: Study) {
-        self.cursor = corresponding_row(&self.analysis().kernel.code, self.cursor, &listing.analysis.kernel.code);
-        (self.entry, self.listing, self.strip, self.pick) = (entry, listing, Strip::default(), None);
+    /// Shows another build of the kernel, at the same place and with the same filter, search and traced value.
+    pub fn replace(&mut self, build: Arc<Build>, listing: Listing, study: Study, comparison: &Comparison) {
+        self.cursor = comparison.alignment.carry(&comparison.old, self.cursor, &comparison.new);
+        self.pick = self.pick.take().and_then(|pick| comparison.carry_pick(&pick));
+        self.picked_on = self.cursor;
+        let is_latest = build.entry.fingerprint == self.followed.fingerprint;
+        self.entry = if is_latest { self.followed.clone() } else { build.entry.clone() };
+        (self.build, self.listing, self.compared) = (build, listing, None);
+        self.set_earlier_pressure(Vec::new());
         (self.study, self.launch) = (study, None);
         self.back.clear();
         self.forward.clear();
         self.set_filter(self.filter.clone());
+    }
+
+    pub fn is_latest(&self) -> bool {
+        Arc::ptr_eq(&self.entry, &self.followed)
+    }
+
+    pub fn set_earlier_pressure(&mut self, pressure: Vec<u8>) {
+        self.strip = Strip::default();
+        self.earlier_excess = pressure.iter().max().map(|&most| most.into()).filter(|&most| most > self.listing.budget);
+        self.earlier_pressure = pressure;
     }
 
     pub fn set_launch(&mut self, launch: Launch) {
@@ -90,7 +119,7 @@ impl KernelView {
     pub fn resize(&mut self, layout: &Layout) {
         self.scroll.resize(layout.rows.height.into());
         if self.strip.cells.len() != usize::from(layout.strip.width) {
-            self.strip = Strip::of(&self.listing, layout.strip.width.into());
+            self.strip = Strip::of(&self.listing, &self.earlier_pressure, layout.strip.width.into());
         }
     }
 
@@ -209,10 +238,7 @@ impl KernelView {
     }
 
     pub fn is_match(&self, row: usize) -> bool {
-        self.search.as_ref().is_some_and(|regex| {
-            regex.is_match(&self.analysis().instruction(row).text)
-                || self.listing.label(row).is_some_and(|label| regex.is_match(label))
-        })
+        self.search.as_ref().is_some_and(|regex| self.listing.is_match(row, regex))
     }
 
     /// Traces the next of this row's registers, written ones first and the stack pointer last, and then none.

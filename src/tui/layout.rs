@@ -32,6 +32,10 @@ pub struct Layout {
     pub title: Rect,
     /// Everything between the title and the last two lines.
     pub body: Rect,
+    /// At the top of the body: the verdict on this build.
+    pub banner: Rect,
+    /// Over the strip, where the baseline had more registers than this build has.
+    pub excess_band: Rect,
     /// Over the strip, for a kernel that spills: the live spill slots.
     pub spill_band: Rect,
     pub strip: Rect,
@@ -67,6 +71,12 @@ impl PaneArea {
     }
 }
 
+pub struct DiffAreas {
+    pub summary: Rect,
+    pub header: Rect,
+    pub rows: Rect,
+}
+
 /// A framed box over the body.
 pub struct Popup {
     pub frame: Rect,
@@ -74,12 +84,13 @@ pub struct Popup {
 }
 
 impl Layout {
-    pub fn of(size: Size, preferences: Preferences, view: Option<&KernelView>) -> Self {
+    pub fn of(size: Size, preferences: Preferences, view: Option<&KernelView>, banner: u16) -> Self {
         let mut rest = Rect::new(0, 0, size.width, size.height);
         let message = take_bottom(&mut rest, u16::from(size.height >= 4));
         let status = take_bottom(&mut rest, 1);
         let title = take_top(&mut rest, u16::from(size.height >= 3));
         let body = rest;
+        let banner = take_top(&mut rest, banner);
 
         let pick = view.and_then(|view| view.pick.as_ref()).map_or(0, |_| Pick::WIDTH);
         let (mut notes, mut source) = (None, None);
@@ -95,26 +106,29 @@ impl Layout {
                 _ => notes = Some(PaneArea::within(area, false)),
             }
         }
-        let strip_height = match rest.height {
+        let strip_height = match rest.height + banner.height {
             ..9 => 0,
             9..21 => 1,
             21..37 => 2,
             37.. => 3,
         };
         let spills = strip_height > 1 && view.is_some_and(|view| view.listing.most_spill_slots() > 0);
-        let mut chart =
-            take_top(&mut rest, u16::from(spills) + strip_height + strip_height.min(1)).inner(Margin::new(1, 0));
+        let excess = u16::from(strip_height > 0 && view.is_some_and(|view| view.earlier_excess.is_some()));
+        let mut chart = take_top(&mut rest, u16::from(spills) + excess + strip_height + strip_height.min(1))
+            .inner(Margin::new(1, 0));
         let scale_width = if strip_height > 1 { SCALE_WIDTH.min(chart.width) } else { 0 };
         chart.width -= scale_width;
         let scale = Rect { x: chart.right(), width: scale_width, ..chart };
-        let (spill_band, strip, marks) =
-            (take_top(&mut chart, spills.into()), take_top(&mut chart, strip_height), chart);
+        let (spill_band, excess_band) = (take_top(&mut chart, spills.into()), take_top(&mut chart, excess));
+        let (strip, marks) = (take_top(&mut chart, strip_height), chart);
         let header = take_top(&mut rest, u16::from(size.height >= 8));
         let room = usize::from(rest.width.saturating_sub(MARKER_WIDTH)).saturating_sub(pick);
         let columns = view.map(|view| view.listing.fit(preferences.columns, room));
         Self {
             title,
             body,
+            banner,
+            excess_band,
             spill_band,
             strip,
             scale,
@@ -149,7 +163,29 @@ impl Layout {
     pub fn picker_rows(&self) -> Rect {
         let mut rest = self.body;
         take_top(&mut rest, 2);
+        take_bottom(&mut rest, self.picker_details().height);
         rest
+    }
+
+    /// Under the picker's rows: a rule, the selected kernel's whole name, and its origin.
+    pub fn picker_details(&self) -> Rect {
+        let height = if self.body.height < 14 { 0 } else { (self.body.height / 4).min(8) };
+        take_bottom(&mut { self.body }, height)
+    }
+
+    /// The diff, with as much of a summary this long as there is room for.
+    pub fn diff(&self, summary: usize) -> DiffAreas {
+        let mut rows = self.body;
+        take_top(&mut rows, self.banner.height);
+        let height = summary.min(usize::from(rows.height / 4)) as u16;
+        DiffAreas { summary: take_top(&mut rows, height), header: take_top(&mut rows, 1), rows }
+    }
+
+    /// A box across the bottom of the body, which leaves its top in sight if `shares`.
+    pub fn drawer(&self, height: usize, shares: bool) -> Popup {
+        let most = if shares { (self.body.height - self.body.height / 3).max(3) } else { self.body.height };
+        let frame = take_bottom(&mut { self.body }, (height + 2).min(most.into()) as u16);
+        Popup { frame, inner: frame.inner(Margin::new(2, 1)) }
     }
 
     /// A box in the middle of the body, around as much of this content as fits.

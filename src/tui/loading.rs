@@ -1,12 +1,13 @@
 //! Listing the input, opening a kernel, and doing both again after a rebuild.
 
-use super::app::{App, Effect, Notice, Overlay};
+use super::app::{App, Effect, Overlay};
+use super::builds::Build;
 use super::catalog::{Findings, Summary};
 use super::command::Command;
-use super::jobs::{Generation, Kind, Task};
+use super::follow;
+use super::jobs::{Generation, Kind, Opened, Task};
 use super::kernel_view::KernelView;
-use super::study::Study;
-use crate::listing::{Listing, Role, glyphs};
+use super::pages::Page;
 use crate::load::{Entry, Found, Problem, Stage};
 use std::sync::Arc;
 
@@ -29,13 +30,14 @@ pub struct Opening {
     pub purpose: Purpose,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Visit,
     /// A new build of the kernel in view.
     Refresh {
         forced: bool,
     },
+    /// A build that is already analysed: an earlier one, or a sweep's.
+    Recall(Arc<Build>),
 }
 
 impl App {
@@ -100,7 +102,10 @@ impl App {
         let Some(load) = self.load.take_if(|load| load.generation == generation) else { return };
         if let Some(staged) = load.staged {
             self.adopt(staged, load.forced);
+        } else {
+            self.peers = self.catalog.found.entries.clone();
         }
+        self.show_failures();
         if self.view.is_none() && self.opening.is_none() {
             self.picker.is_open = self.catalog.entries().len() > 1;
             if let [only] = self.catalog.entries() {
@@ -111,6 +116,15 @@ impl App {
             self.start_load(load.forced);
         }
         self.fail_if_hopeless();
+    }
+
+    /// Puts what a failed compiler or build printed over the view, and takes it away once they succeed.
+    fn show_failures(&mut self) {
+        self.overlay.take_if(|overlay| matches!(overlay, Overlay::Page(page) if page.is_failure));
+        let failures = Vec::from_iter(self.catalog.found.errors.iter().filter(|error| !error.log.is_empty()));
+        if !failures.is_empty() && !matches!(self.overlay, Some(Overlay::Prompt(_))) {
+            self.overlay = Some(Overlay::Page(Page::failures("The build failed", &failures)));
+        }
     }
 
     /// Makes a reload's findings the catalog, and follows the kernel in view into them.
@@ -127,32 +141,48 @@ impl App {
         }
         let Some(view) = &mut self.view else { return };
         let (entries, errors) = (self.catalog.entries(), &self.catalog.found.errors);
-        let own_error = errors.iter().find(|error| view.entry.path.starts_with(&error.path));
-        // The only kernel of a file that was just written is the same kernel, renamed.
-        let renamed = || matches!(entries, [only] if only.path == view.entry.path && errors.is_empty()).then_some(0);
-        let successor = self.catalog.successor(&view.entry).or_else(renamed).map(|position| entries[position].clone());
-        let is_same_place = |new: &Arc<Entry>| new.path == view.entry.path && new.info.arch == view.entry.info.arch;
-        match successor.filter(|new| own_error.is_none() || is_same_place(new)) {
-            Some(new) if new.fingerprint == view.entry.fingerprint => {
-                view.entry = new;
+        let old = &view.followed;
+        let own_error = errors.iter().find(|error| old.path.starts_with(&error.path));
+        let successor = follow::newest_variant(old, &self.peers, entries)
+            .or_else(|| self.catalog.successor(old).map(|position| &entries[position]))
+            .or_else(|| follow::renamed(old, &self.peers, entries).filter(|_| own_error.is_none()));
+        let is_same_place = |new: &Arc<Entry>| new.path == old.path && new.info.arch == old.info.arch;
+        match successor.cloned().filter(|new| own_error.is_none() || is_same_place(new)) {
+            Some(new) if new.fingerprint == old.fingerprint => {
+                if view.is_latest() {
+                    view.entry = new.clone();
+                }
+                (view.followed, self.peers, self.stale) = (new, self.catalog.found.entries.clone(), None);
                 self.read_sources();
-                self.stale = None;
-                self.announce(Notice { text: "reloaded: this kernel is unchanged".to_owned(), role: Role::Faint });
+                self.say("Reloaded: this kernel is unchanged");
             }
             Some(new) => self.open(new, Purpose::Refresh { forced }),
             None => {
                 let key = self.setup.keymap.key(Command::Kernels);
                 let gone = || format!("This kernel is no longer in the input. Press {key} to pick another");
-                let reason =
-                    own_error.or(errors.first().filter(|_| entries.is_empty())).map_or_else(gone, Problem::to_string);
+                let describe = |error: &Problem| match error.log.is_empty() {
+                    true => error.to_string(),
+                    false => format!("The new one failed: {} shows why", self.setup.keymap.key(Command::Messages)),
+                };
+                let reason = own_error.or(errors.first().filter(|_| entries.is_empty())).map_or_else(gone, describe);
                 self.go_stale(reason);
             }
         }
     }
 
     pub fn open(&mut self, entry: Arc<Entry>, purpose: Purpose) {
-        let generation = self.outbox.start(Task::Open(entry.clone()));
+        let replaced = self.view.as_ref().filter(|_| !matches!(purpose, Purpose::Visit));
+        let generation = self.outbox.start(Task::Open(entry.clone(), replaced.map(|view| view.build.analysis.clone())));
         self.opening = Some(Opening { generation, entry, purpose });
+    }
+
+    pub fn recall(&mut self, build: Arc<Build>) {
+        let Some(view) = &self.view else { return };
+        if self.opening.as_ref().is_some_and(|opening| matches!(opening.purpose, Purpose::Refresh { .. })) {
+            return self.say("A new build is on its way. Try again when it is here");
+        }
+        let generation = self.outbox.start(Task::Recall(build.analysis.clone(), view.build.analysis.clone()));
+        self.opening = Some(Opening { generation, entry: build.entry.clone(), purpose: Purpose::Recall(build) });
     }
 
     pub fn open_selected(&mut self) {
@@ -167,26 +197,31 @@ impl App {
         }
     }
 
-    pub fn on_opened(&mut self, generation: Generation, opened: Result<Box<(Listing, Study)>, Problem>) {
+    pub fn on_opened(&mut self, generation: Generation, opened: Result<Box<Opened>, Problem>) {
         let Some(Opening { entry, purpose, .. }) = self.opening.take_if(|opening| opening.generation == generation)
         else {
             return;
         };
         let opened = opened.and_then(|opened| {
             let empty = Problem::new(&entry.path, "this kernel has no instructions", "Check that the file is complete");
-            if opened.0.analysis.rows.is_empty() { Err(empty) } else { Ok(*opened) }
+            if opened.listing.analysis.rows.is_empty() { Err(empty) } else { Ok(*opened) }
         });
-        let summary = opened.as_ref().map(|(listing, _)| Summary::of(&listing.analysis));
+        let summary = opened.as_ref().map(|opened| Summary::of(&opened.listing.analysis));
         self.on_summary(entry.fingerprint, summary.map_err(Problem::clone));
         match (opened, purpose) {
-            (Ok((listing, study)), Purpose::Refresh { forced }) => self.refresh(entry, listing, study, forced),
+            (Ok(opened), Purpose::Refresh { forced }) => self.refresh(entry, opened, forced),
             (Err(problem), Purpose::Refresh { .. }) => self.go_stale(problem.to_string()),
-            (Ok((listing, study)), Purpose::Visit) => {
-                self.view = Some(KernelView::new(entry, listing, study));
+            (Ok(opened), Purpose::Recall(build)) => self.show_build(build, opened),
+            (Err(problem), Purpose::Recall(_)) => self.warn(problem.to_string()),
+            (Ok(Opened { listing, study, .. }), Purpose::Visit) => {
+                let build = self.builds.history.visit(entry.clone(), listing.analysis.clone());
+                self.view = Some(KernelView::new(entry, build, listing, study));
+                (self.peers, self.builds.diff, self.builds.rival) = (self.catalog.found.entries.clone(), None, None);
+                self.builds.forget_sweep(&mut self.outbox);
                 self.panes.forget_kernel();
                 self.panes.focus = None;
                 self.read_sources();
-                (self.stale, self.verdict) = (None, None);
+                self.stale = None;
                 self.overlay.take_if(|overlay| !matches!(overlay, Overlay::Page(_)));
             }
             (Err(problem), Purpose::Visit) => {
@@ -196,35 +231,39 @@ impl App {
         }
     }
 
-    fn refresh(&mut self, entry: Arc<Entry>, listing: Listing, study: Study, forced: bool) {
+    fn refresh(&mut self, entry: Arc<Entry>, opened: Opened, forced: bool) {
         let Some(view) = &mut self.view else { return };
         // Half of a text listing still parses; what gives it away is a caveat that the last build did not have.
-        let (old, new) = (&view.listing.analysis.kernel.code.caveats, &listing.analysis.kernel.code.caveats);
+        let (old, new) = (&view.listing.analysis.kernel.code.caveats, &opened.listing.analysis.kernel.code.caveats);
         if !forced && new.len() > old.len() {
             let caveat = new.iter().find(|caveat| !old.contains(caveat)).unwrap_or(&new[0]);
             let (path, key) = (entry.path.display(), self.setup.keymap.key(Command::Reload));
             return self.go_stale(format!("{path} looks incomplete: {caveat}. Press {key} to open it anyway"));
         }
-        let verdict = verdict(&view.listing, &listing);
+        let build = self.builds.history.succeed(&view.build, entry.clone(), opened.listing.analysis.clone());
+        (view.followed, self.peers, self.stale) = (entry, self.catalog.found.entries.clone(), None);
+        self.builds.forget_sweep(&mut self.outbox);
+        self.show_build(build, opened);
+        let [diff, builds] = [Command::Diff, Command::Builds].map(|command| self.setup.keymap.key(command));
+        self.say(format!("Rebuilt. {diff} shows the diff, and {builds} the earlier builds"));
+    }
+
+    fn show_build(&mut self, build: Arc<Build>, Opened { listing, study, comparison }: Opened) {
+        let (Some(view), Some(comparison)) = (&mut self.view, comparison) else { return };
         // A menu's rows and a prompt's origin belong to the old build.
-        self.overlay.take_if(|overlay| matches!(overlay, Overlay::Menu(_)));
-        view.replace(entry, listing, study);
+        self.overlay.take_if(|overlay| matches!(overlay, Overlay::Menu(_) | Overlay::Builds(_)));
+        view.replace(build, listing, study, &comparison);
         if let Some(Overlay::Prompt(prompt)) = &mut self.overlay {
             prompt.origin = view.cursor();
         }
-        self.stale = None;
+        // It is mostly the one from the baseline too, and then need not be made again.
+        self.builds.comparison = Some(comparison);
         self.panes.forget_kernel();
         self.read_sources();
-        self.announce(verdict);
-    }
-
-    fn announce(&mut self, verdict: Notice) {
-        self.notice = Some(verdict.clone());
-        self.verdict = Some(verdict);
     }
 
     fn go_stale(&mut self, reason: String) {
-        (self.stale, self.verdict, self.notice) = (Some(reason), None, None);
+        (self.stale, self.notice) = (Some(reason), None);
     }
 
     pub fn on_summary(&mut self, fingerprint: u128, summary: Result<Summary, Problem>) {
@@ -252,27 +291,4 @@ impl App {
             }
         }
     }
-}
-
-/// `rebuilt: regs 126→80, spills 0→820 B`
-fn verdict(old: &Listing, new: &Listing) -> Notice {
-    let [old, new] = [old, new].map(|listing| {
-        let summary = Summary::of(&listing.analysis);
-        let registers = listing.analysis.kernel.info.registers.map(u64::from);
-        [registers, Some(summary.peak.into()), Some(summary.spill_bytes())]
-    });
-    let changes = [("regs", ""), ("peak", ""), ("spills", " B")].into_iter().zip(old.into_iter().zip(new));
-    let changes = changes.filter_map(|((name, unit), (old, new))| {
-        let (old, new) = (old?, new?);
-        (old != new).then(|| format!("{name} {old}{}{new}{unit}", glyphs::TO))
-    });
-    let changes = changes.collect::<Vec<_>>().join(", ");
-    // Spills outweigh registers, and registers the peak.
-    let weight = |[registers, peak, spills]: [Option<u64>; 3]| (spills, registers, peak);
-    let (text, role) = match weight(new).cmp(&weight(old)) {
-        _ if changes.is_empty() => ("same pressure and spills", Role::Plain),
-        std::cmp::Ordering::Less => (&*changes, Role::Good),
-        _ => (&*changes, Role::Warning),
-    };
-    Notice { text: format!("rebuilt: {text}"), role }
 }

@@ -5,11 +5,13 @@
 
 mod actions;
 mod app;
-mod carry;
+mod banner;
+mod builds;
 mod catalog;
 mod command;
 mod draw;
 mod editor;
+mod follow;
 mod input;
 mod jobs;
 mod kernel_view;

@@ -1,11 +1,13 @@
-//! Text to read and scroll: help, and the messages about the input.
+//! Text to read and scroll: help, the messages about the input, and a summary of changes.
 
 use super::app::App;
+use super::builds::Comparison;
 use super::command::Command;
 use super::keymap::Keymap;
 use super::layout::{Layout, Popup};
 use super::text::{self, Spans, span};
-use crate::listing::{Role, glyphs};
+use crate::listing::{Role, changes, glyphs};
+use crate::load::Problem;
 use std::collections::BTreeSet;
 
 const KEYS_WIDTH: usize = 17;
@@ -24,6 +26,8 @@ pub struct Page {
     pub title: &'static str,
     pub lines: Vec<Spans<'static>>,
     pub top: usize,
+    /// It holds a compiler's errors, lies at the bottom of the screen, and goes with the next good build.
+    pub is_failure: bool,
     content: Content,
     /// The width that `lines` were set for.
     room: Option<usize>,
@@ -31,7 +35,7 @@ pub struct Page {
 
 impl Page {
     fn new(title: &'static str, content: Content) -> Self {
-        Self { title, lines: Vec::new(), top: 0, content, room: None }
+        Self { title, lines: Vec::new(), top: 0, is_failure: false, content, room: None }
     }
 
     pub fn help(keymap: &Keymap) -> Self {
@@ -70,9 +74,48 @@ impl Page {
             entry("local arg", Role::Local, "A local array; a stack argument"),
             entry("callee +5", Role::Local, "The most that a callee adds to its call"),
             entry(&format!("{} {}", glyphs::SPOT, glyphs::POINTER), Role::Spill, "Under the strip: spills; the cursor"),
+            entry("440/380 B", Role::Spill, "Bytes stored/loaded; a verdict sums them"),
+            entry(
+                &format!("{} {}", glyphs::SHADE, glyphs::HORIZONTAL),
+                Role::Faint,
+                "Strip: the baseline was higher; lower",
+            ),
+            entry(&format!("{} {}", glyphs::BETTER, glyphs::WORSE), Role::Good, "Better, worse than the baseline"),
+            entry("! + - ~", Role::Warning, "Diff: changed, added, removed, renamed"),
             entry("~", Role::Warning, "An approximate or inferred figure"),
         ]);
         Self::new("Help", Content::Blocks(blocks))
+    }
+
+    pub fn failures(title: &'static str, problems: &[&Problem]) -> Self {
+        let mut paragraphs = Vec::new();
+        for problem in problems.iter().take(MAX_MESSAGES) {
+            let role = |line: &str| match () {
+                () if line.contains("error") || line.contains("fatal") => Role::Error,
+                () if line.contains("warning") => Role::Warning,
+                () => Role::Plain,
+            };
+            paragraphs.extend(problem.log.iter().map(|line| (line.clone(), role(line))));
+            // The cause repeats the log's first error.
+            let path = problem.path.display();
+            let advice =
+                if problem.log.is_empty() { problem.to_string() } else { format!("{path}: {}", problem.remedy) };
+            paragraphs.push((advice, if problem.log.is_empty() { Role::Plain } else { Role::Faint }));
+        }
+        Self { is_failure: true, ..Self::new(title, Content::Paragraphs(paragraphs)) }
+    }
+
+    pub fn changes(comparison: &Comparison) -> Self {
+        let mut paragraphs = vec![(comparison.tally.clone(), Role::Plain)];
+        if !comparison.opcodes.is_empty() {
+            paragraphs.extend([("Opcodes".to_owned(), Role::Strong), (changes::mix(&comparison.opcodes), Role::Plain)]);
+        }
+        paragraphs.extend((!comparison.lines.is_empty()).then(|| ("Source lines".to_owned(), Role::Strong)));
+        paragraphs.extend(comparison.lines.iter().map(|line| {
+            let spans = changes::line_change(line);
+            (spans.iter().map(|span| &*span.text).collect(), spans.last().map_or(Role::Plain, |span| span.role))
+        }));
+        Self::new("What changed", Content::Paragraphs(paragraphs))
     }
 
     pub fn messages(app: &App) -> Self {
@@ -97,6 +140,9 @@ impl Page {
         let errors = app.catalog.found.errors.iter().chain(app.catalog.failures.values()).chain(&app.watch_failure);
         section("Errors", Role::Error, Vec::from_iter(errors.map(ToString::to_string).collect::<BTreeSet<_>>()));
         section("Warnings", Role::Warning, app.catalog.found.warnings.iter().map(ToString::to_string).collect());
+        let found = &app.catalog.found;
+        let logs = found.errors.iter().chain(&found.warnings).flat_map(|problem| problem.log.iter().cloned());
+        section("What the compiler printed", Role::Strong, logs.collect());
         if paragraphs.pop().is_none() {
             paragraphs.push(("No errors, warnings or caveats.".to_owned(), Role::Plain));
         }
@@ -104,6 +150,9 @@ impl Page {
     }
 
     pub fn popup(&self, layout: &Layout) -> Popup {
+        if self.is_failure {
+            return layout.drawer(self.lines.len(), layout.columns.is_some());
+        }
         layout.popup(self.lines.iter().map(|line| text::width(line)).max().unwrap_or(0), self.lines.len())
     }
 
@@ -113,7 +162,8 @@ impl Page {
             self.lines = match &self.content {
                 Content::Blocks(blocks) => in_columns(blocks, (room / COLUMN_WIDTH).clamp(1, 3)),
                 Content::Paragraphs(paragraphs) => {
-                    paragraphs.iter().flat_map(|(text, role)| text::wrap(text, *role, room.min(PROSE_WIDTH))).collect()
+                    let width = if self.is_failure { room } else { room.min(PROSE_WIDTH) };
+                    paragraphs.iter().flat_map(|(text, role)| text::wrap(text, *role, width)).collect()
                 }
             };
         }

@@ -1,6 +1,7 @@
 //! One line of input: a search, a filter, or a place to go. The listing follows it as it is typed.
 
 use super::kernel_view::{Direction, KernelView};
+use crate::insight::SourceLine;
 use crate::listing::Filter;
 use regex::{Regex, RegexBuilder};
 use tui_input::Input;
@@ -41,7 +42,7 @@ impl Prompt {
         match self.question {
             Question::Search => "/",
             Question::Filter => "Show rows matching: ",
-            Question::GoTo => "Go to address or label: ",
+            Question::GoTo => "Go to address, label or :line: ",
             Question::BlockSize => "Threads per block: ",
         }
     }
@@ -98,7 +99,15 @@ impl Prompt {
         match self.question {
             Question::BlockSize => _ = self.block_size()?,
             Question::GoTo if text.trim().is_empty() => {}
-            Question::GoTo => view.jump(locate(text.trim(), view)?),
+            Question::GoTo => {
+                let place = text.trim().rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+                let (row, remark) = match place {
+                    Some((file, line)) => locate_line(file, line, view)?,
+                    None => (locate(text.trim(), view)?, None),
+                };
+                view.jump(row);
+                return Ok(remark);
+            }
             Question::Filter if text.is_empty() => view.set_filter(Filter { grep: None, ..view.filter().clone() }),
             Question::Filter => _ = compile(text)?,
             Question::Search if text.is_empty() => {}
@@ -129,6 +138,25 @@ fn compile(pattern: &str) -> Result<Option<Regex>, String> {
     Ok((!pattern.is_empty()).then_some(regex))
 }
 
+/// The first row of a source line, or of the next line that has code, with a remark if so. `file` is the end of a
+/// path; without one, the cursor's file is meant.
+fn locate_line(file: &str, line: u32, view: &KernelView) -> Result<(usize, Option<String>), String> {
+    let lines = &view.study.lines;
+    let first = lines.keys().next().ok_or("no source lines: use -lineinfo")?;
+    let own = SourceLine::of(view.analysis(), view.cursor()).map_or(first.file.clone(), |own| own.file);
+    let is_meant = |path: &str| match path.strip_suffix(file.trim_start_matches("./")) {
+        _ if file.is_empty() => *path == *own,
+        Some(folder) => folder.is_empty() || folder.ends_with(['/', '\\']),
+        None => file.ends_with(&format!("/{}", path.trim_start_matches("./"))),
+    };
+    let in_file = || lines.iter().filter(|(place, _)| is_meant(&place.file));
+    let last = in_file().map(|(place, _)| place.line).max().ok_or("no code from that file")?;
+    let found = in_file().filter(|(place, _)| place.line >= line).min_by_key(|(place, _)| place.line);
+    let (place, pressure) = found.ok_or_else(|| format!("its code ends at line {last}"))?;
+    let remark = (place.line != line).then(|| format!("Line {line} has no code in this kernel. This is {place}"));
+    Ok((pressure.rows[0], remark))
+}
+
 /// A label, a hexadecimal address, or part of a label, in that order.
 fn locate(text: &str, view: &KernelView) -> Result<usize, String> {
     let label =
@@ -138,7 +166,7 @@ fn locate(text: &str, view: &KernelView) -> Result<usize, String> {
     }
     let instructions = &view.analysis().kernel.code.instructions;
     let Ok(address) = u64::from_str_radix(text.to_lowercase().trim_start_matches("0x"), 16) else {
-        return label(&|name| name.contains(text)).ok_or_else(|| "no such label; an address looks like 1a0".to_owned());
+        return label(&|name| name.contains(text)).ok_or_else(|| "no such label; try 1a0 or :12".to_owned());
     };
     let last = instructions.len() - 1;
     if address > instructions[last].address.into() {

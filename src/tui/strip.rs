@@ -13,13 +13,15 @@ pub struct Cell {
     /// The hottest row here.
     pub row: usize,
     pub live: u8,
+    /// The most that the baseline had here, or zero.
+    pub earlier: u8,
     /// The most spill slots that are live here.
     pub spill_slots: u32,
     pub has_spill: bool,
 }
 
 impl Strip {
-    pub fn of(listing: &Listing, width: usize) -> Self {
+    pub fn of(listing: &Listing, earlier: &[u8], width: usize) -> Self {
         let analysis = &listing.analysis;
         let rows = analysis.rows.iter().rposition(|row| row.reachable).map_or(1, |last| last + 1);
         let cell = |column: usize| {
@@ -30,6 +32,7 @@ impl Strip {
             Cell {
                 row,
                 live: analysis.rows[row].live,
+                earlier: earlier.get(span.clone()).and_then(|live| live.iter().copied().max()).unwrap_or(0),
                 spill_slots,
                 has_spill: analysis.rows[span].iter().any(is_spill),
             }

@@ -19,7 +19,7 @@ pub struct Study {
 }
 
 impl Study {
-    pub fn with_listing(analysis: Analysis) -> (Listing, Self) {
+    pub fn with_listing(analysis: Arc<Analysis>) -> (Listing, Self) {
         let code = &analysis.kernel.code;
         let printable = |line: &str| safe(&line.replace('\t', "  ")).into();
         let study = Self {

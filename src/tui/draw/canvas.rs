@@ -85,6 +85,17 @@ impl Canvas<'_, '_> {
         }
     }
 
+    pub fn invert(&mut self, area: Rect) {
+        self.frame.buffer_mut().set_style(area, Modifier::REVERSED);
+    }
+
+    /// Puts grey behind what is drawn in `area`.
+    pub fn shade(&mut self, area: Rect) {
+        if let Some(grey) = self.theme.style(Role::Faint).fg {
+            self.frame.buffer_mut().set_style(area, Style::new().bg(grey));
+        }
+    }
+
     pub fn embolden(&mut self, area: Rect) {
         self.frame.buffer_mut().set_style(area, Modifier::BOLD);
     }

@@ -3,6 +3,7 @@
 use super::canvas::Canvas;
 use super::kernel::describe;
 use crate::listing::{Columns, Role, Span, highlight};
+use crate::load::is_source;
 use crate::tui::app::{App, Overlay};
 use crate::tui::command::Command;
 use crate::tui::kernel_view::KernelView;
@@ -76,8 +77,6 @@ pub fn message(app: &App, canvas: &mut Canvas<'_, '_>) {
         spans
     } else if let Some(notice) = &app.notice {
         vec![span(format!(" {}", notice.text), notice.role)]
-    } else if let (Some(reason), None, false) = (&app.stale, &app.overlay, app.picker.is_open) {
-        vec![span(" Showing the last good build. ", Role::Warning), span(reason, Role::Plain)]
     } else {
         cut_instruction(app).unwrap_or_else(|| hints(app))
     };
@@ -86,7 +85,7 @@ pub fn message(app: &App, canvas: &mut Canvas<'_, '_>) {
 
 /// The cursor's instruction, if its row is too narrow for it.
 fn cut_instruction(app: &App) -> Option<Spans<'_>> {
-    let is_browsing = app.overlay.is_none() && !app.picker.is_open && !app.is_visiting();
+    let is_browsing = app.overlay.is_none() && !app.picker.is_open && !app.is_visiting() && app.builds.diff.is_none();
     let view = app.view.as_ref().filter(|_| is_browsing && app.panes.focus.is_none())?;
     let columns = Columns { source: 0, ..app.layout.columns? };
     let row = view.listing.render(*view.lines.get(view.scroll.selected)?, &columns, &view.emphasis());
@@ -104,14 +103,34 @@ fn hints(app: &App) -> Spans<'static> {
     use Context::{Dialog, Listing};
     let wanted: &[(Context, Command, &str)] = match (&app.overlay, &app.view) {
         (Some(Overlay::Menu(_)), _) => &[(Dialog, Accept, "choose"), (Dialog, Cancel, "close")],
+        (Some(Overlay::Builds(_)), _) => &[
+            (Dialog, Accept, "open"),
+            (Listing, Diff, "diff with the build in view"),
+            (Listing, PinBaseline, "pin as baseline"),
+            (Dialog, Cancel, "close"),
+        ],
         (Some(_), _) => &[(Listing, Down, "down"), (Listing, Up, "up"), (Dialog, Cancel, "close")],
         (None, view) if app.picker.is_open => match (app.picker.is_typing, view) {
             (false, _) => {
                 &[(Dialog, Accept, "open"), (Dialog, Sort, "sort"), (Listing, Help, "help"), (Listing, Quit, "quit")]
             }
             (true, None) => &[(Dialog, Accept, "open"), (Dialog, Sort, "sort"), (Dialog, Cancel, "clear")],
-            (true, Some(_)) => &[(Dialog, Accept, "open"), (Dialog, Sort, "sort"), (Dialog, Cancel, "back")],
+            (true, Some(_)) => &[
+                (Dialog, Accept, "open"),
+                (Dialog, Diff, "diff with the kernel in view"),
+                (Dialog, Sort, "sort"),
+                (Dialog, Cancel, "back"),
+            ],
         },
+        (None, Some(_)) if app.builds.diff.is_some() && !app.is_visiting() => &[
+            (Listing, NextChange, "next change"),
+            (Listing, PreviousChange, "previous"),
+            (Listing, ShowFindings, "summary"),
+            (Listing, Builds, "builds"),
+            (Listing, Hottest, "hottest"),
+            (Listing, Cancel, "listing"),
+            (Listing, Help, "help"),
+        ],
         (None, Some(_)) if app.panes.focus == Some(Pane::Notes) && !app.is_visiting() => &[
             (Listing, Follow, "go there"),
             (Listing, NextRelated, "next use"),
@@ -160,7 +179,12 @@ fn hints(app: &App) -> Spans<'static> {
         ],
         (None, _) => &[(Listing, Help, "help"), (Listing, Quit, "quit")],
     };
-    let bound = wanted.iter().filter_map(|&(context, command, meaning)| {
+    let is_browsing = wanted.first().is_some_and(|(_, command, _)| *command == Hottest);
+    let view = app.view.as_ref().filter(|_| is_browsing);
+    let diff =
+        view.and_then(|view| app.builds.baseline(view)).map(|_| [(Listing, Diff, "diff"), (Listing, Builds, "builds")]);
+    let sweep = view.filter(|view| is_source(&view.followed.path)).map(|_| (Listing, Sweep, "sweep"));
+    let bound = diff.iter().flatten().chain(&sweep).chain(wanted).filter_map(|&(context, command, meaning)| {
         Some(hint(app.setup.keymap.keys(context, command).next()?, meaning))
     });
     let mut hints: Vec<[Span<'static>; 2]> = bound.collect();

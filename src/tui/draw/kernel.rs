@@ -62,6 +62,23 @@ fn strip(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     // With a target, the top line holds only what is over it.
     let target = listing.target.filter(|&target| area.height > 1 && target < listing.budget);
     let (floor, lines) = target.map_or((listing.budget, area.height), |target| (target, area.height - 1));
+    if let Some(most) = view.earlier_excess {
+        band(app.layout.excess_band, Span::new(most.to_string(), Role::Faint), &|cell| {
+            let is_over = u32::from(cell.earlier) > listing.budget;
+            Span::new(if is_over { glyphs::SHADE } else { " " }, Role::Faint)
+        });
+    }
+    // The eighths of a line that a live count fills.
+    let height = |live: u8, level: u16| match u32::from(live) {
+        live if level < lines => eighths(live, floor, lines).saturating_sub(usize::from(level) * 8).min(8),
+        live => eighths(live.saturating_sub(floor), listing.budget - floor, 1).min(8),
+    };
+    // Where the baseline was lower, its top is a line through the bar.
+    let is_cut = |cell: &Cell, level: u16| {
+        let is_top =
+            height(cell.earlier, level) > 0 && (level + 1 == area.height || height(cell.earlier, level + 1) == 0);
+        is_top && height(cell.live, level) == 8 && height(cell.earlier, level) < 7
+    };
     for (level, row) in (0..).zip(area.rows().rev()) {
         let figure = match level + 1 {
             top if top == area.height => listing.budget.to_string(),
@@ -69,14 +86,24 @@ fn strip(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
             _ => String::new(),
         };
         band(row, Span::new(figure, Role::Faint), &|cell| {
-            let (live, heat) = (u32::from(cell.live), Role::Heat(listing.heat(cell.row)));
-            let height = match live.checked_sub(floor + 1) {
-                _ if level < lines => eighths(live, floor, lines).saturating_sub(usize::from(level) * 8),
-                Some(over) => eighths(over + 1, listing.budget - floor, 1),
-                None => return Span::new(glyphs::DASHED_HORIZONTAL, Role::Faint),
-            };
-            Span::new(glyphs::COLUMN[height.min(8)], heat)
+            let heat = Role::Heat(listing.heat(cell.row));
+            match height(cell.live, level) {
+                0 if height(cell.earlier, level) > 0 => Span::new(glyphs::SHADE, Role::Faint),
+                0 if level >= lines => Span::new(glyphs::DASHED_HORIZONTAL, Role::Faint),
+                _ if is_cut(cell, level) => Span::new(glyphs::HORIZONTAL, heat),
+                height => Span::new(glyphs::COLUMN[height], heat),
+            }
         });
+    }
+    for (level, row) in (0..).zip(area.rows().rev()) {
+        for (spot, cell) in row.columns().zip(cells) {
+            let own = height(cell.live, level);
+            if is_cut(cell, level) {
+                canvas.invert(spot);
+            } else if own > 0 && height(cell.earlier, level) > own + 1 {
+                canvas.shade(spot);
+            }
+        }
     }
     let cursor = view.strip.column(view.cursor());
     let on_screen = match view.lines[view.scroll.visible()] {

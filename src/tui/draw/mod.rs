@@ -1,8 +1,10 @@
 //! Paints the state. Nothing here changes it, and only what is on screen is rendered.
 
+mod builds;
 mod canvas;
 mod footer;
 mod kernel;
+mod names;
 mod panes;
 mod picker;
 mod title;
@@ -14,7 +16,7 @@ use super::command::Command;
 use super::text::{self, span};
 use crate::listing::{Role, Span, bar, glyphs};
 use crate::sass::shorten;
-use canvas::Canvas;
+use canvas::{Canvas, indent};
 
 pub fn draw(app: &App, frame: &mut ratatui::Frame<'_>) {
     let canvas = &mut Canvas { frame, theme: app.setup.theme };
@@ -22,8 +24,13 @@ pub fn draw(app: &App, frame: &mut ratatui::Frame<'_>) {
         _ if app.picker.is_open => picker::draw(app, canvas),
         Some(view) if !app.is_visiting() => {
             title::draw(app, view, canvas);
-            kernel::draw(app, view, canvas);
-            panes::draw(app, view, canvas);
+            canvas.lines(indent(app.layout.banner, 1), &app.banner);
+            if let Some(diff) = &app.builds.diff {
+                builds::diff(app, view, diff, canvas);
+            } else {
+                kernel::draw(app, view, canvas);
+                panes::draw(app, view, canvas);
+            }
             footer::status(app, view, canvas);
         }
         _ => waiting(app, canvas),
@@ -38,6 +45,7 @@ pub fn draw(app: &App, frame: &mut ratatui::Frame<'_>) {
                 canvas.item(row, &spans, index == menu.scroll.selected, 0);
             }
         }
+        (Some(Overlay::Builds(list)), Some(view)) => builds::list(app, view, list, canvas),
         (Some(Overlay::Page(page)), _) => {
             let popup = page.popup(&app.layout);
             let below = page.lines.len().saturating_sub(page.top + usize::from(popup.inner.height));
@@ -78,7 +86,14 @@ fn waiting(app: &App, canvas: &mut Canvas<'_, '_>) {
         };
         paragraphs.push((next, Role::Faint));
     }
-    canvas.placard(app.layout.body, &paragraphs);
+    let mut area = app.layout.body;
+    if let Some(Overlay::Page(page)) = app.overlay.as_ref().filter(|_| app.load.is_none())
+        && page.is_failure
+    {
+        area.height -= page.popup(&app.layout).frame.height;
+        paragraphs.retain(|(_, role)| *role != Role::Plain);
+    }
+    canvas.placard(area, &paragraphs);
 }
 
 fn percent((done, total): (u64, u64)) -> u32 {

@@ -1,7 +1,7 @@
 //! The kernel picker.
 
 use super::canvas::{Canvas, indent};
-use super::{footer, title};
+use super::{footer, names, title};
 use crate::listing::{Role, Span, glyphs};
 use crate::load::Entry;
 use crate::sass::shorten;
@@ -9,9 +9,11 @@ use crate::tui::app::App;
 use crate::tui::keymap::Context;
 use crate::tui::picker::Order;
 use crate::tui::text::{self, Spans, span};
+use ratatui::layout::Rect;
 
-/// The cells of the figures in front of the name.
-const FIGURES_WIDTH: usize = 39;
+/// The cells of the figures in front of the architecture and the name.
+const FIGURES_WIDTH: usize = 34;
+const ARCH_WIDTH: usize = 8;
 
 pub fn draw(app: &App, canvas: &mut Canvas<'_, '_>) {
     let (picker, layout, entries) = (&app.picker, &app.layout, app.catalog.entries());
@@ -30,21 +32,32 @@ pub fn draw(app: &App, canvas: &mut Canvas<'_, '_>) {
             picker.is_typing && app.overlay.is_none(),
         );
     }
-    // The place has the last third, or more when the names on screen are short.
-    let visible = || picker.scroll.visible().map(|index| (index, &*entries[picker.shown[index]]));
-    let room = usize::from(layout.body.width).saturating_sub(FIGURES_WIDTH + 1);
-    let longest_place = visible().map(|(_, entry)| title::place(entry).chars().count()).max().unwrap_or(0);
-    let longest_name = visible().map(|(_, entry)| entry.demangled().len()).max().unwrap_or(0);
-    let name_width = longest_name.min(room.saturating_sub((longest_place + 2).min(room * 2 / 5))).max(6);
+    let visible = Vec::from_iter(picker.scroll.visible().map(|index| &*entries[picker.shown[index]]));
+    // What every row has is left to the details below.
+    let has_details = !layout.picker_details().is_empty();
+    let has_arch = !has_details || visible.iter().any(|entry| entry.info.arch != visible[0].info.arch);
+    let places = names::distinct_places(&visible);
+    let room = usize::from(layout.body.width).saturating_sub(FIGURES_WIDTH + 1 + ARCH_WIDTH * usize::from(has_arch));
+    let longest_place = places.iter().map(|place| place.chars().count() + 2).filter(|&cells| cells > 2).max();
+    let longest_name = visible.iter().map(|entry| entry.demangled().len()).max().unwrap_or(0);
+    let name_width = longest_name.min(room.saturating_sub(longest_place.unwrap_or(0).min(room / 2))).max(6);
     let place_width = room.saturating_sub(name_width + 2);
     if let Some(row) = top.next() {
-        canvas.line(indent(row, 1), &header(picker.order, name_width));
+        canvas.line(indent(row, 1), &header(picker.order, has_arch, name_width, longest_place.is_some()));
     }
-    for (row, (index, entry)) in layout.picker_rows().rows().zip(visible()) {
+    let names = names::distinct_names(&Vec::from_iter(visible.iter().map(|entry| entry.demangled())), name_width);
+    for (at, (row, index)) in layout.picker_rows().rows().zip(picker.scroll.visible()).enumerate() {
+        let (entry, place) = (visible[at], &places[at]);
         let mut spans = figures(app, entry);
-        spans.extend(text::padded(vec![span(shorten(entry.demangled(), name_width), Role::Plain)], name_width + 2));
-        spans.push(span(text::tail(&title::place(entry), place_width), Role::Faint));
+        let arch = entry.info.arch.map(|arch| arch.to_string()).unwrap_or_default();
+        spans.extend(has_arch.then(|| span(format!("{arch:ARCH_WIDTH$}"), Role::Uniform)));
+        spans.extend(text::padded(vec![span(&names[at], Role::Plain)], name_width + 2));
+        // Settings say the most at their start, and a file's name at its end.
+        spans.push(span(if place.contains('=') { place.clone() } else { text::tail(place, place_width) }, Role::Faint));
         canvas.item(row, &spans, index == picker.scroll.selected, 0);
+    }
+    if let Some(position) = picker.selected() {
+        details(&entries[position], layout.picker_details(), canvas);
     }
     if picker.shown.is_empty() {
         let state = match () {
@@ -57,16 +70,32 @@ pub fn draw(app: &App, canvas: &mut Canvas<'_, '_>) {
     status(app, canvas);
 }
 
-fn header(order: Order, name_width: usize) -> Spans<'static> {
+/// A rule, the whole name if it fits, and where the kernel is from.
+fn details(entry: &Entry, area: Rect, canvas: &mut Canvas<'_, '_>) {
+    let (width, height) = (usize::from(area.width).saturating_sub(2).max(1), usize::from(area.height));
+    let arch = entry.info.arch.map(|arch| format!("{arch}  ")).unwrap_or_default();
+    let variant = entry.variant.as_ref().map(|variant| format!("{variant}  ")).unwrap_or_default();
+    let path = text::tail(&entry.path.display().to_string(), width.saturating_sub(arch.len() + variant.len()).max(16));
+    let origin = text::wrap(&format!("{arch}{variant}{path}"), Role::Faint, width);
+    let name = shorten(entry.demangled(), width * height.saturating_sub(1 + origin.len()).max(1));
+    let name = Vec::from_iter(name.chars());
+    let name = name.chunks(width).map(|line| vec![span(String::from_iter(line), Role::Strong)]);
+    let rule = vec![span(glyphs::HORIZONTAL.repeat(width), Role::Faint)];
+    canvas.lines(indent(area, 1), &Vec::from_iter([rule].into_iter().chain(name).chain(origin)));
+}
+
+fn header(order: Order, has_arch: bool, name_width: usize, has_places: bool) -> Spans<'static> {
     let sortable = |name: &str, own: Order, width: usize| match order == own {
         true => span(format!("{:>width$}", format!("{}{name}", glyphs::DOWN)), Role::Accent),
         false => span(format!("{name:>width$}"), Role::Faint),
     };
+    let arch = if has_arch { format!("{:ARCH_WIDTH$}", "arch") } else { String::new() };
+    let place = if has_places { "from" } else { "" };
     vec![
         sortable("regs", Order::Registers, 5),
         sortable("peak", Order::Peak, 6),
-        sortable("spill B", Order::Spills, 9),
-        span(format!("{:>8}  {:9}{:name_width$}  file", "instrs", "arch", "kernel"), Role::Faint),
+        sortable("spills st/ld", Order::Spills, 14),
+        span(format!("{:>7}  {arch}{:name_width$}  {place}", "instrs", "kernel"), Role::Faint),
     ]
 }
 
@@ -79,20 +108,19 @@ fn figures(app: &App, entry: &Entry) -> Spans<'static> {
     let mut spans = vec![number(entry.info.registers.map(|registers| registers.to_string()), 5, Role::Strong)];
     match summary {
         Some(summary) => {
-            let (bytes, about) = (summary.spill_bytes(), if summary.spills.exact { "" } else { "~" });
-            spans.push(number(Some(title::peak(summary)), 6, Role::Plain));
-            spans.push(number(Some(format!("{about}{bytes}")), 9, if bytes > 0 { Role::Spill } else { Role::Faint }));
+            spans.push(number(Some(summary.peak_text()), 6, Role::Plain));
+            let role = if summary.spill_bytes() > 0 { Role::Spill } else { Role::Faint };
+            spans.push(number(Some(summary.spill_text()), 14, role));
         }
         None if app.catalog.is_unexamined(entry) => {
-            spans.push(span(format!("{0:>6}{0:>9}", glyphs::ELLIPSIS), Role::Faint))
+            spans.push(span(format!("{0:>6}{0:>14}", glyphs::ELLIPSIS), Role::Faint))
         }
-        None => spans.push(span(format!("{:>15}", "unreadable"), Role::Error)),
+        None => spans.push(span(format!("{:>20}", "unreadable"), Role::Error)),
     }
     let instructions =
         summary.map(|summary| summary.instructions).or(entry.info.instruction_count.map(|count| count as usize));
-    spans.push(number(instructions.map(|count| count.to_string()), 8, Role::Faint));
+    spans.push(number(instructions.map(|count| count.to_string()), 7, Role::Faint));
     spans.push(Span::blank(2));
-    spans.push(span(format!("{:9}", entry.info.arch.map(|arch| arch.to_string()).unwrap_or_default()), Role::Uniform));
     spans
 }
 
@@ -112,10 +140,7 @@ fn status(app: &App, canvas: &mut Canvas<'_, '_>) {
             span(format!("analysed {} of {}  ", catalog.summaries.len(), catalog.entries().len()), Role::Faint),
         );
     }
-    let room = usize::from(app.layout.status.width).saturating_sub(text::width(&left) + text::width(&right) + 3);
-    left.extend(selected.map(|entry| match catalog.failures.get(&entry.fingerprint) {
-        Some(problem) => span(format!("  {}. {}", problem.cause, problem.remedy), Role::Warning),
-        None => span(format!("  {}", shorten(entry.demangled(), room)), Role::Plain),
-    }));
+    let failure = selected.and_then(|entry| catalog.failures.get(&entry.fingerprint));
+    left.extend(failure.map(|problem| span(format!("  {}. {}", problem.cause, problem.remedy), Role::Warning)));
     canvas.ends(app.layout.status, &left, &right);
 }

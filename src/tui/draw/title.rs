@@ -20,12 +20,13 @@ pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     let (info, width) = (&view.analysis().kernel.info, usize::from(app.layout.title.width));
     let figures = figures(app, view);
     let arch = span(info.arch.map(|arch| format!("  {arch}")).unwrap_or_default(), Role::Plain);
+    let state = activity(app);
+    // The state always shows. The architecture gives way to it first, and then the end of the figures.
+    let spare =
+        width.saturating_sub(2 + text::width(&state) + shorten(view.entry.demangled(), MIN_NAME).chars().count());
+    let arch = if arch.width() + text::width(&figures) <= spare { arch } else { Span::blank(0) };
+    let figures = text::clipped(figures, spare);
     let fixed = 1 + arch.width() + text::width(&figures);
-
-    let verdict = app.verdict.as_ref().filter(|_| app.load.is_none() && app.opening.is_none());
-    let verdict = verdict.map(|verdict| vec![badge(&verdict.text, verdict.role)]);
-    let state =
-        verdict.filter(|verdict| fixed + 2 * MIN_NAME + text::width(verdict) < width).unwrap_or_else(|| activity(app));
 
     let room = width.saturating_sub(fixed + text::width(&state) + 1).max(MIN_NAME);
     let name = span(shorten(view.entry.demangled(), room.min(MAX_NAME.max(room * 2 / 3))), Role::Strong);
@@ -60,7 +61,7 @@ fn figures(app: &App, view: &KernelView) -> Spans<'static> {
         None => vec![label("   regs unknown")],
     };
     let hottest = view.analysis().peaks.first().map_or(0, |peak| peak.row);
-    spans.extend([label("  peak "), span(peak(&summary), Role::Heat(view.listing.heat(hottest)))]);
+    spans.extend([label("  peak "), span(summary.peak_text(), Role::Heat(view.listing.heat(hottest)))]);
     if let Some(Occupancy { blocks_per_sm, .. }) = Occupancy::of(info, app.setup.launch) {
         let unit = if blocks_per_sm == 1 { " block/SM" } else { " blocks/SM" };
         spans.extend([span(format!("  {blocks_per_sm}"), Role::Strong), label(unit)]);
@@ -84,10 +85,6 @@ fn figures(app: &App, view: &KernelView) -> Spans<'static> {
     spans
 }
 
-pub fn peak(summary: &Summary) -> String {
-    format!("{}{}", if summary.approximate { "~" } else { "" }, summary.peak)
-}
-
 /// What is going on in the background, in a word or two.
 pub fn activity(app: &App) -> Spans<'static> {
     let (text, role) = match &app.load {
@@ -95,7 +92,11 @@ pub fn activity(app: &App) -> Spans<'static> {
             let progress = load.progress.map(|progress| format!(" {}%", super::percent(progress)));
             (format!("{}{}", load.stage.to_string().to_lowercase(), progress.unwrap_or_default()), Role::Accent)
         }
-        None if app.opening.is_some() => ("analysing".to_owned(), Role::Accent),
+        None if app.opening.is_some() || app.builds.rival.is_some() => ("analysing".to_owned(), Role::Accent),
+        None if let Some((_, progress)) = app.builds.sweeping => {
+            (format!("sweeping {}%", super::percent(progress)), Role::Accent)
+        }
+        None if app.view.as_ref().is_some_and(|view| !view.is_latest()) => ("not latest".to_owned(), Role::Warning),
         None if app.stale.is_some() => ("stale".to_owned(), Role::Warning),
         None if app.watch_failure.is_some() => ("polling".to_owned(), Role::Good),
         None if app.setup.watch => ("watching".to_owned(), Role::Good),

@@ -2,12 +2,13 @@
 
 use super::{Context, Key, spell};
 use crate::tui::command::Command;
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use toml::Spanned;
 
 const VERSION: u32 = 1;
+const MAX_MISTAKES: usize = 50;
 /// As a command it unbinds a key; as a base it starts from no keys.
 pub const NONE: &str = "none";
 
@@ -45,7 +46,7 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// `origin` names the file in errors.
+    /// `origin` names the file in errors, which have a line for each mistake.
     pub fn parse(text: &str, origin: &str) -> Result<Self> {
         let mistake = |offset: usize, message: &str| {
             let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
@@ -62,10 +63,11 @@ impl Layer {
             return Err(mistake(version.span().start, &format!("{message}. Update sasscope, or change the file")));
         }
         let stored: Stored = toml::from_str(text).map_err(malformed)?;
+        let mut mistakes = Vec::new();
         let is_base = |name: &str| name == NONE || BUILT_IN.iter().any(|(own, _)| *own == name);
         if let Some(base) = stored.extends.as_ref().filter(|base| !is_base(base.get_ref())) {
             let message = format!("there is no keymap {:?} to extend. Use default, vim, emacs or none", base.get_ref());
-            return Err(mistake(base.span().start, &message));
+            mistakes.push((base.span().start, message));
         }
 
         let mut layer = Self { extends: stored.extends.map(Spanned::into_inner), bindings: Vec::new() };
@@ -73,9 +75,15 @@ impl Layer {
             let mut entries = Vec::from_iter(table);
             entries.sort_by_key(|(_, name)| name.span().start);
             for (keys, name) in entries {
-                layer.add(context, &keys, name.get_ref()).map_err(|message| mistake(name.span().start, &message))?;
+                mistakes.extend(
+                    layer.add(context, &keys, name.get_ref()).err().map(|message| (name.span().start, message)),
+                );
             }
         }
+        mistakes.sort();
+        let lines =
+            Vec::from_iter(mistakes.iter().take(MAX_MISTAKES).map(|(at, message)| mistake(*at, message).to_string()));
+        ensure!(lines.is_empty(), lines.join("\n"));
         Ok(layer)
     }
 

@@ -8,6 +8,7 @@ mod tests;
 pub use key::{Key, spell};
 
 use super::command::Command;
+use crate::load::{Problem, read_text};
 use anyhow::{Context as _, Result};
 use file::{BUILT_IN, Layer, NONE};
 use std::path::Path;
@@ -37,9 +38,7 @@ impl Keymap {
     /// A built-in keymap, then the user's `overrides` if that file exists, then `choice` if it is a file.
     pub fn load(choice: Option<&str>, overrides: Option<&Path>) -> Result<Self> {
         let read = |path: &Path, remedy: &str| {
-            let text = std::fs::read_to_string(path);
-            let text = text
-                .map_err(|error| anyhow::anyhow!("{}: cannot read this keymap: {error}. {remedy}", path.display()))?;
+            let text = read_text(path).map_err(|problem| Problem { remedy: remedy.to_owned(), ..problem })?;
             Layer::parse(&text, &path.display().to_string())
         };
         let named = choice.filter(|choice| BUILT_IN.iter().any(|(name, _)| name == choice));

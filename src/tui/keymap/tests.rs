@@ -68,6 +68,17 @@ fn a_mistake_names_its_line_and_a_remedy() {
     assert!(Keymap::load(Some("vi"), None).unwrap_err().to_string().contains("default, vim and emacs"));
 }
 
+#[test]
+fn every_mistake_is_reported_whatever_the_encoding() {
+    let text = "\u{feff}extends = 'vi'\n[dialog]\ngg = 'first'\n[listing]\nx = 'next-spil'";
+    for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        let stored = file("");
+        std::fs::write(&stored, bytes).unwrap();
+        let message = Keymap::load(stored.path().to_str(), None).unwrap_err().to_string();
+        assert_eq!(Vec::from_iter(message.lines().filter_map(|line| line.split(':').nth(1))), ["1", "3", "5"]);
+    }
+}
+
 /// The reference tables: the default keys, and what the other keymaps add.
 fn reference() -> String {
     let keymaps = BUILT_IN.map(|(name, _)| Keymap::built_in(name).unwrap());

@@ -247,7 +247,8 @@ impl App {
 
     pub fn pane_at(&self, at: Position) -> Option<Pane> {
         let holds = |&pane: &Pane| self.layout.pane(pane).is_some_and(|area| area.frame.contains(at));
-        let is_covered = self.overlay.is_some() || self.picker.is_open || self.is_visiting();
+        let is_covered =
+            self.overlay.is_some() || self.picker.is_open || self.is_visiting() || self.builds.diff.is_some();
         [Pane::Notes, Pane::Source].into_iter().find(holds).filter(|_| !is_covered)
     }
 

@@ -1,6 +1,8 @@
 //! These tests type keys and read the screen. Jobs run on the test's thread, with the real loader.
 
 mod browsing;
+mod builds;
+mod finding;
 mod panes;
 mod reloading;
 mod screens;

@@ -136,8 +136,10 @@ fn a_debug_build_names_the_traced_variable() {
     use crate::sass::{Holding, Reg, Variables};
     let mut explorer = explore(&cuobjdump("k", &["MOV R4, 0x1", "STS [RZ], R4", "EXIT"]), false).0.sized(200, 50);
     let holding = Holding { reg: Reg::parse("R4").unwrap(), addresses: 0x10..0x20, name: "total".into(), depth: 0 };
-    let analysis = std::sync::Arc::get_mut(&mut explorer.app.view.as_mut().unwrap().listing.analysis).unwrap();
+    let listing = &mut explorer.app.view.as_mut().unwrap().listing;
+    let mut analysis = crate::analysis::Analysis::of(listing.analysis.kernel.clone());
     analysis.kernel.code.variables = Variables::new(vec![holding]);
+    listing.analysis = analysis.into();
     explorer.press("r").shows("R4 (total) is live").press("j").shows("tracing R4 (total)");
     explorer.press("[ [").shows("R4      total");
 }

@@ -2,11 +2,11 @@ use super::*;
 use crate::tui::jobs::Task;
 use std::fs;
 
-const BEFORE: [&str; 5] = ["LDS R2, [RZ]", "FADD R2, R2, 1", "FMUL R2, R2, R2", "STS [RZ], R2", "EXIT"];
-const AFTER: [&str; 7] =
+pub const BEFORE: [&str; 5] = ["LDS R2, [RZ]", "FADD R2, R2, 1", "FMUL R2, R2, R2", "STS [RZ], R2", "EXIT"];
+pub const AFTER: [&str; 7] =
     ["LDS R3, [RZ+0x4]", "NOP", "LDS R2, [RZ]", "FADD R2, R2, 1", "FMUL R2, R2, R3", "STS [RZ], R2", "EXIT"];
 
-fn rewrite<'a>(explorer: &'a mut Explorer, path: &Path, text: &str) -> &'a mut Explorer {
+pub fn rewrite<'a>(explorer: &'a mut Explorer, path: &Path, text: &str) -> &'a mut Explorer {
     fs::write(path, text).unwrap();
     explorer.send(Message::Changed(Ok(())));
     explorer.finish_jobs();
@@ -18,7 +18,7 @@ fn a_reload_keeps_the_kernel_place_filter_and_search() {
     let (mut explorer, path) = explore(&(cuobjdump("first", &["EXIT"]) + &cuobjdump("second", &BEFORE)), true);
     explorer.press("j enter & 'F' enter / 'FMUL' enter").is_at(0x20);
     rewrite(&mut explorer, &path, &(cuobjdump("second", &AFTER) + &cuobjdump("first", &["EXIT"])));
-    explorer.is_at(0x40).shows("rebuilt: peak 2→3").shows("only rows matching F").shows("/FMUL").lacks("LDS");
+    explorer.is_at(0x40).shows("#2 vs #1  peak 2→3 ✗").shows("only rows matching F").shows("/FMUL").lacks("LDS");
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn a_kernel_that_has_gone_is_not_mistaken_for_another() {
     let others = cuobjdump("a", &["EXIT"]) + &cuobjdump("b", &["EXIT"]);
     let (mut explorer, path) = explore(&(cuobjdump("k", &BEFORE) + &others), true);
     explorer.press("enter");
-    rewrite(&mut explorer, &path, &others).shows("no longer in the input").shows("FMUL");
+    rewrite(&mut explorer, &path, &others).shows("no longer in the input").shows("pick another").shows("FMUL");
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn help() {
 
 #[test]
 fn every_state_survives_any_size() {
-    let keys = "? esc ctrl-s 'a' esc enter H r 5 1 right 1 right T G esc F enter j } s f f / 'x' esc m G esc G z J e j enter x ] + tab j enter L t t E esc esc l l v [ [ [ j esc o esc";
+    let keys = "? esc ctrl-s 'a' esc enter H r 5 1 right 1 right T G esc F enter j } s f f / 'x' esc m G esc G z J e j enter x ] + tab j enter L t t E esc esc l l v [ [ [ j esc o esc o down tab ) ( G e esc M D j M d esc D j enter d esc w";
     let mut explorer = Explorer::sample("control");
     for (width, height) in [(0, 0), (1, 1), (2, 30), (30, 2), (5, 5), (12, 8), (40, 12), (500, 3)] {
         explorer = explorer.sized(width, height);

@@ -1,0 +1,45 @@
+//! A mistyped command would otherwise be taken for a file to explore.
+
+use super::args::Cli;
+use anyhow::{Result, bail};
+use clap::CommandFactory;
+use std::ffi::OsString;
+use std::path::Path;
+
+pub fn check(arguments: &[OsString]) -> Result<()> {
+    let Some(word) = arguments.get(1).and_then(|word| word.to_str()) else { return Ok(()) };
+    // These wait for a path that is yet to be made.
+    let waits = |argument: &OsString| {
+        argument
+            .to_str()
+            .is_some_and(|flag| ["-w", "--watch", "--poll", "--build"].iter().any(|own| flag.starts_with(own)))
+    };
+    if !word.chars().all(char::is_alphabetic) || Path::new(word).exists() || arguments.iter().any(waits) {
+        return Ok(());
+    }
+    let cli = Cli::command();
+    let names = cli.get_subcommands().map(clap::Command::get_name).chain(["help"]);
+    match names.map(|name| (strsim::damerau_levenshtein(&word.to_lowercase(), name), name)).min() {
+        Some((edits, name)) if name != word && edits <= name.len() / 3 => {
+            bail!("`{word}` is neither a command nor a file. Did you mean `sasscope {name}`?")
+        }
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn objection(line: &str) -> Option<String> {
+        check(&Vec::from_iter(line.split(' ').map(OsString::from))).err().map(|error| error.to_string())
+    }
+
+    #[test]
+    fn only_a_near_miss_that_is_no_path_is_corrected() {
+        assert!(objection("sasscope reprot k.cubin --format json").unwrap().contains("`sasscope report`"));
+        for line in ["sasscope report k.cubin", "sasscope dist --watch", "sasscope list.cu", "sasscope build"] {
+            assert_eq!(objection(line), None, "{line}");
+        }
+    }
+}
