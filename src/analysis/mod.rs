@@ -164,6 +164,11 @@ impl Analysis {
         self.calls.get(&row)?.adds
     }
 
+    /// Every spill store and reload, in order.
+    pub fn spill_rows(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.rows.len()).filter(|&row| self.rows[row].memory.is_some_and(|access| access.is_spill()))
+    }
+
     /// The loops that `row` is in, innermost first.
     pub fn loops_around(&self, row: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(self.rows[row].innermost_loop, |&id| self.loops[id].parent)

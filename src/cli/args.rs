@@ -83,18 +83,24 @@ pub struct ExploreArgs {
 #[derive(Args)]
 pub struct Input {
     /// Listings, cubins, objects, executables, libraries, directories, or .cu and .ptx to compile; - reads standard input
-    #[arg(value_name = "PATH", required_unless_present = "demo")]
+    #[arg(value_name = "PATH", required_unless_present_any = ["demo", "profile"])]
     pub paths: Vec<PathBuf>,
     /// Use the built-in samples, which need no CUDA
     #[arg(long, conflicts_with = "paths")]
     pub demo: bool,
+    /// Show Nsight Compute's measurements: an .ncu-rep, or its source page as CSV. With no PATH, it opens alone
+    #[arg(long, value_name = "FILE", conflicts_with = "demo")]
+    pub profile: Option<PathBuf>,
     #[command(flatten)]
     pub selection: Selection,
 }
 
 impl Input {
     pub fn request(&self) -> Request {
-        Request { demo: self.demo, ..self.selection.request(self.paths.clone()) }
+        if self.paths.is_empty() && !self.demo {
+            return self.selection.request(Vec::from_iter(self.profile.clone()));
+        }
+        Request { demo: self.demo, profile: self.profile.clone(), ..self.selection.request(self.paths.clone()) }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod align;
 mod pairing;
+mod sameness;
 mod shape;
 mod summary;
 #[cfg(test)]
@@ -10,5 +11,6 @@ mod verdict;
 
 pub use align::{Alignment, Change, Pair};
 pub use pairing::{Identity, pair_kernels, pair_lone_kernels};
+pub use sameness::first_difference;
 pub use summary::{LineChange, line_changes, opcode_changes};
 pub use verdict::{Figures, Shift};

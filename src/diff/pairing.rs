@@ -26,7 +26,7 @@ impl Identity<'_> {
     }
 
     /// Without return type, template arguments and parameters.
-    fn stem(&self) -> String {
+    pub fn stem(&self) -> String {
         let name = self.stable_name().replace("(anonymous namespace)::", "");
         name.trim_start_matches("void ").split(['<', '(']).next().unwrap_or_default().to_owned()
     }

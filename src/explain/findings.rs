@@ -4,7 +4,7 @@ use super::registers::{next_step, target};
 use super::traffic::{call_cost, intensity, traffic};
 use super::{Explainer, Notes, counted, series};
 use crate::analysis::AccessKind;
-use crate::insight::{SourceLine, Story, stretches_above};
+use crate::insight::{SourceLine, Story, stretches_above, weight};
 use crate::listing::Role;
 use crate::listing::text::{self, count, span};
 use std::cmp::Reverse;
@@ -16,6 +16,7 @@ const PER_KIND: usize = 2;
 /// The costliest first: work on every iteration, then registers that could be freed, then context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
+    MeasuredSpills,
     LoopSpills,
     IdleValues,
     CostlyCall,
@@ -31,6 +32,7 @@ impl Kind {
     /// Its name in JSON.
     pub const fn name(self) -> &'static str {
         match self {
+            Self::MeasuredSpills => "measured_spills",
             Self::LoopSpills => "loop_spills",
             Self::IdleValues => "idle_values",
             Self::CostlyCall => "costly_call",
@@ -57,6 +59,7 @@ impl Explainer<'_> {
     /// `row` is where live values are looked at; the rest concerns the whole kernel.
     pub fn findings(&self, row: usize) -> Vec<Finding> {
         let mut found = self.loop_spills();
+        found.extend(self.measured_spills());
         found.extend(self.idle_values(row));
         found.extend(self.costly_calls());
         found.extend(
@@ -142,8 +145,10 @@ impl Explainer<'_> {
             }
         }
         let mut loops: Vec<_> = by_loop.into_iter().collect();
-        let cost = |id: usize, bytes: u32| u64::from(bytes) * 10_u64.pow(self.analysis.loops[id].depth.min(8).into());
-        loops.sort_by_key(|&(id, (stores, loads, ..))| Reverse(cost(id, stores + loads)));
+        let cost = |(stores, loads, _, row): &(u32, u32, Vec<&Story>, usize)| {
+            f64::from(stores + loads) * weight(self.analysis, *row)
+        };
+        loops.sort_by(|a, b| cost(&b.1).total_cmp(&cost(&a.1)));
         let findings =
             loops.into_iter().take(PER_KIND).enumerate().map(|(rank, (id, (stores, loads, stories, row)))| {
                 let latch = self.analysis.loops[id].latch;

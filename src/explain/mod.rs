@@ -3,6 +3,7 @@
 
 mod findings;
 mod live;
+mod measured;
 mod registers;
 #[cfg(test)]
 mod tests;
@@ -24,11 +25,20 @@ pub enum Topic {
     Occupancy,
     Loops,
     Calls,
+    Profile,
 }
 
 impl Topic {
-    pub const ALL: [Self; 7] =
-        [Self::Findings, Self::Live, Self::Spills, Self::Registers, Self::Occupancy, Self::Loops, Self::Calls];
+    pub const ALL: [Self; 8] = [
+        Self::Findings,
+        Self::Live,
+        Self::Spills,
+        Self::Registers,
+        Self::Occupancy,
+        Self::Loops,
+        Self::Calls,
+        Self::Profile,
+    ];
 
     pub const fn title(self) -> &'static str {
         match self {
@@ -39,6 +49,7 @@ impl Topic {
             Self::Occupancy => "Occupancy",
             Self::Loops => "Loops",
             Self::Calls => "Calls",
+            Self::Profile => "Profile",
         }
     }
 
@@ -82,6 +93,7 @@ impl Explainer<'_> {
             Topic::Occupancy => self.tell_occupancy(&mut notes),
             Topic::Loops => self.tell_loops(&mut notes),
             Topic::Calls => self.tell_calls(&mut notes),
+            Topic::Profile => self.tell_profile(&mut notes),
         }
         notes.lines
     }

@@ -45,7 +45,8 @@ impl Explainer<'_> {
             if !own.is_empty() {
                 notes.gap();
                 notes.say(0, &format!("{title}: {}", traffic(own.iter().copied())), Role::Plain);
-                let columns = " bytes  stores, loads  where         at      value made by";
+                let samples = if self.sample_share([]).is_some() { "stall  " } else { "" };
+                let columns = format!(" bytes  stores, loads  where         at      {samples}value made by");
                 notes.entry(vec![span(columns, Role::Faint)], None, Vec::new());
                 notes.list(own.into_iter(), |notes, story| self.tell_story(notes, story));
             }
@@ -65,6 +66,7 @@ impl Explainer<'_> {
             span(format!("{:2} st {:2} ld    ", story.stores.len(), story.loads.len()), Role::Plain),
             span(format!("{depth:12}  "), if story.loop_depth > 0 { Role::Warning } else { Role::Faint }),
             span(format!("{:7} ", deepest.map(|row| self.address(row)).unwrap_or_default()), Role::Address),
+            span(self.sample_share(story.rows()).map(|share| format!("{share} ")).unwrap_or_default(), Role::Strong),
             span(format!("{}  ", self.place(made)), Role::Source),
             span(self.code(made), Role::Plain),
         ];
@@ -74,7 +76,14 @@ impl Explainer<'_> {
     /// The loops with the most work in them, first.
     pub(super) fn ranked_loops(&self) -> Vec<usize> {
         let mut ids: Vec<usize> = (0..self.insight.loops.len()).collect();
-        ids.sort_by_key(|&id| Reverse((self.insight.loops[id].math(), self.insight.loops[id].instructions)));
+        ids.sort_by_key(|&id| {
+            let profile = &self.insight.loops[id];
+            Reverse((
+                profile.measured.as_ref().map(|measure| (measure.samples, measure.executed)),
+                profile.math(),
+                profile.instructions,
+            ))
+        });
         ids
     }
 
@@ -107,6 +116,9 @@ impl Explainer<'_> {
                     &format!("spills: {} B stored, {} B loaded", profile.spill_store_bytes, profile.spill_load_bytes),
                     Role::Spill,
                 );
+            }
+            if let Some(shares) = profile.measured.as_ref().and_then(|measure| self.shares(measure)) {
+                notes.say(2, &shares, Role::Strong);
             }
             if let Some(ratios) = intensity(profile) {
                 notes.say(2, &ratios, Role::Plain);

@@ -3,7 +3,7 @@
 use super::accumulators;
 use super::moves::Moves;
 use crate::analysis::Analysis;
-use crate::sass::{Class, Reg, RegFile, RegSet, class};
+use crate::sass::{Class, Measure, Reg, RegFile, RegSet, class};
 use std::collections::BTreeMap;
 
 /// Loops nested deeper than this are not profiled, which keeps the work in line with the kernel's size.
@@ -28,6 +28,7 @@ pub struct LoopProfile {
     /// The register sources of its arithmetic, and how many are marked `.reuse`.
     pub operands: u32,
     pub reused_operands: u32,
+    pub measured: Option<Measure>,
 }
 
 impl LoopProfile {
@@ -84,6 +85,7 @@ fn measure(analysis: &Analysis, header: usize, rows: &[usize]) -> LoopProfile {
             }
         }
     }
+    profile.measured = analysis.kernel.code.profile.as_ref().map(|measured| measured.sum(rows.iter().copied()));
     let at_top = analysis.rows[header].live_in.only(RegFile::R) - Reg::STACK_POINTER.into();
     (profile.carried, profile.idle) = (at_top & written, at_top - written - read);
     profile

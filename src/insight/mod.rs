@@ -78,7 +78,9 @@ impl Insight {
     }
 }
 
-/// How often a row is likely to run, compared with one outside any loop.
-fn weight(analysis: &Analysis, row: usize) -> f64 {
-    ITERATIONS.powi(analysis.rows[row].loop_depth.min(30).into())
+/// How often a row ran, or without a profile how often it is likely to, compared with others.
+pub fn weight(analysis: &Analysis, row: usize) -> f64 {
+    let measure = analysis.kernel.code.profile.as_ref().and_then(|profile| profile.at(row));
+    let measured = measure.and_then(|measure| measure.executed.or(measure.samples));
+    measured.map_or_else(|| ITERATIONS.powi(analysis.rows[row].loop_depth.min(30).into()), |count| count as f64)
 }

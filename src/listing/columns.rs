@@ -11,6 +11,8 @@ pub struct Columns {
     pub bar: usize,
     pub lanes: Option<Lanes>,
     pub nvdisasm: bool,
+    /// How many of a profile's columns: the share of samples, the main stall, and the execution count.
+    pub measured: usize,
     pub uniform: bool,
     pub predicates: bool,
     pub arrows: usize,
@@ -93,6 +95,7 @@ impl Listing {
             bar: if lanes.is_some() { 0 } else { FULL_BAR },
             lanes,
             nvdisasm: self.widths.has_nvdisasm,
+            measured: super::measured::COLUMNS,
             uniform: wishes.uniform.unwrap_or(self.analysis.used.count(RegFile::UR) > 0),
             predicates: wishes.predicates.unwrap_or(true) && self.predicate_groups().next().is_some(),
             arrows: self.arrows.width(),
@@ -105,15 +108,17 @@ impl Listing {
     pub fn fit(&self, wishes: Wishes, width: usize) -> Columns {
         let mut columns = Columns { text: self.widths.essential_text, ..self.columns(wishes) };
         let keep = |wish: Option<bool>| wish == Some(true);
-        let sacrifices: [&dyn Fn(&mut Columns); 9] = [
+        let sacrifices: [&dyn Fn(&mut Columns); 11] = [
             &|columns| columns.bar = columns.bar.min(8),
             &|columns| columns.source *= usize::from(keep(wishes.source)),
             &|columns| columns.arrows = columns.arrows.min(5),
             &|columns| columns.uniform &= keep(wishes.uniform),
             &|columns| columns.bar = columns.bar.min(4),
+            &|columns| columns.measured = 2,
             &|columns| columns.arrows = columns.arrows.min(3),
             &|columns| columns.bar = columns.bar.min(2),
             &|columns| columns.predicates &= keep(wishes.predicates),
+            &|columns| columns.measured = 1,
             &|columns| columns.arrows = columns.arrows.min(1),
         ];
         // Lanes scroll, so they ask for a share of the width at first and take what is left at the end.
@@ -146,6 +151,7 @@ impl Listing {
             + spaced(columns.bar)
             + columns.lanes.map_or(0, |lanes| lanes.count + 2)
             + 4 * usize::from(columns.nvdisasm)
+            + self.measured_header(columns).len()
             + 4 * usize::from(columns.uniform)
             + predicates * usize::from(columns.predicates);
         let source = if columns.source == 0 { 0 } else { columns.source + 2 };

@@ -89,6 +89,7 @@ impl Listing {
             header += " ";
             header += &lanes.ruler(self.lane_count());
         }
+        header += &self.measured_header(columns);
         header += if columns.nvdisasm { "nvd " } else { "" };
         header += if columns.uniform { " UR " } else { "" };
         for (file, regs) in self.predicate_groups().filter(|_| columns.predicates) {
@@ -122,6 +123,7 @@ impl Listing {
             out.extend(lanes.registers().map(lane));
             out.push(Span::blank(1));
         }
+        self.measured_cells(row, columns, out);
         if columns.nvdisasm {
             out.push(match self.analysis.instruction(row).nvdisasm_live {
                 Some(live) => {

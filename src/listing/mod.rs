@@ -9,6 +9,7 @@ pub mod glyphs;
 mod gutter;
 mod highlight;
 mod labels;
+pub mod measured;
 mod render;
 mod span;
 #[cfg(test)]

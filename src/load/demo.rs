@@ -11,6 +11,8 @@ macro_rules! samples {
 /// Each name with its listing, the most telling first.
 pub const SAMPLES: [(&str, &str); 8] = samples![".sass": "sgemm_spills", "sgemm_fits", "divide", "early_load", "mixed_local", "control", "warp_roles", "scale"];
 
+pub const PROFILE: &str = include_str!("../../samples/sgemm_spills.profile.csv");
+
 const SOURCES: [(&str, &str); 7] =
     samples![".cu": "sgemm", "divide", "early_load", "mixed_local", "control", "warp_roles", "scale"];
 

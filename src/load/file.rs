@@ -2,6 +2,7 @@
 
 use super::entry::{Entry, Source};
 use super::images::{self, Store};
+use super::profile;
 use super::scan::{self, Stamp};
 use super::triton::Launch;
 use super::{Cancel, Found, Problem, Request, lock, text};
@@ -152,6 +153,15 @@ impl<'a> Reading<'a> {
     pub fn read_file(mut self, keep: bool) -> Outcome {
         let read = File::open(self.origin.path).and_then(|file| {
             let head = scan::read_head(&file)?;
+            if !self.origin.is_scanned && profile::is_report(self.origin.path, &head) {
+                return match profile::import(self.origin.path, self.cancel) {
+                    Ok(export) => text::read(export, &mut self),
+                    Err(problem) => {
+                        self.report(Found::Error(problem));
+                        Ok(())
+                    }
+                };
+            }
             if !binary::is_container(&head) {
                 return self.read_text(&head, &file);
             }

@@ -13,6 +13,7 @@ mod index;
 mod nvdisasm;
 mod problem;
 mod process;
+mod profile;
 mod reload;
 mod scan;
 mod sources;
@@ -52,6 +53,8 @@ pub struct Request {
     pub compiler_arguments: Vec<String>,
     /// A shell command that makes `paths`.
     pub build: Option<String>,
+    /// Nsight Compute's measurements of these kernels.
+    pub profile: Option<PathBuf>,
 }
 
 /// What a load is busy with. It starts out reading.
@@ -100,6 +103,7 @@ pub struct Loader {
     compiler: compile::Compiler,
     build: Option<Arc<build::Build>>,
     watches: OnceLock<reload::Watches>,
+    overlay: Option<profile::Overlay>,
 }
 
 impl Loader {
@@ -107,7 +111,18 @@ impl Loader {
         let cache = (!request.no_cache).then(cache::Cache::of_user).flatten();
         let build = request.build.clone().map(|command| Arc::new(build::Build::new(command, request.paths.clone())));
         let (nvdisasm, compiler) = (nvdisasm::Nvdisasm::from_environment(), compile::Compiler::default());
-        Self { request, memory: file::Memory::default(), cache, nvdisasm, compiler, build, watches: OnceLock::new() }
+        let overlay =
+            request.profile.clone().map(profile::Overlay::new).or_else(|| request.demo.then(profile::Overlay::of_demo));
+        Self {
+            overlay,
+            request,
+            memory: file::Memory::default(),
+            cache,
+            nvdisasm,
+            compiler,
+            build,
+            watches: OnceLock::new(),
+        }
     }
 
     /// Compiles the source at `path` at each register cap that matters: the requested kernels, or `only`
@@ -140,7 +155,21 @@ impl Loader {
         cancel: &Cancel,
         done: &(dyn Fn(usize, Result<Kernel, Problem>) + Sync),
     ) {
+        let done = &|at: usize, mut kernel: Result<Kernel, Problem>| {
+            if let (Some(overlay), Ok(kernel)) = (&self.overlay, &mut kernel) {
+                overlay.apply(&entries[at], kernel);
+            }
+            done(at, kernel);
+        };
         fetch::Fetch { entries, cache: self.cache.as_ref(), nvdisasm: &self.nvdisasm, cancel, done }.run();
+    }
+
+    /// In any order, and without the profile.
+    fn fetch_all(&self, entries: &[Arc<Entry>], cancel: &Cancel) -> Result<Vec<Kernel>, Problem> {
+        let kernels = Mutex::new(Vec::new());
+        let done = &|_, kernel| lock(&kernels).push(kernel);
+        fetch::Fetch { entries, cache: self.cache.as_ref(), nvdisasm: &self.nvdisasm, cancel, done }.run();
+        std::mem::take(&mut *lock(&kernels)).into_iter().collect()
     }
 
     /// What `fetch` worked around, such as a cache that cannot be written. It is returned only once.

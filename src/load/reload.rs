@@ -71,12 +71,26 @@ impl Loader {
             found(Found::Stage(Stage::Reading));
         }
         let mut entries = Vec::new();
+        // No kernel is shown until a profile is known to be of this build.
+        let unverified =
+            self.overlay.as_ref().filter(|overlay| self.request.profile.is_some() && !overlay.is_accepted());
         index::run(&self.request, &self.memory, &self.compiler, cancel, &mut |news| {
-            if let (Found::Kernels(more), Some(_)) = (&news, watched_build) {
-                entries.extend(more.iter().cloned());
+            if let Found::Kernels(more) = &news {
+                entries.extend(more.iter().filter(|_| watched_build.is_some() || unverified.is_some()).cloned());
+                if unverified.is_some() {
+                    return;
+                }
             }
             found(news);
         });
+        if let Some(overlay) = unverified.filter(|_| !entries.is_empty()) {
+            let is_narrowed = self.request.kernel.is_some();
+            match overlay.verify(&entries, is_narrowed, cancel, |entries| self.fetch_all(entries, cancel)) {
+                _ if cancel.is_cancelled() => return,
+                Ok(()) => found(Found::Kernels(entries.clone())),
+                Err(problem) => found(Found::Error(problem)),
+            }
+        }
         let Some(watches) = self.watches.get().filter(|_| !cancel.is_cancelled()) else { return };
         watches.headers.follow(self.compiler.headers(), started);
         if entries.is_empty() {

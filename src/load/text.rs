@@ -44,7 +44,8 @@ pub fn read(bytes: impl Read, reading: &mut Reading) -> io::Result<()> {
 
 fn fingerprint(Kernel { info, code }: &Kernel) -> u128 {
     let mut hasher = Xxh3Default::new();
-    (info, &code.caveats).hash(&mut hasher);
+    (info, &code.caveats, code.profile.as_ref().map(|profile| (profile.total.samples, profile.total.executed)))
+        .hash(&mut hasher);
     let mut last_location = None;
     for instruction in &code.instructions {
         let place = u64::from(instruction.address) << 1 | u64::from(instruction.spill_tag);

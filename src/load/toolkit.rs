@@ -18,6 +18,14 @@ const USUAL_FOLDERS: [&str; 5] = [
 /// Inside a folder of Python packages.
 const PACKAGE_FOLDERS: [&str; 3] = ["nvidia/*/bin", "triton/backends/nvidia/bin", "triton/third_party/cuda/bin"];
 
+/// The program that an environment variable names, or else the first one found.
+pub fn chosen(program: &str, variable: &str) -> Option<PathBuf> {
+    env::var_os(variable)
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
+        .or_else(|| find(program).into_iter().next())
+}
+
 /// Every copy of a program, the most deliberately chosen first.
 pub fn find(program: &str) -> Vec<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);

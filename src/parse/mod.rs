@@ -6,6 +6,7 @@
 mod bare;
 mod draft;
 mod lines;
+mod measures;
 mod ncu;
 mod paste;
 mod reader;
@@ -18,6 +19,9 @@ mod tests;
 use crate::sass::Kernel;
 use lines::{Line, MAX_LINE_BYTES};
 use std::io::{self, BufRead, Read};
+
+/// How the name starts of a kernel that its listing does not name.
+pub const UNNAMED: &str = "excerpt";
 
 #[derive(Debug, Default)]
 pub struct Parsed {

@@ -4,6 +4,7 @@
 
 use super::bare;
 use csv::{Position, ReaderBuilder, StringRecord};
+use std::collections::HashMap;
 use std::io::{Cursor, SeekFrom};
 
 /// Follows the headings of an export.
@@ -16,6 +17,9 @@ pub struct Table {
     kernel: String,
     file: String,
     source_line: Option<u32>,
+    /// How many tables each kernel has had for each file. A launch has one per file.
+    tables: HashMap<(String, String), u32>,
+    launch: u32,
 }
 
 /// One instruction. In the `cuda,sass` layout rows come in source order, and one can come twice.
@@ -26,6 +30,8 @@ pub struct Row<'a> {
     pub address: u64,
     /// The file and line that it is listed under.
     pub source: Option<(&'a str, u32)>,
+    /// Counted from 1 for each kernel name.
+    pub launch: u32,
     header: &'a StringRecord,
     record: &'a StringRecord,
 }
@@ -34,6 +40,11 @@ impl<'a> Row<'a> {
     /// The cell under a heading, such as `# Samples`. Of the two `Source` columns, this gives the SASS.
     pub fn column(&self, heading: &str) -> Option<&'a str> {
         cell(self.header, self.record, heading)
+    }
+
+    /// Each heading with its cell.
+    pub fn columns(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.header.iter().zip(self.record.iter().map(str::trim))
     }
 }
 
@@ -59,6 +70,9 @@ impl Table {
             _ if ["Address", "Source"].iter().all(|heading| record.iter().any(|cell| cell == *heading)) => {
                 self.header = record.clone();
                 self.source_line = None;
+                let tables = self.tables.entry((self.kernel.clone(), self.file.clone())).or_default();
+                *tables += 1;
+                self.launch = *tables;
             }
             _ => return self.read_row(),
         }
@@ -78,6 +92,7 @@ impl Table {
                 kernel: &self.kernel,
                 address,
                 source: self.source_line.map(|line| (self.file.as_str(), line)),
+                launch: self.launch,
                 header: &self.header,
                 record: &self.record,
             }),

@@ -30,6 +30,9 @@ struct Instruction<'a> {
     nvdisasm_live: Option<u8>,
     file: Option<&'a str>,
     line: Option<u32>,
+    samples: Option<u64>,
+    executed: Option<u64>,
+    stall: Option<&'a str>,
 }
 
 /// Serialised as a list of names.
@@ -55,6 +58,7 @@ impl<'a> Instruction<'a> {
     fn of(analysis: &'a Analysis, at: usize) -> Self {
         let (row, instruction, location) =
             (&analysis.rows[at], analysis.instruction(at), analysis.kernel.code.location(at));
+        let measured = analysis.kernel.code.profile.as_deref().and_then(|profile| Some((profile, profile.at(at)?)));
         let targets = if row.flow == Flow::Return { Vec::new() } else { analysis.targets(at) };
         Self {
             address: instruction.address,
@@ -74,6 +78,9 @@ impl<'a> Instruction<'a> {
             nvdisasm_live: instruction.nvdisasm_live,
             file: location.map(|location| &*location.file),
             line: location.map(|location| location.line),
+            samples: measured.and_then(|(_, measure)| measure.samples),
+            executed: measured.and_then(|(_, measure)| measure.executed),
+            stall: measured.and_then(|(profile, measure)| Some(profile.stalls(measure).first()?.0)),
         }
     }
 }

@@ -25,6 +25,7 @@ pub fn explanation_text(summary: &Summary, explainer: &Explainer<'_>, row: usize
             Topic::Spills if insight.stories.is_empty() => continue,
             Topic::Loops if insight.loops.is_empty() => continue,
             Topic::Calls if insight.callees.is_empty() => continue,
+            Topic::Profile if analysis.kernel.code.profile.is_none() => continue,
             Topic::Live => {
                 let line = SourceLine::of(analysis, row).map_or_else(String::new, |line| format!(" ({line})"));
                 format!("Live at {:#x}{line}: {} registers", analysis.instruction(row).address, analysis.rows[row].live)
@@ -113,6 +114,8 @@ struct Story {
     store_bytes: u32,
     load_bytes: u32,
     loop_depth: u8,
+    samples: Option<u64>,
+    executed: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -133,6 +136,8 @@ struct Loop {
     global_loads: u32,
     operands: u32,
     reused_operands: u32,
+    samples: Option<u64>,
+    executed: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -147,6 +152,7 @@ struct Call {
 impl Explanation {
     pub fn of(summary: Summary, explainer: &Explainer<'_>, row: usize) -> Self {
         let (analysis, insight) = (explainer.analysis, explainer.insight);
+        let measured = analysis.kernel.code.profile.as_ref();
         let address = |row: usize| analysis.instruction(row).address;
         let addresses = |rows: &[usize]| rows.iter().map(|&row| address(row)).collect();
         let place = |row: Option<usize>| {
@@ -192,6 +198,8 @@ impl Explanation {
             store_bytes: story.store_bytes,
             load_bytes: story.load_bytes,
             loop_depth: story.loop_depth,
+            samples: measured.and_then(|profile| profile.sum(story.rows()).samples),
+            executed: measured.and_then(|profile| profile.sum(story.rows()).executed),
         });
         let loops = analysis.loops.iter().zip(&insight.loops).map(|(shape, profile)| Loop {
             latch: place(Some(shape.latch)),
@@ -209,6 +217,8 @@ impl Explanation {
             global_loads: profile.global_loads,
             operands: profile.operands,
             reused_operands: profile.reused_operands,
+            samples: profile.measured.as_ref().and_then(|measure| measure.samples),
+            executed: profile.measured.as_ref().and_then(|measure| measure.executed),
         });
         let calls = insight.callees.iter().map(|callee| Call {
             name: callee.name.clone(),

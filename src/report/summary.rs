@@ -2,6 +2,7 @@
 
 use super::table::{Kind, Table, cell, known};
 use crate::analysis::{Analysis, Launch, Occupancy};
+use crate::listing::measured::percent;
 use crate::listing::{Role, Span};
 use crate::load::Entry;
 use crate::sass::shorten;
@@ -59,6 +60,17 @@ pub struct Summary {
     pub saves: Saves,
     pub occupancy: Option<Residency>,
     pub approximate: Vec<String>,
+    pub profile: Option<Measured>,
+}
+
+/// Totals over all launches.
+#[derive(Clone, Serialize)]
+pub struct Measured {
+    pub launches: u32,
+    pub samples: Option<u64>,
+    pub executed: Option<u64>,
+    pub spill_samples: Option<u64>,
+    pub spill_executed: Option<u64>,
 }
 
 #[derive(Clone, Serialize)]
@@ -132,6 +144,16 @@ impl Summary {
                 exact: !occupancy.is_upper_bound,
             }),
             approximate: analysis.approximate.clone(),
+            profile: analysis.kernel.code.profile.as_ref().map(|profile| {
+                let spills = profile.sum(analysis.spill_rows());
+                Measured {
+                    launches: profile.launches,
+                    samples: profile.total.samples,
+                    executed: profile.total.executed,
+                    spill_samples: spills.samples,
+                    spill_executed: spills.executed,
+                }
+            }),
         }
     }
 
@@ -221,6 +243,19 @@ pub fn summary_table(kernels: &[Summary]) -> Table {
     });
     column("saves B", Kind::Number, |kernel| {
         cell(&bytes(kernel.saves.store_bytes, kernel.saves.load_bytes), Role::Local)
+    });
+    column("samples", Kind::Number, |kernel| {
+        cell(
+            &kernel.profile.as_ref().and_then(|own| own.samples).map(|samples| samples.to_string()).unwrap_or_default(),
+            Role::Plain,
+        )
+    });
+    column("spill instrs", Kind::Number, |kernel| {
+        let share = kernel
+            .profile
+            .as_ref()
+            .and_then(|own| Some(100.0 * own.spill_executed? as f64 / own.executed?.max(1) as f64));
+        cell(&share.map(percent).unwrap_or_default(), Role::Spill)
     });
     column("blocks/SM", Kind::Number, Summary::blocks_cell);
     column("occ", Kind::Number, |kernel| known(kernel.occupancy.as_ref().map(|own| format!("{:.0}%", own.percent))));

@@ -86,6 +86,9 @@ pub struct Code {
     /// The PTX that `-lineinfo` embeds, one entry per line.
     pub ptx: Option<Arc<[Box<str>]>>,
     pub variables: Variables,
+    pub profile: Option<Arc<super::Profile>>,
+    /// A profile fitted an earlier build of it.
+    pub has_stale_profile: bool,
     /// Why the input is less than the whole truth: an excerpt, unreadable lines, guessed addresses.
     pub caveats: Vec<String>,
 }

@@ -6,6 +6,7 @@ mod flow;
 mod instruction;
 mod kernel;
 mod names;
+mod profile;
 mod register;
 mod variables;
 
@@ -15,5 +16,6 @@ pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
 pub use kernel::{Code, Kernel, KernelInfo, Label, LineTable, Location, LocationId, Parameter, Version};
 pub use names::{demangle, shorten};
+pub use profile::{Measure, Profile, stall_meaning};
 pub use register::{Reg, RegFile, RegSet};
 pub use variables::{Holding, Variables};

@@ -85,6 +85,11 @@ pub fn describe_peak(view: &KernelView, peak: Peak, bar_width: usize) -> Spans<'
         span(format!("{length:5} {:6}", if length == 1 { "row" } else { "rows" }), Role::Faint),
         depth,
     ];
+    let profile = view.analysis().kernel.code.profile.as_ref();
+    let share = profile.and_then(|profile| profile.shares(&profile.sum(peak.row..=peak.last_row))[0]);
+    spans.extend(
+        share.map(|share| span(format!("  {} of samples", crate::listing::measured::percent(share)), Role::Strong)),
+    );
     spans.extend(location(view, peak.row));
     spans
 }

@@ -199,8 +199,7 @@ impl<'a> Job<'a> {
 
 fn find(program: &str, source: &Path) -> Result<PathBuf, Problem> {
     let variable = format!("SASSCOPE_{}", program.to_uppercase());
-    let named = std::env::var_os(&variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-    named.or_else(|| toolkit::find(program).into_iter().next()).ok_or_else(|| {
+    toolkit::chosen(program, &variable).ok_or_else(|| {
         let remedy =
             format!("Install the CUDA toolkit or `pip install nvidia-cuda-nvcc`, or name one with {variable}.");
         Problem::new(source, format!("compiling it needs {program}, and none was found"), remedy)

@@ -2,6 +2,7 @@
 
 use super::{Lead, Reader};
 use crate::parse::draft::{Addresses, Draft};
+use crate::parse::measures::Measures;
 use crate::parse::paste::DebuggerLine;
 use crate::parse::{bare, ncu, printable};
 use std::collections::{BTreeMap, HashMap};
@@ -13,7 +14,7 @@ const MAX_PROFILE_GAP: u64 = 1 << 20;
 /// Nsight Compute's rows, held until they can be put in order of address.
 #[derive(Default)]
 pub struct Profile {
-    kernels: Vec<(String, BTreeMap<u64, ProfiledRow>)>,
+    kernels: Vec<(String, BTreeMap<u64, ProfiledRow>, Measures)>,
     by_name: HashMap<String, usize>,
 }
 
@@ -26,9 +27,10 @@ struct ProfiledRow {
 impl Profile {
     pub fn insert(&mut self, line_number: usize, row: &ncu::Row<'_>) {
         let index = *self.by_name.entry(row.kernel.to_owned()).or_insert_with(|| {
-            self.kernels.push((row.kernel.to_owned(), BTreeMap::new()));
+            self.kernels.push((row.kernel.to_owned(), BTreeMap::new(), Measures::default()));
             self.kernels.len() - 1
         });
+        self.kernels[index].2.insert(row);
         // A row repeats for each launch, and under the line that it was inlined into, which
         // comes later in a file than the function that it calls.
         self.kernels[index].1.entry(row.address).or_insert_with(|| ProfiledRow {
@@ -72,21 +74,26 @@ impl Reader {
     }
 
     pub(super) fn read_profile(&mut self) {
-        for (name, rows) in take(&mut self.profile).kernels {
-            let mut previous = None;
-            for (address, row) in rows {
-                if previous.replace(address).is_none_or(|previous| address - previous > MAX_PROFILE_GAP) {
-                    self.begin(Draft::named(&name));
-                    self.function_start = Some(address);
+        for (name, rows, measures) in take(&mut self.profile).kernels {
+            let rows = Vec::from_iter(rows);
+            for rows in rows.chunk_by(|(a, _), (b, _)| b - a <= MAX_PROFILE_GAP) {
+                self.begin(Draft::named(&name));
+                let (start, before) = (rows[0].0, self.parsed.kernels.len());
+                self.function_start = Some(start);
+                for (address, row) in rows {
+                    match &row.source {
+                        Some((file, line)) => self.draft.position.move_to(file, *line),
+                        None => self.draft.position.forget(),
+                    }
+                    self.line_number = row.line_number;
+                    self.instruction(Lead::Absolute(*address), &row.code);
                 }
-                match &row.source {
-                    Some((file, line)) => self.draft.position.move_to(file, *line),
-                    None => self.draft.position.forget(),
+                self.end_kernel();
+                if let [kernel] = &mut self.parsed.kernels[before..] {
+                    let addresses = kernel.code.instructions.iter().map(|own| start.saturating_add(own.address.into()));
+                    kernel.code.profile = measures.profile(&Vec::from_iter(addresses)).map(Into::into);
                 }
-                self.line_number = row.line_number;
-                self.instruction(Lead::Absolute(address), &row.code);
             }
         }
-        self.end_kernel();
     }
 }

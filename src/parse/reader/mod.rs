@@ -7,7 +7,7 @@ use super::draft::{Addresses, Draft};
 use super::paste::{self, DebuggerLine};
 use super::resources::Resources;
 use super::statement::{self, Statement};
-use super::{Diagnostic, Parsed, bare, ncu, printable};
+use super::{Diagnostic, Parsed, UNNAMED, bare, ncu, printable};
 use crate::sass::Arch;
 use std::mem::take;
 
@@ -210,7 +210,7 @@ impl Reader {
         if kernel.info.name.is_empty() {
             self.excerpts += 1;
             kernel.info.name =
-                if self.excerpts == 1 { "excerpt".to_owned() } else { format!("excerpt {}", self.excerpts) };
+                if self.excerpts == 1 { UNNAMED.to_owned() } else { format!("{UNNAMED} {}", self.excerpts) };
         }
         self.parsed.kernels.push(kernel);
     }

@@ -148,7 +148,7 @@ fn a_debug_build_names_the_traced_variable() {
 fn a_large_kernels_notes_come_from_a_job_and_a_late_one_is_ignored() {
     let instructions = [vec!["FMUL R4, R4, R4"; 10_001], vec!["EXIT"]].concat();
     let (mut explorer, _path) = explore(&cuobjdump("k", &instructions), false);
-    explorer.press_only("e [ [");
+    explorer.press_only("e [ [ [");
     explorer.shows("[Calls]").shows("Analysing").run_job(0);
     explorer.shows("Analysing").finish_jobs();
     explorer.lacks("Analysing").press("e").shows("[Findings]").lacks("Analysing");

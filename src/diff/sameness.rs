@@ -1,0 +1,84 @@
+//! Whether a profile was taken of this very code.
+//!
+//! The profiler prints code as loaded, with its own disassembler. So symbols have become addresses
+//! and some operands are spelled otherwise, but opcodes, registers and constants must agree.
+
+use crate::sass::{Class, Code, Instruction, Reg, RegFile, class};
+
+/// The first address at which they differ. The padding at the end is not compared.
+pub fn first_difference(built: &Code, profiled: &Code) -> Option<u32> {
+    let (built, profiled) = (unpadded(built), unpadded(profiled));
+    let differing = built.iter().zip(profiled).find(|(a, b)| !is_same(a, b)).map(|(a, _)| a);
+    differing.or(built.get(profiled.len())).or(profiled.get(built.len())).map(|instruction| instruction.address)
+}
+
+fn unpadded(code: &Code) -> &[Instruction] {
+    let is_padding =
+        |own: &Instruction| &*own.text == "NOP" || (own.text.starts_with("BRA") && *own.targets == [own.address]);
+    &code.instructions[..code.instructions.iter().rposition(|own| !is_padding(own)).map_or(0, |last| last + 1)]
+}
+
+fn is_same(built: &Instruction, profiled: &Instruction) -> bool {
+    let opcode = built.syntax().opcode;
+    let (ours, theirs) = (Words::of(built), Words::of(profiled));
+    // A relocation is zero, or a symbol, until the code is loaded.
+    let is_relocated =
+        built.text.contains(['`', '(']) || built.text.contains("c[0x4]") || ours.numbers.last() == Some(&0.0);
+    let has_plain_numbers =
+        !is_relocated && !matches!(class(opcode), Some(Class::Control | Class::Sync | Class::Predicate) | None);
+    built.address == profiled.address
+        && opcode == profiled.syntax().opcode
+        && ours.registers == theirs.registers
+        && (!has_plain_numbers || opcode == "LEPC" || ours.numbers == theirs.numbers)
+}
+
+#[derive(Default)]
+struct Words {
+    /// Uniform registers are left out: releases differ in whether they print a descriptor.
+    registers: Vec<Reg>,
+    numbers: Vec<f64>,
+}
+
+impl Words {
+    fn of(instruction: &Instruction) -> Self {
+        let syntax = instruction.syntax();
+        let mut words = Self { registers: Vec::from_iter(syntax.guard.and_then(|guard| guard.reg)), ..Self::default() };
+        let operands = syntax.operand_text.split('`').next().unwrap_or_default();
+        for word in operands.split([' ', ',', '[', ']', '|', '!', '~', '+']) {
+            let bare = word.trim_start_matches('-');
+            words.registers.extend(bare.split('.').next().and_then(Reg::parse).filter(|reg| reg.file() != RegFile::UR));
+            let hexadecimal =
+                bare.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok()).map(f64::from);
+            words.numbers.extend(hexadecimal.or(word.parse().ok().filter(|number: &f64| number.is_finite())));
+        }
+        words
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::analysis::testing::assemble;
+
+    fn difference(built: &str, profiled: &str) -> Option<u32> {
+        super::first_difference(&assemble(built).code, &assemble(profiled).code)
+    }
+
+    #[test]
+    fn loading_and_spelling_are_no_difference() {
+        let built = "MOV R20, 32@lo(f); UMOV UR4, 0x0; LDG.E R2, [R2.64+0x8]; FMUL R2, R2.reuse, 0.5; RET.REL.NODEC R20 `(k); BRA 0x50; NOP";
+        let profiled = "MOV R20, 0x7ac0; UMOV UR4, 0x400; LDG.E R2, desc[UR4][R2.64+0x8]; FMUL R2, R2, 0.50; RET.REL.NODEC R20, 0x0";
+        assert_eq!(difference(built, profiled), None);
+    }
+
+    #[test]
+    fn a_register_a_constant_or_the_length_is() {
+        for other in ["NOP; FMUL R2, R3, 0.5; EXIT", "NOP; FMUL R2, R2, 2; EXIT", "NOP; FADD R2, R2, 0.5; EXIT", "NOP"]
+        {
+            assert_eq!(
+                difference("NOP; FMUL R2, R2, 0.5; EXIT", other),
+                Some(if other == "NOP" { 0 } else { 0x10 }),
+                "{other}"
+            );
+        }
+    }
+}

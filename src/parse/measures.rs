@@ -1,0 +1,119 @@
+//! The measurements in Nsight Compute's rows, gathered by launch.
+
+use super::{ncu, printable};
+use crate::sass::{Measure, Profile};
+use std::collections::BTreeMap;
+
+/// Headings for the sample count, in order of preference: they changed between releases.
+const SAMPLES: [&str; 4] =
+    ["# Samples", "Warp Stall Sampling (All Samples)", "Warp Stall Sampling (All Cycles)", "Sampling Data (All)"];
+
+/// Those of one kernel name.
+#[derive(Default)]
+pub struct Measures {
+    reasons: Vec<String>,
+    /// For each launch, by absolute address.
+    launches: BTreeMap<u32, BTreeMap<u64, Measure>>,
+}
+
+impl Measures {
+    /// An inlined instruction is listed under each line of its chain, and counts once.
+    pub fn insert(&mut self, row: &ncu::Row<'_>) {
+        let mut stalls = vec![0; self.reasons.len()];
+        for (heading, cell) in row.columns() {
+            let Some(reason) = heading.strip_prefix("stall_").filter(|reason| !reason.contains(['(', ' '])) else {
+                continue;
+            };
+            let at = self.reasons.iter().position(|known| known == reason).unwrap_or_else(|| {
+                self.reasons.push(printable(reason));
+                stalls.push(0);
+                self.reasons.len() - 1
+            });
+            stalls[at] = count(cell).unwrap_or(0);
+        }
+        let samples = SAMPLES.iter().find_map(|heading| row.column(heading)).and_then(count);
+        let measure = Measure { samples, executed: row.column("Instructions Executed").and_then(count), stalls };
+        self.launches.entry(row.launch).or_default().entry(row.address).or_insert(measure);
+    }
+
+    /// For the instructions at these absolute addresses. `None` if nothing was measured.
+    pub fn profile(&self, addresses: &[u64]) -> Option<Profile> {
+        let of_kernel = |launch: &BTreeMap<u64, Measure>| {
+            Vec::from_iter(addresses.iter().map(|address| launch.get(address).cloned()))
+        };
+        let mut launches: Vec<_> =
+            self.launches.values().map(of_kernel).filter(|rows| rows.iter().any(Option::is_some)).collect();
+        // Some releases of ncu print every launch twice. Real launches never sample alike.
+        launches.dedup();
+        // A total over part of the rows would be a wrong number, so one unreadable cell voids its column.
+        let is_whole = |figure: fn(&Measure) -> Option<u64>| {
+            launches.iter().flatten().flatten().all(|measure| figure(measure).is_some())
+        };
+        let (has_samples, has_executed) = (is_whole(|measure| measure.samples), is_whole(|measure| measure.executed));
+        let rows = (0..addresses.len()).map(|row| {
+            let mut sum = Measure::default();
+            launches.iter().filter_map(|launch| launch[row].as_ref()).for_each(|measure| sum += measure);
+            Measure {
+                samples: sum.samples.filter(|_| has_samples),
+                executed: sum.executed.filter(|_| has_executed),
+                ..sum
+            }
+        });
+        (has_samples || has_executed).then(|| Profile::new(rows.collect(), self.reasons.clone(), launches.len() as u32))
+    }
+}
+
+/// A whole number, with any locale's marks between its thousands. Nsight Compute writes `-` for none.
+fn count(cell: &str) -> Option<u64> {
+    let mut groups = cell.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']);
+    let first = if cell == "-" { Some(0) } else { groups.next()?.parse::<u64>().ok() };
+    groups.filter(|_| cell != "-").try_fold(first?, |number, group| {
+        number.checked_mul(1000)?.checked_add(group.parse().ok().filter(|_| group.len() == 3)?)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::sass::Profile;
+
+    fn profile(text: &str) -> Option<Profile> {
+        crate::parse::parse(text.as_bytes()).unwrap().kernels.remove(0).code.profile.map(|profile| (*profile).clone())
+    }
+
+    fn launch(samples: &str) -> String {
+        format!(
+            "\"Kernel Name\",\"k\"\nAddress,Source,# Samples,Instructions Executed,stall_lg,stall_wait,stall_lg (Not Issued)\n\
+             0x7f0000000000,\"MOV R4, RZ\",\"{samples}\",8,1,2,50\n0x7f0000000010,EXIT,-,8,0,0,0\n"
+        )
+    }
+
+    #[test]
+    fn launches_add_up_but_one_printed_twice_counts_once() {
+        let twice =
+            profile(&["program output, first\n".to_owned(), launch("3"), launch("3"), launch("1,004")].concat())
+                .unwrap();
+        assert_eq!((twice.launches, twice.total.samples, twice.total.executed), (2, Some(1007), Some(32)));
+        assert_eq!(twice.stalls(&twice.total), [("wait", 4), ("lg", 2)]);
+    }
+
+    #[test]
+    fn a_missing_or_unreadable_column_is_unknown() {
+        assert_eq!(
+            profile(&launch("2.8E+09")).map(|own| (own.total.samples, own.total.executed)),
+            Some((None, Some(16)))
+        );
+        assert_eq!(profile("Address,Source\n0x7f0000000000,\"MOV R4, RZ\"\n0x7f0000000010,EXIT\n"), None);
+    }
+
+    #[test]
+    fn an_instruction_under_several_lines_and_files_counts_once() {
+        let file = |name: &str| {
+            format!(
+                "File Path,{name}\nFunction Name,k\nLine No,Source,Address,Source,# Samples\n3,f();,-,-,5\n\
+                 ,,0x7f0000000000,\"MOV R4, RZ\",5\n4,g();,-,-,6\n,,0x7f0000000000,\"MOV R4, RZ\",5\n,,0x7f0000000010,EXIT,1\n"
+            )
+        };
+        let once = profile(&(file("a.cuh") + &file("b.cu"))).unwrap();
+        assert_eq!((once.launches, once.total.samples), (1, Some(6)));
+    }
+}
