@@ -1,7 +1,8 @@
 //! Natural loops, from dominators. A backward branch alone is no loop: the compiler moves rare
 //! paths to the end of a kernel, and they jump back.
 
-use super::graph::{Graph, postorder};
+use super::dominators::Dominators;
+use super::graph::Graph;
 use super::{Function, Row};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,59 +57,4 @@ pub fn find(graph: &Graph, functions: &[Function], rows: &mut [Row]) -> Vec<Loop
         }
     }
     loops
-}
-
-struct Dominators {
-    /// The reachable blocks, each before those that dominate it.
-    order: Vec<usize>,
-    /// Each block's place in `order`, and how many blocks it dominates. Those stand just before it.
-    spans: Vec<(usize, usize)>,
-}
-
-impl Dominators {
-    /// Cooper, Harvey and Kennedy's method, under one extra root above all the entries.
-    fn of(graph: &Graph, functions: &[Function], rows: &[Row]) -> Self {
-        let root = graph.blocks.len();
-        let reachable = (0..root).filter(|&block| rows[graph.blocks[block].rows.start].reachable);
-        let entries: Vec<usize> = functions.iter().map(|function| graph.block_of(function.entry)).collect();
-        let roots = entries.iter().copied().chain(reachable);
-        let order = postorder(root, roots, |block| graph.blocks[block].successors.iter().copied());
-        let mut rank = vec![usize::MAX; root + 1];
-        order.iter().enumerate().for_each(|(at, &block)| rank[block] = at);
-
-        let mut parents: Vec<Option<usize>> = vec![None; root];
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &block in order.iter().rev() {
-                let meet = |mut a: usize, mut b: usize| {
-                    while a != b {
-                        let lower = if rank[a] < rank[b] { &mut a } else { &mut b };
-                        *lower = parents[*lower].unwrap_or(root);
-                    }
-                    a
-                };
-                // A block that nothing earlier leads to starts a walk of its own.
-                let incoming = &graph.blocks[block].predecessors;
-                let is_entry =
-                    entries.binary_search(&block).is_ok() || incoming.iter().all(|&from| rank[from] <= rank[block]);
-                let known = incoming.iter().copied().filter(|&from| parents[from].is_some());
-                let parent = if is_entry { Some(root) } else { known.reduce(meet) };
-                changed |= std::mem::replace(&mut parents[block], parent) != parent;
-            }
-        }
-
-        let mut children: Vec<Vec<usize>> = vec![Vec::new(); root + 1];
-        order.iter().for_each(|&block| children[parents[block].unwrap_or(root)].push(block));
-        let order = postorder(root, children[root].iter().copied(), |block| children[block].iter().copied());
-        let mut spans = vec![(0, 0); root];
-        for (at, &block) in order.iter().enumerate() {
-            spans[block] = (at, 1 + children[block].iter().map(|&child| spans[child].1).sum::<usize>());
-        }
-        Self { order, spans }
-    }
-
-    fn dominates(&self, above: usize, below: usize) -> bool {
-        let ((place, size), (other, _)) = (self.spans[above], self.spans[below]);
-        other <= place && place - other < size
-    }
 }

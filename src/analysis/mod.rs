@@ -5,6 +5,7 @@
 mod budgets;
 mod caveats;
 mod control;
+mod dominators;
 mod graph;
 mod liveness;
 mod loops;

@@ -5,7 +5,7 @@ use super::summary::{Summary, notes};
 use super::table::{cell, known};
 use crate::analysis::{AccessKind, Analysis};
 use crate::listing::{Emphasis, Filter, Listing, Role, Span, Wishes};
-use crate::sass::{Flow, RegSet};
+use crate::sass::{Flow, Reg, RegSet};
 use serde::{Serialize, Serializer};
 
 #[derive(Serialize)]
@@ -41,7 +41,7 @@ pub struct Registers(pub RegSet);
 
 impl Serialize for Registers {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().map(|reg| reg.to_string()))
+        serializer.collect_seq(self.0.iter().map(Reg::name))
     }
 }
 

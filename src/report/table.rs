@@ -3,6 +3,7 @@
 use super::{Page, markdown};
 use crate::listing::{Role, Span, safe};
 use crate::sass::shorten;
+use rayon::prelude::*;
 use std::io::{self, Write};
 
 const GAP: usize = 2;
@@ -80,7 +81,7 @@ impl Table {
             self.columns.iter().filter(|column| column.kind != Kind::Name).map(|column| width(column) + GAP).sum();
         let room = page.width.map_or(NAME_IN_A_PIPE, |total| total.saturating_sub(others).max(MIN_NAME));
         for column in self.columns.iter_mut().filter(|column| column.kind == Kind::Name) {
-            column.cells.iter_mut().for_each(|name| name.text = shorten(&name.text, room).into());
+            column.cells.par_iter_mut().for_each(|name| name.text = shorten(&name.text, room).into());
         }
         let widths: Vec<usize> = self.columns.iter().map(width).collect();
 

@@ -48,15 +48,19 @@ fn without_parameters(name: &str) -> &str {
 
 /// Replaces template arguments nested deeper than `keep` with an ellipsis.
 fn collapse_templates(name: &str, keep: usize) -> String {
-    let (mut short, mut depth) = (String::new(), 0_usize);
-    for letter in name.chars() {
-        depth = depth.saturating_sub(usize::from(letter == '>'));
-        if depth <= keep {
-            short.push(letter);
-            short.extend((letter == '<' && depth == keep).then_some('…'));
+    let (mut short, mut depth, mut from) = (String::with_capacity(name.len()), 0_usize, 0);
+    for at in memchr::memchr2_iter(b'<', b'>', name.as_bytes()) {
+        if name.as_bytes()[at] == b'<' {
+            if depth == keep {
+                short.extend([&name[from..=at], "…"]);
+            }
+            depth += 1;
+        } else if depth > 0 {
+            depth -= 1;
+            from = if depth == keep { at } else { from };
         }
-        depth += usize::from(letter == '<');
     }
+    short.extend((depth <= keep).then(|| &name[from..]));
     short
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Range, Sub, SubAssign};
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum RegFile {
@@ -91,6 +92,14 @@ impl Reg {
         (self.0 - self.file().bits().start) as u32
     }
 
+    /// From a table, as a listing in JSON names dozens of registers on every row.
+    pub fn name(self) -> &'static str {
+        static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
+            (0..Reg::COUNT as u16).map(Reg).map(|reg| format!("{}{}", reg.file().prefix(), reg.number())).collect()
+        });
+        &NAMES[self.index()]
+    }
+
     /// A dense number across all files, for use as an array index.
     pub const fn index(self) -> usize {
         self.0 as usize
@@ -99,7 +108,7 @@ impl Reg {
 
 impl fmt::Display for Reg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.file().prefix(), self.number())
+        f.write_str(self.name())
     }
 }
 
@@ -150,13 +159,14 @@ impl RegSet {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Reg> {
-        let (mut words, mut at) = (self.0, 0);
+        let (mut word, mut at) = (self.0[0], 0);
         std::iter::from_fn(move || {
-            while *words.get(at)? == 0 {
+            while word == 0 {
+                word = *self.0.get(at + 1)?;
                 at += 1;
             }
-            let bit = words[at].trailing_zeros() as usize;
-            words[at] &= words[at] - 1;
+            let bit = word.trailing_zeros() as usize;
+            word &= word - 1;
             Some(Reg((at * 64 + bit) as u16))
         })
     }

@@ -93,8 +93,14 @@ impl Needs {
     }
 
     fn restrict(&mut self, regs: RegSet, more: Terms) {
+        let regs = regs & self.live;
+        if more == NEVER {
+            regs.iter().for_each(|reg| self.terms[reg.index()] = NEVER);
+            self.live -= regs;
+            return;
+        }
         let mut dead = RegSet::EMPTY;
-        for reg in (regs & self.live).iter() {
+        for reg in regs.iter() {
             let terms = &mut self.terms[reg.index()];
             *terms |= more;
             if *terms & (*terms >> 16) != 0 {
