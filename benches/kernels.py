@@ -70,11 +70,12 @@ def loops(size: int) -> Iterator[str]:
 
 
 def spills(size: int) -> Iterator[str]:
-    """Each in a slot of its own, all in one loop."""
-    yield ".L_x_0:"
-    for index in range(size // 8):
-        yield from [*spill(index, index), *arithmetic(index, 4)]
-    yield from [test(0), "@P0 BRA `(.L_x_0)", *finish()]
+    """Each in a slot and a branch of its own, all in one loop."""
+    yield ".L_top:"
+    for index in range(size // 20):
+        yield from [test(index), f"@P{index % 4} BRA `(.L_x_{index})", *spill(index, index), f".L_x_{index}:"]
+        yield from arithmetic(index, 14)
+    yield from [test(0), "@P0 BRA `(.L_top)", *finish()]
 
 
 def mixed(size: int) -> Iterator[str]:

@@ -172,18 +172,14 @@ class Bench:
         listing = kernels.write_listing(self.scratch / "mixed.sass", kernels.mixed, 100_000)
         with Explorer([self.sasscope, listing]) as explorer:
             explorer.wait_until(lambda text: "LDC R1" in text)
-            presses: dict[str, list[float]] = {key: [] for key in KEYS}
-            for _ in range(10 * self.rounds):
-                for key, times in presses.items():
-                    times.append(explorer.press(key))
-            medians = {key: statistics.median(times) for key, times in presses.items()}
-            key = max(medians, key=medians.__getitem__)
-            usual = duration(statistics.median(medians.values()))
-            figures = f"**{duration(medians[key])}** for the slowest key, {key!r}; {usual} for most"
+            explorer.settle()
+            turns = [[explorer.press(key) for key in KEYS] for _ in range(5 * self.rounds)]
+            medians = [statistics.median(times) for times in zip(*turns)]
+            slowest, key = max(zip(medians, KEYS))
+            figures = f"**{duration(slowest)}** for the slowest, {key!r}; median {duration(statistics.median(medians))}"
             figures += f", {explorer.megabytes():.0f} MB"
-            yield Result("A key on a 100,000-instruction kernel, 200x60", figures, "under 4 ms", medians[key] < 0.004)
-            while explorer.next_frame(patience=0.2):
-                pass
+            yield Result("A key on a 100,000-instruction kernel, 200x60", figures, "under 4 ms", slowest < 0.004)
+            explorer.settle()
             before = explorer.cpu_seconds()
             time.sleep(2)
             idle = explorer.cpu_seconds() - before
@@ -199,8 +195,8 @@ class Bench:
                 yield Result(work, f"**{growth:.1f}x**: {describe(large)}", "at most 15x", growth <= 15)
 
 
-# Moving, paging, jumping to each kind of row, following a call and coming back, and filtering.
-KEYS = ["H", "j", "k", " ", "p", "s", "b", "c", "\r", "\x7f", "G", "g", "f"]
+# Moving, paging, jumping to each kind of row, following a call and coming back, and the filter on and off.
+KEYS = ["H", "j", "k", " ", "p", "s", "b", "c", "\r", "\x7f", "G", "g", "f", "f"]
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "cubin": Bench.cubin_rows,

@@ -1,5 +1,6 @@
 """Runs the explorer in a pseudo-terminal, reads its screen and times its frames."""
 
+import contextlib
 import fcntl
 import os
 import re
@@ -74,10 +75,17 @@ class Explorer:
                 raise SystemExit(f"The explorer never reached the expected state. Its screen is:\n{self.text()}")
         return self.drawn
 
+    def settle(self, quiet: float = 0.1) -> None:
+        """Waits until the explorer has drawn nothing and done next to nothing for `quiet` seconds."""
+        while True:
+            before = self.cpu_seconds()
+            if not self.next_frame(quiet) and abs(self.cpu_seconds() - before) < quiet / 20:
+                return
+
     def press(self, key: str) -> float:
         """Returns the seconds until the next frame."""
-        while self.next_frame(patience=0):
-            pass
+        # A frame from background work that the last key started must not pass for this key's.
+        self.settle(quiet=0.01)
         start = time.perf_counter()
         os.write(self.terminal, key.encode())
         if not self.next_frame():
@@ -92,8 +100,11 @@ class Explorer:
 
     def cpu_seconds(self) -> float:
         """Of the threads that are alive now."""
-        threads = Path(f"/proc/{self.child.pid}/task").iterdir()
-        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+        nanoseconds = 0
+        for thread in Path(f"/proc/{self.child.pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                nanoseconds += int((thread / "schedstat").read_text().split()[0])
+        return nanoseconds / 1e9
 
     def megabytes(self) -> float:
         status = Path(f"/proc/{self.child.pid}/status").read_text()

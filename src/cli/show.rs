@@ -4,12 +4,14 @@ use super::args::{DumpArgs, Format, ListArgs, ReportArgs, ReportFormat, SortBy};
 use super::batch::Batch;
 use super::{Outcome, output};
 use crate::listing::{Listing, Wishes};
+use crate::load::Entry;
 use crate::report::{self, Resources, Summary, json};
 use rayon::prelude::*;
 use std::io::Write;
 
 pub fn list(args: &ListArgs) -> anyhow::Result<Outcome> {
     let batch = Batch::index(args.input.request());
+    Entry::demangle_all(&batch.entries);
     let kernels: Vec<Resources> = batch.entries.par_iter().map(|entry| Resources::of(entry)).collect();
     if !kernels.is_empty() {
         let mut out = output::stdout();
@@ -19,7 +21,10 @@ pub fn list(args: &ListArgs) -> anyhow::Result<Outcome> {
         }
         out.flush()?;
     }
-    Ok(batch.outcome())
+    let outcome = batch.outcome();
+    // The program ends here, and freeing a large library's kernels one by one would add a tenth to its time.
+    std::mem::forget((batch, kernels));
+    Ok(outcome)
 }
 
 pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {

@@ -10,6 +10,7 @@ mod lines;
 mod loops;
 mod moves;
 mod origins;
+mod shared_array;
 mod stories;
 #[cfg(test)]
 mod tests;

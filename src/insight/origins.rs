@@ -4,9 +4,9 @@
 //! one in the deeper loop. So an accumulator comes from its FFMA, and not from the zero before the loop.
 
 use super::moves::{Moves, Place, produced};
+use super::shared_array::SharedArray;
 use crate::analysis::Analysis;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 /// A long block keeps its state this often, so that no question replays more rows.
 const CHECKPOINT: usize = 256;
@@ -30,59 +30,59 @@ impl Origin {
     }
 }
 
+/// The origin in every place.
+type State = SharedArray<Origin>;
+
 pub struct Origins {
-    /// The origin in every place, just before the row.
-    before: BTreeMap<usize, Arc<[Origin]>>,
+    /// Just before the row.
+    before: BTreeMap<usize, State>,
 }
 
 impl Origins {
     pub fn of(analysis: &Analysis, moves: &Moves) -> Self {
         let graph = &analysis.graph;
-        let mut at_end: Vec<Option<Arc<[Origin]>>> = vec![None; graph.blocks.len()];
+        let mut at_end: Vec<Option<State>> = vec![None; graph.blocks.len()];
         let mut before = BTreeMap::new();
         graph.solve_forward(|id| {
             let block = &graph.blocks[id];
             // A callee is drawn for one call site, and sees what was there before the call's results.
             let site =
                 block.callers.iter().map(|&from| graph.blocks[from].last()).find(|site| analysis.calls[site].is_drawn);
-            let from_site = site.map(|site| replay(analysis, moves, &before, site).into());
+            let from_site = site.map(|site| replay(analysis, moves, &before, site));
             let incoming = block.predecessors.iter().filter_map(|&from| at_end[from].clone()).chain(from_site);
-            let joined = incoming.reduce(|a, b| a.iter().zip(b.iter()).map(|(a, b)| *a.max(b)).collect());
-            let at_start = joined.unwrap_or_else(|| vec![Origin::default(); moves.places].into());
-            let mut state = at_start.to_vec();
-            before.insert(block.rows.start, at_start);
+            let mut state = incoming.reduce(|a, b| a.larger(&b)).unwrap_or_else(|| State::new(moves.places));
             for (steps, row) in block.rows.clone().enumerate() {
-                if steps > 0 && steps % CHECKPOINT == 0 {
-                    before.insert(row, state.as_slice().into());
+                if steps % CHECKPOINT == 0 {
+                    before.insert(row, state.clone());
                 }
                 step(analysis, moves, row, &mut state);
             }
-            let changed = at_end[id].as_deref() != Some(&state[..]);
-            at_end[id] = Some(state.into());
+            let changed = at_end[id].as_ref() != Some(&state);
+            at_end[id] = Some(state);
             changed
         });
         Self { before }
     }
 
     /// By place, just before `row` runs.
-    pub fn before(&self, analysis: &Analysis, moves: &Moves, row: usize) -> Vec<Origin> {
+    pub fn before(&self, analysis: &Analysis, moves: &Moves, row: usize) -> State {
         replay(analysis, moves, &self.before, row)
     }
 }
 
-fn replay(analysis: &Analysis, moves: &Moves, known: &BTreeMap<usize, Arc<[Origin]>>, row: usize) -> Vec<Origin> {
+fn replay(analysis: &Analysis, moves: &Moves, known: &BTreeMap<usize, State>, row: usize) -> State {
     let Some((&start, state)) = known.range(..=row).next_back().filter(|(start, _)| row - **start <= CHECKPOINT) else {
-        return vec![Origin::default(); moves.places];
+        return State::new(moves.places);
     };
-    let mut state = state.to_vec();
+    let mut state = state.clone();
     (start..row).for_each(|row| step(analysis, moves, row, &mut state));
     state
 }
 
-pub fn step(analysis: &Analysis, moves: &Moves, at: usize, state: &mut [Origin]) {
+pub fn step(analysis: &Analysis, moves: &Moves, at: usize, state: &mut State) {
     let (row, own) = (&analysis.rows[at], Origin::of(analysis, at));
     let may_skip = row.guard.is_some() || row.effects.partial;
-    let set = |state: &mut [Origin], place: Place, origin: Origin| {
+    let set = |state: &mut State, place: Place, origin: Origin| {
         state[place] = if may_skip { origin.max(state[place]) } else { origin };
     };
     let copies = moves.at(at);

@@ -22,7 +22,7 @@ impl<'a> Span<'a> {
 
     /// In terminal cells.
     pub fn width(&self) -> usize {
-        unicode_width::UnicodeWidthStr::width(&*self.text)
+        if is_plain_ascii(&self.text) { self.text.len() } else { unicode_width::UnicodeWidthStr::width(&*self.text) }
     }
 }
 
@@ -122,13 +122,18 @@ impl Role {
     }
 }
 
+/// Nearly all text is. With no early exit, the check vectorises.
+fn is_plain_ascii(text: &str) -> bool {
+    text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'))
+}
+
 /// `text` without the characters that drive a terminal or reorder a line. Tabs and line ends become spaces.
 pub fn safe(text: &str) -> Cow<'_, str> {
     let is_unsafe = |letter: char| {
         letter.is_control()
             || matches!(letter, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    if !text.contains(is_unsafe) {
+    if is_plain_ascii(text) || !text.contains(is_unsafe) {
         return text.into();
     }
     let shown = |letter| match letter {

@@ -4,6 +4,8 @@ use super::Problem;
 use crate::binary::{Image, MAX_CUBIN_BYTES};
 use crate::diff::Identity;
 use crate::sass::{Code, KernelInfo, demangle};
+use rayon::prelude::*;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -25,13 +27,23 @@ pub struct Entry {
     pub fingerprint: u128,
     pub modified: Option<SystemTime>,
     pub(super) source: Source,
-    pub(super) demangled: OnceLock<String>,
+    pub(super) demangled: OnceLock<Arc<str>>,
 }
 
 impl Entry {
     /// Worked out on first use.
     pub fn demangled(&self) -> &str {
-        self.demangled.get_or_init(|| demangle(&self.info.name))
+        self.demangled.get_or_init(|| demangle(&self.info.name).into())
+    }
+
+    /// Works them all out in parallel, and only once for a kernel that is built for many architectures.
+    pub fn demangle_all(entries: &[Arc<Self>]) {
+        let mut by_name = HashMap::<&str, Vec<&Self>>::new();
+        entries.iter().for_each(|entry| by_name.entry(&entry.info.name).or_default().push(entry));
+        by_name.into_par_iter().for_each(|(name, namesakes)| {
+            let demangled = Arc::from(demangle(name));
+            namesakes.iter().for_each(|entry| _ = entry.demangled.set(Arc::clone(&demangled)));
+        });
     }
 
     /// A name copied from a listing matches too, though its brackets mean something else in a regex.
