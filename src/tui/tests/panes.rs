@@ -135,7 +135,7 @@ fn the_mouse_picks_tabs_and_lines() {
 fn a_debug_build_names_the_traced_variable() {
     use crate::sass::{Holding, Reg, Variables};
     let mut explorer = explore(&cuobjdump("k", &["MOV R4, 0x1", "STS [RZ], R4", "EXIT"]), false).0.sized(200, 50);
-    let holding = Holding { reg: Reg::parse("R4").unwrap(), addresses: 0x10..0x20, name: "total".into(), depth: 0 };
+    let holding = Holding { reg: Reg::parse("R4").unwrap(), addresses: 0..0x20, name: "total".into(), depth: 0 };
     let listing = &mut explorer.app.view.as_mut().unwrap().listing;
     let mut analysis = crate::analysis::Analysis::of(listing.analysis.kernel.clone());
     analysis.kernel.code.variables = Variables::new(vec![holding]);
