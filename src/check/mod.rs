@@ -7,7 +7,7 @@ pub use baseline::{Baseline, Earlier};
 pub use budgets::{Budget, Budgets};
 
 use crate::analysis::{Analysis, Launch, Multiprocessor, Occupancy};
-use crate::insight::{Insight, Purpose, SourceLine};
+use crate::insight::{Insight, SourceLine};
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -170,7 +170,7 @@ impl Judge<'_> {
     fn holders(&self) -> Vec<Blame> {
         let groups =
             self.analysis.peaks.first().map(|peak| self.insight().groups(self.analysis, peak.row)).unwrap_or_default();
-        let values = groups.into_iter().filter(|group| group.purpose != Purpose::StackPointer);
+        let values = groups.into_iter().filter(|group| !group.is_stack_pointer());
         blame(values.filter_map(|group| Some((group.line?, group.registers.len()))), "live at the peak")
     }
 

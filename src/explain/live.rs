@@ -1,7 +1,7 @@
 //! What is live at a row, and where it came from.
 
 use super::{Explainer, Notes, counted, series};
-use crate::insight::{Group, Purpose};
+use crate::insight::Group;
 use crate::listing::text::span;
 use crate::listing::{Role, Span};
 
@@ -17,10 +17,10 @@ impl Explainer<'_> {
                 span(format!("{place:column$}  "), Role::Source),
             ];
             spans.extend(self.remarks(group, row));
-            match (group.purpose, group.definition) {
-                (Purpose::StackPointer, _) => spans.push(span("stack pointer", Role::Faint)),
-                (_, Some(made)) => spans.push(span(self.code(made), Role::Plain)),
-                (_, None) => spans.push(span(format!("{}, set before this code", group.registers), Role::Faint)),
+            match group.definition {
+                _ if group.is_stack_pointer() => spans.push(span("stack pointer", Role::Faint)),
+                Some(made) => spans.push(span(self.code(made), Role::Plain)),
+                None => spans.push(span(format!("{}, set before this code", group.registers), Role::Faint)),
             }
             notes.entry(spans, group.definition, Vec::from_iter(next_use));
         });
@@ -40,7 +40,7 @@ impl Explainer<'_> {
 
     fn group_place(&self, group: &Group) -> String {
         match group.definition {
-            _ if group.purpose == Purpose::StackPointer => "R1".to_owned(),
+            _ if group.is_stack_pointer() => "R1".to_owned(),
             Some(made) => self.place(made),
             None => "?".to_owned(),
         }
@@ -48,13 +48,14 @@ impl Explainer<'_> {
 
     fn remarks(&self, group: &Group, row: usize) -> Vec<Span<'static>> {
         let mut remarks = Vec::new();
-        if group.purpose == Purpose::Accumulators {
-            remarks.push(span(if group.registers.len() == 1 { "accumulator  " } else { "accumulators  " }, Role::Good));
-        }
-        match group.idle.len() {
-            0 => {}
-            all if all == group.registers.len() => remarks.push(span("idle in loop  ", Role::Warning)),
-            some => remarks.push(span(format!("{some} idle in loop  "), Role::Warning)),
+        let sums = if group.accumulators.len() == 1 { "accumulator" } else { "accumulators" };
+        for (part, words, role) in [(group.accumulators, sums, Role::Good), (group.idle, "idle in loop", Role::Warning)]
+        {
+            match part.len() {
+                0 => {}
+                all if all == group.registers.len() => remarks.push(span(format!("{words}  "), role)),
+                some => remarks.push(span(format!("{some} {words}  "), role)),
+            }
         }
         let names = self.variables(group, row);
         if !names.is_empty() {

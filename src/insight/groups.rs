@@ -5,7 +5,7 @@ use super::{Insight, origins};
 use crate::analysis::Analysis;
 use crate::sass::{Reg, RegFile, RegSet};
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Group {
@@ -13,7 +13,8 @@ pub struct Group {
     pub line: Option<SourceLine>,
     /// The first instruction that made one of its values. `None` for values from before the listing.
     pub definition: Option<usize>,
-    pub purpose: Purpose,
+    /// Those that hold a running sum.
+    pub accumulators: RegSet,
     /// Those that wait, untouched, through the whole of `idle_loop`. Accumulators are left out:
     /// they wait through an inner loop because the outer one needs them, and cannot be moved.
     pub idle: RegSet,
@@ -21,11 +22,11 @@ pub struct Group {
     pub idle_loop: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Purpose {
-    Values,
-    Accumulators,
-    StackPointer,
+impl Group {
+    /// R1 has a group to itself.
+    pub const fn is_stack_pointer(&self) -> bool {
+        self.registers.contains(Reg::STACK_POINTER)
+    }
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +56,7 @@ impl Insight {
         }
         let mut groups: Vec<Group> =
             by_source.into_iter().map(|(source, values)| self.group(analysis, row, source, &values)).collect();
-        groups.sort_by_key(|group| (Reverse(group.registers.len()), group.purpose == Purpose::StackPointer));
+        groups.sort_by_key(|group| (Reverse(group.registers.len()), group.is_stack_pointer()));
         groups
     }
 
@@ -73,51 +74,10 @@ impl Insight {
         Group {
             registers,
             definition: values.iter().filter_map(|&(_, made)| made).min(),
-            purpose: match source {
-                Source::StackPointer => Purpose::StackPointer,
-                _ if sums == registers => Purpose::Accumulators,
-                _ => Purpose::Values,
-            },
+            accumulators: sums,
             line: if let Source::Line(line) = source { Some(line) } else { None },
             idle: idle_loop.map_or(RegSet::EMPTY, waiting),
             idle_loop,
         }
-    }
-
-    /// For each group, the nearest row after `row` that reads one of its registers.
-    pub fn next_uses(&self, analysis: &Analysis, row: usize, groups: &[Group]) -> Vec<Option<usize>> {
-        let mut uses = vec![None; groups.len()];
-        let mut wanted =
-            groups.iter().fold(RegSet::EMPTY, |all, group| all | group.registers) - Reg::STACK_POINTER.into();
-        let graph = &analysis.graph;
-        let mut seen = vec![RegSet::EMPTY; graph.blocks.len()];
-        let mut queue = VecDeque::from([(graph.block_of(row), row + 1, wanted)]);
-        while let Some((block, first, mut carried)) = queue.pop_front().filter(|_| !wanted.is_empty()) {
-            for at in first..graph.blocks[block].rows.end {
-                carried = carried & wanted & analysis.rows[at].live_in;
-                if carried.is_empty() {
-                    break;
-                }
-                let read = analysis.reads(at) & carried;
-                if !read.is_empty() {
-                    for (group, next) in
-                        groups.iter().zip(&mut uses).filter(|(group, _)| !(group.registers & read).is_empty())
-                    {
-                        *next = Some(at);
-                        wanted -= group.registers;
-                    }
-                }
-            }
-            for &next in &graph.blocks[block].successors {
-                let fresh = carried - seen[next];
-                if !fresh.is_empty() {
-                    seen[next] |= fresh;
-                    queue.push_back((next, graph.blocks[next].rows.start, fresh));
-                }
-            }
-        }
-        // A value that is read here for the last time is used here.
-        let here = |group: &Group| (!(group.registers & analysis.reads(row)).is_empty()).then_some(row);
-        uses.into_iter().zip(groups).map(|(next, group)| next.or_else(|| here(group))).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Source lines: the one to blame for a row, and the pressure on each.
 
 use crate::analysis::Analysis;
-use crate::sass::Location;
+use crate::sass::{Location, LocationId};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -17,6 +17,9 @@ const TOOLKIT_PATHS: [&str; 7] = [
     "/triton/language/",
 ];
 
+/// How many rows back to look for the start of a batch of warpgroup MMAs.
+const MAX_BATCH: usize = 256;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SourceLine {
     pub file: Arc<str>,
@@ -26,14 +29,27 @@ pub struct SourceLine {
 impl SourceLine {
     /// The innermost line behind `row` that is outside CUDA's and Triton's own headers.
     pub fn of(analysis: &Analysis, row: usize) -> Option<Self> {
-        let chain =
-            || analysis.instruction(row).location.into_iter().flat_map(|id| analysis.kernel.code.lines.chain(id));
+        let location = own_location(analysis, row);
+        let chain = || location.into_iter().flat_map(|id| analysis.kernel.code.lines.chain(id));
         let is_toolkits = |location: &Location| {
             let is_header = location.file.contains("include") || location.file.ends_with(".py");
             is_header && TOOLKIT_PATHS.iter().any(|part| location.file.contains(part))
         };
         chain().find(|location| !is_toolkits(location)).or_else(|| chain().last()).map(Self::from)
     }
+}
+
+/// ptxas often records no line for a warpgroup MMA, which then has that of whatever was scheduled before
+/// it. The `WARPGROUP.ARRIVE` that opens its batch is nearer the truth.
+fn own_location(analysis: &Analysis, row: usize) -> Option<LocationId> {
+    let at = |row: usize| analysis.instruction(row);
+    let is_mma = |row: usize| at(row).text.contains("GMMA.");
+    let inherits = |row: usize| row > 0 && at(row).location == at(row - 1).location;
+    if !is_mma(row) {
+        return at(row).location;
+    }
+    let opens = |&row: &usize| at(row).text.contains("WARPGROUP.ARRIVE") || (is_mma(row) && !inherits(row));
+    at((row.saturating_sub(MAX_BATCH)..=row).rev().find(opens).unwrap_or(row)).location
 }
 
 impl From<&Location> for SourceLine {

@@ -14,10 +14,11 @@ mod shared_array;
 mod stories;
 #[cfg(test)]
 mod tests;
+mod uses;
 
 pub use allocation::{Allocation, Region, rows_using_highest, stretches_above};
 pub use calls::Callee;
-pub use groups::{Group, Purpose};
+pub use groups::Group;
 pub use lines::{LinePressure, SourceLine, line_pressure};
 pub use loops::LoopProfile;
 pub use moves::produced;

@@ -40,8 +40,8 @@ fn a_tiled_gemm_has_64_accumulators_whether_or_not_they_spill() {
         assert_eq!(insight.loops.iter().map(|profile| profile.accumulators).max(), Some(64), "{name}");
         let largest = insight.groups(&analysis, analysis.peaks[0].row).remove(0);
         assert_eq!(
-            (largest.line.unwrap().line, largest.purpose, largest.idle_loop),
-            (12, Purpose::Accumulators, None),
+            (largest.line.unwrap().line, largest.accumulators, largest.idle_loop),
+            (12, largest.registers, None),
             "{name}"
         );
     }
@@ -63,6 +63,7 @@ fn a_value_is_followed_through_copies_and_spills() {
     let value = insight.groups(&analysis, 6).remove(0);
     assert_eq!((value.registers, value.definition), (regs("R7"), Some(0)));
     assert_eq!(insight.spill_slots, [0, 0, 0, 1, 0, 0, 0, 0]);
+    assert_eq!(insight.next_uses(&analysis, 0, &insight.groups(&analysis, 0)), [Some(6), None]);
 }
 
 #[test]
@@ -125,4 +126,14 @@ fn a_calling_line_has_the_rows_of_what_it_inlines() {
     let at = |line: u32| lines.iter().find(|(key, _)| key.line == line).unwrap().1;
     assert_eq!(at(31).rows, at(12).rows);
     assert!(at(12).spill_bytes > 0);
+}
+
+#[test]
+fn a_warpgroup_mma_with_no_line_of_its_own_takes_that_of_its_batch() {
+    let mma = "HGMMA.64x8x16.F32 R24, gdesc[UR8], R24";
+    let rows = [(22, "WARPGROUP.ARRIVE"), (15, "NOP"), (15, mma), (23, mma), (14, "NOP"), (14, mma), (24, "EXIT")];
+    let row = |(at, (line, text))| format!("//## File \"k.py\", line {line}\n/*{:04x}*/ {text} ;\n", 16 * at);
+    let text = String::from_iter(rows.into_iter().enumerate().map(row));
+    let analysis = Analysis::of(crate::parse::parse(text.as_bytes()).unwrap().kernels.remove(0));
+    assert_eq!([2, 3, 5].map(|row| SourceLine::of(&analysis, row).unwrap().line), [22, 23, 23]);
 }

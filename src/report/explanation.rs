@@ -5,7 +5,7 @@ use super::dump::{Registers, heading};
 use super::summary::Summary;
 use crate::analysis::AccessKind;
 use crate::explain::{Explainer, Topic};
-use crate::insight::{Allocation, Purpose, SourceLine};
+use crate::insight::{Allocation, SourceLine};
 use crate::listing::Role;
 use crate::listing::text::{span, wrap};
 use serde::Serialize;
@@ -71,7 +71,7 @@ struct Group {
     definition: Place,
     registers: Registers,
     idle: Registers,
-    accumulators: bool,
+    accumulators: Registers,
     variables: Vec<String>,
     next_use: Option<u32>,
 }
@@ -165,10 +165,10 @@ impl Explanation {
         };
         let groups = insight.groups(analysis, row);
         let groups = groups.iter().zip(insight.next_uses(analysis, row, &groups)).map(|(group, next_use)| Group {
-            definition: place(group.definition.filter(|_| group.purpose != Purpose::StackPointer)),
+            definition: place(group.definition.filter(|_| !group.is_stack_pointer())),
             registers: Registers(group.registers),
             idle: Registers(group.idle),
-            accumulators: group.purpose == Purpose::Accumulators,
+            accumulators: Registers(group.accumulators),
             variables: explainer.variables(group, row).into_iter().map(str::to_owned).collect(),
             next_use: next_use.map(address),
         });
