@@ -63,7 +63,7 @@ impl Explainer<'_> {
         found.extend(self.idle_values(row));
         found.extend(self.costly_calls());
         found.extend(
-            [self.other_spills(), self.local_array(), self.budgets(), self.occupancy_step(), self.accumulators()]
+            [self.other_spills(), self.local_array(), self.budgets(), self.occupancy_step(), self.accumulators(row)]
                 .into_iter()
                 .flatten(),
         );
@@ -333,8 +333,10 @@ impl Explainer<'_> {
         })
     }
 
-    fn accumulators(&self) -> Option<Finding> {
-        let id = self.ranked_loops().into_iter().min_by_key(|&id| Reverse(self.insight.loops[id].accumulators))?;
+    /// Of the loops with the most, the innermost one around `row`.
+    fn accumulators(&self, row: usize) -> Option<Finding> {
+        let loops = self.analysis.loops_around(row).chain(self.ranked_loops());
+        let id = loops.min_by_key(|&id| Reverse(self.insight.loops[id].accumulators))?;
         let profile = Some(&self.insight.loops[id]).filter(|profile| profile.accumulators >= 8)?;
         let ratios = intensity(profile).map_or_else(String::new, |ratios| format!(" In that loop: {ratios}."));
         Some(Finding {

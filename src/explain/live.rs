@@ -11,6 +11,9 @@ impl Explainer<'_> {
         let uses = self.insight.next_uses(self.analysis, row, &groups);
         let places: Vec<String> = groups.iter().map(|group| self.group_place(group)).collect();
         let column = places.iter().take(self.limit).map(|place| place.chars().count()).max().unwrap_or(0);
+        if self.analysis.kernel.code.lines.is_empty() {
+            tell_totals(notes, &groups);
+        }
         notes.list(groups.iter().zip(uses).zip(places), |notes, ((group, next_use), place)| {
             let mut spans = vec![
                 span(format!("{:3}  ", group.registers.len()), Role::Strong),
@@ -85,5 +88,16 @@ impl Explainer<'_> {
             Some(false) => "Optimised builds carry no variable names. A -G build does, but it is different code.",
             None => "This input carries no variable names. Only the cubin of a -G build does.",
         }
+    }
+}
+
+/// Without line info a tile is a hundred groups of one, and would not show.
+fn tell_totals(notes: &mut Notes, groups: &[Group]) {
+    let sums: u32 = groups.iter().map(|group| group.accumulators.len()).sum();
+    let idle: u32 = groups.iter().map(|group| group.idle.len()).sum();
+    let parts =
+        [(sums > 0).then(|| counted(sums, "accumulator")), (idle > 0).then(|| format!("{idle} idle in a loop"))];
+    if parts.iter().any(Option::is_some) {
+        notes.say(0, &format!("Among them: {}.", series(parts.into_iter().flatten())), Role::Strong);
     }
 }

@@ -114,10 +114,13 @@ impl Explainer<'_> {
     }
 
     /// A loop is named for its branch back, which carries the line of the `for` or `while`.
-    fn loop_name(&self, id: usize) -> String {
+    fn loop_place(&self, id: usize) -> String {
         let shape = &self.analysis.loops[id];
-        let line = SourceLine::of(self.analysis, shape.latch);
-        format!("the loop at {}", line.map_or_else(|| self.address(shape.header), |line| line.to_string()))
+        SourceLine::of(self.analysis, shape.latch).map_or_else(|| self.address(shape.header), |line| line.to_string())
+    }
+
+    fn loop_name(&self, id: usize) -> String {
+        format!("the loop at {}", self.loop_place(id))
     }
 }
 

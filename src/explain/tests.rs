@@ -68,3 +68,17 @@ fn a_series_is_kept_short() {
         ["1", "1 and 2", "1, 2, 3 and 4", "1, 2, 3 and 4 more"]
     );
 }
+
+#[test]
+fn without_line_info_the_tile_still_shows_and_a_loop_has_one_name() {
+    let mut kernel = sample("early_load").remove(0);
+    kernel.code.lines = Default::default();
+    kernel.code.instructions.iter_mut().for_each(|instruction| instruction.location = None);
+    explain(kernel, 100, |explainer, peak| {
+        let first = |topic| String::from_iter(explainer.notes(topic, peak)[0].spans.iter().map(|span| &*span.text));
+        assert_eq!(first(Topic::Live), "Among them: 40 accumulators and 42 idle in a loop.");
+        let name = explainer.address(explainer.analysis.loops[0].header);
+        assert!(first(Topic::Loops).starts_with(&name));
+        assert!(explainer.findings(peak).last().unwrap().headline.ends_with(&format!("the loop at {name}.")));
+    });
+}

@@ -94,7 +94,7 @@ impl Explainer<'_> {
         notes.list(self.ranked_loops().into_iter(), |notes, id| {
             let (shape, profile) = (&self.analysis.loops[id], &self.insight.loops[id]);
             let spans = vec![
-                span(format!("{}  ", self.place(shape.latch)), Role::Source),
+                span(format!("{}  ", self.loop_place(id)), Role::Source),
                 span(
                     format!("depth {}, peak {}, ", shape.depth, self.analysis.rows[profile.peak_row].live),
                     Role::Strong,

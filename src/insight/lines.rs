@@ -1,7 +1,7 @@
 //! Source lines: the one to blame for a row, and the pressure on each.
 
-use crate::analysis::Analysis;
-use crate::sass::{Location, LocationId};
+use crate::analysis::{Access, Analysis};
+use crate::sass::{Instruction, Location, LocationId};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -75,30 +75,44 @@ pub struct LinePressure {
     pub spill_bytes: u32,
 }
 
+impl LinePressure {
+    fn of(analysis: &Analysis, mut rows: Vec<usize>) -> Self {
+        rows.sort_unstable();
+        rows.dedup();
+        let own = rows.iter().map(|&row| &analysis.rows[row]);
+        let spills = own.clone().filter_map(|row| row.memory).filter(Access::is_spill);
+        Self {
+            peak: own.map(|row| row.live).max().unwrap_or(0),
+            spill_bytes: spills.map(|access| u32::from(access.bytes)).sum(),
+            rows,
+        }
+    }
+}
+
+/// The rows that can run, by what `key` says of their instruction.
+fn rows_by<K: Ord>(analysis: &Analysis, key: impl Fn(&Instruction) -> Option<K>) -> BTreeMap<K, Vec<usize>> {
+    let mut rows: BTreeMap<K, Vec<usize>> = BTreeMap::new();
+    for row in (0..analysis.rows.len()).filter(|&row| analysis.rows[row].reachable) {
+        if let Some(key) = key(analysis.instruction(row)) {
+            rows.entry(key).or_default().push(row);
+        }
+    }
+    rows
+}
+
 /// A line that calls an inlined function has that function's rows too.
 pub fn line_pressure(analysis: &Analysis) -> BTreeMap<SourceLine, LinePressure> {
-    let mut by_location = BTreeMap::new();
-    for (at, _) in analysis.rows.iter().enumerate().filter(|(_, row)| row.reachable) {
-        if let Some(id) = analysis.instruction(at).location {
-            by_location.entry(id).or_insert_with(Vec::new).push(at);
-        }
-    }
-    let mut lines: BTreeMap<SourceLine, LinePressure> = BTreeMap::new();
-    for (id, rows) in by_location {
+    let mut lines: BTreeMap<SourceLine, Vec<usize>> = BTreeMap::new();
+    for (id, rows) in rows_by(analysis, |instruction| instruction.location) {
         for location in analysis.kernel.code.lines.chain(id) {
-            lines.entry(location.into()).or_default().rows.extend(&rows);
+            lines.entry(location.into()).or_default().extend(&rows);
         }
     }
-    for pressure in lines.values_mut() {
-        pressure.rows.sort_unstable();
-        pressure.rows.dedup();
-        let rows = pressure.rows.iter().map(|&row| &analysis.rows[row]);
-        pressure.peak = rows.clone().map(|row| row.live).max().unwrap_or(0);
-        pressure.spill_bytes = rows
-            .filter_map(|row| row.memory)
-            .filter(|access| access.is_spill())
-            .map(|access| u32::from(access.bytes))
-            .sum();
-    }
-    lines
+    lines.into_iter().map(|(line, rows)| (line, LinePressure::of(analysis, rows))).collect()
+}
+
+/// By line of the embedded PTX.
+pub fn ptx_pressure(analysis: &Analysis) -> BTreeMap<u32, LinePressure> {
+    let lines = rows_by(analysis, |instruction| instruction.ptx_line);
+    lines.into_iter().map(|(line, rows)| (line.get(), LinePressure::of(analysis, rows))).collect()
 }

@@ -19,7 +19,7 @@ mod uses;
 pub use allocation::{Allocation, Region, rows_using_highest, stretches_above};
 pub use calls::Callee;
 pub use groups::Group;
-pub use lines::{LinePressure, SourceLine, line_pressure};
+pub use lines::{LinePressure, SourceLine, line_pressure, ptx_pressure};
 pub use loops::LoopProfile;
 pub use moves::produced;
 pub use stories::Story;

@@ -1,7 +1,7 @@
 //! All that a worker finds out about the kernel in view, so that a key press only has to look it up.
 
 use crate::analysis::Analysis;
-use crate::insight::{Insight, LinePressure, SourceLine, line_pressure};
+use crate::insight::{Insight, LinePressure, SourceLine, line_pressure, ptx_pressure};
 use crate::listing::{Language, Listing, Span, Unclosed, safe};
 use crate::load::{Cancel, Entry, Problem, SourceFile, Sources};
 use std::collections::{BTreeMap, HashMap};
@@ -42,18 +42,6 @@ impl Study {
         files.dedup();
         files
     }
-}
-
-fn ptx_pressure(analysis: &Analysis) -> BTreeMap<u32, LinePressure> {
-    let mut lines: BTreeMap<u32, LinePressure> = BTreeMap::new();
-    for (at, row) in analysis.rows.iter().enumerate().filter(|(_, row)| row.reachable) {
-        let Some(number) = analysis.instruction(at).ptx_line else { continue };
-        let line = lines.entry(number.get()).or_default();
-        line.rows.push(at);
-        line.peak = line.peak.max(row.live);
-        line.spill_bytes += row.memory.filter(|access| access.is_spill()).map_or(0, |access| access.bytes.into());
-    }
-    lines
 }
 
 /// Lines of code, any of which can be highlighted by itself.
