@@ -7,6 +7,8 @@ mod check;
 mod cli;
 mod diff;
 mod explain;
+#[cfg(test)]
+mod generated;
 mod insight;
 mod listing;
 mod load;

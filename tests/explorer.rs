@@ -24,6 +24,25 @@ fn a_pipe_gives_the_listing_while_the_terminal_gives_the_keys() {
 }
 
 #[test]
+fn a_copied_line_reaches_the_terminal() {
+    let mut terminal = Terminal::run("exec \"$SASSCOPE\" samples/scale.sass");
+    assert!(terminal.wait_for("0x0000").press("y").wait_for("Copied 1 line").press("q").finish().success());
+    // The row in base 64: 1 0000 LDC R1, c[0x0][0x28] scale.cu:2
+    let row = "ICAxIDAwMDAgTERDIFIxLCBjWzB4MF1bMHgyOF0gICAgICAgICAgIHNjYWxlLmN1OjIK";
+    assert!(String::from_utf8_lossy(&terminal.written).contains(&format!("\x1b]52;c;{row}\x1b\\")));
+}
+
+#[test]
+fn the_configuration_sets_how_the_explorer_starts() {
+    let settings = "ascii = true\nkeymap = 'emacs'\npanes = true\n[columns]\nlanes = true";
+    let write = format!("cd $XDG_CONFIG_HOME; mkdir sasscope; echo \"{settings}\" >sasscope/config.toml; cd -");
+    let mut terminal = Terminal::run(&format!("{write}; NO_COLOR=1 exec \"$SASSCOPE\" samples/scale.sass"));
+    terminal.wait_for("Live at 0x").wait_for("live R0").press("\x0e").wait_for("0x0010");
+    assert!(terminal.press("q").finish().success());
+    assert!(terminal.written.is_ascii() && !String::from_utf8_lossy(&terminal.written).contains("38;5;"));
+}
+
+#[test]
 fn signals_restore_the_terminal() {
     for signal in ["TERM", "HUP", "INT"] {
         let mut terminal = Terminal::run("exec \"$SASSCOPE\" samples/scale.sass");

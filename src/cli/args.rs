@@ -2,27 +2,25 @@
 
 use crate::analysis::Launch;
 use crate::check::Budget;
-use crate::listing::Filter;
+use crate::listing::{Filter, Theme};
 use crate::load::Request;
 use crate::sass::Arch;
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 use regex::Regex;
 use std::path::PathBuf;
 
-const EXAMPLES: &str = "\
-Examples:
+pub const EXAMPLES: &str = "  \
   sasscope --demo                      Explore the built-in samples
   sasscope --watch build/              Explore a build, and reload when it changes
   cuobjdump -sass app | sasscope -     Explore a listing from a pipe
   sasscope -w k.cu -a sm_90 -- -O3     Compile a source, and again on each save
   sasscope report build/               One row per kernel
-  sasscope dump --only spills k.cubin  Every spill, with its source line
-
-Exit status: 0 success, 1 a budget was broken, 2 any error.";
+  sasscope dump --only spills k.cubin  Every spill, with its source line";
+pub const EXIT_STATUS: &str = "0 success, 1 a budget was broken, 2 any error.";
 
 /// Explore NVIDIA SASS: register pressure, spills and occupancy
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(version, max_term_width = 110, after_help = format!("Examples:\n{EXAMPLES}\n\nExit status: {EXIT_STATUS}"))]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
 pub struct Cli {
     #[command(subcommand)]
@@ -32,18 +30,20 @@ pub struct Cli {
 }
 
 impl Cli {
-    pub fn check_arguments(&self) -> anyhow::Result<()> {
-        let input = match &self.command {
-            None => &self.explore.input,
-            Some(Command::List(args)) => &args.input,
-            Some(Command::Report(args)) => &args.input,
-            Some(Command::Dump(args)) => &args.input,
-            Some(Command::Explain(args)) => &args.input,
-            Some(Command::Check(args)) => &args.input,
-            Some(Command::Diff(args)) => return args.selection.check_arguments(&[args.old.clone(), args.new.clone()]),
-            Some(Command::Sweep(_)) => return Ok(()),
+    /// The paths and what to take from them, for the commands that read kernels.
+    pub fn selection(&mut self) -> Option<(Vec<PathBuf>, &mut Selection)> {
+        let input = match &mut self.command {
+            None => &mut self.explore.input,
+            Some(Command::List(args)) => &mut args.input,
+            Some(Command::Report(args)) => &mut args.input,
+            Some(Command::Dump(args)) => &mut args.input,
+            Some(Command::Explain(args)) => &mut args.input,
+            Some(Command::Check(args)) => &mut args.input,
+            Some(Command::Diff(args)) => return Some((vec![args.old.clone(), args.new.clone()], &mut args.selection)),
+            Some(Command::Sweep(args)) => return Some((vec![args.file.clone()], &mut args.selection)),
+            Some(Command::Doctor(_) | Command::Completions { .. } | Command::Man) => return None,
         };
-        input.selection.check_arguments(&input.paths)
+        Some((input.paths.clone(), &mut input.selection))
     }
 }
 
@@ -63,6 +63,15 @@ pub enum Command {
     Check(CheckArgs),
     /// Compile a .cu or .ptx file at each register cap where occupancy changes
     Sweep(SweepArgs),
+    /// Say which NVIDIA programs, configuration and cache were found
+    Doctor(Appearance),
+    /// Print a script that completes commands and options in a shell
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, for `man -l -`
+    Man,
 }
 
 #[derive(Args)]
@@ -75,8 +84,11 @@ pub struct ExploreArgs {
     /// Watch by polling, for network and container mounts where file events do not arrive
     #[arg(long)]
     pub poll: bool,
+    /// Use file events, whatever the configuration says
+    #[arg(long, overrides_with = "poll")]
+    pub no_poll: bool,
     /// Keys to use: default, vim, emacs, or a keymap file
-    #[arg(long, value_name = "NAME|FILE")]
+    #[arg(long, value_name = "NAME|FILE", value_hint = ValueHint::FilePath)]
     pub keymap: Option<String>,
 }
 
@@ -119,7 +131,7 @@ pub struct Selection {
     #[arg(long, value_name = "BYTES")]
     pub dynamic_shared: Option<u32>,
     /// Also look for source files under this directory
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub source_root: Vec<PathBuf>,
     /// Disassemble afresh, and store nothing
     #[arg(long)]
@@ -127,6 +139,8 @@ pub struct Selection {
     /// Run this shell command first; the explorer runs it again when a source behind the kernels changes
     #[arg(long, value_name = "COMMAND")]
     pub build: Option<String>,
+    #[command(flatten)]
+    pub appearance: Appearance,
     /// Arguments for nvcc, or for ptxas with a .ptx file
     #[arg(last = true, value_name = "COMPILER_ARGUMENTS")]
     pub compiler_arguments: Vec<String>,
@@ -158,6 +172,19 @@ impl Selection {
     pub fn launch(&self) -> Launch {
         Launch { block_size: self.block_size, dynamic_shared_bytes: self.dynamic_shared }
     }
+}
+
+#[derive(Args)]
+pub struct Appearance {
+    /// Colours for a dark or a light background; neutral, the default, suits both
+    #[arg(long, value_enum)]
+    pub theme: Option<Theme>,
+    /// Draw with ASCII characters only
+    #[arg(long)]
+    pub ascii: bool,
+    /// Draw with Unicode, whatever the configuration says
+    #[arg(long, overrides_with = "ascii")]
+    pub no_ascii: bool,
 }
 
 #[derive(Args)]

@@ -68,7 +68,9 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     let (mut out, is_complete) = (output::stdout(), outcome == Outcome::Success);
     let written = match args.format {
         DocumentFormat::Text => report::write_checks(&mut out, &kernels, is_complete, output::page()),
-        DocumentFormat::Markdown => report::write_checks_markdown(&mut out, &kernels, is_complete),
+        DocumentFormat::Markdown => {
+            output::markdown(&mut out, |out| report::write_checks_markdown(out, &kernels, is_complete))
+        }
         DocumentFormat::Json => json::write(&mut out, &kernels),
     };
     let outcome = outcome.max(if kernels.iter().all(|kernel| kernel.failures.is_empty()) {

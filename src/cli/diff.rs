@@ -52,7 +52,9 @@ pub fn diff(args: &DiffArgs) -> anyhow::Result<Outcome> {
     let mut out = output::stdout();
     match args.format {
         DocumentFormat::Text => report::write_comparisons(&mut out, &comparisons, page)?,
-        DocumentFormat::Markdown => report::write_comparisons_markdown(&mut out, &comparisons)?,
+        DocumentFormat::Markdown => {
+            output::markdown(&mut out, |out| report::write_comparisons_markdown(out, &comparisons))?
+        }
         DocumentFormat::Json => json::write(&mut out, &comparisons)?,
     }
     out.flush()?;

@@ -3,19 +3,24 @@
 mod args;
 mod batch;
 mod check;
+mod completions;
+mod config;
 mod diff;
+mod doctor;
 mod explain;
+mod manual;
 mod output;
 mod show;
 mod signals;
 mod sweep;
 mod typo;
 
-use crate::listing::safe;
+use crate::listing::{Look, safe};
 use crate::tui;
-use args::{Cli, Command};
+use args::{Cli, Command, ExploreArgs};
 use clap::Parser;
-use std::io::ErrorKind;
+use config::Config;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 /// How a command that ran to its end turned out. Later variants outrank earlier ones.
@@ -43,8 +48,16 @@ pub fn run() -> ExitCode {
     ExitCode::from(outcome as u8)
 }
 
-fn dispatch(cli: Cli) -> anyhow::Result<Outcome> {
-    cli.check_arguments()?;
+fn dispatch(mut cli: Cli) -> anyhow::Result<Outcome> {
+    let mut config = Config::default();
+    if let Some((paths, selection)) = cli.selection() {
+        selection.check_arguments(&paths)?;
+        config = Config::of_user()?;
+        output::set_look(config.look(&selection.appearance));
+        if selection.source_root.is_empty() {
+            selection.source_root.clone_from(&config.source_roots);
+        }
+    }
     match cli.command {
         Some(Command::List(args)) => show::list(&args),
         Some(Command::Report(args)) => show::report(&args),
@@ -53,17 +66,34 @@ fn dispatch(cli: Cli) -> anyhow::Result<Outcome> {
         Some(Command::Check(args)) => check::check(&args),
         Some(Command::Explain(args)) => explain::explain(&args),
         Some(Command::Sweep(args)) => sweep::sweep(&args),
-        None => {
-            let args = cli.explore;
-            let (request, launch) = (args.input.request(), args.input.selection.launch());
-            tui::run(tui::Options {
-                request,
-                launch,
-                watch: args.watch || args.poll || args.input.selection.build.is_some(),
-                poll: args.poll,
-                keymap: args.keymap,
-            })?;
-            Ok(Outcome::Success)
-        }
+        Some(Command::Doctor(appearance)) => doctor::doctor(&appearance),
+        Some(Command::Completions { shell }) => print(completions::script(shell).as_bytes()),
+        Some(Command::Man) => print(&manual::man_page()?),
+        None => explore(&cli.explore, &config),
     }
+}
+
+fn print(text: &[u8]) -> anyhow::Result<Outcome> {
+    let mut out = output::stdout();
+    out.write_all(text)?;
+    out.flush()?;
+    Ok(Outcome::Success)
+}
+
+fn explore(args: &ExploreArgs, config: &Config) -> anyhow::Result<Outcome> {
+    let selection = &args.input.selection;
+    let watch = args.watch || args.poll || selection.build.is_some();
+    if !watch {
+        typo::check_order(&args.input.paths)?;
+    }
+    tui::run(tui::Options {
+        request: args.input.request(),
+        launch: selection.launch(),
+        watch,
+        poll: args.poll || (config.poll && !args.no_poll),
+        keymap: config.keymap(args.keymap.as_deref())?,
+        look: Look { colour: !anstyle_query::no_color(), ..config.look(&selection.appearance) },
+        preferences: config.preferences,
+    })?;
+    Ok(Outcome::Success)
 }

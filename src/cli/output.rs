@@ -1,15 +1,27 @@
 //! Standard output for results; standard error for progress, warnings and errors.
 
-use crate::listing::Role;
+use crate::listing::{Look, Role};
 use crate::load::Problem;
 use crate::report::Page;
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 /// A command that ends sooner than this shows no progress bar.
 const QUIET_START: Duration = Duration::from_millis(400);
+
+static LOOK: OnceLock<Look> = OnceLock::new();
+
+/// Sets the theme and glyphs of all that is written from here on.
+pub fn set_look(look: Look) {
+    LOOK.get_or_init(|| look);
+}
+
+fn look() -> Look {
+    LOOK.get().copied().unwrap_or_default()
+}
 
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::with_capacity(1 << 16, io::stdout().lock())
@@ -19,7 +31,14 @@ pub fn stdout() -> BufWriter<StdoutLock<'static>> {
 pub fn page() -> Page {
     let size = io::stdout().is_terminal().then(crossterm::terminal::size).and_then(Result::ok);
     let width = size.map(|(columns, _)| usize::from(columns)).filter(|&columns| columns > 0);
-    Page { colour: AutoStream::choice(&io::stdout()) != ColorChoice::Never, width }
+    Page { look: Look { colour: AutoStream::choice(&io::stdout()) != ColorChoice::Never, ..look() }, width }
+}
+
+/// Passes on the Markdown that `write` makes, in the chosen glyphs.
+pub fn markdown(mut out: impl Write, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> io::Result<()> {
+    let mut document = Vec::new();
+    write(&mut document)?;
+    out.write_all(look().text(&String::from_utf8_lossy(&document)).as_bytes())
 }
 
 pub fn error(message: &str) {
@@ -41,7 +60,7 @@ pub fn log_of(problem: &Problem) {
 }
 
 fn notice(label: &str, role: Role, message: &str) {
-    let style = role.style();
+    let (style, message) = (Look { colour: true, ..look() }.style(role), look().text(message));
     // With standard error closed there is nowhere left to complain.
     _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {message}");
 }
@@ -54,12 +73,14 @@ pub struct Progress {
 impl Progress {
     pub fn new(activity: &'static str) -> Self {
         let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%  {eta}").expect("a valid template");
+        let style = if look().ascii { style.progress_chars("#.") } else { style };
         Self { bar: ProgressBar::hidden().with_style(style).with_message(activity), hidden_since: Some(Instant::now()) }
     }
 
     /// For work of unknown length.
     pub fn spinner(activity: &'static str) -> Self {
         let style = ProgressStyle::with_template("{msg} {spinner} {elapsed}").expect("a valid template");
+        let style = if look().ascii { style.tick_chars("|/-\\ ") } else { style };
         let bar = ProgressBar::new_spinner().with_style(style).with_message(activity);
         bar.enable_steady_tick(Duration::from_millis(100));
         Self { bar, hidden_since: None }

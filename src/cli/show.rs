@@ -42,7 +42,9 @@ pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {
         match args.format {
             ReportFormat::Json => json::write(&mut out, &kernels)?,
             ReportFormat::Text => report::summary_table(&kernels).write_text(&mut out, output::page())?,
-            ReportFormat::Markdown => report::summary_table(&kernels).write_markdown(&mut out)?,
+            ReportFormat::Markdown => {
+                output::markdown(&mut out, |out| report::summary_table(&kernels).write_markdown(out))?
+            }
             ReportFormat::Csv => report::write_csv(&mut out, &kernels)?,
         }
         out.flush()?;

@@ -4,7 +4,7 @@ use super::args::Cli;
 use anyhow::{Result, bail};
 use clap::CommandFactory;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub fn check(arguments: &[OsString]) -> Result<()> {
     let Some(word) = arguments.get(1).and_then(|word| word.to_str()) else { return Ok(()) };
@@ -24,6 +24,15 @@ pub fn check(arguments: &[OsString]) -> Result<()> {
             bail!("`{word}` is neither a command nor a file. Did you mean `sasscope {name}`?")
         }
         _ => Ok(()),
+    }
+}
+
+/// So would a command that comes after an option.
+pub fn check_order(paths: &[PathBuf]) -> Result<()> {
+    let cli = Cli::command();
+    match paths.first().filter(|path| !path.exists()).and_then(|path| cli.find_subcommand(path)) {
+        Some(command) => bail!("the command goes before its options. Start with `sasscope {}`", command.get_name()),
+        None => Ok(()),
     }
 }
 

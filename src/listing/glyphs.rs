@@ -29,6 +29,9 @@ pub const SQUARE: &str = "■";
 pub const SHADE: &str = "░";
 pub const BETTER: &str = "✓";
 pub const WORSE: &str = "✗";
+pub const AT_MOST: &str = "≤";
+pub const EARLIER: &str = "‹";
+pub const LATER: &str = "›";
 pub const ELLIPSIS: &str = "…";
 /// Stands in for a character that could drive the terminal.
 pub const REPLACEMENT: char = '\u{fffd}';
@@ -37,3 +40,31 @@ pub const REPLACEMENT: char = '\u{fffd}';
 pub const BAR: [&str; 9] = [" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"];
 /// A cell filled from the bottom, by eighths.
 pub const COLUMN: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+
+/// What stands for a glyph under `--ascii`. Those in columns and charts keep their one cell.
+pub(super) const fn ascii(glyph: char) -> Option<&'static str> {
+    Some(match glyph {
+        '│' => "|",
+        '─' | '┈' | '▏' | '▎' | '▍' => "-",
+        '━' | '▌' | '▋' | '▊' => "=",
+        '┃' | '┏' | '■' | '▉' | '▇' | '█' => "#",
+        '┌' | '└' | '├' | '┼' | '╭' | '╮' | '╰' | '╯' => "+",
+        '▁' | '▂' => "_",
+        '·' | '▃' | '▄' => ".",
+        '┊' | '▅' | '▆' => ":",
+        '░' => "/",
+        '►' | '▶' | '›' => ">",
+        '‹' => "<",
+        '↑' | '▲' => "^",
+        '↓' => "v",
+        '●' | '•' => "*",
+        '…' => "~",
+        REPLACEMENT => "?",
+        '→' => "->",
+        '←' => "<-",
+        '≤' => "<=",
+        '✓' => "ok",
+        '✗' => "!!",
+        _ => return None,
+    })
+}

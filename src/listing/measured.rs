@@ -17,6 +17,16 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// How much a percentage of the samples stands out.
+pub fn heat(share: f64) -> Role {
+    match share {
+        ..0.1 => Role::Faint,
+        ..0.5 => Role::Heat(Heat::Mild),
+        ..2.0 => Role::Heat(Heat::Warm),
+        _ => Role::Heat(Heat::Hot),
+    }
+}
+
 /// At most five characters: `8192`, `4.2M`, `638M`.
 pub fn amount(count: u64) -> String {
     let power = (count.max(1).ilog10() as usize / 3).min(6);
@@ -48,13 +58,7 @@ impl Column {
         Some(match self {
             Self::Samples => {
                 let share = profile.shares(measure)[0].filter(|&share| share > 0.0)?;
-                let role = match share {
-                    ..0.1 => Role::Faint,
-                    ..0.5 => Role::Heat(Heat::Mild),
-                    ..2.0 => Role::Heat(Heat::Warm),
-                    _ => Role::Heat(Heat::Hot),
-                };
-                span(format!("{:>width$} ", percent(share)), role)
+                span(format!("{:>width$} ", percent(share)), heat(share))
             }
             Self::Stall => span(format!("{:width$.width$} ", profile.stalls(measure).first()?.0), Role::Faint),
             Self::Executed => span(format!("{:>width$} ", amount(measure.executed?)), Role::Faint),

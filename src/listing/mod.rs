@@ -9,6 +9,7 @@ pub mod glyphs;
 mod gutter;
 mod highlight;
 mod labels;
+mod look;
 pub mod measured;
 mod render;
 mod span;
@@ -21,6 +22,7 @@ pub use columns::{Columns, Lanes, Wishes};
 pub use filter::{Filter, Line, Only, is_spill};
 pub use gutter::bar;
 pub use highlight::highlight;
+pub use look::{Look, Theme};
 pub use render::{Emphasis, Pick};
 pub use span::{Heat, Role, Span, safe};
 

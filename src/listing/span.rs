@@ -1,7 +1,6 @@
-//! Text with a meaning, and the look of each meaning.
+//! Text with a meaning.
 
 use super::glyphs;
-use anstyle::{Ansi256Color, Style};
 use std::borrow::Cow;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,46 +77,6 @@ impl Heat {
             50..75 => Self::Mild,
             75..90 => Self::Warm,
             90.. => Self::Hot,
-        }
-    }
-}
-
-// Middle tones of the 256-colour cube, which can be read on both white and black.
-const GREY: u8 = 244;
-const RED: u8 = 167;
-const ORANGE: u8 = 172;
-const GOLD: u8 = 137;
-const GREEN: u8 = 71;
-const TEAL: u8 = 31;
-const BLUE: u8 = 32;
-const VIOLET: u8 = 98;
-const PINK: u8 = 169;
-const MOSS: u8 = 65;
-const SLATE: u8 = 67;
-
-impl Role {
-    pub fn style(self) -> Style {
-        let ink = |colour: u8| Style::new().fg_color(Some(Ansi256Color(colour).into()));
-        match self {
-            Self::Plain | Self::Register => Style::new(),
-            Self::Strong | Self::Opcode => Style::new().bold(),
-            Self::Faint | Self::Address | Self::Modifier => ink(GREY),
-            Self::Label | Self::Predicate => ink(VIOLET),
-            Self::MemoryOpcode | Self::Read | Self::Accent => ink(BLUE).bold(),
-            Self::FlowOpcode => ink(VIOLET).bold(),
-            Self::Uniform => ink(TEAL),
-            Self::Number => ink(MOSS),
-            Self::Heat(Heat::Mild) | Self::Good => ink(GREEN),
-            Self::Constant | Self::Local => ink(GOLD),
-            Self::Heat(Heat::Warm) => ink(ORANGE),
-            Self::Heat(Heat::Hot) => ink(RED),
-            Self::Arrow(target) => ink([BLUE, ORANGE, GREEN, PINK, TEAL, GOLD, VIOLET][usize::from(target) % 7]),
-            Self::Written | Self::Warning => ink(ORANGE).bold(),
-            Self::Spill => ink(PINK).bold(),
-            Self::Source | Self::Heat(Heat::Cool) => ink(SLATE),
-            Self::Match => ink(ORANGE).invert().underline(),
-            Self::Picked => ink(BLUE).invert().bold(),
-            Self::Error => ink(RED).bold(),
         }
     }
 }

@@ -14,12 +14,12 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Part of each entry's checksum. Raise the number when the layout or nvdisasm's parser changes.
 const FORMAT: &str = concat!("sasscope ", env!("CARGO_PKG_VERSION"), " format 1");
-const MAX_BYTES: u64 = 512 << 20;
+pub const MAX_BYTES: u64 = 512 << 20;
 /// Each folder is bounded on its own, so that trimming never has to list the whole cache.
 const SHARDS: usize = 16;
 
 pub struct Cache {
-    root: PathBuf,
+    pub root: PathBuf,
     max_shard_bytes: u64,
     /// Each shard's size, once this process has measured it.
     shard_bytes: Mutex<[Option<u64>; SHARDS]>,

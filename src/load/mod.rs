@@ -10,6 +10,7 @@ mod fetch;
 mod file;
 mod images;
 mod index;
+pub mod inventory;
 mod nvdisasm;
 mod problem;
 mod process;

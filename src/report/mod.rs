@@ -20,13 +20,13 @@ pub use spreadsheet::write_csv;
 pub use summary::{Resources, Summary, resource_table, summary_table};
 pub use sweep::{Step, Tradeoff};
 
-use crate::listing::Span;
+use crate::listing::{Look, Span};
 use std::fmt::Write;
 
 /// Where text is going.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Page {
-    pub colour: bool,
+    pub look: Look,
     /// `None` for a pipe or a file.
     pub width: Option<usize>,
 }
@@ -35,11 +35,12 @@ impl Page {
     /// Appends one line to `out`.
     pub fn line(self, out: &mut String, spans: &[Span<'_>]) {
         for span in spans {
-            if self.colour {
-                let style = span.role.style();
-                _ = write!(out, "{style}{}{style:#}", span.text);
+            let text = self.look.text(&span.text);
+            if self.look.colour {
+                let style = self.look.style(span.role);
+                _ = write!(out, "{style}{text}{style:#}");
             } else {
-                out.push_str(&span.text);
+                out.push_str(&text);
             }
         }
         out.truncate(out.trim_end_matches(' ').len());

@@ -8,6 +8,7 @@ use super::kernel_view::KernelView;
 use super::loading::Purpose;
 use super::menu::Menu;
 use super::pages::Page;
+use super::palette::Palette;
 use super::prompt::{Prompt, Question};
 use super::text;
 use crate::listing::{Filter, Only, is_spill};
@@ -21,7 +22,8 @@ impl App {
     pub fn run(&mut self, command: Command) {
         match command {
             Command::Quit => self.outbox.push(Effect::Quit),
-            Command::Help => self.overlay = Some(Overlay::Page(Page::help(&self.setup.keymap))),
+            Command::Help => self.overlay = Some(Overlay::Page(Page::help(&self.setup.keymap, self.setup.look))),
+            Command::Palette => self.overlay = Some(Overlay::Palette(Palette::default())),
             Command::Messages => self.overlay = Some(Overlay::Page(Page::messages(self))),
             Command::Reload => self.reload(true),
             Command::Kernels if self.catalog.entries().is_empty() => self.say("There are no kernels to pick from yet"),
@@ -36,7 +38,7 @@ impl App {
             _ if self.is_visiting() => {}
             _ => {
                 let was_filtered = self.view.as_ref().is_some_and(|view| view.filter().is_active());
-                if !self.run_on_builds(command) && !self.run_on_panes(command) {
+                if !self.run_on_marks(command) && !self.run_on_builds(command) && !self.run_on_panes(command) {
                     self.run_on_view(command);
                 }
                 let is_jump = !matches!(command, Command::FilterSpills | Command::Cancel);

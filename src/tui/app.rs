@@ -2,7 +2,6 @@
 
 use super::builds::{BuildList, Builds};
 use super::catalog::{Catalog, Entries};
-use super::draw::Theme;
 use super::jobs::{Generation, Job, Kind, Report, Task};
 use super::kernel_view::KernelView;
 use super::keymap::{Key, Keymap};
@@ -10,12 +9,13 @@ use super::layout::{Layout, Preferences};
 use super::loading::{Load, Opening};
 use super::menu::Menu;
 use super::pages::Page;
+use super::palette::Palette;
 use super::panes::Panes;
 use super::picker::Picker;
 use super::prompt::Prompt;
 use super::text::Spans;
 use crate::analysis::Launch;
-use crate::listing::Role;
+use crate::listing::{Look, Role};
 use crate::load::Problem;
 use ratatui::layout::Size;
 use std::path::PathBuf;
@@ -42,7 +42,12 @@ pub enum Effect {
     Start(Job),
     Stop(Kind),
     Suspend,
-    Edit { path: PathBuf, line: u32 },
+    Edit {
+        path: PathBuf,
+        line: u32,
+    },
+    /// Text for the terminal's clipboard.
+    Copy(String),
     Quit,
     Fail(Problem),
 }
@@ -50,7 +55,7 @@ pub enum Effect {
 /// What the command line and the configuration chose.
 pub struct Setup {
     pub keymap: Keymap,
-    pub theme: Theme,
+    pub look: Look,
     pub launch: Launch,
     pub watch: bool,
     /// The paths, for people to read.
@@ -63,6 +68,7 @@ pub enum Overlay {
     Menu(Menu),
     Page(Page),
     Builds(BuildList),
+    Palette(Palette),
 }
 
 pub struct Notice {
@@ -211,6 +217,7 @@ impl App {
             Some(Overlay::Menu(menu)) => menu.scroll.resize(self.layout.menu(menu).inner.height.into()),
             Some(Overlay::Page(page)) => page.resize(&self.layout),
             Some(Overlay::Builds(list)) => list.scroll.resize(list.areas(&self.layout).1.height.into()),
+            Some(Overlay::Palette(palette)) => palette.scroll.resize(Palette::areas(&self.layout).1.height.into()),
             Some(Overlay::Prompt(_)) | None => {}
         }
         self.picker.scroll.resize(self.layout.picker_rows().height.into());

@@ -22,7 +22,7 @@ pub fn lines(app: &App, size: ratatui::layout::Size) -> Vec<Spans<'static>> {
         lines.push(vec![span(heading, Role::Accent)]);
         for mut part in changes::verdict(&old.shifts(new)) {
             let last = lines.len() - 1;
-            part.text = format!("  {}", part.text.trim_start()).into();
+            part.text = format!("  {}", app.setup.look.text(part.text.trim_start())).into();
             if text::width(&lines[last]) + part.width() <= width {
                 lines[last].push(part);
             } else {

@@ -1,4 +1,4 @@
-//! The one table of commands behind keymaps, help and docs/keys.md. Users' keymaps hold these names.
+//! The one table of commands behind keymaps, help, the palette and docs/keys.md. Users' keymaps hold these names.
 
 macro_rules! commands {
     ($($group:literal { $($variant:ident $name:literal $summary:literal,)* })*) => {
@@ -89,6 +89,11 @@ commands! {
         TogglePredicates "toggle-predicates" "Predicate columns",
         ToggleLineColumn "toggle-line-column" "Source line column",
     }
+    "Copying" {
+        Copy "copy" "Copy this row, or the marked ones",
+        Mark "mark" "Start marking rows, or stop",
+        CopyAll "copy-all" "Copy all of the listing, pane or diff",
+    }
     "Moving" {
         Down "down" "Down",
         Up "up" "Up",
@@ -109,6 +114,7 @@ commands! {
         PreviousKernel "previous-kernel" "Previous kernel",
         Reload "reload" "Read the input again",
         Messages "messages" "Errors, warnings and caveats",
+        Palette "palette" "Find and run a command by name",
         Help "help" "Help",
         Accept "accept" "Accept a choice or a prompt",
         Cancel "cancel" "Close, or clear trace, search, filter",

@@ -4,6 +4,7 @@ use super::app::{App, Effect, Overlay};
 use super::command::Command;
 use super::keymap::{Context, Key, Lookup, spell};
 use super::menu::Choice;
+use super::palette::Palette;
 use super::prompt::Question;
 use crate::listing::Filter;
 use crossterm::event::{Event, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
@@ -34,6 +35,11 @@ impl App {
                 (Some(Overlay::Prompt(prompt)), Some(view)) => {
                     if prompt.input.handle_event(event).is_some_and(|changed| changed.value) {
                         prompt.preview(view);
+                    }
+                }
+                (Some(Overlay::Palette(palette)), _) => {
+                    if palette.query.handle_event(event).is_some_and(|changed| changed.value) {
+                        palette.rank();
                     }
                 }
                 (Some(_), _) => {}
@@ -97,6 +103,16 @@ impl App {
                 }
             }
             (Some(Overlay::Builds(_)), _) => self.run_in_build_list(command),
+            (Some(Overlay::Palette(palette)), Command::Accept) => {
+                if let Some(command) = palette.selected() {
+                    self.overlay = None;
+                    self.dispatch(command);
+                }
+            }
+            (Some(Overlay::Page(page)), Command::Copy | Command::CopyAll) => {
+                let lines = page.lines.clone();
+                self.copy(self.clipping(lines));
+            }
             // The user did not open this page, so these keep their meaning.
             (
                 Some(Overlay::Page(page)),
@@ -116,6 +132,9 @@ impl App {
                 self.overlay = None;
             }
             (Some(Overlay::Menu(menu)), _) => menu.scroll.step(command.step(menu.scroll.height()).unwrap_or(0)),
+            (Some(Overlay::Palette(Palette { scroll, .. })), _) => {
+                scroll.step(command.step(scroll.height()).unwrap_or(0))
+            }
             (Some(Overlay::Page(page)), _) => {
                 let height = page.popup(&self.layout).inner.height.into();
                 page.top = page.top.saturating_add_signed(command.step(height).unwrap_or(0));
@@ -175,6 +194,7 @@ impl App {
         match (&mut self.overlay, &mut self.view) {
             (Some(Overlay::Menu(menu)), _) => menu.scroll.step(lines),
             (Some(Overlay::Builds(list)), _) => list.scroll.step(lines),
+            (Some(Overlay::Palette(palette)), _) => palette.scroll.step(lines),
             (Some(Overlay::Page(page)), _) => page.top = page.top.saturating_add_signed(lines),
             (None, _) if self.picker.is_open => {
                 self.picker.scroll.step(lines);
@@ -211,6 +231,17 @@ impl App {
                 match line_in(list.areas(&layout).1).and_then(|line| list.scroll.at(line)) {
                     Some(index) if index == list.scroll.selected => self.dispatch(Command::Accept),
                     Some(index) => list.scroll.select_within(index, 0),
+                    None => self.overlay = None,
+                }
+            }
+            (Some(Overlay::Palette(palette)), _) => {
+                let (popup, rows) = Palette::areas(&layout);
+                match line_in(rows).and_then(|line| palette.scroll.at(line)) {
+                    Some(index) => {
+                        palette.scroll.select(index);
+                        self.dispatch(Command::Accept);
+                    }
+                    None if popup.frame.contains(at) => {}
                     None => self.overlay = None,
                 }
             }

@@ -9,6 +9,7 @@ mod banner;
 mod builds;
 mod catalog;
 mod command;
+mod copying;
 mod draw;
 mod editor;
 mod follow;
@@ -20,6 +21,7 @@ mod layout;
 mod loading;
 mod menu;
 mod pages;
+mod palette;
 mod panes;
 mod picker;
 mod prompt;
@@ -31,11 +33,13 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
+pub use keymap::Keymap;
+pub use layout::Preferences;
+
 use crate::analysis::Launch;
-use crate::listing::text;
+use crate::listing::{Look, text};
 use crate::load::{Loader, Request, Sources};
 use anyhow::{Result, bail, ensure};
-use etcetera::BaseStrategy;
 use std::io::IsTerminal;
 
 pub struct Options {
@@ -44,14 +48,13 @@ pub struct Options {
     pub watch: bool,
     /// Watch by polling.
     pub poll: bool,
-    /// A built-in keymap's name, or a file.
-    pub keymap: Option<String>,
+    pub keymap: Keymap,
+    pub look: Look,
+    pub preferences: Preferences,
 }
 
 /// Runs the explorer until the user quits. The terminal is as it was by the time this returns.
-pub fn run(Options { request, launch, watch, poll, keymap }: Options) -> Result<()> {
-    let overrides = etcetera::choose_base_strategy().ok().map(|base| base.config_dir().join("sasscope/keymap.toml"));
-    let keymap = keymap::Keymap::load(keymap.as_deref(), overrides.as_deref())?;
+pub fn run(Options { request, launch, watch, poll, keymap, look, preferences }: Options) -> Result<()> {
     let reads_stdin = request.paths.iter().any(|path| path.as_os_str() == "-");
     ensure!(
         !(reads_stdin && std::io::stdin().is_terminal()),
@@ -70,8 +73,8 @@ pub fn run(Options { request, launch, watch, poll, keymap }: Options) -> Result<
         bail!(terminal::MISSING);
     }
 
-    let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let app = app::App::new(app::Setup { keymap, theme: draw::Theme { colour }, launch, watch, input });
+    let mut app = app::App::new(app::Setup { keymap, look, launch, watch, input });
+    app.preferences = preferences;
     let sources = Sources::new(request.source_roots.clone());
     shell::run(app, Loader::new(request), sources, watch, poll)
 }

@@ -6,7 +6,7 @@ use super::command::Command;
 use super::keymap::Keymap;
 use super::layout::{Layout, Popup};
 use super::text::{self, Spans, span};
-use crate::listing::{Role, changes, glyphs};
+use crate::listing::{Look, Role, changes, glyphs};
 use crate::load::Problem;
 use std::collections::BTreeSet;
 
@@ -38,9 +38,9 @@ impl Page {
         Self { title, lines: Vec::new(), top: 0, is_failure: false, content, room: None }
     }
 
-    pub fn help(keymap: &Keymap) -> Self {
+    pub fn help(keymap: &Keymap, look: Look) -> Self {
         let entry = |keys: &str, role: Role, meaning: &str| {
-            let mut line = text::padded(vec![span(format!("{keys} "), role)], KEYS_WIDTH);
+            let mut line = text::padded(vec![span(format!("{} ", look.text(keys)), role)], KEYS_WIDTH);
             line.push(span(meaning, Role::Plain));
             line
         };
@@ -49,11 +49,8 @@ impl Page {
         for (title, commands) in Command::GROUPS {
             let mut block = vec![heading(title)];
             for &command in *commands {
-                let mut keys = keymap.any_keys(command);
-                while keys.len() > 1 && keys.join(", ").len() >= KEYS_WIDTH {
-                    keys.pop();
-                }
-                block.extend((!keys.is_empty()).then(|| entry(&keys.join(", "), Role::Accent, command.summary())));
+                let keys = keymap.fitting_keys(command, KEYS_WIDTH - 1);
+                block.extend((!keys.is_empty()).then(|| entry(&keys, Role::Accent, command.summary())));
             }
             blocks.push(block);
         }
@@ -82,7 +79,7 @@ impl Page {
             ),
             entry(&format!("{} {}", glyphs::BETTER, glyphs::WORSE), Role::Good, "Better, worse than the baseline"),
             entry("! + - ~", Role::Warning, "Diff: changed, added, removed, renamed"),
-            entry("~", Role::Warning, "An approximate or inferred figure"),
+            entry(&format!("~ {}", glyphs::AT_MOST), Role::Warning, "Approximate or inferred; an upper bound"),
         ]);
         Self::new("Help", Content::Blocks(blocks))
     }

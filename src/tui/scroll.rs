@@ -5,6 +5,8 @@ use std::ops::Range;
 #[derive(Clone, Copy, Default)]
 pub struct Scroll {
     pub selected: usize,
+    /// The end of the marked range that stays put.
+    pub mark: Option<usize>,
     top: usize,
     length: usize,
     height: usize,
@@ -27,6 +29,12 @@ impl Scroll {
         self.top..(self.top + self.height).min(self.length)
     }
 
+    /// From the mark to the selection, or the selection alone.
+    pub fn marked(&self) -> Range<usize> {
+        let mark = self.mark.unwrap_or(self.selected);
+        mark.min(self.selected)..(mark.max(self.selected) + 1).min(self.length)
+    }
+
     /// The item that is `offset` lines from the top of the window.
     pub fn at(&self, offset: u16) -> Option<usize> {
         self.visible().nth(offset.into())
@@ -41,7 +49,7 @@ impl Scroll {
     /// Changes the list, keeping the selection on the same line of the screen.
     pub fn relist(&mut self, length: usize, selected: usize) {
         self.top = selected.saturating_sub(self.selected.saturating_sub(self.top));
-        self.length = length;
+        (self.length, self.mark) = (length, None);
         self.select_within(selected, 0);
     }
 

@@ -79,6 +79,7 @@ fn serve(app: &mut App, screen: &mut Screen, jobs: &mut Jobs, events: &Receiver<
                     let outcome = edit(&path, line, screen, events, &mut pending)?;
                     pending.push(Event::Message(Message::Edited(outcome)));
                 }
+                Effect::Copy(text) => terminal::copy(&text)?,
                 Effect::Quit => return Ok(None),
                 Effect::Fail(problem) => return Err(problem.into()),
             }

@@ -10,6 +10,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Terminal {
     parser: vt100::Parser,
+    /// Every byte read so far.
+    pub written: Vec<u8>,
     output: Receiver<Vec<u8>>,
     keyboard: Box<dyn Write + Send>,
     master: Box<dyn MasterPty + Send>,
@@ -26,7 +28,8 @@ impl Terminal {
         let mut command = CommandBuilder::new("sh");
         command.args(["-c", script]);
         command.cwd(env!("CARGO_MANIFEST_DIR"));
-        command.env("SASSCOPE", env!("CARGO_BIN_EXE_sasscope"));
+        // Cargo builds no program for the library's own tests.
+        command.env("SASSCOPE", option_env!("CARGO_BIN_EXE_sasscope").unwrap_or_default());
         command.env("XDG_CONFIG_HOME", home.path());
         command.env("XDG_CACHE_HOME", home.path());
         let modes_at_start = modes(&*pty.master);
@@ -43,6 +46,7 @@ impl Terminal {
         let keyboard = pty.master.take_writer().unwrap();
         Self {
             parser: vt100::Parser::new(cells(30), cells(100), 0),
+            written: Vec::new(),
             output,
             keyboard,
             master: pty.master,
@@ -69,6 +73,11 @@ impl Terminal {
         self
     }
 
+    fn take(&mut self, bytes: &[u8]) {
+        self.parser.process(bytes);
+        self.written.extend(bytes);
+    }
+
     pub fn text(&self) -> String {
         self.parser.screen().contents()
     }
@@ -84,7 +93,7 @@ impl Terminal {
         while !is_done(self) {
             // Some conditions change with no output, so this looks again now and then.
             match self.output.recv_timeout(Duration::from_millis(50)) {
-                Ok(bytes) => self.parser.process(&bytes),
+                Ok(bytes) => self.take(&bytes),
                 Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
                 Err(_) => panic!("never saw {what:?}; the screen is:\n{}", self.text()),
             }
@@ -97,7 +106,7 @@ impl Terminal {
     pub fn finish(&mut self) -> ExitStatus {
         loop {
             match self.output.recv_timeout(PATIENCE) {
-                Ok(bytes) => self.parser.process(&bytes),
+                Ok(bytes) => self.take(&bytes),
                 Err(RecvTimeoutError::Disconnected) => return self.child.wait().unwrap(),
                 Err(RecvTimeoutError::Timeout) => panic!("still running; the screen is:\n{}", self.text()),
             }

@@ -3,7 +3,7 @@
 use super::{Build, History};
 use crate::analysis::Launch;
 use crate::diff::Figures;
-use crate::listing::Role;
+use crate::listing::{Role, glyphs};
 use crate::tui::catalog::Summary;
 use crate::tui::layout::{Layout, Popup};
 use crate::tui::scroll::Scroll;
@@ -76,6 +76,9 @@ impl BuildList {
         let (figures, summary) = (Figures::of(&build.analysis, launch), Summary::of(&build.analysis));
         let known = |figure: Option<u32>| figure.map_or("?".to_owned(), |figure| figure.to_string());
         let spill_role = |bytes: u64| if bytes > 0 { Role::Spill } else { Role::Faint };
+        let is_bound =
+            crate::analysis::Occupancy::of(&build.analysis.kernel.info, launch).is_some_and(|own| own.is_upper_bound);
+        let blocks = format!("{}{}", if is_bound { glyphs::AT_MOST } else { "" }, known(figures.blocks_per_sm));
         let in_loops = build.analysis.spill_bytes_in_loops();
         let states = [(Arc::ptr_eq(build, shown), "in view  "), (history.is_pinned(build), "pinned  ")];
         vec![
@@ -83,7 +86,7 @@ impl BuildList {
             span(format!("{:>5}", summary.peak_text()), Role::Plain),
             span(format!("{:>14}", summary.spill_text()), spill_role(summary.spill_bytes())),
             span(format!("{in_loops:>10}"), spill_role(in_loops.into())),
-            span(format!("{:>11}  ", known(figures.blocks_per_sm)), Role::Plain),
+            span(format!("{blocks:>11}  "), Role::Plain),
             span(String::from_iter(states.into_iter().filter_map(|(is, word)| is.then_some(word))), Role::Accent),
             span(remark, Role::Plain),
         ]

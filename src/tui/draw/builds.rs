@@ -41,7 +41,7 @@ pub fn diff(app: &App, view: &KernelView, diff: &DiffView, canvas: &mut Canvas<'
     canvas.line(indent(areas.header, 1), &header);
     for (row, index) in areas.rows.rows().zip(diff.scroll.visible()) {
         let spans = changes::side_by_side(&comparison.old, &comparison.new, comparison.alignment.pairs[index], width);
-        canvas.item(row, &spans, index == diff.scroll.selected, 0);
+        canvas.markable(row, &spans, Some(&diff.scroll), index, 0);
     }
 }
 

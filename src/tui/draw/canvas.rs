@@ -1,7 +1,8 @@
 //! Putting spans into cells.
 
-use crate::listing::{Role, Span, glyphs};
+use crate::listing::{Look, Role, Span, glyphs};
 use crate::tui::layout::Popup;
+use crate::tui::scroll::Scroll;
 use crate::tui::text::{self, Spans, span};
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -9,33 +10,25 @@ use ratatui::style::{Color, Modifier, Style};
 use ratatui::widgets::Clear;
 use tui_input::Input;
 
-#[derive(Clone, Copy)]
-pub struct Theme {
-    pub colour: bool,
-}
-
-impl Theme {
-    fn style(self, role: Role) -> Style {
-        const EFFECTS: [(anstyle::Effects, Modifier); 3] = [
-            (anstyle::Effects::BOLD, Modifier::BOLD),
-            (anstyle::Effects::INVERT, Modifier::REVERSED),
-            (anstyle::Effects::UNDERLINE, Modifier::UNDERLINED),
-        ];
-        let look = role.style();
-        let effects = EFFECTS.into_iter().filter(|(effect, _)| look.get_effects().contains(*effect));
-        let style = effects.fold(Style::new(), |style, (_, modifier)| style.add_modifier(modifier));
-        match look.get_fg_color().filter(|_| self.colour) {
-            Some(anstyle::Color::Ansi(colour)) => style.fg(Color::Indexed(colour as u8)),
-            Some(anstyle::Color::Ansi256(colour)) => style.fg(Color::Indexed(colour.0)),
-            Some(anstyle::Color::Rgb(colour)) => style.fg(Color::Rgb(colour.0, colour.1, colour.2)),
-            None => style,
-        }
+fn style(look: Look, role: Role) -> Style {
+    const EFFECTS: [(anstyle::Effects, Modifier); 3] = [
+        (anstyle::Effects::BOLD, Modifier::BOLD),
+        (anstyle::Effects::INVERT, Modifier::REVERSED),
+        (anstyle::Effects::UNDERLINE, Modifier::UNDERLINED),
+    ];
+    let own = look.style(role);
+    let effects = EFFECTS.into_iter().filter(|(effect, _)| own.get_effects().contains(*effect));
+    // Text drawn over a rule must not take on its look.
+    let style = effects.fold(Style::reset(), |style, (_, modifier)| style.add_modifier(modifier));
+    match own.get_fg_color() {
+        Some(anstyle::Color::Ansi256(colour)) => style.fg(Color::Indexed(colour.0)),
+        _ => style,
     }
 }
 
 pub struct Canvas<'a, 'frame> {
     pub frame: &'a mut Frame<'frame>,
-    pub theme: Theme,
+    pub look: Look,
 }
 
 impl Canvas<'_, '_> {
@@ -47,10 +40,11 @@ impl Canvas<'_, '_> {
         }
         let (buffer, mut x) = (self.frame.buffer_mut(), area.x);
         for span in spans {
-            let room = usize::from(area.right() - x);
-            (x, _) = buffer.set_stringn(x, area.y, &span.text, room, self.theme.style(span.role));
-            if span.text.len() > room && unicode_width::UnicodeWidthStr::width(span.text.trim_end()) > room {
-                buffer.set_string(area.right() - 1, area.y, glyphs::ELLIPSIS, self.theme.style(Role::Faint));
+            let (text, room) = (self.look.text(&span.text), usize::from(area.right() - x));
+            (x, _) = buffer.set_stringn(x, area.y, &text, room, style(self.look, span.role));
+            if text.len() > room && unicode_width::UnicodeWidthStr::width(text.trim_end()) > room {
+                let ellipsis = self.look.text(glyphs::ELLIPSIS);
+                buffer.set_string(area.right() - 1, area.y, ellipsis, style(self.look, Role::Faint));
                 return;
             }
         }
@@ -73,10 +67,21 @@ impl Canvas<'_, '_> {
     /// background and without colour.
     pub fn item(&mut self, area: Rect, spans: &[Span<'_>], selected: bool, from: usize) {
         self.line(indent(area, 1), spans);
-        if !selected {
-            return;
+        if selected {
+            self.highlight(area, glyphs::CURSOR, from);
         }
-        self.line(area, &[Span::new(glyphs::CURSOR, Role::Accent)]);
+    }
+
+    /// As [`Self::item`], in a list where a range can be marked. It has no `scroll` while it lacks the focus.
+    pub fn markable(&mut self, area: Rect, spans: &[Span<'_>], scroll: Option<&Scroll>, index: usize, from: usize) {
+        self.item(area, spans, scroll.is_some_and(|scroll| index == scroll.selected), from);
+        if scroll.is_some_and(|scroll| index != scroll.selected && scroll.marked().contains(&index)) {
+            self.highlight(area, glyphs::HEAVY_VERTICAL, from);
+        }
+    }
+
+    fn highlight(&mut self, area: Rect, marker: &str, from: usize) {
+        self.line(area, &[Span::new(marker, Role::Accent)]);
         for position in indent(area, from + 1).intersection(self.frame.area()).positions() {
             let cell = &mut self.frame.buffer_mut()[position];
             if !cell.modifier.contains(Modifier::REVERSED) {
@@ -91,7 +96,7 @@ impl Canvas<'_, '_> {
 
     /// Puts grey behind what is drawn in `area`.
     pub fn shade(&mut self, area: Rect) {
-        if let Some(grey) = self.theme.style(Role::Faint).fg {
+        if let Some(grey) = style(self.look, Role::Faint).fg {
             self.frame.buffer_mut().set_style(area, Style::new().bg(grey));
         }
     }

@@ -30,6 +30,9 @@ pub fn status(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
         let context = if context > 0 { format!(", context {context}") } else { String::new() };
         add(format!("only {}{context}", describe(view.filter())), Role::Spill);
     }
+    if let Some(lines) = app.marked_lines() {
+        add(format!("{} marked", text::count(lines, "line")), Role::Accent);
+    }
     if let Some(search) = &view.search {
         add(format!("/{search}"), Role::Constant);
     }
@@ -103,6 +106,7 @@ fn hints(app: &App) -> Spans<'static> {
     use Context::{Dialog, Listing};
     let wanted: &[(Context, Command, &str)] = match (&app.overlay, &app.view) {
         (Some(Overlay::Menu(_)), _) => &[(Dialog, Accept, "choose"), (Dialog, Cancel, "close")],
+        (Some(Overlay::Palette(_)), _) => &[(Dialog, Accept, "run"), (Dialog, Cancel, "close")],
         (Some(Overlay::Builds(_)), _) => &[
             (Dialog, Accept, "open"),
             (Listing, Diff, "diff with the build in view"),
@@ -122,6 +126,9 @@ fn hints(app: &App) -> Spans<'static> {
                 (Dialog, Cancel, "back"),
             ],
         },
+        (None, Some(_)) if app.marked_lines().is_some() && !app.is_visiting() => {
+            &[(Listing, Down, "down"), (Listing, Up, "up"), (Listing, Copy, "copy"), (Listing, Cancel, "stop marking")]
+        }
         (None, Some(_)) if app.builds.diff.is_some() && !app.is_visiting() => &[
             (Listing, NextChange, "next change"),
             (Listing, PreviousChange, "previous"),
@@ -165,6 +172,7 @@ fn hints(app: &App) -> Spans<'static> {
             (Listing, NextSpill, "spill"),
             (Listing, FilterSpills, "filter"),
             (Listing, Kernels, "kernels"),
+            (Listing, Palette, "commands"),
             (Listing, NextPane, "panes"),
             (Listing, NextTab, "next tab"),
             (Listing, NextBranch, "branch"),
@@ -174,6 +182,7 @@ fn hints(app: &App) -> Spans<'static> {
             (Listing, Follow, "follow"),
             (Listing, PickRegister, "trace register"),
             (Listing, ToggleLanes, "lanes"),
+            (Listing, Copy, "copy"),
             (Listing, Help, "help"),
             (Listing, Quit, "quit"),
         ],

@@ -20,8 +20,11 @@ pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
         let spans = view.listing.render(view.lines[index], columns, &emphasis);
         let selected = index == view.scroll.selected;
         // The gutter keeps its colours on the cursor's row: inverted, a full bar would look empty.
-        let gutter = spans.iter().position(|span| selected && span.role == Role::Address).unwrap_or(0);
-        canvas.item(area, &spans, selected, text::width(&spans[..gutter]));
+        let gutter = match spans.iter().position(|span| span.role == Role::Address) {
+            Some(address) => text::width(&spans[..address]),
+            None => spans[0].width(),
+        };
+        canvas.markable(area, &spans, Some(&view.scroll), index, gutter);
         if !selected
             && matches!(view.lines[index], Line::Instruction(row) if marked(app, view).binary_search(&row).is_ok())
         {

@@ -5,11 +5,10 @@ mod canvas;
 mod footer;
 mod kernel;
 mod names;
+mod palette;
 mod panes;
 mod picker;
 mod title;
-
-pub use canvas::Theme;
 
 use super::app::{App, Overlay};
 use super::command::Command;
@@ -19,7 +18,7 @@ use crate::sass::shorten;
 use canvas::{Canvas, indent};
 
 pub fn draw(app: &App, frame: &mut ratatui::Frame<'_>) {
-    let canvas = &mut Canvas { frame, theme: app.setup.theme };
+    let canvas = &mut Canvas { frame, look: app.setup.look };
     match &app.view {
         _ if app.picker.is_open => picker::draw(app, canvas),
         Some(view) if !app.is_visiting() => {
@@ -46,6 +45,7 @@ pub fn draw(app: &App, frame: &mut ratatui::Frame<'_>) {
             }
         }
         (Some(Overlay::Builds(list)), Some(view)) => builds::list(app, view, list, canvas),
+        (Some(Overlay::Palette(palette)), _) => palette::draw(app, palette, canvas),
         (Some(Overlay::Page(page)), _) => {
             let popup = page.popup(&app.layout);
             let below = page.lines.len().saturating_sub(page.top + usize::from(popup.inner.height));

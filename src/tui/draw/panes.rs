@@ -2,7 +2,7 @@
 
 use super::canvas::{Canvas, indent};
 use crate::insight::{LinePressure, SourceLine};
-use crate::listing::{Heat, Role, Span, bar, glyphs};
+use crate::listing::{Heat, Role, Span, bar, glyphs, measured};
 use crate::tui::app::App;
 use crate::tui::command::Command;
 use crate::tui::kernel_view::KernelView;
@@ -51,7 +51,7 @@ fn notes(app: &App, area: PaneArea, canvas: &mut Canvas<'_, '_>) {
         canvas.line(indent(area.inner, 1), &[span(format!("Analysing{}", glyphs::ELLIPSIS), Role::Faint)]);
     }
     for (row, index) in area.inner.rows().zip(sheet.scroll.visible()) {
-        canvas.item(row, &sheet.notes[index].spans, has_focus && index == sheet.scroll.selected, 0);
+        canvas.markable(row, &sheet.notes[index].spans, has_focus.then_some(&sheet.scroll), index, 0);
     }
     let below = sheet.notes.len() - sheet.scroll.visible().end;
     if below > 0 {
@@ -72,13 +72,15 @@ fn source(app: &App, view: &KernelView, area: PaneArea, canvas: &mut Canvas<'_, 
     for (row, index) in area.inner.rows().zip(pane.scroll.visible()) {
         let number = index as u32 + 1;
         let is_here = pane.line == Some(number);
-        let mut spans = pressure(view, pane.pressure(view, number), area.inner);
+        let line = pane.pressure(view, number);
+        let mut spans = pressure(view, line, area.inner);
+        spans.extend(samples(view, line));
         let gutter = text::width(&spans);
         spans.push(span(format!("{number:digits$}"), if is_here { Role::Accent } else { Role::Faint }));
         spans.push(span(if is_here { glyphs::ARROW_HEAD } else { " " }, Role::Accent));
         spans.push(Span::blank(1));
         spans.extend(text.spans(index, pane.skip));
-        canvas.item(row, &spans, has_focus && index == pane.scroll.selected, gutter);
+        canvas.markable(row, &spans, has_focus.then_some(&pane.scroll), index, gutter);
         if is_here && !has_focus {
             canvas.embolden(indent(row, gutter + 1));
         }
@@ -100,9 +102,20 @@ fn pressure(view: &KernelView, line: Option<&LinePressure>, area: Rect) -> Spans
         bytes @ ..10_000 => Some(format!("{bytes}B")),
         bytes => Some(format!("{}K", bytes / 1024)),
     };
-    let room = width - text::width(&spans) - 1;
+    let room = width.saturating_sub(text::width(&spans) + 1);
     spans.extend(bytes.filter(|_| spills).map(|bytes| span(format!("{bytes:>room$}"), Role::Spill)));
     text::padded(spans, width)
+}
+
+/// The share of a profile's samples that fell on a line's instructions.
+fn samples(view: &KernelView, line: Option<&LinePressure>) -> Option<Span<'static>> {
+    let profile = view.analysis().kernel.code.profile.as_ref()?;
+    let total = profile.total.samples.filter(|&total| total > 0)?;
+    let rows = line.iter().flat_map(|line| &line.rows);
+    let own = rows.filter_map(|&row| profile.at(row)?.samples).fold(0, u64::saturating_add);
+    let share = 100.0 * own as f64 / total as f64;
+    let text = if own > 0 { measured::percent(share) } else { String::new() };
+    Some(span(format!("{text:>5} "), measured::heat(share)))
 }
 
 fn source_title(pane: &SourcePane, view: &KernelView, width: usize) -> Spans<'static> {

@@ -20,7 +20,9 @@ pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     let (info, width) = (&view.analysis().kernel.info, usize::from(app.layout.title.width));
     let figures = figures(app, view);
     let arch = span(info.arch.map(|arch| format!("  {arch}")).unwrap_or_default(), Role::Plain);
-    let state = activity(app);
+    let is_outdated = view.analysis().kernel.code.has_stale_profile;
+    let state =
+        Vec::from_iter(is_outdated.then(|| badge("stale profile", Role::Warning)).into_iter().chain(activity(app)));
     // The state always shows. The architecture gives way to it first, and then the end of the figures.
     let spare =
         width.saturating_sub(2 + text::width(&state) + shorten(view.entry.demangled(), MIN_NAME).chars().count());
@@ -62,9 +64,10 @@ fn figures(app: &App, view: &KernelView) -> Spans<'static> {
     };
     let hottest = view.analysis().peaks.first().map_or(0, |peak| peak.row);
     spans.extend([label("  peak "), span(summary.peak_text(), Role::Heat(view.listing.heat(hottest)))]);
-    if let Some(Occupancy { blocks_per_sm, .. }) = Occupancy::of(info, app.setup.launch) {
+    if let Some(Occupancy { blocks_per_sm, is_upper_bound, .. }) = Occupancy::of(info, app.setup.launch) {
         let unit = if blocks_per_sm == 1 { " block/SM" } else { " blocks/SM" };
-        spans.extend([span(format!("  {blocks_per_sm}"), Role::Strong), label(unit)]);
+        let bound = app.setup.look.text(if is_upper_bound { glyphs::AT_MOST } else { "" });
+        spans.extend([span(format!("  {bound}{blocks_per_sm}"), Role::Strong), label(unit)]);
     }
     let spills = summary.spills;
     if summary.spill_bytes() == 0 {

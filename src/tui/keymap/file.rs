@@ -1,6 +1,6 @@
 //! The stored form of a keymap.
 
-use super::{Context, Key, spell};
+use super::{Context, Key, Keymap, spell};
 use crate::tui::command::Command;
 use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
@@ -64,7 +64,7 @@ impl Layer {
         }
         let stored: Stored = toml::from_str(text).map_err(malformed)?;
         let mut mistakes = Vec::new();
-        let is_base = |name: &str| name == NONE || BUILT_IN.iter().any(|(own, _)| *own == name);
+        let is_base = |name: &str| name == NONE || Keymap::is_built_in(name);
         if let Some(base) = stored.extends.as_ref().filter(|base| !is_base(base.get_ref())) {
             let message = format!("there is no keymap {:?} to extend. Use default, vim, emacs or none", base.get_ref());
             mistakes.push((base.span().start, message));

@@ -32,16 +32,20 @@ pub enum Lookup {
 #[derive(Debug, Default)]
 pub struct Keymap {
     bindings: Vec<(Context, Vec<Key>, Command)>,
+    /// The built-in keymap's name, then each file laid over it.
+    pub origins: Vec<String>,
 }
 
 impl Keymap {
     /// A built-in keymap, then the user's `overrides` if that file exists, then `choice` if it is a file.
     pub fn load(choice: Option<&str>, overrides: Option<&Path>) -> Result<Self> {
-        let read = |path: &Path, remedy: &str| {
+        let mut files = Vec::new();
+        let mut read = |path: &Path, remedy: &str| {
+            files.push(path.display().to_string());
             let text = read_text(path).map_err(|problem| Problem { remedy: remedy.to_owned(), ..problem })?;
             Layer::parse(&text, &path.display().to_string())
         };
-        let named = choice.filter(|choice| BUILT_IN.iter().any(|(name, _)| name == choice));
+        let named = choice.filter(|choice| Self::is_built_in(choice));
         let mut layers = Vec::new();
         if let Some(path) = overrides.filter(|path| path.exists()) {
             layers.push(read(path, "Repair or remove it")?);
@@ -50,9 +54,14 @@ impl Keymap {
             layers.push(read(Path::new(path), "Give --keymap a TOML file, or one of default, vim and emacs")?);
         }
         let base = named.or_else(|| layers.iter().rev().find_map(|layer| layer.extends.as_deref()));
-        let mut keymap = Self::built_in(base.unwrap_or("default"))?;
+        let base = base.unwrap_or("default");
+        let mut keymap = Self { origins: [vec![base.to_owned()], files].concat(), ..Self::built_in(base)? };
         layers.into_iter().for_each(|layer| keymap.apply(layer));
         Ok(keymap)
+    }
+
+    pub fn is_built_in(name: &str) -> bool {
+        BUILT_IN.iter().any(|(own, _)| *own == name)
     }
 
     fn built_in(name: &str) -> Result<Self> {
@@ -100,6 +109,15 @@ impl Keymap {
     pub fn any_keys(&self, command: Command) -> Vec<String> {
         let listing: Vec<String> = self.keys(Context::Listing, command).collect();
         if listing.is_empty() { self.keys(Context::Dialog, command).collect() } else { listing }
+    }
+
+    /// As many of the keys for `command` as fit in `width`, and always the first.
+    pub fn fitting_keys(&self, command: Command, width: usize) -> String {
+        let mut keys = self.any_keys(command);
+        while keys.len() > 1 && keys.join(", ").len() > width {
+            keys.pop();
+        }
+        keys.join(", ")
     }
 
     /// One key to name in a message. An unbound command goes by its name.

@@ -102,12 +102,5 @@ fn reference() -> String {
 
 #[test]
 fn the_manual_lists_the_current_keys() {
-    const MARKER: &str = "<!-- Generated from here on: SASSCOPE_UPDATE_DOCS=1 cargo test manual -->\n";
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md");
-    let stored = std::fs::read_to_string(path).unwrap();
-    let current = format!("{}{MARKER}{}", stored.split_once(MARKER).unwrap().0, reference());
-    if std::env::var_os("SASSCOPE_UPDATE_DOCS").is_some() {
-        std::fs::write(path, &current).unwrap();
-    }
-    assert!(std::fs::read_to_string(path).unwrap() == current, "run: SASSCOPE_UPDATE_DOCS=1 cargo test manual");
+    crate::generated::check("docs/keys.md", &reference());
 }

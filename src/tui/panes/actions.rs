@@ -213,7 +213,8 @@ impl App {
         let Some(size) = size.or(info.block_size) else { return self.say("The block size is unknown") };
         let result = match crate::analysis::Occupancy::of(info, self.setup.launch) {
             Some(occupancy) => format!(
-                "{} and {} of {} warps per SM",
+                "{}{} and {} of {} warps per SM",
+                if occupancy.is_upper_bound { "at most " } else { "" },
                 text::count(occupancy.blocks_per_sm as usize, "block"),
                 occupancy.warps_per_sm,
                 occupancy.max_warps_per_sm

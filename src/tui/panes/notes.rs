@@ -55,23 +55,32 @@ impl Tab {
     }
 
     /// The titles around this one that fit in `width`, each with the tab that a click on it opens.
+    /// A count at either end stands for those left out.
     pub fn bar(self, width: usize) -> Vec<(Span<'static>, Self)> {
-        let all = Self::all();
-        let (mut first, mut last) = (0, all.len() - 1);
-        let cells = |first: usize, last: usize| {
-            let titles: usize = all[first..=last].iter().map(|tab| tab.title().len() + 2).sum();
-            titles + usize::from(first > 0) + usize::from(last + 1 < all.len())
+        let (all, own) = (Self::all(), self.position());
+        let bar = |first: usize, last: usize, gap: &str| {
+            let title = |at: usize| match all[at].title() {
+                title if at == own => (Span::new(format!("[{title}]"), Role::Accent), self),
+                title if at < own => (Span::new(format!(" {title}{gap}"), Role::Faint), all[at]),
+                title => (Span::new(format!("{gap}{title} "), Role::Faint), all[at]),
+            };
+            let more = |text: String, tab: &Self| (Span::new(text, Role::Accent), *tab);
+            let before = all[..first].last().map(|tab| more(format!("{}{first}", glyphs::EARLIER), tab));
+            let after = all.get(last + 1).map(|tab| more(format!("{}{}", all.len() - 1 - last, glyphs::LATER), tab));
+            Vec::from_iter(before.into_iter().chain((first..=last).map(title)).chain(after))
         };
-        while first < last && cells(first, last) > width {
-            if last - self.position() > self.position() - first { last -= 1 } else { first += 1 }
+        let (mut first, mut last, mut gap) = (0, all.len() - 1, " ");
+        loop {
+            let titles = bar(first, last, gap);
+            if first == last || titles.iter().map(|(title, _)| title.width()).sum::<usize>() <= width {
+                return titles;
+            }
+            match gap {
+                " " => gap = "",
+                _ if last - own > own - first => last -= 1,
+                _ => first += 1,
+            }
         }
-        let title = |&tab: &Self| match tab == self {
-            true => (Span::new(format!("[{}]", tab.title()), Role::Accent), tab),
-            false => (Span::new(format!(" {} ", tab.title()), Role::Faint), tab),
-        };
-        let more = |tab: Option<&Self>| tab.map(|&tab| (Span::new(glyphs::ELLIPSIS, Role::Faint), tab));
-        let titles = all[first..=last].iter().map(title);
-        more(all[..first].last()).into_iter().chain(titles).chain(more(all.get(last + 1))).collect()
     }
 }
 

@@ -2,16 +2,20 @@
 
 mod browsing;
 mod builds;
+mod copying;
 mod finding;
+mod palette;
 mod panes;
+mod panicking;
 mod reloading;
 mod screens;
 
 use super::app::{App, Effect, Message, Setup};
-use super::draw::{Theme, draw};
+use super::draw::draw;
 use super::jobs::Job;
 use super::keymap::{Key, Keymap};
 use crate::analysis::Launch;
+use crate::listing::Look;
 use crate::load::{Cancel, Loader, Problem, Request, Sources};
 use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
 use ratatui::backend::TestBackend;
@@ -28,23 +32,36 @@ struct Explorer {
     jobs: Vec<Job>,
     has_quit: bool,
     edited: Option<(std::path::PathBuf, u32)>,
+    copied: Option<String>,
     failure: Option<Problem>,
 }
 
 impl Explorer {
     /// Nothing has been loaded yet.
     fn start(path: &Path, watch: bool) -> Self {
+        Self::start_on(Request { paths: vec![path.to_owned()], ..Request::default() }, watch)
+    }
+
+    fn start_on(request: Request, watch: bool) -> Self {
         let setup = Setup {
             keymap: Keymap::load(None, None).unwrap(),
-            theme: Theme { colour: true },
+            look: Look { colour: true, ..Look::default() },
             launch: Launch::default(),
             watch,
-            input: path.display().to_string(),
+            input: request.paths[0].display().to_string(),
         };
-        let loader = Loader::new(Request { paths: vec![path.to_owned()], no_cache: true, ..Request::default() });
+        let loader = Loader::new(Request { no_cache: true, ..request });
         let size = Size::new(80, 24);
-        let mut explorer =
-            Self { app: App::new(setup), loader, size, jobs: Vec::new(), has_quit: false, edited: None, failure: None };
+        let mut explorer = Self {
+            app: App::new(setup),
+            loader,
+            size,
+            jobs: Vec::new(),
+            has_quit: false,
+            edited: None,
+            copied: None,
+            failure: None,
+        };
         explorer.settle();
         explorer
     }
@@ -70,6 +87,7 @@ impl Explorer {
             match effect {
                 Effect::Start(job) => self.jobs.push(job),
                 Effect::Edit { path, line } => self.edited = Some((path, line)),
+                Effect::Copy(text) => self.copied = Some(text),
                 Effect::Quit => self.has_quit = true,
                 Effect::Fail(problem) => self.failure = Some(problem),
                 Effect::Stop(_) | Effect::Suspend => {}

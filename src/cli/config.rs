@@ -1,0 +1,227 @@
+//! The configuration file. Its keys are promised to users, and flags override them.
+
+use super::args::Appearance;
+use crate::listing::{Look, Theme};
+use crate::load::read_text;
+use crate::tui::{Keymap, Preferences};
+use anyhow::{Result, anyhow, ensure};
+use clap::ValueEnum;
+use etcetera::BaseStrategy;
+use std::path::{Path, PathBuf};
+use toml::de::{DeTable, DeValue};
+
+const VERSION: &str = "1";
+const MAX_MISTAKES: usize = 50;
+const KEYS: [&str; 11] = [
+    "version",
+    "theme",
+    "ascii",
+    "keymap",
+    "poll",
+    "source-roots",
+    "panes",
+    "columns.lanes",
+    "columns.uniform",
+    "columns.predicates",
+    "columns.line",
+];
+
+#[derive(Default)]
+pub struct Config {
+    theme: Theme,
+    ascii: bool,
+    /// A built-in keymap's name, or a file.
+    pub keymap: Option<String>,
+    pub poll: bool,
+    pub source_roots: Vec<PathBuf>,
+    pub preferences: Preferences,
+}
+
+/// Where a file of the user's belongs. It need not exist.
+pub fn place(name: &str) -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("sasscope").join(name))
+}
+
+impl Config {
+    pub const FILE: &str = "config.toml";
+    pub const KEYMAP_FILE: &str = "keymap.toml";
+
+    pub fn of_user() -> Result<Self> {
+        match place(Self::FILE).filter(|path| path.exists()) {
+            Some(path) => Self::parse(&read_text(&path)?, &path),
+            None => Ok(Self::default()),
+        }
+    }
+
+    /// Colour is left off, because it depends on where the text goes.
+    pub fn look(&self, flags: &Appearance) -> Look {
+        let ascii = flags.ascii || (self.ascii && !flags.no_ascii);
+        Look { theme: flags.theme.unwrap_or(self.theme), ascii, colour: false }
+    }
+
+    pub fn keymap(&self, flag: Option<&str>) -> Result<Keymap> {
+        Keymap::load(flag.or(self.keymap.as_deref()), place(Self::KEYMAP_FILE).as_deref())
+    }
+
+    /// The error has a line for each mistake.
+    fn parse(text: &str, path: &Path) -> Result<Self> {
+        let located = |offset: usize, message: &str| {
+            let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+            format!("{}:{line}: {message}", path.display())
+        };
+        let table = DeTable::parse(text).map_err(|error| {
+            let message = format!("{}. A setting looks like theme = \"dark\"", error.message());
+            anyhow!(located(error.span().map_or(0, |span| span.start), &message))
+        })?;
+        let mut settings = Vec::new();
+        for (key, value) in table.get_ref() {
+            match value.get_ref().as_table().filter(|_| key.get_ref() == "columns") {
+                Some(columns) => settings.extend(
+                    columns.iter().map(|(key, value)| (key.span().start, format!("columns.{key}"), value.get_ref())),
+                ),
+                None => settings.push((key.span().start, key.to_string(), value.get_ref())),
+            }
+        }
+        settings.sort_by_key(|(offset, key, _)| (key != "version", *offset));
+
+        let (mut config, mut mistakes) = (Self::default(), Vec::new());
+        for (offset, key, value) in settings {
+            let Err(mistake) = config.set(&key, value, path.parent().unwrap_or(path)) else { continue };
+            mistakes.push(located(offset, &mistake));
+            // The keys of another version are not mistakes.
+            if key == "version" || mistakes.len() == MAX_MISTAKES {
+                break;
+            }
+        }
+        ensure!(mistakes.is_empty(), mistakes.join("\n"));
+        Ok(config)
+    }
+
+    /// Relative paths start from `folder`.
+    fn set(&mut self, key: &str, value: &DeValue<'_>, folder: &Path) -> Result<(), String> {
+        let wants = |what: &str| format!("{key} must be {what}");
+        let switch = || value.as_bool().ok_or_else(|| wants("true or false, without quotes"));
+        let path = |text: &str| match text.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => folder.join(text),
+        };
+        let columns = &mut self.preferences.columns;
+        match key {
+            "version" if value.as_integer().is_some_and(|version| version.as_str() == VERSION) => {}
+            "version" => {
+                return Err(format!("this sasscope reads only version = {VERSION}. Update it, or change the file"));
+            }
+            "theme" => {
+                let theme = value.as_str().and_then(|name| Theme::from_str(name, false).ok());
+                self.theme = theme.ok_or_else(|| wants(r#""neutral", "dark" or "light""#))?;
+            }
+            "ascii" => self.ascii = switch()?,
+            "keymap" => {
+                let choice = value.as_str().and_then(|choice| match Keymap::is_built_in(choice) {
+                    true => Some(choice.to_owned()),
+                    false => Some(path(choice)).filter(|path| path.is_file())?.to_str().map(str::to_owned),
+                });
+                self.keymap = Some(choice.ok_or_else(|| wants(r#""default", "vim", "emacs" or a file that exists"#))?);
+            }
+            "poll" => self.poll = switch()?,
+            "source-roots" => {
+                let roots = value.as_array().map(|roots| roots.iter().map(|root| root.get_ref().as_str().map(path)));
+                let roots = roots.and_then(Iterator::collect);
+                self.source_roots = roots.ok_or_else(|| wants(r#"a list of folders, like ["~/src"]"#))?;
+            }
+            "panes" => self.preferences.side_pane = Some(switch()?),
+            "columns" => return Err(wants("a table: write [columns], and lanes = true under it")),
+            "columns.lanes" => columns.lanes_from = switch()?.then_some(0),
+            "columns.uniform" => columns.uniform = Some(switch()?),
+            "columns.predicates" => columns.predicates = Some(switch()?),
+            "columns.line" => columns.source = Some(switch()?),
+            _ => return Err(unknown(key)),
+        }
+        Ok(())
+    }
+}
+
+/// Tables are left out of the likeness, so that a key in the wrong one is recognised.
+fn unknown(key: &str) -> String {
+    let split =
+        |key: &'_ str| key.strip_prefix("columns.").map_or((false, key.to_owned()), |own| (true, own.to_owned()));
+    let (is_in_table, name) = split(key);
+    let likeness = |known: &&str| strsim::jaro_winkler(&name, &split(known).1);
+    let nearest = KEYS.into_iter().chain(["columns"]).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let (belongs_in_table, nearest) = split(nearest.unwrap_or_default());
+    let place = match (is_in_table, belongs_in_table) {
+        (false, true) => ", under [columns]",
+        (true, false) => ", above [columns]",
+        _ => "",
+    };
+    format!("there is no key {key:?}. The nearest is {nearest:?}{place}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::listing::Wishes;
+
+    /// Users have stored files like this one. It must open in every release, so never edit it.
+    const VERSION_1: &str = r#"
+version = 1
+theme = "light"
+ascii = true
+keymap = "vim"
+poll = true
+source-roots = ["/srv/src", "beside"]
+panes = false
+
+[columns]
+lanes = true
+uniform = false
+predicates = true
+line = false
+"#;
+
+    fn parse(text: &str) -> Result<Config> {
+        Config::parse(text, Path::new("home/c.toml"))
+    }
+
+    #[test]
+    fn a_whole_version_1_file_opens() {
+        let config = parse(VERSION_1).unwrap();
+        assert_eq!((config.theme, config.ascii, config.poll), (Theme::Light, true, true));
+        assert_eq!((config.keymap.as_deref(), config.preferences.side_pane), (Some("vim"), Some(false)));
+        assert_eq!(config.source_roots, ["/srv/src", "home/beside"].map(PathBuf::from));
+        let Wishes { lanes_from, uniform, predicates, source, .. } = config.preferences.columns;
+        assert_eq!((lanes_from, uniform, predicates, source), (Some(0), Some(false), Some(true), Some(false)));
+    }
+
+    #[test]
+    fn every_key_is_understood_and_documented() {
+        let manual = include_str!("../../docs/configuration.md");
+        for key in KEYS {
+            let mistake = parse(&format!("{key} = 1.5")).err().unwrap().to_string();
+            assert!(!mistake.contains("no key") && manual.contains(&format!("| `{key}` |")), "{mistake}");
+        }
+    }
+
+    #[test]
+    fn a_mistake_names_its_line_and_a_remedy() {
+        let cases = [
+            ("\nthem = 'dark'", r#"2: there is no key "them". The nearest is "theme""#),
+            ("source_roots = []", r#"1: there is no key "source_roots". The nearest is "source-roots""#),
+            ("lanes = true", r#"1: there is no key "lanes". The nearest is "lanes", under [columns]"#),
+            ("[columns]\npoll = true", r#"2: there is no key "columns.poll". The nearest is "poll", above [columns]"#),
+            ("[colums]\nline = true", r#"1: there is no key "colums". The nearest is "columns""#),
+            ("theme = 'drak'", r#"1: theme must be "neutral", "dark" or "light""#),
+            ("keymap = 'vi'", r#"1: keymap must be "default", "vim", "emacs" or a file that exists"#),
+            ("source-roots = ['a', 1]", r#"1: source-roots must be a list of folders, like ["~/src"]"#),
+            ("future = 1\nversion = 2", "2: this sasscope reads only version = 1. Update it, or change the file"),
+        ];
+        for (text, message) in cases {
+            assert_eq!(parse(text).err().unwrap().to_string(), format!("home/c.toml:{message}"));
+        }
+        let lines = |text: &str| {
+            Vec::from_iter(parse(text).err().unwrap().to_string().lines().map(|line| line[12..13].to_owned()))
+        };
+        assert_eq!(lines("poll = 1\ntheme = 'dark'\nascii = 'yes'"), ["1", "3"]);
+        assert_eq!(lines("\n\ntheme = dark"), ["3"]);
+    }
+}

@@ -1,0 +1,144 @@
+//! The `doctor` command: what sasscope finds on this machine, and what to do about the rest.
+
+use super::args::Appearance;
+use super::config::{self, Config};
+use super::{Outcome, output, signals};
+use crate::listing::text::{Spans, count, span};
+use crate::listing::{Look, Role, bar, glyphs};
+use crate::load::Cancel;
+use crate::load::inventory::{self, CacheState};
+use indicatif::HumanBytes;
+
+/// Each with what needs it, and how to get it.
+const PROGRAMS: [(&str, &str, &str); 4] = [
+    ("nvdisasm", "Binaries need it; listings do not", "pip install nvidia-cuda-nvdisasm"),
+    ("nvcc", "Only .cu files need it", "pip install nvidia-cuda-nvcc"),
+    ("ptxas", "Only .ptx files and sweeps need it", "pip install nvidia-cuda-nvcc"),
+    ("ncu", "Only .ncu-rep files need it", "conda install -c conda-forge nsight-compute"),
+];
+
+type Lines = Vec<Spans<'static>>;
+
+pub fn doctor(flags: &Appearance) -> anyhow::Result<Outcome> {
+    let (config, mistakes) = Config::of_user().map_or_else(|error| (Config::default(), Some(error)), |own| (own, None));
+    output::set_look(config.look(flags));
+    let (page, cancel) = (output::page(), signals::job());
+    let mut sections = vec![("sasscope", vec![vec![span(env!("CARGO_PKG_VERSION"), Role::Plain)]])];
+    sections.extend(PROGRAMS.map(|(name, need, install)| (name, program(name, need, install, &cancel))));
+    signals::yield_to_signal();
+    sections.extend([
+        ("config", configuration(mistakes)),
+        ("keymap", keymap(&config)),
+        ("cache", cache()),
+        ("terminal", terminal(page.look)),
+    ]);
+
+    let mut text = String::new();
+    for (title, lines) in &sections {
+        for (at, line) in lines.iter().enumerate() {
+            let title = span(format!("{:10}", if at == 0 { title } else { "" }), Role::Strong);
+            page.line(&mut text, &[&[title], &line[..]].concat());
+        }
+    }
+    super::print(text.as_bytes())?;
+    let is_broken = sections.iter().flat_map(|(_, lines)| lines).flatten().any(|span| span.role == Role::Error);
+    Ok(if is_broken { Outcome::Incomplete } else { Outcome::Success })
+}
+
+fn remark(text: impl AsRef<str>) -> Spans<'static> {
+    vec![span(text, Role::Faint)]
+}
+
+fn errors(error: &anyhow::Error) -> Lines {
+    format!("{error:#}").lines().map(|line| vec![span("error: ", Role::Error), span(line, Role::Plain)]).collect()
+}
+
+fn program(name: &str, need: &str, install: &str, cancel: &Cancel) -> Lines {
+    let variable = format!("SASSCOPE_{}", name.to_uppercase());
+    let is_named = std::env::var_os(&variable).is_some_and(|path| !path.is_empty());
+    let copies = inventory::copies(name, &variable, cancel);
+    // Any nvdisasm may be called on. Of the others, only the first is.
+    let tries_all = name == "nvdisasm";
+    let works = copies.iter().take(if tries_all { usize::MAX } else { 1 }).any(|copy| copy.version.is_ok());
+    let mut lines = Lines::from_iter(copies.iter().enumerate().map(|(at, copy)| {
+        let path = copy.path.display();
+        let note = match at {
+            _ if is_named => format!("  from {variable}"),
+            0 => String::new(),
+            _ if tries_all => "  for code that those above cannot read".to_owned(),
+            _ => "  not used".to_owned(),
+        };
+        let (state, text) = match &copy.version {
+            Ok(version) => (span(format!("{}  ", version.as_deref().unwrap_or("?")), Role::Good), path.to_string()),
+            Err(failure) if works => (span("broken  ", Role::Warning), format!("{path} {failure}")),
+            Err(failure) => (span("error: ", Role::Error), format!("{path} {failure}")),
+        };
+        vec![state, span(text, Role::Plain), span(note, Role::Faint)]
+    }));
+    if copies.is_empty() {
+        lines.push(vec![span("not found", Role::Warning), span(format!(". {need}"), Role::Plain)]);
+    }
+    if !works {
+        lines.push(match is_named {
+            true => remark(format!("Set {variable} to the program, or unset it")),
+            false => remark(format!("Run `{install}`, or set {variable}")),
+        });
+    }
+    lines
+}
+
+fn configuration(mistakes: Option<anyhow::Error>) -> Lines {
+    match (config::place(Config::FILE), mistakes) {
+        (_, Some(mistakes)) => errors(&mistakes),
+        (Some(path), _) if path.exists() => vec![vec![span(path.display().to_string(), Role::Plain)]],
+        (Some(path), _) => {
+            vec![vec![span("defaults", Role::Plain), span(format!("  no {}", path.display()), Role::Faint)]]
+        }
+        (None, _) => vec![vec![span("defaults", Role::Plain), span("  no HOME is set", Role::Faint)]],
+    }
+}
+
+fn keymap(config: &Config) -> Lines {
+    match config.keymap(None) {
+        Ok(keymap) => vec![vec![span(keymap.origins.join(", then "), Role::Plain)]],
+        Err(error) => errors(&error),
+    }
+}
+
+fn cache() -> Lines {
+    let remedy = remark("Kernels are disassembled every time. Point XDG_CACHE_HOME at a writable folder with room");
+    let Some(cache) = CacheState::of_user() else {
+        return vec![vec![span("none", Role::Warning), span(": no HOME is set", Role::Plain)], remedy];
+    };
+    let [used, most] = [cache.bytes, cache.max_bytes].map(HumanBytes);
+    let size = span(format!("{}, {used} of at most {most}, ", count(cache.kernels, "kernel")), Role::Plain);
+    let mut lines = vec![vec![span(cache.path.display().to_string(), Role::Plain)]];
+    match cache.writable {
+        Ok(()) => lines.push(vec![size, span("writable", Role::Good)]),
+        Err(error) => {
+            lines.extend([vec![size, span(format!("not writable: {}", error.kind()), Role::Warning)], remedy])
+        }
+    }
+    lines
+}
+
+fn terminal(look: Look) -> Lines {
+    let name = std::env::var("TERM").unwrap_or_default();
+    let colours = match () {
+        () if anstyle_query::no_color() => "no colour, as NO_COLOR asks",
+        () if !anstyle_query::term_supports_color() => "no colour declared. Set NO_COLOR=1 if the explorer looks wrong",
+        () if anstyle_query::truecolor() => "24-bit colour",
+        () if name.contains("256color") || name.contains("direct") => "256 colours",
+        () => "256 colours not declared. Set NO_COLOR=1 if the sample looks wrong",
+    };
+    let theme = format!("{:?}", look.theme).to_lowercase();
+    let mut sample =
+        vec![span(format!("{theme} theme, {}  ", if look.ascii { "ASCII" } else { "Unicode" }), Role::Plain)];
+    sample.extend([40, 60, 80, 100].map(|live| {
+        span(bar(live, 100, 3).trim_end().to_owned() + " ", Role::Heat(crate::listing::Heat::of(live, 100)))
+    }));
+    let arrow = [glyphs::TOP_LEFT, glyphs::HORIZONTAL, glyphs::ARROW_HEAD].concat();
+    sample.extend([span(arrow, Role::Arrow(0)), span(" spill", Role::Spill)]);
+    sample.extend((!look.ascii).then(|| span("  use --ascii if these are not bars and an arrow", Role::Faint)));
+    vec![vec![span(format!("TERM={name}: {colours}"), Role::Plain)], sample]
+}

@@ -1,0 +1,36 @@
+use super::*;
+use crate::tui::app::Overlay;
+use crate::tui::command::Command;
+use crossterm::event::MouseButton;
+
+#[test]
+fn a_few_letters_find_a_command_and_its_key() {
+    let mut explorer = Explorer::sample("sgemm_spills");
+    explorer.press(": 'hott'").shows("Go to the hottest point");
+    let line =
+        explorer.screen().lines().find(|line| line.contains('▶') && line.contains("hottest")).unwrap().to_owned();
+    assert!(line.contains(" H "), "{line}");
+    explorer.press("enter").is_at(0x2350).lacks("Commands");
+    explorer.press(": 'only' space 'spills' enter").shows("only spills");
+    explorer.press(": 'zzzz' enter").shows("No command matches").press("esc").lacks("Commands");
+    explorer.press(": 'search' enter 'FFMA'").shows("/FFMA");
+    assert!(explorer.press("esc : q enter").has_quit);
+}
+
+#[test]
+fn a_whole_name_selects_its_command() {
+    let mut explorer = Explorer::sample("scale");
+    for command in Command::all().filter(|own| ![Command::Palette, Command::Accept, Command::Sort].contains(own)) {
+        explorer.press(&format!(": '{}'", command.name()));
+        let Some(Overlay::Palette(palette)) = &explorer.app.overlay else { panic!("{}", explorer.screen()) };
+        assert_eq!(palette.selected(), Some(command));
+        explorer.press("esc");
+    }
+}
+
+#[test]
+fn a_click_runs_a_command() {
+    let mut explorer = Explorer::sample("sgemm_spills");
+    let row = explorer.press(":").screen().lines().position(|line| line.contains("Go to the hottest")).unwrap();
+    explorer.mouse(MouseEventKind::Down(MouseButton::Left), 20, row as u16).is_at(0x2350);
+}
