@@ -12,7 +12,7 @@ trim() {
        keep && NF && !/^[ \t]*\/\/ \.\.\.\./' | tr -s ' \t' ' '
 }
 
-# sample NAME SOURCE ARCH PTXAS_FLAGS [NVCC_FLAG...]
+# [encodings=1] sample NAME SOURCE ARCH PTXAS_FLAGS [NVCC_FLAG...]
 sample() {
   local name=$1 source=$2 arch=$3 ptxas_flags=$4
   shift 4
@@ -21,7 +21,7 @@ sample() {
     sed -E -e '/^[[:space:]]*\.file/ s#"[^"]*/(samples|include)/#"\1/#' >"$scratch/$name.ptx"
   # shellcheck disable=SC2086 # PTXAS_FLAGS is a list of words.
   ptxas -lineinfo -arch="$arch" $ptxas_flags "$scratch/$name.ptx" -o "$scratch/$name.cubin"
-  nvdisasm -gi "$scratch/$name.cubin" | trim >"samples/$name.sass"
+  nvdisasm -gi ${encodings:+-hex} "$scratch/$name.cubin" | trim >"samples/$name.sass"
 }
 
 sample scale scale.cu sm_90 ""
@@ -30,7 +30,7 @@ sample sgemm_spills sgemm.cu sm_90 "" -DMIN_BLOCKS=3
 sample divide divide.cu sm_90 -maxrregcount=64 -DSIZE=6
 sample mixed_local mixed_local.cu sm_90 ""
 sample control control.cu sm_90 ""
-sample early_load early_load.cu sm_90 ""
+encodings=1 sample early_load early_load.cu sm_90 ""
 sample warp_roles warp_roles.cu sm_90a ""
 cp "$scratch/scale.cubin" "$scratch/sgemm_spills.cubin" samples/
 

@@ -13,6 +13,7 @@ mod memory;
 mod occupancy;
 mod peaks;
 mod ranges;
+mod scoreboards;
 #[cfg(test)]
 pub mod testing;
 

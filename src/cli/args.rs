@@ -224,6 +224,9 @@ pub struct DumpArgs {
     /// Draw one lane per register in place of the heat bar
     #[arg(long)]
     pub lanes: bool,
+    /// Add a column of control codes: scoreboards awaited and set, stall count and yield
+    #[arg(long)]
+    pub control: bool,
     /// How to write the result
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,

@@ -68,7 +68,7 @@ pub fn dump(args: &DumpArgs) -> anyhow::Result<Outcome> {
             document.finish()?;
         }
         Format::Text => {
-            let wishes = Wishes { lanes_from: args.lanes.then_some(0), ..Wishes::default() };
+            let wishes = Wishes { lanes_from: args.lanes.then_some(0), control: args.control, ..Wishes::default() };
             let mut separator = "";
             batch.for_each(
                 |entry, analysis| {

@@ -1,7 +1,7 @@
 //! Which columns a listing has, and which of them give way when space is short.
 
 use super::highlight::guard_length;
-use super::{Listing, render};
+use super::{Listing, control, render};
 use crate::analysis::Analysis;
 use crate::sass::{RegFile, RegSet};
 
@@ -15,6 +15,7 @@ pub struct Columns {
     pub measured: usize,
     pub uniform: bool,
     pub predicates: bool,
+    pub control: bool,
     pub arrows: usize,
     /// Longer text pushes the source line to the right.
     pub text: usize,
@@ -35,6 +36,7 @@ pub struct Wishes {
     pub lanes_from: Option<usize>,
     pub uniform: Option<bool>,
     pub predicates: Option<bool>,
+    pub control: bool,
     pub source: Option<bool>,
 }
 
@@ -49,6 +51,7 @@ pub(super) struct Widths {
     essential_text: usize,
     source: usize,
     has_nvdisasm: bool,
+    has_control: bool,
 }
 
 const MIN_TEXT: usize = 24;
@@ -82,6 +85,7 @@ impl Widths {
             text: usual(lengths),
             essential_text: usual(essential),
             source: source.min(MAX_SOURCE),
+            has_control: analysis.kernel.why_no_control_codes().is_none(),
             has_nvdisasm: code.instructions.iter().any(|instruction| instruction.nvdisasm_live.is_some()),
         }
     }
@@ -98,6 +102,7 @@ impl Listing {
             measured: super::measured::COLUMNS,
             uniform: wishes.uniform.unwrap_or(self.analysis.used.count(RegFile::UR) > 0),
             predicates: wishes.predicates.unwrap_or(true) && self.predicate_groups().next().is_some(),
+            control: wishes.control && self.widths.has_control,
             arrows: self.arrows.width(),
             text: self.widths.text,
             source: if wishes.source == Some(false) { 0 } else { self.widths.source },
@@ -153,6 +158,7 @@ impl Listing {
             + 4 * usize::from(columns.nvdisasm)
             + self.measured_header(columns).len()
             + 4 * usize::from(columns.uniform)
+            + control::HEADER.len() * usize::from(columns.control)
             + predicates * usize::from(columns.predicates);
         let source = if columns.source == 0 { 0 } else { columns.source + 2 };
         gutter + self.widths.address + 1 + spaced(columns.arrows) + self.widths.prefix + columns.text + source

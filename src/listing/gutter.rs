@@ -1,6 +1,6 @@
 //! The columns left of the address: counts, the heat bar, register lanes and predicates.
 
-use super::{Columns, Lanes, Listing, Role, Span, glyphs};
+use super::{Columns, Lanes, Listing, Role, Span, control, glyphs};
 use crate::analysis::Row;
 use crate::sass::{Reg, RegFile};
 
@@ -97,6 +97,7 @@ impl Listing {
             header.extend(regs.iter().map(|reg| reg.number().to_string()));
             header += " ";
         }
+        header += if columns.control { control::HEADER } else { "" };
         header
     }
 
@@ -142,6 +143,9 @@ impl Listing {
             out.push(Span::blank(file.prefix().len()));
             out.extend(regs.iter().map(lane));
             out.push(Span::blank(1));
+        }
+        if columns.control {
+            self.control_cells(row, out);
         }
     }
 }

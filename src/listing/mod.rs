@@ -4,6 +4,7 @@ mod arrows;
 pub mod changes;
 mod code;
 mod columns;
+mod control;
 mod filter;
 pub mod glyphs;
 mod gutter;

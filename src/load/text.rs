@@ -50,6 +50,7 @@ fn fingerprint(Kernel { info, code }: &Kernel) -> u128 {
     for instruction in &code.instructions {
         let place = u64::from(instruction.address) << 1 | u64::from(instruction.spill_tag);
         (place, &instruction.text, instruction.encoding).hash(&mut hasher);
+        instruction.written_control.iter().for_each(|code| code.hash(&mut hasher));
         instruction.targets.iter().for_each(|target| target.hash(&mut hasher));
         if std::mem::replace(&mut last_location, instruction.location) != instruction.location {
             (instruction.location, instruction.location.map(|id| code.lines.get(id))).hash(&mut hasher);

@@ -90,6 +90,7 @@ impl Draft {
             text: text.into(),
             targets: Box::default(),
             encoding: statement.word.map(|low| [low, 0]),
+            written_control: statement.control,
             location: self.position.location(&mut self.code.lines),
             ptx_line: self.position.ptx_line,
             spill_tag: statement.spill_tag,
@@ -122,6 +123,7 @@ impl Draft {
             self.count_addresses(bundle);
         }
         for instruction in &mut self.code.instructions {
+            instruction.written_control.take_if(|_| bundle.is_some());
             instruction.encoding = match instruction.encoding {
                 Some([low, _]) if bundle.is_some() => Some([low, 0]),
                 words => words.filter(|[_, high]| *high != 0),

@@ -1,5 +1,7 @@
 //! Takes one instruction line apart. This is the hot path, so it works on bytes.
 
+use crate::sass::ControlCode;
+
 /// What a line holds besides its address and its text.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Statement<'a> {
@@ -12,6 +14,7 @@ pub struct Statement<'a> {
     pub branch_targets: Option<&'a [u8]>,
     /// The word in a `/* 0x… */` comment.
     pub word: Option<u64>,
+    pub control: Option<ControlCode>,
     /// The first count in `nvdisasm -plr`'s columns.
     pub live: Option<u8>,
 }
@@ -140,6 +143,7 @@ pub fn push_symbol(symbol: &[u8], text: &mut Vec<u8>) {
 }
 
 fn read_trailer<'a>(mut rest: &'a [u8], statement: &mut Statement<'a>) -> Option<()> {
+    let mut control = Some(ControlCode::default());
     loop {
         rest = match skip_blanks(rest) {
             [] => return Some(()),
@@ -164,7 +168,11 @@ fn read_trailer<'a>(mut rest: &'a [u8], statement: &mut Statement<'a>) -> Option
             }
             // Scheduling notes: `&req={1} &wr=0x2 ?trans1`.
             note @ [b'&' | b'?', ..] => {
-                &note[note.iter().position(|byte| matches!(byte, b' ' | b'\t' | b';')).unwrap_or(note.len())..]
+                let end = note.iter().position(|byte| matches!(byte, b' ' | b'\t' | b';')).unwrap_or(note.len());
+                control = control.and_then(|control| control.with_note(str::from_utf8(&note[..end]).ok()?));
+                // The stall count comes last, and completes the code.
+                statement.control = control.filter(|_| note[0] == b'?');
+                &note[end..]
             }
             // Whatever someone wrote after the instruction's end.
             _ => return statement.terminated.then_some(()),

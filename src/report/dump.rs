@@ -28,11 +28,22 @@ struct Instruction<'a> {
     loop_depth: u8,
     callee_adds: Option<u8>,
     nvdisasm_live: Option<u8>,
+    control: Option<Control>,
     file: Option<&'a str>,
     line: Option<u32>,
     samples: Option<u64>,
     executed: Option<u64>,
     stall: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Control {
+    stall: u8,
+    r#yield: bool,
+    read_scoreboard: Option<u8>,
+    write_scoreboard: Option<u8>,
+    wait_scoreboards: Vec<u8>,
+    reuse: Option<Vec<u8>>,
 }
 
 /// Serialised as a list of names.
@@ -76,6 +87,14 @@ impl<'a> Instruction<'a> {
             loop_depth: row.loop_depth,
             callee_adds: analysis.callee_adds(at),
             nvdisasm_live: instruction.nvdisasm_live,
+            control: instruction.control().map(|code| Control {
+                stall: code.stall,
+                r#yield: code.yields,
+                read_scoreboard: code.read,
+                write_scoreboard: code.write,
+                wait_scoreboards: code.waits().collect(),
+                reuse: code.reuse().map(Iterator::collect),
+            }),
             file: location.map(|location| &*location.file),
             line: location.map(|location| location.line),
             samples: measured.and_then(|(_, measure)| measure.samples),
@@ -106,6 +125,9 @@ pub fn listing_text(summary: &Summary, listing: &Listing, filter: &Filter, wishe
     heading(&mut out, summary, page);
     for note in notes(std::slice::from_ref(summary)).iter().filter(|note| note.starts_with('~')) {
         page.line(&mut out, &[cell(note, Role::Faint)]);
+    }
+    if let Some(reason) = listing.analysis.kernel.why_no_control_codes().filter(|_| wishes.control) {
+        page.line(&mut out, &[cell(&format!("{reason}."), Role::Warning)]);
     }
     let lines = listing.lines(filter);
     if lines.is_empty() {

@@ -1,6 +1,6 @@
 //! One instruction, and a borrowed view of its text.
 
-use super::{LocationId, Reg};
+use super::{ControlCode, LocationId, Reg};
 use std::num::NonZeroU32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub struct Instruction {
     pub targets: Box<[u32]>,
     /// The low and high words. Before sm_70 the high word is zero.
     pub encoding: Option<[u64; 2]>,
+    /// Its control code, where the listing spells it out. [`Self::control`] prefers the encoding.
+    pub written_control: Option<ControlCode>,
     /// The innermost source line.
     pub location: Option<LocationId>,
     /// Its line in [`super::Code::ptx`].

@@ -1,6 +1,7 @@
 //! The language: registers, instructions, kernels, and what each opcode reads and writes.
 
 mod arch;
+mod control_code;
 mod effects;
 mod flow;
 mod instruction;
@@ -11,6 +12,7 @@ mod register;
 mod variables;
 
 pub use arch::Arch;
+pub use control_code::{ControlCode, Scoreboard, Wait};
 pub use effects::{Class, Doubt, Effects, access_bytes, class, effects};
 pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};

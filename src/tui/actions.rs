@@ -108,6 +108,7 @@ impl App {
 
             Command::Follow | Command::Accept => self.follow(),
             Command::WhoJumpsHere => self.who_jumps_here(),
+            Command::FollowWait => self.follow_wait(),
             Command::Back => self.retrace(Backward),
             Command::Forward => self.retrace(Forward),
             Command::GoTo => self.ask(Question::GoTo),
@@ -140,6 +141,7 @@ impl App {
                 self.say("This input has no source lines. Compile with -lineinfo and open the cubin");
             }
             Command::ToggleLineColumn => wishes.source = Some(columns.source == 0),
+            Command::ToggleControl => self.toggle_control(),
             Command::ToggleSidePane => self.preferences.side_pane = Some(!self.layout.has_panes()),
             Command::SetBlockSize => self.ask(Question::BlockSize),
 

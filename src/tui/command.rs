@@ -56,6 +56,7 @@ commands! {
         Back "back" "Back to before the last jump",
         Forward "forward" "Forward again",
         WhoJumpsHere "who-jumps-here" "List what jumps to this block",
+        FollowWait "follow-wait" "Go to what this row waits for",
         GoTo "go-to" "Go to a source line, address or label",
     }
     "Builds" {
@@ -88,6 +89,7 @@ commands! {
         ToggleUniform "toggle-uniform" "Uniform register count",
         TogglePredicates "toggle-predicates" "Predicate columns",
         ToggleLineColumn "toggle-line-column" "Source line column",
+        ToggleControl "toggle-control" "Control codes: waits and stalls",
     }
     "Copying" {
         Copy "copy" "Copy this row, or the marked ones",

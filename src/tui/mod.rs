@@ -32,6 +32,7 @@ mod study;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod waits;
 
 pub use keymap::Keymap;
 pub use layout::Preferences;

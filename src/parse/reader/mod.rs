@@ -8,7 +8,7 @@ use super::paste::{self, DebuggerLine};
 use super::resources::Resources;
 use super::statement::{self, Statement};
 use super::{Diagnostic, Parsed, UNNAMED, bare, ncu, printable};
-use crate::sass::Arch;
+use crate::sass::{Arch, ControlCode};
 use std::mem::take;
 
 #[derive(Default)]
@@ -30,6 +30,8 @@ pub struct Reader {
     profile: absolute::Profile,
     /// Reused for each instruction's text.
     scratch: Vec<u8>,
+    /// The control code in front of the line being read.
+    prefix: Option<ControlCode>,
 }
 
 /// What stands in front of an instruction.
@@ -91,6 +93,7 @@ impl Reader {
     fn read_undecorated(&mut self, line: &str) {
         let after_codes = paste::strip_control_codes(line);
         let code = after_codes.unwrap_or(line);
+        self.prefix = after_codes.and_then(|code| ControlCode::from_prefix(line[..line.len() - code.len()].trim_end()));
         if let Some((address, code)) = paste::listing_address(code) {
             let code = code.trim_ascii_start();
             if code.starts_with('.') && (self.in_data_section || self.draft.is_empty()) {
@@ -139,13 +142,16 @@ impl Reader {
     }
 
     fn try_instruction(&mut self, lead: Lead, code: &[u8]) -> bool {
-        let mut scratch = take(&mut self.scratch);
+        let (mut scratch, prefix) = (take(&mut self.scratch), self.prefix.take());
         let is_read = match (statement::read(code, &mut scratch), str::from_utf8(&scratch)) {
             (Some(statement), Ok("")) => {
                 self.draft.continue_last(&statement);
                 statement.word.is_some()
             }
-            (Some(statement), Ok(text)) => self.place(lead, text, &statement).is_some(),
+            (Some(mut statement), Ok(text)) => {
+                statement.control = statement.control.or(prefix);
+                self.place(lead, text, &statement).is_some()
+            }
             _ => false,
         };
         self.scratch = scratch;

@@ -5,6 +5,7 @@ mod builds;
 mod copying;
 mod finding;
 mod palette;
+mod instructions;
 mod panes;
 mod panicking;
 mod reloading;

@@ -1,0 +1,36 @@
+//! The commands on control codes.
+
+use super::app::{App, Overlay};
+use super::menu::Menu;
+
+impl App {
+    pub fn toggle_control(&mut self) {
+        let Some(view) = &self.view else { return };
+        match view.analysis().kernel.why_no_control_codes() {
+            Some(reason) => self.say(reason),
+            None => self.preferences.columns.control ^= true,
+        }
+    }
+
+    pub fn follow_wait(&mut self) {
+        let Some(view) = &mut self.view else { return };
+        let (analysis, row) = (view.analysis(), view.cursor());
+        let waits = analysis.instruction(row).waits();
+        let names = Vec::from_iter(waits.iter().map(|wait| wait.scoreboard.to_string())).join(" or ");
+        let mut setters: Vec<usize> = waits.iter().flat_map(|wait| analysis.setters(row, wait.scoreboard)).collect();
+        // The nearest above comes first, and those that a loop brings round come last.
+        setters.sort_unstable_by_key(|&setter| row.wrapping_sub(setter + 1));
+        setters.dedup();
+        match (&setters[..], analysis.kernel.why_no_control_codes()) {
+            (&[setter], _) => {
+                let text = format!("This sets {names}, which {} waits for", view.address(row));
+                view.jump(setter);
+                self.say(text);
+            }
+            ([], Some(reason)) => self.say(reason),
+            ([], None) if waits.is_empty() => self.say("This instruction waits for no scoreboard"),
+            ([], None) => self.say(format!("Nothing in this listing has set {names} since it was last clear")),
+            _ => self.overlay = Some(Overlay::Menu(Menu::rows(format!("What sets {names}"), setters, view))),
+        }
+    }
+}
