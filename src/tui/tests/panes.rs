@@ -34,6 +34,13 @@ fn inlined() -> (Explorer, tempfile::TempDir) {
 }
 
 #[test]
+fn a_narrow_source_pane_draws_a_kernel_with_no_spills() {
+    for width in (100..200).step_by(10) {
+        Explorer::sample("early_load").sized(width, 40).press("6 l").shows("early_load.cu");
+    }
+}
+
+#[test]
 fn a_wide_screen_says_why_before_any_key() {
     insta::assert_snapshot!(Explorer::sample("sgemm_spills").sized(200, 50).press("H").screen());
 }
