@@ -5,6 +5,7 @@ mod analysis;
 mod binary;
 mod check;
 mod cli;
+mod describe;
 mod diff;
 mod explain;
 #[cfg(test)]

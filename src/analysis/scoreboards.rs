@@ -19,7 +19,7 @@ struct Callee {
 impl Analysis {
     /// The rows that may have set `scoreboard` since it was last clear, on any path to `row`, in order.
     /// A scoreboard is a counter, so one setter does not hide an earlier one.
-    pub fn setters(&self, row: usize, scoreboard: Scoreboard) -> Vec<usize> {
+    fn setters(&self, row: usize, scoreboard: Scoreboard) -> Vec<usize> {
         let (mut setters, mut seen) = (BTreeSet::new(), HashSet::new());
         let (mut pending, mut callees) = (Vec::new(), HashMap::new());
         self.step_back((row, false), &mut callees, &mut pending);
@@ -36,6 +36,14 @@ impl Analysis {
             }
         }
         setters.into_iter().collect()
+    }
+
+    /// The setters of any of these. The nearest above comes first, and those that a loop brings round come last.
+    pub fn setters_nearest_first(&self, row: usize, scoreboards: impl IntoIterator<Item = Scoreboard>) -> Vec<usize> {
+        let mut setters: Vec<usize> = scoreboards.into_iter().flat_map(|own| self.setters(row, own)).collect();
+        setters.sort_unstable_by_key(|&setter| row.wrapping_sub(setter + 1));
+        setters.dedup();
+        setters
     }
 
     /// Adds the rows that can run just before this one, following calls and returns in matched pairs.

@@ -236,7 +236,7 @@ pub struct DumpArgs {
 pub struct ExplainArgs {
     #[command(flatten)]
     pub input: Input,
-    /// Look at this address, such as 0x17e0, in place of the peak
+    /// Look at this address, such as 0x17e0, in place of the peak, and describe its instruction
     #[arg(long, value_name = "ADDRESS", value_parser = address)]
     pub at: Option<u32>,
     /// List every value, spill, loop and call, not just the first few

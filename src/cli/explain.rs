@@ -85,7 +85,7 @@ fn answer(args: &ExplainArgs, entry: &Entry, analysis: &Analysis, sources: &Sour
     };
     let summary = Summary::of(entry, analysis, launch);
     let text = match args.format {
-        Format::Text => Ok(report::explanation_text(&summary, &explainer, row, page)),
+        Format::Text => Ok(report::explanation_text(&summary, &explainer, row, args.at.is_some(), page)),
         Format::Json => json::text(&Explanation::of(summary, &explainer, row)),
     };
     Some(Answer { text, warnings: warnings.into_inner() })

@@ -2,6 +2,7 @@
 //! Nothing is said here that the figures do not support.
 
 mod findings;
+mod instruction;
 mod live;
 mod measured;
 mod registers;
@@ -9,6 +10,7 @@ mod registers;
 mod tests;
 mod traffic;
 
+pub use instruction::instruction_notes;
 pub use registers::target;
 
 use crate::analysis::{Analysis, Launch};

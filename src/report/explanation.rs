@@ -4,14 +4,22 @@ use super::Page;
 use super::dump::{Registers, heading};
 use super::summary::Summary;
 use crate::analysis::AccessKind;
-use crate::explain::{Explainer, Topic};
+use crate::describe::Description;
+use crate::explain::{Explainer, Topic, instruction_notes};
 use crate::insight::{Allocation, SourceLine};
 use crate::listing::Role;
 use crate::listing::text::{span, wrap};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
-pub fn explanation_text(summary: &Summary, explainer: &Explainer<'_>, row: usize, page: Page) -> String {
+/// `describes` puts the row's own instruction first.
+pub fn explanation_text(
+    summary: &Summary,
+    explainer: &Explainer<'_>,
+    row: usize,
+    describes: bool,
+    page: Page,
+) -> String {
     let (analysis, insight, mut out) = (explainer.analysis, explainer.insight, String::new());
     heading(&mut out, summary, page);
     let aside = |out: &mut String, words: &str, role: Role| {
@@ -19,6 +27,11 @@ pub fn explanation_text(summary: &Summary, explainer: &Explainer<'_>, row: usize
     };
     if !summary.approximate.is_empty() {
         aside(&mut out, &format!("Approximate: {}.", summary.approximate.join("; ")), Role::Warning);
+    }
+    if describes {
+        out.push('\n');
+        page.line(&mut out, &[span(format!("Instruction at {:#x}", analysis.instruction(row).address), Role::Accent)]);
+        instruction_notes(analysis, row, explainer.width).iter().for_each(|note| page.line(&mut out, &note.spans));
     }
     for topic in Topic::ALL {
         let title = match topic {
@@ -47,6 +60,7 @@ pub struct Explanation {
     #[serde(flatten)]
     summary: Summary,
     address: u32,
+    instruction: Instruction,
     live: u8,
     live_spill_slots: u32,
     groups: Vec<Group>,
@@ -56,6 +70,22 @@ pub struct Explanation {
     stories: Vec<Story>,
     loops: Vec<Loop>,
     calls: Vec<Call>,
+}
+
+#[derive(Serialize)]
+struct Instruction {
+    text: String,
+    description: Option<String>,
+    formula: Option<String>,
+    idiom: Option<String>,
+    modifiers: Vec<Term>,
+    operands: Vec<Term>,
+}
+
+#[derive(Serialize)]
+struct Term {
+    name: String,
+    meaning: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -227,9 +257,19 @@ impl Explanation {
             spill_bytes_near: callee.spill_bytes_near,
             remedy: callee.helper.map(|helper| helper.remedy),
         });
+        let described = Description::of(analysis.instruction(row), &analysis.kernel.info);
+        let operands = described.operands.into_iter().map(|(name, meaning)| Term { name, meaning: Some(meaning) });
         Self {
             summary,
             address: address(row),
+            instruction: Instruction {
+                text: analysis.instruction(row).text.to_string(),
+                description: described.summary,
+                formula: described.formula,
+                idiom: described.idiom,
+                modifiers: described.modifiers.into_iter().map(|(name, meaning)| Term { name, meaning }).collect(),
+                operands: operands.collect(),
+            },
             live: analysis.rows[row].live,
             live_spill_slots: insight.spill_slots[row],
             groups: groups.collect(),

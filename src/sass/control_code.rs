@@ -164,7 +164,7 @@ impl Kernel {
             return Some("Control codes are decoded only for sm_70 and later");
         }
         let has_none = self.code.instructions.iter().all(|instruction| instruction.control().is_none());
-        has_none.then_some("No control codes: this input has no encodings. Open the cubin, or use nvdisasm -hex")
+        has_none.then_some("No control codes in this input. Open the cubin, or use nvdisasm -hex")
     }
 }
 

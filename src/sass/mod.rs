@@ -13,11 +13,13 @@ mod variables;
 
 pub use arch::Arch;
 pub use control_code::{ControlCode, Scoreboard, Wait};
-pub use effects::{Class, Doubt, Effects, access_bytes, class, effects};
+#[cfg(test)]
+pub use effects::opcodes;
+pub use effects::{Class, Doubt, Effects, access_bytes, class, effects, source_bytes};
 pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
 pub use kernel::{Code, Kernel, KernelInfo, Label, LineTable, Location, LocationId, Parameter, Version};
-pub use names::{demangle, shorten};
+pub use names::{demangle, parameter_types, shorten};
 pub use profile::{Measure, Profile, stall_meaning};
 pub use register::{Reg, RegFile, RegSet};
 pub use variables::{Holding, Variables};

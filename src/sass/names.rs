@@ -37,6 +37,19 @@ pub fn shorten(name: &str, width: usize) -> String {
     letters[..head].iter().chain(&['…']).chain(&letters[letters.len() - (width - 1 - head)..]).collect()
 }
 
+/// The types in a demangled name's parameter list. `None` if it has no list, or its brackets do not pair up.
+pub fn parameter_types(name: &str) -> Option<Vec<&str>> {
+    let list = name[without_parameters(name).len()..].strip_prefix('(')?.strip_suffix(')')?;
+    let (mut depth, mut lowest) = (0, 0);
+    let types = list.split(|letter| {
+        depth += i32::from("<([{".contains(letter)) - i32::from(">)]}".contains(letter));
+        lowest = depth.min(lowest);
+        letter == ',' && depth == 0
+    });
+    let types: Vec<&str> = types.map(str::trim).filter(|own| !own.is_empty()).collect();
+    (depth == 0 && lowest == 0).then_some(types)
+}
+
 fn without_parameters(name: &str) -> &str {
     let mut depth = 0_i32;
     let open = name.bytes().rposition(|byte| {
@@ -73,6 +86,13 @@ mod tests {
         assert_eq!(demangle("_Z5sgemmPKf"), "sgemm(float const*)");
         assert_eq!(demangle("_ZN7kernels3add17h0123456789abcdefE"), "kernels::add");
         assert_eq!(demangle("f"), "f");
+    }
+
+    #[test]
+    fn splits_a_parameter_list_only_at_its_own_commas() {
+        let types = parameter_types("void k<1, (Mode)2>(Tile<4, 8> const*, void (*)(int, int), int)");
+        assert_eq!(types.unwrap(), ["Tile<4, 8> const*", "void (*)(int, int)", "int"]);
+        assert_eq!(["k", "k(If<(1)>(2), int>, int)"].map(parameter_types), [None, None]);
     }
 
     #[test]

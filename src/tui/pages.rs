@@ -66,6 +66,8 @@ impl Page {
             entry("UR  nvd", Role::Faint, "Uniform registers; nvdisasm's own count"),
             entry(&format!("^ v x {}", glyphs::VERTICAL), Role::Written, "Written, read, both, carried"),
             entry("+ !", Role::FlowOpcode, "Guards the row: if true, if false"),
+            entry("wait rd wr", Role::Faint, "Scoreboards awaited; held to read, write"),
+            entry("stall  Y", Role::Faint, "Cycles to the next instruction; a yield"),
             entry("spill refill", Role::Spill, "A spill's store and load (?: inferred)"),
             entry("save restore", Role::Local, "A callee keeps its caller's register"),
             entry("local arg", Role::Local, "A local array; a stack argument"),

@@ -17,10 +17,7 @@ impl App {
         let (analysis, row) = (view.analysis(), view.cursor());
         let waits = analysis.instruction(row).waits();
         let names = Vec::from_iter(waits.iter().map(|wait| wait.scoreboard.to_string())).join(" or ");
-        let mut setters: Vec<usize> = waits.iter().flat_map(|wait| analysis.setters(row, wait.scoreboard)).collect();
-        // The nearest above comes first, and those that a loop brings round come last.
-        setters.sort_unstable_by_key(|&setter| row.wrapping_sub(setter + 1));
-        setters.dedup();
+        let setters = analysis.setters_nearest_first(row, waits.iter().map(|wait| wait.scoreboard));
         match (&setters[..], analysis.kernel.why_no_control_codes()) {
             (&[setter], _) => {
                 let text = format!("This sets {names}, which {} waits for", view.address(row));

@@ -51,6 +51,25 @@ pub fn effects(instruction: &Instruction, arch: Option<Arch>) -> Effects {
     effects
 }
 
+/// How many bytes the constant operand at `position` supplies.
+pub fn source_bytes(instruction: &Instruction, arch: Option<Arch>, position: usize) -> Option<u32> {
+    let form = Form { syntax: instruction.syntax(), arch, encoding: instruction.encoding };
+    if matches!(form.syntax.opcode, "LDC" | "ULDC" | "LDCU") {
+        return Some(access_bytes(&form.syntax).into());
+    }
+    let mut slots = row::find(&form.syntax)?.1.slots;
+    match form.syntax.operands().map(|operand| (next_slot(&mut slots, Kind::of(operand)), operand)).nth(position)? {
+        (Some(Slot::In(width)), operand) => Some(4 * width.of(&form, operand)?),
+        _ => Some(4),
+    }
+}
+
+/// Every opcode in the table.
+#[cfg(test)]
+pub fn opcodes() -> impl Iterator<Item = &'static str> {
+    table::TABLE.iter().flat_map(|row| row.names.split(' ')).map(|name| Syntax::of(name).opcode)
+}
+
 /// `None` where a width cannot be derived.
 fn by_table(row: &Row, form: &Form<'_>) -> Option<Effects> {
     let mut effects = Effects::default();

@@ -1,5 +1,5 @@
 //! The opcode table. To teach sasscope an opcode, add its name to a row or add a row, and add a
-//! line to `forms.txt`. [`Slot`] explains how operands fill a row.
+//! line each to `forms.txt` and `src/describe/opcodes.txt`. [`Slot`] explains how operands fill a row.
 
 use super::row::Class::{self, *};
 use super::row::Row;

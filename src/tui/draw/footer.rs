@@ -173,6 +173,7 @@ fn hints(app: &App) -> Spans<'static> {
             (Listing, FilterSpills, "filter"),
             (Listing, Kernels, "kernels"),
             (Listing, Palette, "commands"),
+            (Listing, Describe, "describe"),
             (Listing, NextPane, "panes"),
             (Listing, NextTab, "next tab"),
             (Listing, NextBranch, "branch"),

@@ -30,6 +30,7 @@ impl App {
             (Command::ShowSource, _) => self.focus(Pane::Source),
             (Command::ShowFindings, _) => self.focus_tab(Tab::Topic(Topic::Findings)),
             (Command::ShowLive, _) => self.focus_tab(Tab::Topic(Topic::Live)),
+            (Command::Describe, _) => self.describe(),
             (Command::NextTab, _) | (Command::ScrollRight, Some(Pane::Notes)) => self.step_tab(1),
             (Command::PreviousTab, _) | (Command::ScrollLeft, Some(Pane::Notes)) => self.step_tab(-1),
             (Command::NextFrame, _) => self.next_frame(),
@@ -89,6 +90,19 @@ impl App {
     fn focus_tab(&mut self, tab: Tab) {
         self.panes.notes.tab = tab;
         self.focus(Pane::Notes);
+    }
+
+    /// The listing keeps the keys, so that the description follows the cursor.
+    fn describe(&mut self) {
+        self.panes.focus = None;
+        if self.layout.notes.is_none() || self.panes.notes.tab != Tab::Row {
+            self.panes.tab_before_row = Some(std::mem::replace(&mut self.panes.notes.tab, Tab::Row));
+            return self.reveal(Pane::Notes);
+        }
+        self.panes.notes.tab = self.panes.tab_before_row.take().unwrap_or(Tab::Topic(Topic::Live));
+        if self.layout.is_docked() {
+            self.preferences.side_pane = None;
+        }
     }
 
     /// The first press only shows the tabs, if they were hidden.

@@ -1,8 +1,7 @@
-//! The Row tab: the cursor's instruction, the register file around it, and the peaks.
+//! The Row tab: what the cursor's instruction does, the register file around it, and the peaks.
 
-use crate::analysis::AccessKind;
-use crate::explain::Note;
-use crate::listing::{Role, Span, glyphs, highlight};
+use crate::explain::{Note, instruction_notes};
+use crate::listing::{Role, Span, glyphs};
 use crate::sass::{Reg, RegFile, RegSet};
 use crate::tui::kernel_view::KernelView;
 use crate::tui::menu::describe_peak;
@@ -12,14 +11,12 @@ const MAX_PEAKS: usize = 12;
 /// For the names in front of values.
 const NAME_WIDTH: usize = 8;
 /// The instruction takes this many lines even when it needs fewer, so that the map below keeps still.
-const INSTRUCTION_LINES: usize = 5;
+const INSTRUCTION_LINES: usize = 14;
 
 pub fn notes(view: &KernelView, at: usize, width: usize) -> Vec<Note> {
-    let mut lines = instruction(view, at, width);
-    lines.resize(lines.len().max(INSTRUCTION_LINES), Vec::new());
-    lines.extend(live(view, at, width));
-    lines.extend(variables(view, at, width));
-    let mut notes: Vec<Note> = lines.into_iter().map(prose).collect();
+    let mut notes = instruction_notes(view.analysis(), at, width);
+    notes.resize(INSTRUCTION_LINES.max(notes.len() + 1), Note::default());
+    notes.extend(live(view, at, width).into_iter().chain(variables(view, at, width)).map(prose));
     notes.push(Note::default());
     notes.extend(peaks(view, width));
     notes
@@ -89,46 +86,6 @@ fn live(view: &KernelView, at: usize, width: usize) -> Vec<Spans<'static>> {
         Role::Predicate,
         width,
     ));
-    lines
-}
-
-fn instruction(view: &KernelView, at: usize, width: usize) -> Vec<Spans<'static>> {
-    let (analysis, row) = (view.analysis(), &view.analysis().rows[at]);
-    let text = &analysis.instruction(at).text;
-    let mut lines = if text.len() <= width {
-        vec![highlight(text).iter().map(|part| span(&part.text, part.role)).collect()]
-    } else {
-        text::wrap(text, Role::Plain, width.max(1))
-    };
-    lines.extend(registers("writes", row.effects.writes, Role::Written, width));
-    lines.extend(registers("reads", row.effects.reads, Role::Read, width));
-    if let Some(access) = row.memory {
-        let (what, role) = match access.kind {
-            AccessKind::Spill => ("a spilled value", Role::Spill),
-            AccessKind::SharedSpill => ("a value spilled to shared memory", Role::Spill),
-            AccessKind::Save => ("the caller's register", Role::Local),
-            AccessKind::Argument => ("a stack argument", Role::Local),
-            AccessKind::Array => ("a local array or struct", Role::Local),
-        };
-        let inferred = if analysis.spills.exact { "" } else { " (inferred)" };
-        lines.extend(fact(
-            if access.is_store { "stores" } else { "loads" },
-            &format!("{} B of {what}{inferred}", access.bytes),
-            role,
-            width,
-        ));
-    }
-    if let Some(adds) = analysis.callee_adds(at) {
-        lines.extend(fact(
-            "callee",
-            &format!("adds up to {}", text::count(adds.into(), "register")),
-            Role::Local,
-            width,
-        ));
-    }
-    if row.effects.doubt.is_some() {
-        lines.extend(fact("note", "these registers are a cautious guess", Role::Warning, width));
-    }
     lines
 }
 

@@ -26,6 +26,8 @@ pub struct Panes {
     pub focus: Option<Pane>,
     pub notes: NotesPane,
     pub source: SourcePane,
+    /// The tab that the description of an instruction took the place of.
+    tab_before_row: Option<Tab>,
 }
 
 impl Panes {

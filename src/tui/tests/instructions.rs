@@ -31,3 +31,19 @@ fn a_wait_leads_to_its_setter_or_to_a_choice_of_them() {
 fn an_input_without_encodings_says_how_to_get_them() {
     Explorer::sample("scale").press("6").shows("nvdisasm -hex").lacks("stall").press("W").shows("nvdisasm -hex");
 }
+
+#[test]
+fn the_description_follows_the_cursor_and_goes_away_again() {
+    let mut explorer = Explorer::sample("scale");
+    explorer.press("g i").shows("Loads from a constant bank.").shows("the initial stack pointer");
+    explorer.press("j j").is_at(0x20).shows("parameter 1 of 2, bytes 0-7").shows("writes  R2-R3");
+    explorer.press("i").lacks("constant bank").lacks("[Live]");
+    explorer.sized(200, 50).shows("[Live]").press("i").shows("constant bank").press("i").shows("[Live]");
+}
+
+#[test]
+fn a_described_wait_leads_to_its_setter() {
+    let (mut explorer, _file) = scheduled();
+    explorer.press("g j j j i").shows("waits   for SB0, set by LDS at 0x10 and LDS at 0x0");
+    explorer.shows("at least 5 cycles to the warp's next instruction; yields").press("tab enter").is_at(0x10);
+}
