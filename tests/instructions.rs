@@ -81,7 +81,7 @@ fn fixed_slots_hold_what_compiled_kernels_read_from_them() {
     }
 }
 
-/// nvdisasm prints `.reuse` from its own decoding, and ptxas never waits for a scoreboard that nothing sets.
+/// nvdisasm prints `.reuse` from its own decoding, and this kernel waits only for scoreboards that it sets.
 #[test]
 #[ignore = "needs the CUDA tools"]
 fn decoded_control_codes_fit_the_code_around_them() {

@@ -303,7 +303,7 @@ fn pair(operand: &str) -> Option<String> {
         return Some(operand.to_owned());
     }
     let low = Reg::parse(name)?;
-    let high = Reg::new(low.file(), u32::from(low.number()) + 1)?;
+    let high = Reg::new(low.file(), low.number() + 1)?;
     Some(operand.replace(name, &format!("{high}:{low}")))
 }
 

@@ -111,7 +111,10 @@ impl Facts {
                 format!("{} at {:#x}", setter.syntax().opcode, setter.address)
             };
             let names = setters.iter().map(named);
-            let by = if setters.is_empty() { String::new() } else { format!(", set by {}", series(names)) };
+            let by = match setters.is_empty() {
+                true => ", which nothing here has set since it was last clear".to_owned(),
+                false => format!(", set by {}", series(names)),
+            };
             let first = self.notes.len();
             self.add("waits", &(until + &by), Role::Plain);
             (self.notes[first].row, self.notes[first].related) = (setters.first().copied(), setters);
