@@ -12,7 +12,9 @@ use toml::de::{DeTable, DeValue};
 
 const VERSION: &str = "1";
 const MAX_MISTAKES: usize = 50;
-const KEYS: [&str; 11] = [
+/// Of a mistaken key, in a message.
+const MAX_KEY: usize = 60;
+const KEYS: [&str; 12] = [
     "version",
     "theme",
     "ascii",
@@ -24,6 +26,7 @@ const KEYS: [&str; 11] = [
     "columns.uniform",
     "columns.predicates",
     "columns.line",
+    "columns.control",
 ];
 
 #[derive(Default)]
@@ -47,7 +50,7 @@ impl Config {
     pub const KEYMAP_FILE: &str = "keymap.toml";
 
     pub fn of_user() -> Result<Self> {
-        match place(Self::FILE).filter(|path| path.exists()) {
+        match place(Self::FILE).filter(|path| path.symlink_metadata().is_ok()) {
             Some(path) => Self::parse(&read_text(&path)?, &path),
             None => Ok(Self::default()),
         }
@@ -109,7 +112,9 @@ impl Config {
         match key {
             "version" if value.as_integer().is_some_and(|version| version.as_str() == VERSION) => {}
             "version" => {
-                return Err(format!("this sasscope reads only version = {VERSION}. Update it, or change the file"));
+                return Err(format!(
+                    "this sasscope reads only version = {VERSION}. Update sasscope, or change the file"
+                ));
             }
             "theme" => {
                 let theme = value.as_str().and_then(|name| Theme::from_str(name, false).ok());
@@ -135,6 +140,7 @@ impl Config {
             "columns.uniform" => columns.uniform = Some(switch()?),
             "columns.predicates" => columns.predicates = Some(switch()?),
             "columns.line" => columns.source = Some(switch()?),
+            "columns.control" => columns.control = switch()?,
             _ => return Err(unknown(key)),
         }
         Ok(())
@@ -143,6 +149,7 @@ impl Config {
 
 /// Tables are left out of the likeness, so that a key in the wrong one is recognised.
 fn unknown(key: &str) -> String {
+    let key = &key[..key.floor_char_boundary(MAX_KEY)];
     let split =
         |key: &'_ str| key.strip_prefix("columns.").map_or((false, key.to_owned()), |own| (true, own.to_owned()));
     let (is_in_table, name) = split(key);
@@ -177,6 +184,7 @@ lanes = true
 uniform = false
 predicates = true
 line = false
+control = true
 "#;
 
     fn parse(text: &str) -> Result<Config> {
@@ -189,7 +197,8 @@ line = false
         assert_eq!((config.theme, config.ascii, config.poll), (Theme::Light, true, true));
         assert_eq!((config.keymap.as_deref(), config.preferences.side_pane), (Some("vim"), Some(false)));
         assert_eq!(config.source_roots, ["/srv/src", "home/beside"].map(PathBuf::from));
-        let Wishes { lanes_from, uniform, predicates, source, .. } = config.preferences.columns;
+        let Wishes { lanes_from, uniform, predicates, source, control, .. } = config.preferences.columns;
+        assert!(control);
         assert_eq!((lanes_from, uniform, predicates, source), (Some(0), Some(false), Some(true), Some(false)));
     }
 
@@ -203,6 +212,11 @@ line = false
     }
 
     #[test]
+    fn a_long_key_is_cut() {
+        assert!(parse(&format!("'{}' = 1", "é".repeat(100_000))).err().unwrap().to_string().len() < 200);
+    }
+
+    #[test]
     fn a_mistake_names_its_line_and_a_remedy() {
         let cases = [
             ("\nthem = 'dark'", r#"2: there is no key "them". The nearest is "theme""#),
@@ -213,7 +227,7 @@ line = false
             ("theme = 'drak'", r#"1: theme must be "neutral", "dark" or "light""#),
             ("keymap = 'vi'", r#"1: keymap must be "default", "vim", "emacs" or a file that exists"#),
             ("source-roots = ['a', 1]", r#"1: source-roots must be a list of folders, like ["~/src"]"#),
-            ("future = 1\nversion = 2", "2: this sasscope reads only version = 1. Update it, or change the file"),
+            ("future = 1\nversion = 2", "2: this sasscope reads only version = 1. Update sasscope, or change the file"),
         ];
         for (text, message) in cases {
             assert_eq!(parse(text).err().unwrap().to_string(), format!("home/c.toml:{message}"));

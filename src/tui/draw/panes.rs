@@ -34,7 +34,7 @@ fn frame(app: &App, pane: Pane, area: PaneArea, title: &[Span<'_>], canvas: &mut
         let edge = match row.y {
             y if y > area.frame.y => down,
             _ if role == Role::Accent => glyphs::HEAVY_TOP_LEFT,
-            y if y == app.layout.body.y => glyphs::TOP_LEFT,
+            y if y == app.layout.banner.bottom() => glyphs::TOP_LEFT,
             _ => glyphs::TEE_RIGHT,
         };
         canvas.line(row, &[span(edge, role)]);
