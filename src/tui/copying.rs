@@ -9,7 +9,7 @@ use super::text::{self, Spans};
 use crate::listing::{Columns, Emphasis, Wishes, changes};
 use std::ops::Range;
 
-/// Terminals drop a long sequence without a word. In base 64, this stays within xterm's and tmux's limits.
+/// Terminals drop a long sequence without a word. This much passes through tmux.
 const MAX_BYTES: usize = 256 << 10;
 /// Room for both sides of nearly any row.
 const DIFF_WIDTH: usize = 163;

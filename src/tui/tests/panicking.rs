@@ -25,7 +25,7 @@ fn a_panic_restores_the_terminal_before_its_message() {
 
 fn explore_until_a_thread_panics() {
     let mut signals = signal_hook::iterator::Signals::new([SIGUSR1]).unwrap();
-    std::thread::spawn(move || signals.forever().for_each(|_| panic!("on purpose")));
+    std::thread::spawn(move || panic!("on purpose, at signal {:?}", signals.forever().next()));
     let outcome = crate::tui::run(Options {
         request: Request { paths: vec!["samples/scale.sass".into()], ..Request::default() },
         launch: Launch::default(),
