@@ -10,6 +10,8 @@ mod diff;
 mod explain;
 #[cfg(test)]
 mod generated;
+#[cfg(any(fuzzing, test))]
+pub mod fuzz;
 mod insight;
 mod listing;
 mod load;

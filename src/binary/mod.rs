@@ -5,7 +5,8 @@ mod container;
 mod cubin;
 mod elf;
 mod fatbin;
-#[cfg(test)]
+#[cfg(any(fuzzing, test))]
+#[cfg_attr(fuzzing, allow(dead_code))]
 pub mod fixtures;
 mod lines;
 #[cfg(test)]

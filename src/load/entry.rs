@@ -31,6 +31,13 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// A kernel that came from no file.
+    #[cfg(any(fuzzing, test))]
+    pub fn of(info: KernelInfo) -> Self {
+        let (path, source, demangled) = (PathBuf::new(), Source::Listing(Box::default()), OnceLock::new());
+        Self { info, path, variant: None, fingerprint: 0, modified: None, source, demangled }
+    }
+
     /// Worked out on first use.
     pub fn demangled(&self) -> &str {
         self.demangled.get_or_init(|| demangle(&self.info.name).into())

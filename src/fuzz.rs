@@ -1,0 +1,117 @@
+//! What `fuzz/` feeds its bytes to: each parser, and everything that then uses the result.
+
+use crate::analysis::{Analysis, Launch};
+use crate::binary::fixtures::{Item, SCALE, archive, fatbin, object, windows};
+use crate::binary::{self, Cubin, Unpacker};
+use crate::check::{Budget, judge};
+use crate::diff::first_difference;
+use crate::explain::Explainer;
+use crate::insight::Insight;
+use crate::listing::{Filter, Listing, Wishes};
+use crate::load::Entry;
+use crate::parse;
+use crate::report::{self, Comparison, Dump, Explanation, Page, Summary, json};
+use crate::sass::{Code, Kernel};
+use std::sync::LazyLock;
+
+/// Returns how many kernels it found.
+type Target = fn(&[u8]) -> usize;
+
+/// Profiles go through the parser of listings, but from seeds of their own.
+pub const TARGETS: [(&str, Target); 4] =
+    [("listing", listing), ("profile", listing), ("container", container), ("cubin", cubin)];
+
+/// Seeds for the `container` target.
+pub fn containers() -> Vec<Vec<u8>> {
+    let packed = fatbin(&[Item::Ptx, Item::Zstd(SCALE), Item::Lto, Item::Lz4(SCALE)]);
+    let host = object(".nv_fatbin", &[&packed[..], &[0; 8], &packed].concat());
+    let inner = archive(&[("packed.o", &object("__nv_relfatbin", &packed))]);
+    let library = archive(&[("k.obj", &windows(false, &packed)), ("inner.a", &inner)]);
+    vec![fatbin(&[Item::Raw(SCALE)]), windows(true, &packed), packed, host, library]
+}
+
+fn listing(bytes: &[u8]) -> usize {
+    let kernels = parse::parse(bytes).expect("memory can be read").kernels;
+    let count = kernels.len();
+    show(kernels);
+    count
+}
+
+fn container(bytes: &[u8]) -> usize {
+    let mut unpacker = Unpacker::default();
+    let list = |image: binary::Image| {
+        let stored = &bytes[image.range.start as usize..image.range.end as usize];
+        Some(Cubin::parse(unpacker.unpack(stored, image.packing).ok()?).ok()?.functions().ok()?.len())
+    };
+    binary::contents(bytes).images.into_iter().filter_map(list).sum()
+}
+
+/// The seeds' own disassembly stands in for nvdisasm.
+fn cubin(bytes: &[u8]) -> usize {
+    static PRINTED: LazyLock<Vec<Kernel>> = LazyLock::new(|| {
+        let listings = [
+            include_str!("../samples/scale.sass"),
+            include_str!("../samples/sgemm_spills.sass"),
+            include_str!("../tests/debug/debug.sass"),
+        ];
+        let lines = listings.iter().flat_map(|text| text.lines()).filter(|line| !line.contains("//##"));
+        parse::parse(Vec::from_iter(lines).join("\n").as_bytes()).expect("memory can be read").kernels
+    });
+    let Ok(cubin) = Cubin::parse(bytes) else { return 0 };
+    let functions = cubin.functions().unwrap_or_default();
+    let count = functions.len();
+    let annotate = |function: binary::Function| {
+        let printed = PRINTED.iter().find(|kernel| kernel.info.name == function.info.name).unwrap_or(&PRINTED[0]);
+        let mut code = Code { instructions: printed.code.instructions.iter().take(200).cloned().collect(), ..Code::default() };
+        cubin.annotate(function.section, &mut code);
+        Kernel { info: function.info, code }
+    };
+    show(functions.into_iter().map(annotate).collect());
+    count
+}
+
+/// Does what every command does, and compares each kernel with the one before.
+fn show(kernels: Vec<Kernel>) {
+    let (launch, page) = (Launch::default(), Page { colour: false, width: Some(100) });
+    let budget = Budget { max_registers: Some(8), max_spill_bytes: Some(0), min_occupancy: Some(99.0), ..Budget::default() };
+    let mut earlier: Option<(Entry, Listing)> = None;
+    for kernel in kernels.into_iter().take(4) {
+        let (entry, analysis) = (Entry::of(kernel.info.clone()), Analysis::of(kernel));
+        let (summary, insight) = (Summary::of(&entry, &analysis, launch), Insight::of(&analysis));
+        let source = &|_: &_| Some("a[i] = b[i];".to_owned());
+        let explainer = Explainer { analysis: &analysis, insight: &insight, launch, source, width: 100, limit: 8 };
+        let mut texts = vec![json::text(&Dump::of(summary.clone(), &analysis, &Filter::default())).expect("JSON")];
+        for row in analysis.peaks.first().map(|peak| peak.row).into_iter().chain([analysis.rows.len() - 1]) {
+            texts.push(report::explanation_text(&summary, &explainer, row, page));
+            texts.push(json::text(&Explanation::of(summary.clone(), &explainer, row)).expect("JSON"));
+        }
+        judge(&analysis, budget, launch, Some(None));
+        let mut tables = Vec::new();
+        if let Some((old_entry, old)) = &earlier {
+            first_difference(&old.analysis.kernel.code, &analysis.kernel.code);
+            let comparison = Comparison::of(Some((old_entry, &old.analysis)), Some((&entry, &analysis)), launch, true, page);
+            report::write_comparisons(&mut tables, comparison.as_slice(), page).expect("memory can be written");
+        }
+        report::summary_table(std::slice::from_ref(&summary)).write_text(&mut tables, page).expect("memory can be written");
+        texts.push(String::from_utf8(tables).expect("UTF-8"));
+        let wishes = Wishes { lanes_from: earlier.is_some().then_some(0), ..Wishes::default() };
+        let listing = Listing::of(analysis);
+        texts.push(report::listing_text(&summary, &listing, &Filter::default(), wishes, page));
+        for text in texts {
+            assert!(!text.contains(|letter: char| letter.is_control() && letter != '\n'), "{text:?}");
+        }
+        earlier = Some((entry, listing));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_seeds_reach_the_code_behind_each_parser() {
+        assert_eq!(Vec::from_iter(containers().iter().map(|seed| container(seed))), [1, 2, 2, 4, 4]);
+        assert_eq!(cubin(SCALE), 1);
+        assert_eq!(listing(include_str!("../samples/scale.sass").repeat(2).as_bytes()), 2);
+    }
+}
