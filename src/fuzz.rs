@@ -13,6 +13,7 @@ use crate::parse;
 use crate::report::{self, Comparison, Dump, Explanation, Page, Summary, json};
 use crate::sass::{Code, Kernel};
 use std::sync::LazyLock;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// Returns how many kernels it found.
 type Target = fn(&[u8]) -> usize;
@@ -33,7 +34,7 @@ pub fn containers() -> Vec<Vec<u8>> {
 fn listing(bytes: &[u8]) -> usize {
     let kernels = parse::parse(bytes).expect("memory can be read").kernels;
     let count = kernels.len();
-    show(kernels);
+    show(kernels, bytes.len());
     count
 }
 
@@ -62,46 +63,61 @@ fn cubin(bytes: &[u8]) -> usize {
     let count = functions.len();
     let annotate = |function: binary::Function| {
         let printed = PRINTED.iter().find(|kernel| kernel.info.name == function.info.name).unwrap_or(&PRINTED[0]);
-        let mut code = Code { instructions: printed.code.instructions.iter().take(200).cloned().collect(), ..Code::default() };
+        let mut code =
+            Code { instructions: printed.code.instructions.iter().take(24).cloned().collect(), ..Code::default() };
         cubin.annotate(function.section, &mut code);
         Kernel { info: function.info, code }
     };
-    show(functions.into_iter().map(annotate).collect());
+    show(functions.into_iter().map(annotate).collect(), xxh3_64(bytes) as usize);
     count
 }
 
-/// Does what every command does, and compares each kernel with the one before.
-fn show(kernels: Vec<Kernel>) {
-    let (launch, page) = (Launch::default(), Page { colour: false, width: Some(100) });
-    let budget = Budget { max_registers: Some(8), max_spill_bytes: Some(0), min_occupancy: Some(99.0), ..Budget::default() };
-    let mut earlier: Option<(Entry, Listing)> = None;
-    for kernel in kernels.into_iter().take(4) {
+/// Does what one command does. Doing all of them would leave time for a fifth as many inputs.
+fn show(kernels: Vec<Kernel>, choice: usize) {
+    let (launch, page, filter) = (Launch::default(), Page { colour: false, width: Some(100) }, Filter::default());
+    let mut earlier: Option<(Entry, Analysis)> = None;
+    for kernel in kernels.into_iter().take(3) {
         let (entry, analysis) = (Entry::of(kernel.info.clone()), Analysis::of(kernel));
-        let (summary, insight) = (Summary::of(&entry, &analysis, launch), Insight::of(&analysis));
-        let source = &|_: &_| Some("a[i] = b[i];".to_owned());
-        let explainer = Explainer { analysis: &analysis, insight: &insight, launch, source, width: 100, limit: 8 };
-        let mut texts = vec![json::text(&Dump::of(summary.clone(), &analysis, &Filter::default())).expect("JSON")];
-        for row in analysis.peaks.first().map(|peak| peak.row).into_iter().chain([analysis.rows.len() - 1]) {
-            texts.push(report::explanation_text(&summary, &explainer, row, page));
-            texts.push(json::text(&Explanation::of(summary.clone(), &explainer, row)).expect("JSON"));
+        let summary = Summary::of(&entry, &analysis, launch);
+        match choice % 5 {
+            0 => {
+                let wishes = Wishes { lanes_from: choice.is_multiple_of(2).then_some(0), ..Wishes::default() };
+                assert_is_plain(&report::listing_text(&summary, &Listing::of(analysis), &filter, wishes, page));
+            }
+            1 => {
+                let (insight, source) = (&Insight::of(&analysis), &|_: &_| Some("a[i] = b[i];".to_owned()));
+                let explainer = Explainer { analysis: &analysis, insight, launch, source, width: 100, limit: 8 };
+                let row = analysis.peaks.first().map_or(0, |peak| peak.row);
+                assert_is_plain(&report::explanation_text(&summary, &explainer, row, page));
+                assert_is_plain(
+                    &json::text(&Explanation::of(summary, &explainer, choice % analysis.rows.len())).expect("JSON"),
+                );
+            }
+            2 => assert_is_plain(&json::text(&Dump::of(summary, &analysis, &filter)).expect("JSON")),
+            3 => {
+                let budget = Budget { max_registers: Some(8), min_occupancy: Some(99.0), ..Budget::default() };
+                judge(&analysis, budget, launch, Some(None));
+                assert_writes_plain(|out| report::summary_table(&[summary]).write_text(out, page));
+            }
+            _ => {
+                let old = earlier.as_ref().map_or((&entry, &analysis), |(entry, analysis)| (entry, analysis));
+                first_difference(&old.1.kernel.code, &analysis.kernel.code);
+                let comparison = Comparison::of(Some(old), Some((&entry, &analysis)), launch, true, page);
+                assert_writes_plain(|out| report::write_comparisons(out, comparison.as_slice(), page));
+                earlier = Some((entry, analysis));
+            }
         }
-        judge(&analysis, budget, launch, Some(None));
-        let mut tables = Vec::new();
-        if let Some((old_entry, old)) = &earlier {
-            first_difference(&old.analysis.kernel.code, &analysis.kernel.code);
-            let comparison = Comparison::of(Some((old_entry, &old.analysis)), Some((&entry, &analysis)), launch, true, page);
-            report::write_comparisons(&mut tables, comparison.as_slice(), page).expect("memory can be written");
-        }
-        report::summary_table(std::slice::from_ref(&summary)).write_text(&mut tables, page).expect("memory can be written");
-        texts.push(String::from_utf8(tables).expect("UTF-8"));
-        let wishes = Wishes { lanes_from: earlier.is_some().then_some(0), ..Wishes::default() };
-        let listing = Listing::of(analysis);
-        texts.push(report::listing_text(&summary, &listing, &Filter::default(), wishes, page));
-        for text in texts {
-            assert!(!text.contains(|letter: char| letter.is_control() && letter != '\n'), "{text:?}");
-        }
-        earlier = Some((entry, listing));
     }
+}
+
+fn assert_is_plain(text: &str) {
+    assert!(!text.contains(|letter: char| letter.is_control() && letter != '\n'), "{text:?}");
+}
+
+fn assert_writes_plain(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) {
+    let mut out = Vec::new();
+    write(&mut out).expect("memory can be written");
+    assert_is_plain(str::from_utf8(&out).expect("UTF-8"));
 }
 
 #[cfg(test)]

@@ -8,10 +8,10 @@ mod cli;
 mod describe;
 mod diff;
 mod explain;
-#[cfg(test)]
-mod generated;
 #[cfg(any(fuzzing, test))]
 pub mod fuzz;
+#[cfg(test)]
+mod generated;
 mod insight;
 mod listing;
 mod load;

@@ -223,3 +223,13 @@ fn two_hundred_saves_end_on_the_last_and_leave_no_compiler_behind() {
     let mark = |save: u32| format!("{:#x}", 0x7000 + save);
     rebuild_rapidly("k.cu", 20, |save| format!("__global__ void k(int* out) {{ *out = {}; }}", mark(save)), mark);
 }
+
+#[test]
+fn escape_codes_are_shown_and_not_obeyed() {
+    let script = r#"code=$(printf '\033[2J'); folder=$XDG_CACHE_HOME
+        cp samples/scale.sass "$folder/k$code.sass"; yes "source$code" | head -n 9 > "$folder/scale.cu"
+        cd "$folder"; exec "$SASSCOPE" k*.sass"#;
+    let mut terminal = Terminal::run(script);
+    terminal.resize(200, 50).wait_for("k\u{fffd}[2J.sass").wait_for("source\u{fffd}[2J").press("q");
+    assert!(terminal.finish().success());
+}

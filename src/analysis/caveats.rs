@@ -1,5 +1,6 @@
 //! The reasons why a kernel's liveness may be off, in words for the user.
 
+use super::liveness::MAX_FUNCTIONS;
 use super::{Function, Row};
 use crate::sass::{Doubt, Flow, Kernel};
 use std::collections::BTreeSet;
@@ -35,6 +36,9 @@ pub fn list(kernel: &Kernel, functions: &[Function], rows: &[Row]) -> Vec<String
     }
     if let Some(at) = places(&opaque) {
         reasons.push(format!("indirect or external call at {at}: the ABI's convention stands in for the callee"));
+    }
+    if functions.len() > MAX_FUNCTIONS {
+        reasons.push(format!("over the limit of {MAX_FUNCTIONS} functions in a kernel: what calls add may be too low"));
     }
     if kernel.info.awaits_link {
         reasons.push("not linked yet: its callees may raise its registers and lower its occupancy".to_owned());

@@ -2,11 +2,14 @@
 
 use super::fatbin::{self, Image, Packing};
 use super::{Damage, elf, printable};
+use crate::sass::limits::MAX_PATH_BYTES;
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, FileKind, Object, ObjectSection, ReadRef};
 use std::ops::Range;
 use std::sync::Arc;
+
+const MAX_ARCHIVE_DEPTH: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Contents {
@@ -51,37 +54,55 @@ fn format<'a>(data: impl ReadRef<'a>) -> Option<Format> {
 
 pub fn contents<'a>(data: impl ReadRef<'a>) -> Contents {
     let mut contents = Contents::default();
-    let read = match format(data) {
-        Some(Format::Archive) => read_archive(data, &mut contents),
-        _ => read_part(Part { data, start: 0, size: data.len().unwrap_or(0) }, &mut contents),
-    };
+    let read = read_part(Part { data, start: 0, size: data.len().unwrap_or(0) }, 0, &mut contents);
     contents.host_damage.extend(read.err());
     contents.images.sort_by_key(|image| image.unlinked);
     contents
 }
 
-fn read_archive<'a>(data: impl ReadRef<'a>, contents: &mut Contents) -> Result<(), Damage> {
-    let archive = ArchiveFile::parse(data)?;
-    contents.is_thin = archive.is_thin();
+fn read_archive<'a, R: ReadRef<'a>>(part: Part<R>, depth: usize, contents: &mut Contents) -> Result<(), Damage> {
+    if depth == MAX_ARCHIVE_DEPTH {
+        contents.damage.push(Damage(format!("its archives nest deeper than the limit of {MAX_ARCHIVE_DEPTH}")));
+        return Ok(());
+    }
+    let archive = ArchiveFile::parse(part)?;
+    contents.is_thin |= archive.is_thin();
     for member in archive.members().filter(|_| !archive.is_thin()) {
         let member = member?;
-        let name: Arc<str> = printable(member.name()).into();
+        let name: Arc<str> = printable(&member.name()[..member.name().len().min(MAX_PATH_BYTES)]).into();
         let ((start, size), first) = (member.file_range(), contents.images.len());
-        let read = if start.saturating_add(size) > data.len().unwrap_or(0) {
+        let read = if start.saturating_add(size) > part.size {
             Err(Damage::new("it is cut short"))
         } else {
-            read_part(Part { data, start, size }, contents)
+            read_part(Part { data: part.data, start: part.start + start, size }, depth + 1, contents)
         };
         contents.host_damage.extend(read.err().map(|damage| Damage(format!("in member {name}, {damage}"))));
         for image in &mut contents.images[first..] {
-            image.member = Some(name.clone());
+            image.member.get_or_insert_with(|| name.clone());
         }
     }
     Ok(())
 }
 
-fn read_part<'a, R: ReadRef<'a>>(part: Part<R>, contents: &mut Contents) -> Result<(), Damage> {
-    let whole = part.start..part.start + part.size;
+/// `depth` counts the archives around it.
+fn read_part<'a, R: ReadRef<'a>>(part: Part<R>, depth: usize, contents: &mut Contents) -> Result<(), Damage> {
+    let (whole, mut unclaimed) = (part.start..part.start + part.size, part.size);
+    let mut read_section = |name: &[u8], place: Option<(u64, u64)>, contents: &mut Contents| {
+        // Windows executables cut section names to eight bytes.
+        let unlinked = name.starts_with(b"__nv_rel");
+        let Some((offset, size)) = place.filter(|_| unlinked || name.starts_with(b".nv_fatb")) else { return Ok(()) };
+        let range = offset.min(part.size)..offset.saturating_add(size).min(part.size);
+        if range.end - range.start < size {
+            contents.damage.push(Damage::new("its device code is cut short"));
+        }
+        // Sections that overlap could make a small file cost any amount of work.
+        let left = unclaimed.checked_sub(range.end - range.start);
+        unclaimed = left.ok_or_else(|| Damage::new("it is damaged (its sections overlap)"))?;
+        let first = contents.images.len();
+        fatbin::read(part.data, part.start + range.start..part.start + range.end, contents);
+        contents.images[first..].iter_mut().for_each(|image| image.unlinked = unlinked);
+        Ok::<_, Damage>(())
+    };
     match format(part) {
         Some(Format::Cubin) => {
             contents.images.push(Image {
@@ -99,31 +120,18 @@ fn read_part<'a, R: ReadRef<'a>>(part: Part<R>, contents: &mut Contents) -> Resu
             let endian = header.endian()?;
             let sections = header.sections(endian, part)?;
             for section in sections.iter() {
-                read_section(part, sections.section_name(endian, section)?, section.file_range(endian), contents);
+                read_section(sections.section_name(endian, section)?, section.file_range(endian), contents)?;
             }
         }
         Some(Format::OtherHost) => {
             for section in object::File::parse(part)?.sections() {
-                read_section(part, section.name_bytes()?, section.file_range(), contents);
+                read_section(section.name_bytes()?, section.file_range(), contents)?;
             }
         }
-        Some(Format::Archive) | None => {}
+        Some(Format::Archive) => read_archive(part, depth, contents)?,
+        None => {}
     }
     Ok(())
-}
-
-fn read_section<'a, R: ReadRef<'a>>(part: Part<R>, name: &[u8], place: Option<(u64, u64)>, contents: &mut Contents) {
-    // Windows executables cut section names to eight bytes.
-    let unlinked = name.starts_with(b"__nv_rel");
-    let Some((offset, size)) = place.filter(|_| unlinked || name.starts_with(b".nv_fatb")) else { return };
-    let (end, first) = (offset.saturating_add(size), contents.images.len());
-    if end > part.size {
-        contents.damage.push(Damage::new("its device code is cut short"));
-    }
-    fatbin::read(part.data, part.start + offset.min(part.size)..part.start + end.min(part.size), contents);
-    for image in &mut contents.images[first..] {
-        image.unlinked = unlinked;
-    }
 }
 
 /// A file or an archive member, addressed from its own start.

@@ -85,7 +85,7 @@ impl<'a> Cubin<'a> {
             relocatable: bytes[16] == 1,
             toolkit: Version::in_banner(&tools).or_else(|| attributes::release(u32_at(bytes, 20)?)),
             parts,
-            source_lines: Lines::read(&elf, b".debug_line"),
+            source_lines: Lines::read(&elf, b".debug_line")?,
             debug_data: DebugData::read(&elf),
             ptx_lines: OnceCell::new(),
             ptx_texts: RefCell::default(),
@@ -176,7 +176,10 @@ impl<'a> Cubin<'a> {
     }
 
     fn add_ptx(&self, section: usize, starts: &[u64], code: &mut Code) {
-        let rows = self.ptx_lines.get_or_init(|| Lines::read(&self.elf, b".nv_debug_line_sass")).of(section);
+        let rows = self
+            .ptx_lines
+            .get_or_init(|| Lines::read(&self.elf, b".nv_debug_line_sass").unwrap_or_default())
+            .of(section);
         let Some(file) = rows.first().map(|row| &row.file) else { return };
         code.ptx = self.ptx_text(file.clone().unwrap_or_else(|| PTX_SECTION.into()));
         let (row_at, length) = (lines::finder(rows, starts), code.ptx.as_ref().map_or(0, |text| text.len()));

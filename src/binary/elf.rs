@@ -1,12 +1,12 @@
 //! The sections, symbols and relocations of a cubin, as plain values.
 
 use super::{Damage, u16_at, u64_at};
+use crate::sass::limits::MAX_NAME_BYTES;
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 
 const MACHINE_CUDA: u16 = 190;
-const MAX_NAME_BYTES: usize = 1 << 16;
 
 pub fn is_cubin(head: &[u8]) -> bool {
     head.starts_with(b"\x7fELF") && u16_at(head, 18) == Some(MACHINE_CUDA)
@@ -59,10 +59,11 @@ impl<'a> Elf<'a> {
         if table.is_empty() {
             return Err(Damage::new("it is cut short or damaged (no sections)"));
         }
+        let mut names = Names { bytes_left: bytes.len() * 4 };
         let mut sections = Vec::with_capacity(table.len());
         for header in table.iter() {
             // NVIDIA's own section types for shared, local and global memory have a size but no bytes.
-            let name = bounded(table.section_name(LE, header)?)?;
+            let name = names.admit(table.section_name(LE, header)?)?;
             let is_memory = [&b".nv.shared"[..], b".nv.local", b".nv.global", b".nv.merc"];
             let is_memory = is_memory.iter().any(|prefix| name.starts_with(prefix));
             sections.push(Section {
@@ -93,7 +94,7 @@ impl<'a> Elf<'a> {
         let symbols = table.enumerate().map(|(index, symbol)| {
             let is_function = symbol.st_type() == elf::STT_FUNC;
             Ok(Symbol {
-                name: bounded(table.symbol_name(LE, symbol)?)?,
+                name: names.admit(table.symbol_name(LE, symbol)?)?,
                 section: table.symbol_section(LE, symbol, index)?.map(|section| section.0),
                 value: symbol.st_value(LE),
                 is_function,
@@ -117,9 +118,18 @@ impl<'a> Elf<'a> {
     }
 }
 
-fn bounded(name: &[u8]) -> Result<&[u8], Damage> {
-    if name.len() > MAX_NAME_BYTES {
-        return Err(Damage(format!("it has a name longer than the limit of {MAX_NAME_BYTES} bytes")));
+/// Names may share their bytes, which could make a small file cost any amount of work.
+struct Names {
+    bytes_left: usize,
+}
+
+impl Names {
+    fn admit<'a>(&mut self, name: &'a [u8]) -> Result<&'a [u8], Damage> {
+        if name.len() > MAX_NAME_BYTES {
+            return Err(Damage(format!("it has a name longer than the limit of {} KiB", MAX_NAME_BYTES >> 10)));
+        }
+        let left = self.bytes_left.checked_sub(name.len());
+        self.bytes_left = left.ok_or_else(|| Damage::new("it is damaged (its names overlap)"))?;
+        Ok(name)
     }
-    Ok(name)
 }

@@ -12,6 +12,10 @@ pub const MAGIC: [u8; 4] = 0xBA55_ED50_u32.to_le_bytes();
 pub const MAX_CUBIN_BYTES: u64 = 1 << 30;
 
 const HEADER_BYTES: u64 = 16;
+/// How a cubin's entry starts: its kind, and the format's version.
+const CUBIN_ENTRY: [u8; 4] = [2, 0, 1, 1];
+/// How far the next fatbin or cubin is looked for, past padding or damage.
+const MAX_GAP_BYTES: u64 = 256 << 20;
 const KIND_PTX: u16 = 1;
 const KIND_CUBIN: u16 = 2;
 const KIND_LTO: u16 = 8;
@@ -41,55 +45,85 @@ pub enum Packing {
     Zstd(u64),
 }
 
+impl Packing {
+    /// What unpacking takes. One that is over the limit is refused, and so takes nothing.
+    pub fn cost(self) -> u64 {
+        match self {
+            Self::Lz4(size) | Self::Zstd(size) if size <= MAX_CUBIN_BYTES => size,
+            _ => 0,
+        }
+    }
+}
+
 pub fn mentions_fatbin(bytes: &[u8]) -> bool {
     memchr::memmem::find(bytes, &[&MAGIC[..], &[1, 0, 16, 0]].concat()).is_some()
 }
 
-/// Reads the headers of the fatbins that follow one another in `range`.
+/// Reads the headers of the fatbins that follow one another in `range`. Linkers pad between them
+/// with zeros; anything else there is damage, and the cubins after it are still found.
 pub fn read<'a>(data: impl ReadRef<'a>, range: Range<u64>, contents: &mut Contents) {
-    let mut from = range.start;
-    while let Some(start) = next_fatbin(data, from..range.end, contents) {
-        let body = data.read_bytes_at(start, HEADER_BYTES).ok().and_then(|header| {
-            let first = start + u64::from(u16_at(header, 6)?).max(HEADER_BYTES);
-            Some(first..first.checked_add(u64_at(header, 8)?)?)
-        });
-        let whole = body.clone().filter(|body| body.end <= range.end);
-        let mut entries = body.map_or(0..0, |body| body.start..body.end.min(range.end));
-        while !entries.is_empty() {
-            let Some(next) = read_entry(data, entries.clone(), contents) else { break };
-            entries.start = next;
-        }
-        if whole.is_none() || !entries.is_empty() {
+    // The start of the fatbin that `at` is in, and its end if that can be trusted.
+    let (mut at, mut start, mut end) = (range.start, range.start, Some(range.start));
+    let mut reported = None;
+    let mut report = |start: u64, contents: &mut Contents| {
+        if reported.replace(start) != Some(start) {
             contents.damage.push(Damage(format!("the fatbin at byte {start:#x} is cut short or damaged")));
         }
-        from = whole.map_or(range.end, |body| body.end);
+    };
+    while at < range.end {
+        if end != Some(at) {
+            if let Some(next) = read_entry(data, at..end.unwrap_or(range.end), contents) {
+                at = next;
+                continue;
+            }
+            report(start, contents);
+        }
+        // An entry that has just failed would be found again.
+        let is_failed_entry = end != Some(at) && data.read_bytes_at(at, 4) != Ok(&MAGIC);
+        let (found, is_padding) = search(data, at + u64::from(is_failed_entry)..range.end);
+        if end == Some(at) && !is_padding {
+            start = at;
+            report(start, contents);
+        }
+        let Some(found) = found else { return };
+        (at, end) = (found, None);
+        if data.read_bytes_at(found, 4) == Ok(&MAGIC) {
+            let header = data.read_bytes_at(found, HEADER_BYTES.min(range.end - found)).unwrap_or_default();
+            (start, at) = (found, found + u64::from(u16_at(header, 6).unwrap_or(0)).max(HEADER_BYTES));
+            end = u64_at(header, 8).and_then(|size| at.checked_add(size)).filter(|&end| end <= range.end);
+            if end.is_none() {
+                report(start, contents);
+            }
+        }
     }
 }
 
-/// Linkers pad between fatbins with zeros; anything else there is damage, and is stepped over.
-fn next_fatbin<'a>(data: impl ReadRef<'a>, range: Range<u64>, contents: &mut Contents) -> Option<u64> {
-    let (mut at, mut window, mut is_reported) = (range.start, HEADER_BYTES, false);
+/// The first fatbin or cubin's entry in `range`, and whether only padding lies before a fatbin or the end.
+fn search<'a>(data: impl ReadRef<'a>, range: Range<u64>) -> (Option<u64>, bool) {
+    let (mut at, mut window, mut is_padding) = (range.start, HEADER_BYTES, true);
     while range.end - at >= MAGIC.len() as u64 {
         let bytes = data.read_bytes_at(at, window.min(range.end - at)).ok();
-        let found = bytes.and_then(|bytes| memchr::memmem::find(bytes, &MAGIC));
-        // The window's last bytes may begin a magic number, so the next window reads them again.
-        let skipped = bytes.map(|bytes| &bytes[..found.unwrap_or(bytes.len() + 1 - MAGIC.len())]);
-        if !is_reported && skipped.is_none_or(|skipped| skipped.iter().any(|&byte| byte != 0)) {
-            contents.damage.push(Damage(format!("the fatbin at byte {at:#x} is cut short or damaged")));
-            is_reported = true;
-        }
-        at += skipped?.len() as u64;
+        let Some(bytes) = bytes.filter(|_| at - range.start < MAX_GAP_BYTES) else { return (None, false) };
+        let [fatbin, entry] = [MAGIC, CUBIN_ENTRY].map(|mark| memchr::memmem::find(bytes, &mark));
+        let found = fatbin.into_iter().chain(entry).min();
+        // The window's last bytes may begin a mark, so the next window reads them again.
+        let skipped = &bytes[..found.unwrap_or(bytes.len() + 1 - MAGIC.len())];
+        is_padding &= found == fatbin && skipped.iter().all(|&byte| byte == 0);
+        at += skipped.len() as u64;
         if found.is_some() {
-            return Some(at);
+            return (Some(at), is_padding);
         }
         window = (window * 2).min(1 << 20);
     }
-    None
+    (None, is_padding)
 }
 
 /// Returns where the next entry starts.
 fn read_entry<'a>(data: impl ReadRef<'a>, room: Range<u64>, contents: &mut Contents) -> Option<u64> {
-    let header = data.read_bytes_at(room.start, (room.end - room.start).min(64)).ok()?;
+    let header = data
+        .read_bytes_at(room.start, (room.end - room.start).min(64))
+        .ok()
+        .filter(|header| !header.starts_with(&MAGIC))?;
     let start = room.start + u64::from(u32_at(header, 4).filter(|&bytes| bytes >= 48)?);
     let end = start.checked_add(u64_at(header, 8)?).filter(|&end| end <= room.end)?;
     match u16_at(header, 0)? {

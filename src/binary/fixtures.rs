@@ -28,7 +28,7 @@ pub fn fatbin(items: &[Item]) -> Vec<u8> {
         };
         let mut header = [0; 64];
         put(&mut header, 0, &kind.to_le_bytes());
-        put(&mut header, 4, &[64]);
+        put(&mut header, 2, &[1, 1, 64]);
         put(&mut header, 16, &(payload.len() as u32).to_le_bytes());
         payload.resize(payload.len().next_multiple_of(8), 0);
         put(&mut header, 8, &payload.len().to_le_bytes());

@@ -1,7 +1,8 @@
 //! DWARF line programs, with NVIDIA's extension for inlined calls.
 
 use super::elf::{Elf, Section};
-use super::{printable, u64_at};
+use super::{Damage, printable, u64_at};
+use crate::sass::limits::{MAX_INLINE_DEPTH, MAX_PATH_BYTES};
 use crate::sass::{Code, Location, LocationId};
 use gimli::{AttributeValue, DebugLine, DebugLineOffset, EndianSlice, LineInstruction, LittleEndian, Reader};
 use std::collections::HashMap;
@@ -12,6 +13,8 @@ type Header<'a> = gimli::LineProgramHeader<Bytes<'a>>;
 
 /// Its first operand numbers the row of the call within the sequence, from 1; 0 leaves inlined code.
 const INLINED_CALL: gimli::DwLne = gimli::DwLne(0x90);
+/// One byte can make a row. The largest cubins in NVIDIA's libraries have two million instructions.
+const MAX_ROWS: usize = 1 << 24;
 
 #[derive(Hash)]
 pub struct Row {
@@ -27,21 +30,23 @@ pub struct Row {
 #[derive(Default)]
 pub struct Lines {
     rows: HashMap<usize, Vec<Row>>,
+    count: usize,
 }
 
 impl Lines {
     /// A damaged table yields the sequences before the damage: the code is still worth showing.
-    pub fn read(elf: &Elf, name: &[u8]) -> Self {
+    /// Only one that is past a limit is refused.
+    pub fn read(elf: &Elf, name: &[u8]) -> Result<Self, Damage> {
         let mut lines = Self::default();
-        let Some(section) = elf.section(name) else { return lines };
+        let Some(section) = elf.section(name) else { return Ok(lines) };
         let bytes = relocated(elf, section);
         let (programs, mut offset) = (DebugLine::new(&bytes, LittleEndian), 0);
         while let Ok(program) = programs.program(DebugLineOffset(offset), 8, None, None) {
             let header = program.header();
-            lines.run(header);
+            lines.run(header)?;
             offset += usize::from(header.format().initial_length_size()) + header.unit_length();
         }
-        lines
+        Ok(lines)
     }
 
     pub fn of(&self, section: usize) -> &[Row] {
@@ -49,13 +54,13 @@ impl Lines {
     }
 
     /// gimli's own row iterator would drop the inline extension.
-    fn run(&mut self, header: &Header) {
+    fn run(&mut self, header: &Header) -> Result<(), Damage> {
         let mut paths = HashMap::new();
         let step = u64::from(header.minimum_instruction_length());
         let range = header.line_range().max(1);
         let mut instructions = header.instructions();
         let (mut address, mut file, mut line, mut call) = (0_u64, 1, 1_i64, 0);
-        let mut sequence = Vec::new();
+        let (mut sequence, mut depths) = (Vec::new(), Vec::<usize>::new());
         while let Ok(Some(instruction)) = instructions.next_instruction(header) {
             let special = |opcode: u8| opcode.wrapping_sub(header.opcode_base());
             let advance = match instruction {
@@ -79,22 +84,33 @@ impl Lines {
                 _ => {}
             }
             match instruction {
-                LineInstruction::Special(_) | LineInstruction::Copy => sequence.push(Row {
-                    address: address as u32,
-                    file: paths.entry(file).or_insert_with(|| path(header, file)).clone(),
-                    line: line.try_into().unwrap_or(0),
-                    caller: call.checked_sub(1).filter(|&row| row < sequence.len()),
-                }),
+                LineInstruction::Special(_) | LineInstruction::Copy => {
+                    let caller = call.checked_sub(1).filter(|&row| row < sequence.len());
+                    depths.push(caller.map_or(1, |row| depths[row] + 1));
+                    if depths.last() > Some(&MAX_INLINE_DEPTH) {
+                        return Err(Damage(format!(
+                            "its inlined calls nest deeper than the limit of {MAX_INLINE_DEPTH}"
+                        )));
+                    }
+                    let file = paths.entry(file).or_insert_with(|| path(header, file)).clone();
+                    sequence.push(Row { address: address as u32, file, line: line.try_into().unwrap_or(0), caller });
+                }
                 LineInstruction::EndSequence => {
                     sequence.push(Row { address: address as u32, file: None, line: 0, caller: None });
                     let rows = self.rows.entry((address >> 32) as usize).or_default();
                     let first = rows.len();
                     rows.extend(sequence.drain(..).map(|row| Row { caller: row.caller.map(|at| first + at), ..row }));
+                    depths.clear();
                     (address, file, line, call) = (0, 1, 1, 0);
                 }
-                _ => {}
+                _ => continue,
+            }
+            self.count += 1;
+            if self.count > MAX_ROWS {
+                return Err(Damage(format!("its line table has more rows than the limit of {MAX_ROWS}")));
             }
         }
+        Ok(())
     }
 }
 
@@ -115,7 +131,7 @@ fn relocated(elf: &Elf, section: &Section) -> Vec<u8> {
 
 fn path(header: &Header, index: u64) -> Option<Arc<str>> {
     let text = |value: AttributeValue<Bytes>| match value {
-        AttributeValue::String(bytes) => Some(printable(bytes.slice())),
+        AttributeValue::String(bytes) => Some(printable(&bytes[..bytes.len().min(MAX_PATH_BYTES)])),
         _ => None,
     };
     let file = header.file(index)?;
@@ -151,5 +167,26 @@ pub fn locate(rows: &[Row], starts: &[u64], code: &mut Code) {
     let row_at = finder(rows, starts);
     for instruction in &mut code.instructions {
         instruction.location = row_at(instruction.address).and_then(|row| ids[row]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs a program in which each of `rows` is inlined into the one before.
+    fn run_nested(mut lines: Lines, rows: usize) -> Result<(), Damage> {
+        let header = b"\x01\x01\xfb\x0e\x02\0\0k.cu\0\0\0\0\0";
+        let calls = (0..rows).flat_map(|row| [0, 3, INLINED_CALL.0, row as u8 | 0x80, (row >> 7) as u8, 1]);
+        let unit = [&[2, 0], &(header.len() as u32).to_le_bytes()[..], header, &Vec::from_iter(calls)].concat();
+        let bytes = [&(unit.len() as u32).to_le_bytes()[..], &unit].concat();
+        lines.run(DebugLine::new(&bytes, LittleEndian).program(DebugLineOffset(0), 8, None, None).unwrap().header())
+    }
+
+    #[test]
+    fn a_table_past_a_limit_is_refused() {
+        assert_eq!(run_nested(Lines::default(), MAX_INLINE_DEPTH), Ok(()));
+        assert!(run_nested(Lines::default(), MAX_INLINE_DEPTH + 1).unwrap_err().0.contains("nest deeper"));
+        assert!(run_nested(Lines { count: MAX_ROWS - 1, ..Lines::default() }, 2).unwrap_err().0.contains("more rows"));
     }
 }

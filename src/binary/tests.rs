@@ -155,11 +155,11 @@ fn every_container_gives_back_its_cubins() {
 
 #[test]
 fn a_damaged_fatbin_does_not_hide_the_next() {
-    for at in [0, 20] {
+    for (at, survivors) in [(0, &[SCALE, SGEMM][..]), (20, &[SGEMM])] {
         let mut first = fatbin(&[Item::Raw(SCALE)]);
         first[at] = 1;
         let file = object(".nv_fatbin", &[first, fatbin(&[Item::Raw(SGEMM)])].concat());
-        assert!(cubins(&file) == [SGEMM]);
+        assert!(cubins(&file) == survivors);
         assert_eq!(contents(&file[..]).damage.len(), 1);
     }
 }

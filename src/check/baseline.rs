@@ -2,10 +2,13 @@
 //! from any release opens.
 
 use crate::diff::Identity;
-use crate::load::{Problem, read_text};
+use crate::load::{Problem, read_text_up_to};
 use crate::sass::Arch;
 use serde::Deserialize;
 use std::path::Path;
+
+/// Above a report on all of cuBLAS.
+const MAX_BYTES: u64 = 256 << 20;
 
 #[derive(Deserialize)]
 pub struct Baseline {
@@ -39,6 +42,8 @@ struct Spills {
 pub struct Residency {
     pub block_size: u32,
     blocks_per_sm: u32,
+    /// False for an upper bound.
+    pub exact: Option<bool>,
 }
 
 impl Residency {
@@ -50,8 +55,8 @@ impl Residency {
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let remedy = "Make one with `sasscope report --format json PATH > FILE`.";
-        let baseline: Self = serde_json::from_str(&read_text(path)?)
-            .map_err(|error| Problem::new(path, format!("it is not a report ({error})"), remedy))?;
+        let baseline: Self = serde_json::from_str(&read_text_up_to(path, MAX_BYTES)?)
+            .map_err(|error| Problem::new(path, format!("it is not a report ({:.300})", error.to_string()), remedy))?;
         if baseline.schema != 1 {
             return Err(Problem::new(
                 path,

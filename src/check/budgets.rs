@@ -1,13 +1,14 @@
 //! Budgets from flags, and from a TOML file of kernel patterns.
 
 use crate::analysis::Launch;
-use crate::load::{Entry, Problem, read_text};
+use crate::load::{Entry, Problem, read_text_up_to};
 use crate::sass::Arch;
 use regex::Regex;
 use serde::Deserialize;
 use std::path::Path;
 
 const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::Args)]
 pub struct Budget {
@@ -103,7 +104,7 @@ impl Budgets {
             let remedy = "Each [[kernel]] takes match, arch, max_registers, max_spill_bytes, min_occupancy, block_size and dynamic_shared.";
             Problem::new(path, cause, remedy)
         };
-        let text = read_text(path)?;
+        let text = read_text_up_to(path, MAX_BYTES)?;
         let file: File = toml::from_str(&text).map_err(|error| {
             let line =
                 error.span().map_or(1, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1);

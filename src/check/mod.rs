@@ -40,6 +40,8 @@ pub struct Judgement {
     pub failures: Vec<Failure>,
     /// Budgets that the input cannot decide, each with what to do. These never count as a pass.
     pub undecided: Vec<String>,
+    /// It is within a limit on spills only if its other local accesses are what they seem.
+    pub rests_on_inference: bool,
 }
 
 struct Judge<'a> {
@@ -52,6 +54,12 @@ struct Judge<'a> {
 pub fn judge(analysis: &Analysis, budget: Budget, launch: Launch, earlier: Option<Option<&Earlier>>) -> Judgement {
     let launch = budget.launch(launch);
     let mut judge = Judge { analysis, insight: std::cell::OnceCell::new(), judgement: Judgement::default() };
+    let code = &analysis.kernel.code;
+    if code.is_partial {
+        let reason =
+            format!("it cannot be checked in full: {}. Check the cubin, or its whole listing", code.caveats.join("; "));
+        judge.judgement.undecided.push(reason);
+    }
     budget.max_registers.into_iter().for_each(|limit| judge.registers(limit));
     if let Some(limit) = budget.max_spill_bytes {
         judge.spills("max_spill_bytes", false, limit, "over the budget of");
@@ -127,6 +135,9 @@ impl Judge<'_> {
                 format!("{actual} spill bytes ({stores} stored, {loads} loaded{inferred}), {relation} {limit}");
             self.fail(budget, (limit.into(), actual.into()), message, self.spillers());
         }
+        let has_other_local =
+            || self.analysis.rows.iter().filter_map(|row| row.memory).any(|access| !access.is_spill());
+        self.judgement.rests_on_inference |= actual <= limit && !spills.exact && has_other_local();
         actual <= limit
     }
 
@@ -148,6 +159,9 @@ impl Judge<'_> {
         let block_size = launch.block_size.or(info.block_size).or(earlier.occupancy.map(|then| then.block_size));
         let by_launch = earlier.occupancy.zip(Occupancy::of(info, Launch { block_size, ..launch }));
         let (then, now, cause) = if let Some((then, now)) = by_launch {
+            if now.is_upper_bound && then.exact != Some(false) && now.warps_per_sm >= then.warps() {
+                return self.cannot_tell("occupancy");
+            }
             (then.warps(), now.warps_per_sm, causes(now))
         } else if let (Some(then), Some(now), Some(multiprocessor)) =
             (earlier.registers, info.registers, info.arch.and_then(Multiprocessor::of))

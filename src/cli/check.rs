@@ -6,13 +6,15 @@ use super::{Outcome, output};
 use crate::check::{Baseline, Budgets, Earlier, judge};
 use crate::diff::pair_kernels;
 use crate::listing::safe;
-use crate::load::Entry;
+use crate::listing::text::count;
+use crate::load::{Entry, Request};
 use crate::report::{self, Checked, Summary, json};
 use anyhow::{bail, ensure};
 use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     ensure!(
@@ -21,7 +23,8 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     );
     let budgets = args.budgets.as_deref().map(Budgets::read).transpose()?.unwrap_or_default();
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
-    let (mut batch, selection) = (Batch::index(args.input.request()), &args.input.selection);
+    let (mut batch, selection) =
+        (Batch::index(Request { is_strict: true, ..args.input.request() }), &args.input.selection);
     if batch.entries.is_empty() {
         return Ok(Outcome::Incomplete);
     }
@@ -46,10 +49,12 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
         "no budget applies to any of these kernels. Set a limit, or widen --kernel and --arch"
     );
 
+    let inferred = AtomicUsize::new(0);
     let kernels = batch.collect(|entry, analysis| {
         let earlier = earlier.as_ref().map(|earlier| earlier.get(&key(entry)).copied());
         let budget = budgets.of(entry, args.budget);
         let judgement = judge(&analysis, budget, selection.launch(), earlier);
+        inferred.fetch_add(judgement.rests_on_inference.into(), Ordering::Relaxed);
         Checked {
             summary: Summary::of(entry, &analysis, budget.launch(selection.launch())),
             passed: judgement.failures.is_empty() && judgement.undecided.is_empty(),
@@ -57,6 +62,12 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
             undecided: judgement.undecided,
         }
     })?;
+    if let inferred @ 1.. = inferred.into_inner() {
+        output::warning(&format!(
+            "the spills of {} are inferred, and may be too low. Check a cubin from CUDA 12.6 or later for exact figures",
+            count(inferred, "kernel")
+        ));
+    }
     let mut outcome = batch.outcome();
     for kernel in &kernels {
         for reason in &kernel.undecided {

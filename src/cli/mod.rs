@@ -14,11 +14,11 @@ mod show;
 mod signals;
 mod sweep;
 mod typo;
+mod usage;
 
 use crate::listing::{Look, safe};
 use crate::tui;
 use args::{Cli, Command, ExploreArgs};
-use clap::Parser;
 use config::Config;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -35,7 +35,7 @@ enum Outcome {
 /// Runs sasscope with this process's arguments.
 pub fn run() -> ExitCode {
     let outcome = typo::check(&Vec::from_iter(std::env::args_os()))
-        .and_then(|()| dispatch(Cli::parse()))
+        .and_then(|()| dispatch(usage::parse()))
         .unwrap_or_else(|error| {
             if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
                 return Outcome::Success;

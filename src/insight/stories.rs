@@ -71,8 +71,9 @@ pub fn collect(analysis: &Analysis, moves: &Moves, origins: &Origins) -> (Vec<St
         moves.at(row).for_each(|(to, from)| by_slot.entry(to.max(from)).or_default().push(row));
     }
     let (mut links, mut changes) = (Links::default(), vec![0_i32; analysis.rows.len() + 1]);
-    for rows in by_slot.values() {
-        trace_slot(analysis, rows, &mut links, &mut changes);
+    let mut claims = vec![None; analysis.graph.blocks.len()];
+    for (&slot, rows) in &by_slot {
+        trace_slot(analysis, (slot, rows), &mut claims, &mut links, &mut changes);
     }
     let running = changes.iter().scan(0, |live, change| {
         *live += change;
@@ -120,13 +121,18 @@ pub fn collect(analysis: &Analysis, moves: &Moves, origins: &Origins) -> (Vec<St
 
 /// Walks back from each load of one slot to the accesses just before it, linking them, and notes in
 /// `changes` where the slot starts and stops being live. It is live between accesses, not on them:
-/// there the value is counted in its register.
-fn trace_slot(analysis: &Analysis, accesses: &[usize], links: &mut Links, changes: &mut [i32]) {
+/// there the value is counted in its register. `claims` has the last slot and access to walk through each block.
+fn trace_slot(
+    analysis: &Analysis,
+    (slot, accesses): (Place, &[usize]),
+    claims: &mut [Option<(Place, usize)>],
+    links: &mut Links,
+    changes: &mut [i32],
+) {
     let (graph, rows) = (&analysis.graph, &analysis.rows);
     let is_store = |row: usize| rows[row].memory.is_some_and(|access| access.is_store);
     // A guarded store may leave an older value in place, if there can be one.
     let looks_back = |row: usize| !is_store(row) || (rows[row].guard.is_some() && row != accesses[0]);
-    let mut claimed_by: HashMap<usize, usize> = HashMap::new();
     for &start in accesses.iter().filter(|&&row| looks_back(row)) {
         let mut work = vec![(graph.block_of(start), start)];
         while let Some((block, end)) = work.pop() {
@@ -139,8 +145,9 @@ fn trace_slot(analysis: &Analysis, accesses: &[usize], links: &mut Links, change
                 continue;
             }
             for &from in &graph.blocks[block].predecessors {
-                match claimed_by.insert(from, start) {
-                    Some(other) => links.join(start, other),
+                match claims[from].replace((slot, start)).filter(|&(earlier, _)| earlier == slot) {
+                    Some((_, other)) if other == start => {}
+                    Some((_, other)) => links.join(start, other),
                     None => work.push((from, graph.blocks[from].rows.end)),
                 }
             }

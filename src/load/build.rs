@@ -2,7 +2,8 @@
 
 use super::process::{self, Cancel, Failure};
 use super::scan::{self, Stamp};
-use super::{Problem, lock};
+use super::sources::MAX_SOURCE_BYTES;
+use super::{Problem, lock, read_text_up_to};
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
@@ -128,5 +129,6 @@ impl Build {
 }
 
 fn content(path: &Path) -> Option<u128> {
-    std::fs::read(path).ok().map(|bytes| xxh3_128(&bytes))
+    let text = path.is_file().then(|| read_text_up_to(path, MAX_SOURCE_BYTES).ok())??;
+    Some(xxh3_128(text.as_bytes()))
 }

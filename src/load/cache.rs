@@ -42,7 +42,7 @@ impl Cache {
     }
 
     pub fn get(&self, key: u128) -> Option<Code> {
-        let file = File::open(self.path(key)).ok()?;
+        let file = File::open(Some(self.path(key)).filter(|path| path.is_file())?).ok()?;
         let mut bytes = Vec::new();
         let metadata = file.metadata().ok().filter(|metadata| metadata.len() <= self.max_shard_bytes)?;
         (&file).read_to_end(&mut bytes).ok()?;

@@ -151,6 +151,7 @@ impl<'a> Fetch<'a> {
             let (read, held) = (code.instructions.len(), info.instruction_count.unwrap_or(0) as usize);
             code.caveats.extend(disassembly.doubt.clone());
             code.caveats.extend((read != held).then(|| format!("nvdisasm gave {read} of its {held} instructions")));
+            code.is_partial = read != held;
             if let Some(cache) = self.cache.filter(|_| code.caveats.is_empty()) {
                 cache.put(place.code_key, &code);
             }

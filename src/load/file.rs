@@ -152,10 +152,12 @@ impl<'a> Reading<'a> {
     /// With `keep`, its cubins stay in memory.
     pub fn read_file(mut self, keep: bool) -> Outcome {
         let read = File::open(self.origin.path).and_then(|file| {
-            let head = scan::read_head(&file)?;
+            // Files under /proc look regular and empty, and reading some never ends.
+            let head =
+                if self.origin.is_scanned && self.origin.size == 0 { Vec::new() } else { scan::read_head(&file)? };
             if !self.origin.is_scanned && profile::is_report(self.origin.path, &head) {
                 return match profile::import(self.origin.path, self.cancel) {
-                    Ok(export) => text::read(export, &mut self),
+                    Ok(export) => text::read(export, &mut self).map(drop),
                     Err(problem) => {
                         self.report(Found::Error(problem));
                         Ok(())
@@ -166,7 +168,8 @@ impl<'a> Reading<'a> {
                 return self.read_text(&head, &file);
             }
             let contents = binary::contents(&object::ReadCache::new(&file));
-            let is_suspect = !contents.host_damage.is_empty() && (!self.origin.is_scanned || mentions_fatbin(&file)?);
+            let is_wanted = !self.origin.is_scanned || self.origin.request.is_strict;
+            let is_suspect = !contents.host_damage.is_empty() && (is_wanted || mentions_fatbin(&file)?);
             self.read_binary(contents, is_suspect, Store::File { file: &file, keep });
             Ok(())
         });
@@ -189,7 +192,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn read_sample(mut self, listing: &str) -> Outcome {
-        let read = text::read(listing.as_bytes(), &mut self);
+        let read = text::read(listing.as_bytes(), &mut self).map(drop);
         self.finish(read)
     }
 
@@ -213,12 +216,21 @@ impl<'a> Reading<'a> {
     fn read_text(&mut self, head: &[u8], rest: impl Read) -> io::Result<()> {
         let path = self.origin.path;
         let is_sass = crate::parse::looks_like_sass(head);
-        if scan::is_named_as_device_code(path) && !is_sass {
+        let is_named_as_listing = path.extension().is_some_and(|extension| extension == "sass") && !head.is_empty();
+        if !is_sass && scan::is_named_as_device_code(path) {
             let cause = if head.is_empty() { "it is empty" } else { "it is not a cubin or a fatbin" };
             self.report(Found::Error(Problem::damaged(path, cause)));
-        } else if is_sass || !self.origin.is_scanned {
+            return Ok(());
+        }
+        let mut kernels = 0;
+        if is_sass || is_named_as_listing || !self.origin.is_scanned {
             self.outcome.lack = text::mentions_ptx(head).then(|| only_ptx(path));
-            text::read(head.chain(rest), self)?;
+            kernels = text::read(head.chain(rest), self)?;
+        }
+        let is_expected = self.origin.is_scanned && scan::is_meant_to_be_read(path, self.origin.request.is_strict);
+        if is_expected && kernels == 0 && !is_sass && !scan::is_linker_input(head) {
+            let cause = if head.is_empty() { "it is empty" } else { "it is neither a listing nor a binary" };
+            self.report(Found::Error(Problem::new(path, cause, "Build it again, or name only the files to check.")));
         }
         Ok(())
     }
@@ -267,9 +279,10 @@ fn only_ptx(path: &Path) -> Problem {
 
 fn mentions_fatbin(mut file: &File) -> io::Result<bool> {
     file.rewind()?;
+    let mut file = file.take(MAX_CUBIN_BYTES);
     loop {
         // Fatbins are aligned, so none starts across two of these pieces.
-        let piece = scan::read_head(file)?;
+        let piece = scan::read_head(&mut file)?;
         if piece.is_empty() || binary::mentions_fatbin(&piece) {
             return Ok(!piece.is_empty());
         }

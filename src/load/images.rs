@@ -3,12 +3,16 @@
 use super::entry::{Place, Source, StoredBytes, StoredCubin, read_range};
 use super::file::{Origin, Reading, Selection};
 use super::{Found, Problem, worker_count};
-use crate::binary::{Cubin, Image, Unpacker};
+use crate::binary::{Cubin, Image, MAX_CUBIN_BYTES, Unpacker};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use xxhash_rust::xxh3::xxh3_128;
+
+/// A file may unpack to this much, and `MAX_RATIO` times its size more. NVIDIA's libraries reach about 15 times.
+const UNPACKED_ALLOWANCE: u64 = 2 * MAX_CUBIN_BYTES;
+const MAX_RATIO: u64 = 200;
 
 #[derive(Clone, Copy)]
 pub enum Store<'a> {
@@ -27,6 +31,20 @@ pub fn read(store: Store, mut images: Vec<Image>, reading: &mut Reading) {
     reading.outcome.passed_over.archs.extend(images.extract_if(.., is_other).filter_map(|image| image.arch));
 
     let total: u64 = images.iter().map(|image| image.range.end - image.range.start).sum();
+    let mut room = total.saturating_mul(MAX_RATIO).saturating_add(UNPACKED_ALLOWANCE);
+    let too_many =
+        images.iter().position(|image| room.checked_sub(image.packing.cost()).map(|left| room = left).is_none());
+    if let Some(first) = too_many {
+        let cause = format!(
+            "its last {} cubins are not read: it would unpack to over the limit of 2 GiB plus {MAX_RATIO} times its size",
+            images.drain(first..).count()
+        );
+        reading.report(Found::Error(Problem::new(
+            origin.path,
+            cause,
+            "Choose one architecture with --arch, or open its objects.",
+        )));
+    }
     let (images, next) = (&images, &AtomicUsize::new(0));
     let (sender, results) = mpsc::channel();
     std::thread::scope(|scope| {

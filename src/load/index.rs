@@ -29,7 +29,7 @@ enum Input {
 }
 
 impl Input {
-    fn at(path: &Path, cancel: &Cancel) -> Self {
+    fn at(path: &Path, request: &Request, cancel: &Cancel) -> Self {
         match path.metadata() {
             _ if path == Path::new(STANDARD_INPUT) => Self::Pipe,
             Ok(metadata) if metadata.is_file() => Self::File(Stamp::of(&metadata)),
@@ -41,7 +41,12 @@ impl Input {
                         // Links give one library several names, and one stamp.
                         Ok((file, stamp)) if scan::describes_cubin(&file) || !seen.insert(stamp) => {}
                         Ok(file) => files.push(file),
-                        Err((_, error)) if error.kind() == ErrorKind::NotFound => {}
+                        // A build deletes files as it goes.
+                        Err((file, error)) if error.kind() == ErrorKind::NotFound && !file.is_symlink() => {}
+                        // Broken links, pipes and sockets are common in a tree, and few stand for device code.
+                        Err((file, error))
+                            if (file.is_symlink() || error.kind() == ErrorKind::Unsupported)
+                                && !scan::is_meant_to_be_read(&file, request.is_strict) => {}
                         Err((folder, error)) => unlisted.push(Problem::unreadable(&folder, &error)),
                     }
                 }
@@ -63,7 +68,7 @@ impl Input {
 
 pub fn run(request: &Request, memory: &Memory, compiler: &Compiler, cancel: &Cancel, found: &mut dyn FnMut(Found)) {
     let paths = request.paths.iter().map(|path| if path == Path::new("-") { Path::new(STANDARD_INPUT) } else { path });
-    let mut inputs: Vec<(&Path, Input)> = paths.map(|path| (path, Input::at(path, cancel))).collect();
+    let mut inputs: Vec<(&Path, Input)> = paths.map(|path| (path, Input::at(path, request, cancel))).collect();
     let files = inputs.iter_mut().filter(|(_, input)| matches!(input, Input::File(_)));
     let sources: Vec<_> = files.filter_map(|(path, input)| Some((*path, Language::of(path)?, input))).collect();
     if !sources.is_empty() {
@@ -159,7 +164,7 @@ impl<'a> Run<'a> {
             // Triton's listing says less than the cubin beside it.
             let is_listing = path.extension().is_some_and(|extension| extension == "sass");
             if self.output.cancel.is_cancelled()
-                || (is_listing && Launch::beside(&path.with_extension("cubin")).is_some())
+                || (is_listing && matches!(Launch::beside(&path.with_extension("cubin")), Ok(Some(_))))
             {
                 continue;
             }
@@ -194,7 +199,10 @@ impl<'a> Run<'a> {
         is_scanned: bool,
         shows: &mut dyn FnMut(&Arc<Entry>) -> bool,
     ) -> Outcome {
-        let launch = Launch::beside(path);
+        let launch = Launch::beside(path).unwrap_or_else(|problem| {
+            self.output.send(self.request.shortfall(problem));
+            None
+        });
         let state = State { stamp, launch: launch.clone(), is_scanned };
         let (size, modified, variant) = (stamp.size, stamp.modified, launch.as_ref().map(Launch::variant));
         let origin = Origin { size, modified, variant, launch, is_scanned, ..self.origin(path) };

@@ -30,7 +30,7 @@ pub use entry::Entry;
 pub use problem::Problem;
 pub use process::Cancel;
 pub use sources::{SourceFile, Sources};
-pub use text::read_text;
+pub use text::{read_text, read_text_up_to};
 
 use crate::analysis::Launch;
 use crate::sass::{Arch, Kernel};
@@ -56,6 +56,15 @@ pub struct Request {
     pub build: Option<String>,
     /// Nsight Compute's measurements of these kernels.
     pub profile: Option<PathBuf>,
+    /// Whatever might hide a kernel, or part of one, is an error.
+    pub is_strict: bool,
+}
+
+impl Request {
+    /// Part of an input could not be read, and the rest is of use without it.
+    fn shortfall(&self, problem: Problem) -> Found {
+        if self.is_strict { Found::Error(problem) } else { Found::Warning(problem) }
+    }
 }
 
 /// What a load is busy with. It starts out reading.

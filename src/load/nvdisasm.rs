@@ -8,7 +8,7 @@ use crate::sass::{Code, Version};
 use std::collections::HashMap;
 use std::env;
 use std::fmt;
-use std::io::{self, BufReader, Seek, Write};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
@@ -57,7 +57,11 @@ impl Nvdisasm {
     pub fn from_environment() -> Self {
         let named = env::var_os("SASSCOPE_NVDISASM").filter(|path| !path.is_empty()).map(PathBuf::from);
         let seconds = env::var(TIMEOUT_VARIABLE).ok().and_then(|seconds| seconds.parse().ok());
-        Self { named, time_limit: seconds.map(Duration::from_secs), tools: Mutex::default() }
+        Self {
+            named,
+            time_limit: seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+            tools: Mutex::default(),
+        }
     }
 
     pub fn disassemble(&self, batch: &Batch, cancel: &Cancel) -> Result<Disassembly, Problem> {
@@ -81,11 +85,15 @@ impl Nvdisasm {
             return Err(Problem::new(batch.path, cause, install));
         };
         let remedy = match &failure {
-            _ if !needed.include(tool) => format!("This {arch} cubin needs {needed}. {install}"),
+            Failure::NoTemporaryFile(_) => "Point TMPDIR at a writable folder with room.".to_owned(),
+            // Its own complaint names another release than the last that works.
+            _ if !needed.include(tool) => {
+                let cause = format!("its {arch} code needs {needed}, but the one found is {tool}");
+                return Err(Problem::new(batch.path, cause, install));
+            }
             Failure::TimedOut(_) => {
                 format!("Allow it more seconds with {TIMEOUT_VARIABLE}, or name another with SASSCOPE_NVDISASM.")
             }
-            Failure::Io(error) if error.kind() == io::ErrorKind::StorageFull => "Make room in TMPDIR.".to_owned(),
             Failure::Io(_) if self.named.is_some() => {
                 "Set SASSCOPE_NVDISASM to the nvdisasm program, or unset it.".to_owned()
             }
@@ -108,10 +116,8 @@ impl Nvdisasm {
     }
 
     fn run(&self, tool: &Tool, batch: &Batch, cancel: &Cancel) -> Result<Parsed, Failure> {
-        // A private copy cannot change under nvdisasm, and one with no name cannot be left behind.
-        let mut copy = tempfile::tempfile()?;
-        copy.write_all(batch.cubin)?;
-        copy.rewind()?;
+        // A private copy cannot change under nvdisasm.
+        let copy = process::temporary(batch.cubin)?;
         let mut command = Command::new(&tool.path);
         command.args(["-c", "-fun"]).arg(batch.symbols.iter().map(u32::to_string).collect::<Vec<_>>().join(","));
         // About twenty times what it usually takes.

@@ -5,7 +5,7 @@ use crate::listing::safe;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, Read, Seek};
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -80,6 +80,8 @@ pub enum Failure {
     TimedOut(Duration),
     #[error("could not be run: {0}")]
     Io(#[from] io::Error),
+    #[error("could not be given a temporary file: {0}")]
+    NoTemporaryFile(io::Error),
     #[error("failed ({status}){}", summary(stderr))]
     Failed { status: ExitStatus, stderr: String },
 }
@@ -109,10 +111,16 @@ pub fn summary(stderr: &str) -> String {
     words.map_or(String::new(), |words| format!(": {:.300}", words.trim_end_matches('.')))
 }
 
+/// A file with no name, which cannot be left behind, ready to be read from its start.
+pub fn temporary(content: &[u8]) -> Result<File, Failure> {
+    let fill = |mut file: File| file.write_all(content).and_then(|()| file.rewind()).map(|()| file);
+    tempfile::tempfile().and_then(fill).map_err(Failure::NoTemporaryFile)
+}
+
 /// Runs a program to a successful end, and returns its standard output.
 pub fn run(command: &mut Command, stdin: Option<File>, limit: Duration, cancel: &Cancel) -> Result<File, Failure> {
     // Files need no draining, and a grandchild that holds one open cannot block us.
-    let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let (mut stdout, mut stderr) = (temporary(&[])?, temporary(&[])?);
     command.stdin(stdin.map_or_else(Stdio::null, Stdio::from)).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let status = wait(command, limit, cancel)?;
     if !status.success() {
@@ -125,7 +133,7 @@ pub fn run(command: &mut Command, stdin: Option<File>, limit: Duration, cancel: 
 
 /// Runs a compiler or a build to a successful end, however long it takes, and returns all that it printed.
 pub fn run_logged(command: &mut Command, cancel: &Cancel) -> Result<Vec<String>, Failure> {
-    let mut log = tempfile::tempfile()?;
+    let mut log = temporary(&[])?;
     // A group of its own keeps hold of the processes whose parent has gone.
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?).process_group(0);
     let status = wait(command, Duration::MAX, cancel)?;

@@ -1,14 +1,13 @@
 //! Lays a profile over the kernels that it was taken of, and refuses it for any other build.
 
 use super::process::{self, Cancel};
-use super::{Entry, Problem, demo, lock, toolkit};
+use super::{Entry, Problem, demo, lock, text, toolkit};
 use crate::diff::{Identity, first_difference};
 use crate::parse;
 use crate::sass::{Kernel, demangle, shorten};
-use encoding_rs_io::DecodeReaderBytes;
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -96,7 +95,7 @@ impl Overlay {
         if is_report(path, &head) {
             (head, file) = (Vec::new(), import(path, cancel)?);
         }
-        let mut parsed = parse::parse(BufReader::new(DecodeReaderBytes::new(head.chain(file)))).map_err(unreadable)?;
+        let mut parsed = parse::parse(text::decoded(head.chain(file))).map_err(unreadable)?;
         if let Some(first) = parsed.diagnostics.first() {
             return Err(Problem::new(
                 path,

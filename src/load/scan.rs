@@ -70,16 +70,20 @@ pub fn describes_cubin(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json") && path.with_extension("cubin").is_file()
 }
 
-/// The regular files under `root` that are not skipped, in a stable order, and the folders that
-/// could not be listed. Links to files are followed; links to directories are not.
+/// The regular files under `root` that are not skipped, in a stable order, and whatever could
+/// not be listed or is no regular file. Links to files are followed; links to directories are not.
 pub fn files(root: &Path) -> impl Iterator<Item = Result<(PathBuf, Stamp), (PathBuf, io::Error)>> + use<> {
     let walk = WalkDir::new(root).sort_by_file_name().into_iter();
     let walk = walk.filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry.path(), entry.file_type().is_dir()));
     walk.filter_map(|entry| match entry {
-        Ok(entry) => {
-            let metadata = entry.path().metadata().ok().filter(Metadata::is_file)?;
-            Some(Ok((entry.into_path(), Stamp::of(&metadata))))
-        }
+        Ok(entry) => match entry.path().metadata() {
+            Ok(metadata) if metadata.is_file() => Some(Ok((entry.into_path(), Stamp::of(&metadata)))),
+            Ok(metadata) if metadata.is_dir() => None,
+            Ok(_) => {
+                Some(Err((entry.into_path(), io::Error::new(io::ErrorKind::Unsupported, "it is not a regular file"))))
+            }
+            Err(error) => Some(Err((entry.into_path(), error))),
+        },
         Err(error) => Some(Err((error.path()?.to_owned(), error.into_io_error()?))),
     })
 }
@@ -97,11 +101,23 @@ pub fn is_named_as_device_code(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "cubin" || extension == "fatbin")
 }
 
+/// Other tools use these names too, so only a strict load expects kernels under them.
+pub fn is_meant_to_be_read(path: &Path, is_strict: bool) -> bool {
+    let is_product = path.extension().is_some_and(|own| ["sass", "o", "a", "so"].iter().any(|known| own == *known));
+    is_named_as_device_code(path) || (is_strict && is_product)
+}
+
+/// LLVM's bitcode and linker scripts go by the names of objects and libraries.
+pub fn is_linker_input(head: &[u8]) -> bool {
+    let has = |word: &str| memchr::memmem::find(head, word.as_bytes()).is_some();
+    head.starts_with(b"BC\xc0\xde") || (!head.contains(&0) && (has("INPUT") || has("GROUP")))
+}
+
 /// Whether a change to this file could change the list of kernels.
 pub fn matters(path: &Path) -> bool {
     let holds_kernels = || {
         let file = File::open(path).ok()?;
-        let head = read_head(&file).ok()?;
+        let head = read_head((&file).take(file.metadata().ok()?.len())).ok()?;
         Some(match binary::is_container(&head) {
             true => !binary::contents(&object::ReadCache::new(file)).images.is_empty(),
             false => crate::parse::looks_like_sass(&head),

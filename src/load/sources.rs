@@ -1,15 +1,16 @@
 //! Finds and reads the source files that line info names, which may have moved since the build.
 
-use super::{Entry, Problem, demo, lock};
+use super::{Entry, Problem, demo, lock, read_text_up_to};
 use crate::listing::safe;
 use std::collections::HashMap;
-use std::fs::{self, File, Metadata};
-use std::io::Read;
+use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-const MAX_BYTES: u64 = 16 << 20;
+pub const MAX_SOURCE_BYTES: u64 = 16 << 20;
+/// How many of a path's last parts are tried under other folders.
+const MAX_TAIL_PARTS: usize = 32;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct SourceFile {
@@ -66,7 +67,9 @@ impl Sources {
     /// Where to look, best first. What the user named comes before what the compiler recorded.
     fn candidates(&self, file: &str, input: &Path) -> Vec<PathBuf> {
         let parts: Vec<&str> = file.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
-        let tails: Vec<PathBuf> = (0..parts.len()).map(|first| parts[first..].iter().collect()).collect();
+        let tails: Vec<PathBuf> = (parts.len().saturating_sub(MAX_TAIL_PARTS)..parts.len())
+            .map(|first| parts[first..].iter().collect())
+            .collect();
         let input = std::path::absolute(input).unwrap_or_default();
         let above: Vec<PathBuf> = input.ancestors().skip(1).map(Path::to_owned).collect();
         let under = |folders: &[PathBuf]| -> Vec<PathBuf> {
@@ -79,16 +82,7 @@ impl Sources {
         if let Some((_, lines)) = lock(&self.read).get(path).filter(|(read_at, _)| *read_at == stamp) {
             return Ok(lines.clone());
         }
-        let size = stamp.1;
-        if size > MAX_BYTES {
-            return Err(Problem::new(path, "the source file is over the limit of 16 MiB", "Read it in an editor."));
-        }
-        // Files under /proc look regular and empty, and reading some never ends.
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(size).read_to_end(&mut bytes))
-            .map_err(|error| Problem::unreadable(path, &error))?;
-        let lines = split(&String::from_utf8_lossy(&bytes));
+        let lines = split(&read_text_up_to(path, MAX_SOURCE_BYTES)?);
         lock(&self.read).insert(path.to_owned(), (stamp, lines.clone()));
         Ok(lines)
     }
@@ -100,13 +94,14 @@ fn is_later(source: SystemTime, build: SystemTime) -> bool {
 }
 
 fn split(text: &str) -> Lines {
-    text.trim_start_matches('\u{feff}').lines().map(|line| safe(&line.replace('\t', "    ")).into()).collect()
+    text.lines().map(|line| safe(&line.replace('\t', "    ")).into()).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::load::{Cancel, Found, Loader, Request};
+    use std::fs::File;
     use std::time::Duration;
 
     fn first_entry(request: Request) -> Arc<Entry> {
@@ -161,8 +156,24 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (sources, entry) = (Sources::default(), build_in(folder.path()));
         assert!(sources.get("build", &entry).unwrap_err().remedy.contains("--source-root"));
-        File::create(folder.path().join("huge.cu")).unwrap().set_len(MAX_BYTES + 1).unwrap();
+        assert!(std::process::Command::new("mkfifo").arg(folder.path().join("pipe.cu")).status().unwrap().success());
+        for file in ["pipe.cu", "/dev/zero"] {
+            assert!(sources.get(file, &entry).unwrap_err().cause.contains("not found"), "{file}");
+        }
+        assert!(sources.get("/proc/self/status", &entry).unwrap().lines.is_empty());
+        File::create(folder.path().join("huge.cu")).unwrap().set_len(MAX_SOURCE_BYTES + 1).unwrap();
         assert!(sources.get("huge.cu", &entry).unwrap_err().cause.contains("16 MiB"));
+    }
+
+    #[test]
+    fn a_source_in_utf16_is_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let wide = Vec::from_iter("\u{feff}one\r\nπ\r\n".encode_utf16().flat_map(u16::to_le_bytes));
+        fs::write(folder.path().join("k.cu"), wide).unwrap();
+        assert_eq!(
+            *Sources::default().get("k.cu", &build_in(folder.path())).unwrap().lines,
+            ["one".into(), "π".into()]
+        );
     }
 
     #[test]

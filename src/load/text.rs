@@ -1,4 +1,4 @@
-//! Reads listings.
+//! Decodes the user's text files, and reads listings.
 
 use super::entry::Source;
 use super::file::Reading;
@@ -7,14 +7,18 @@ use crate::parse;
 use crate::sass::Kernel;
 use encoding_rs_io::DecodeReaderBytes;
 use std::hash::Hash;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use xxhash_rust::xxh3::Xxh3Default;
 
 /// Unreadable lines past this many are counted, not listed.
 const MAX_WARNINGS: usize = 50;
-/// Above a report on all of cuBLAS. It keeps a device such as /dev/zero from filling memory.
-const MAX_SETTINGS_BYTES: u64 = 256 << 20;
+const MAX_SETTINGS_BYTES: u64 = 1 << 20;
+
+/// UTF-16 becomes UTF-8, and a byte-order mark goes.
+pub fn decoded(bytes: impl Read) -> impl BufRead {
+    BufReader::with_capacity(1 << 16, DecodeReaderBytes::new(bytes))
+}
 
 /// Whether this is PTX, or what cuobjdump prints for a fatbin entry of PTX.
 pub fn mentions_ptx(head: &[u8]) -> bool {
@@ -22,24 +26,30 @@ pub fn mentions_ptx(head: &[u8]) -> bool {
     has("Fatbin ptx code") || (has(".version ") && has(".target sm_"))
 }
 
-pub fn read(bytes: impl Read, reading: &mut Reading) -> io::Result<()> {
+/// Returns how many kernels it holds, wanted or not.
+pub fn read(bytes: impl Read, reading: &mut Reading) -> io::Result<usize> {
+    let origin = reading.origin;
     let watched = Watched { bytes, done: 0, reading };
-    let parsed = parse::parse(BufReader::with_capacity(1 << 16, DecodeReaderBytes::new(watched)))?;
+    let parsed = parse::parse(decoded(watched))?;
     let remedy = "Results leave that out; save the listing again from cuobjdump or nvdisasm.";
     let listed = parsed.diagnostics.iter().take(MAX_WARNINGS).map(|at| format!("line {}: {}", at.line, at.message));
     let rest = parsed.diagnostics.get(MAX_WARNINGS).map(|next| {
         format!("{} more lines could not be read, from line {}", parsed.diagnostics.len() - MAX_WARNINGS, next.line)
     });
     for cause in listed.chain(rest) {
-        reading.report(Found::Warning(Problem::new(reading.origin.path, cause, remedy)));
+        reading.report(origin.request.shortfall(Problem::new(origin.path, cause, remedy)));
     }
-    let origin = reading.origin;
+    // People trim the listings that they read, so this matters only where every kernel does.
+    if let Some(cause) = parsed.omission.filter(|_| origin.request.is_strict) {
+        reading.report(Found::Error(Problem::new(origin.path, cause, "Give the whole listing, or the cubin.")));
+    }
+    let count = parsed.kernels.len();
     let entries = parsed.kernels.into_iter().map(|kernel| {
         let fingerprint = fingerprint(&kernel);
         origin.entry(kernel.info, fingerprint, Source::Listing(Box::new(kernel.code)))
     });
     reading.add(origin.select(entries));
-    Ok(())
+    Ok(count)
 }
 
 fn fingerprint(Kernel { info, code }: &Kernel) -> u128 {
@@ -78,10 +88,27 @@ impl<R: Read> Read for Watched<'_, '_, R> {
     }
 }
 
-/// A keymap, a baseline or another file that is read whole.
+/// A keymap or another small file that is read whole.
 pub fn read_text(path: &Path) -> Result<String, Problem> {
-    let mut text = String::new();
-    let read = std::fs::File::open(path)
-        .and_then(|file| DecodeReaderBytes::new(file.take(MAX_SETTINGS_BYTES)).read_to_string(&mut text));
-    read.map(|_| text).map_err(|error| Problem::unreadable(path, &error))
+    read_text_up_to(path, MAX_SETTINGS_BYTES)
+}
+
+/// `limit` is a whole number of mebibytes. A pipe is read to its end, as for `<(git show ...)`.
+pub fn read_text_up_to(path: &Path, limit: u64) -> Result<String, Problem> {
+    let unreadable = |error| Problem::unreadable(path, &error);
+    let too_long = || {
+        Problem::new(path, format!("it is over the limit of {} MiB", limit >> 20), "Check that it is the right file.")
+    };
+    let file = std::fs::File::open(path).map_err(unreadable)?;
+    let metadata = file.metadata().map_err(unreadable)?;
+    if metadata.len() > limit {
+        return Err(too_long());
+    }
+    // Files under /proc look regular and empty, and reading some never ends.
+    let (mut raw, mut bytes) = (file.take(if metadata.is_file() { metadata.len() } else { limit + 1 }), Vec::new());
+    decoded(&mut raw).read_to_end(&mut bytes).map_err(unreadable)?;
+    if !metadata.is_file() && raw.limit() == 0 {
+        return Err(too_long());
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

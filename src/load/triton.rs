@@ -1,9 +1,8 @@
 //! The launch settings that Triton saves beside each cubin.
 
+use super::{Problem, read_text};
 use crate::binary::printable;
 use crate::sass::KernelInfo;
-use std::fs::File;
-use std::io::{BufReader, Read};
 use std::path::Path;
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
@@ -17,10 +16,26 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub fn beside(cubin: &Path) -> Option<Self> {
-        cubin.extension().filter(|&extension| extension == "cubin")?;
-        let path = Some(cubin.with_extension("json")).filter(|path| path.is_file())?;
-        serde_json::from_reader(BufReader::new(File::open(path).ok()?.take(1 << 20))).ok()
+    /// `None` if the cubin is not Triton's. Any other file may share its name, such as a saved report.
+    pub fn beside(cubin: &Path) -> Result<Option<Self>, Problem> {
+        if cubin.extension().is_none_or(|extension| extension != "cubin") {
+            return Ok(None);
+        }
+        let path = cubin.with_extension("json");
+        let text = if path.is_file() {
+            read_text(&path).map_err(|problem| problem.cause)
+        } else {
+            Err("it is not a regular file".to_owned())
+        };
+        let is_tritons = cubin.with_extension("ttgir").exists() && path.exists()
+            || text.as_ref().is_ok_and(|text| text.contains("\"num_warps\""));
+        if !is_tritons {
+            return Ok(None);
+        }
+        text.and_then(|text| serde_json::from_str(&text).map_err(|error| error.to_string())).map_err(|why| {
+            let cause = format!("Triton's settings cannot be read ({why:.200}), so dynamic shared memory is left out");
+            Problem::new(&path, cause, "Delete its folder, and run the kernel again.")
+        })
     }
 
     pub fn apply(&self, info: &mut KernelInfo) {

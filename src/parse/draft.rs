@@ -20,6 +20,15 @@ pub enum Addresses {
     Absolute { base: u64 },
 }
 
+/// What a disassembler prints after a kernel's last instruction.
+#[derive(PartialEq, Eq)]
+pub enum Closing {
+    /// cuobjdump's.
+    Dots,
+    /// The one that nvdisasm's `.size` names.
+    Label(String),
+}
+
 #[derive(Default)]
 pub struct Draft {
     /// The name is empty until a header gives one.
@@ -30,6 +39,8 @@ pub struct Draft {
     pub has_header: bool,
     /// It holds something that only SASS would.
     pub is_sass: bool,
+    /// Announced, and not yet seen.
+    pub closing: Option<Closing>,
     pub unreadable: Vec<Diagnostic>,
     code: Code,
     /// Each with the index of the instruction that follows it.
@@ -75,6 +86,7 @@ impl Draft {
     }
 
     pub fn label(&mut self, name: &str) {
+        self.closing.take_if(|closing| matches!(closing, Closing::Label(own) if own == name));
         self.labels.push((self.code.instructions.len(), printable(name)));
     }
 
@@ -136,7 +148,7 @@ impl Draft {
             .collect();
         let has_true_addresses = self.addresses != Addresses::Missing || self.count_holds();
         let lost_targets = self.resolve_targets(has_true_addresses);
-        self.code.caveats = self.caveats(bundle, has_true_addresses, lost_targets);
+        (self.code.caveats, self.code.is_partial) = self.caveats(bundle, has_true_addresses, lost_targets);
         self.code.instructions.shrink_to_fit();
         self.info.instruction_count = u32::try_from(self.code.instructions.len()).ok();
         Kernel { info: self.info, code: self.code }
@@ -217,7 +229,8 @@ impl Draft {
         lost
     }
 
-    fn caveats(&self, bundle: Option<u32>, has_true_addresses: bool, lost_targets: usize) -> Vec<String> {
+    /// And whether any of them means that instructions are missing.
+    fn caveats(&self, bundle: Option<u32>, has_true_addresses: bool, lost_targets: usize) -> (Vec<String>, bool) {
         let instructions = &self.code.instructions;
         let (first, last) = (instructions[0].address, instructions[instructions.len() - 1].address);
         let is_gap = |pair: &&[Instruction]| match (pair[1].address - pair[0].address, bundle) {
@@ -250,7 +263,9 @@ impl Draft {
             1 => caveats.push("the target of 1 branch is not in the listing".to_owned()),
             count => caveats.push(format!("the targets of {count} branches are not in the listing")),
         }
-        caveats
+        let lacks_only_a_header = first <= 8 && self.info.name.is_empty() && caveats.len() == 1;
+        let is_partial = !caveats.is_empty() && !lacks_only_a_header;
+        (caveats, is_partial)
     }
 }
 

@@ -4,11 +4,15 @@ use std::io::{self, BufRead};
 
 /// Far more than the longest template name, which is what makes a line of SASS long.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
+/// What has no line end for this long is not text, and may have no end at all.
+pub const MAX_SKIPPED_BYTES: usize = 64 << 20;
 
 pub enum Line<'a> {
     /// Without its line ending.
     Text(&'a [u8]),
     TooLong,
+    /// Nothing after it is read.
+    Endless,
 }
 
 /// Calls `visit` with each line and its number, counted from 1. A line ends at LF, CRLF or CR.
@@ -23,7 +27,7 @@ pub fn for_each(mut input: impl BufRead, mut visit: impl FnMut(usize, Line<'_>))
     let hold = |held: &mut Vec<u8>, part: &[u8]| {
         held.extend_from_slice(&part[..part.len().min(MAX_LINE_BYTES + 1 - held.len())]);
     };
-    let mut after_return = false;
+    let (mut after_return, mut unended) = (false, 0);
     loop {
         let buffer = match input.fill_buf() {
             Ok([]) => break,
@@ -46,6 +50,11 @@ pub fn for_each(mut input: impl BufRead, mut visit: impl FnMut(usize, Line<'_>))
         }
         hold(&mut held, &buffer[start..]);
         let length = buffer.len();
+        unended = if start == 0 { unended + length } else { length - start };
+        if unended > MAX_SKIPPED_BYTES {
+            visit(number + 1, Line::Endless);
+            return Ok(());
+        }
         input.consume(length);
     }
     if !held.is_empty() {

@@ -7,64 +7,77 @@ use std::collections::BTreeMap;
 /// Headings for the sample count, in order of preference: they changed between releases.
 const SAMPLES: [&str; 4] =
     ["# Samples", "Warp Stall Sampling (All Samples)", "Warp Stall Sampling (All Cycles)", "Sampling Data (All)"];
+/// Nsight Compute has about twenty. Each row holds a figure for all of them.
+const MAX_REASONS: usize = 128;
 
 /// Those of one kernel name.
 #[derive(Default)]
 pub struct Measures {
     reasons: Vec<String>,
-    /// For each launch, by absolute address.
-    launches: BTreeMap<u32, BTreeMap<u64, Measure>>,
+    /// By absolute address and launch.
+    measures: BTreeMap<(u64, u32), Measure>,
 }
 
 impl Measures {
     /// An inlined instruction is listed under each line of its chain, and counts once.
-    pub fn insert(&mut self, row: &ncu::Row<'_>) {
+    /// Returns a complaint about a number that is no longer exact, as a spreadsheet leaves them.
+    pub fn insert(&mut self, row: &ncu::Row<'_>) -> Option<String> {
+        let mut complaint = None;
+        let mut count = |cell: &str| {
+            let count = count(cell);
+            if count.is_none() && cell.contains(char::is_numeric) {
+                complaint = Some(format!("cannot read this as a count: {:.40}", printable(cell)));
+            }
+            count
+        };
         let mut stalls = vec![0; self.reasons.len()];
         for (heading, cell) in row.columns() {
-            let Some(reason) = heading.strip_prefix("stall_").filter(|reason| !reason.contains(['(', ' '])) else {
-                continue;
-            };
-            let at = self.reasons.iter().position(|known| known == reason).unwrap_or_else(|| {
-                self.reasons.push(printable(reason));
+            let is_name = |reason: &&str| reason.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            let Some(reason) = heading.strip_prefix("stall_").filter(is_name) else { continue };
+            let at = self.reasons.iter().position(|known| known == reason).unwrap_or(self.reasons.len());
+            if at == self.reasons.len() && at < MAX_REASONS {
+                self.reasons.push(reason.to_owned());
                 stalls.push(0);
-                self.reasons.len() - 1
-            });
-            stalls[at] = count(cell).unwrap_or(0);
+            }
+            stalls.get_mut(at).into_iter().for_each(|samples| *samples = count(cell).unwrap_or(0));
         }
-        let samples = SAMPLES.iter().find_map(|heading| row.column(heading)).and_then(count);
+        let samples = SAMPLES.iter().find_map(|heading| row.column(heading)).and_then(&mut count);
         let measure = Measure { samples, executed: row.column("Instructions Executed").and_then(count), stalls };
-        self.launches.entry(row.launch).or_default().entry(row.address).or_insert(measure);
+        self.measures.entry((row.address, row.launch)).or_insert(measure);
+        complaint
     }
 
     /// For the instructions at these absolute addresses. `None` if nothing was measured.
     pub fn profile(&self, addresses: &[u64]) -> Option<Profile> {
-        let of_kernel = |launch: &BTreeMap<u64, Measure>| {
-            Vec::from_iter(addresses.iter().map(|address| launch.get(address).cloned()))
-        };
-        let mut launches: Vec<_> =
-            self.launches.values().map(of_kernel).filter(|rows| rows.iter().any(Option::is_some)).collect();
+        let mut launches = BTreeMap::<u32, Vec<(usize, &Measure)>>::new();
+        for (row, &address) in addresses.iter().enumerate() {
+            for ((_, launch), measure) in self.measures.range((address, 0)..=(address, u32::MAX)) {
+                launches.entry(*launch).or_default().push((row, measure));
+            }
+        }
+        let mut launches = Vec::from_iter(launches.into_values());
         // Some releases of ncu print every launch twice. Real launches never sample alike.
         launches.dedup();
         // A total over part of the rows would be a wrong number, so one unreadable cell voids its column.
         let is_whole = |figure: fn(&Measure) -> Option<u64>| {
-            launches.iter().flatten().flatten().all(|measure| figure(measure).is_some())
+            launches.iter().flatten().all(|(_, measure)| figure(measure).is_some())
         };
         let (has_samples, has_executed) = (is_whole(|measure| measure.samples), is_whole(|measure| measure.executed));
-        let rows = (0..addresses.len()).map(|row| {
-            let mut sum = Measure::default();
-            launches.iter().filter_map(|launch| launch[row].as_ref()).for_each(|measure| sum += measure);
-            Measure {
-                samples: sum.samples.filter(|_| has_samples),
-                executed: sum.executed.filter(|_| has_executed),
-                ..sum
-            }
+        let mut sums = vec![Measure::default(); addresses.len()];
+        launches.iter().flatten().for_each(|&(row, measure)| sums[row] += measure);
+        let rows = sums.into_iter().map(|sum| Measure {
+            samples: sum.samples.filter(|_| has_samples),
+            executed: sum.executed.filter(|_| has_executed),
+            ..sum
         });
         (has_samples || has_executed).then(|| Profile::new(rows.collect(), self.reasons.clone(), launches.len() as u32))
     }
 }
 
 /// A whole number, with any locale's marks between its thousands. Nsight Compute writes `-` for none.
-fn count(cell: &str) -> Option<u64> {
+pub fn count(cell: &str) -> Option<u64> {
+    // pandas writes a column with gaps as floats.
+    let cell = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros)).unwrap_or(cell);
     let mut groups = cell.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']);
     let first = if cell == "-" { Some(0) } else { groups.next()?.parse::<u64>().ok() };
     groups.filter(|_| cell != "-").try_fold(first?, |number, group| {
@@ -94,6 +107,13 @@ mod tests {
                 .unwrap();
         assert_eq!((twice.launches, twice.total.samples, twice.total.executed), (2, Some(1007), Some(32)));
         assert_eq!(twice.stalls(&twice.total), [("wait", 4), ("lg", 2)]);
+    }
+
+    #[test]
+    fn a_zero_fraction_is_read_and_a_rounded_number_is_reported() {
+        assert_eq!(profile(&launch("1,004.0")).unwrap().total.samples, Some(1004));
+        let diagnostics = crate::parse::parse(launch("2.8E+09").as_bytes()).unwrap().diagnostics;
+        assert_eq!((diagnostics[0].line, &*diagnostics[0].message), (3, "cannot read this as a count: 2.8E+09"));
     }
 
     #[test]

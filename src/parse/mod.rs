@@ -17,7 +17,7 @@ mod statement;
 mod tests;
 
 use crate::sass::Kernel;
-use lines::{Line, MAX_LINE_BYTES};
+use lines::{Line, MAX_LINE_BYTES, MAX_SKIPPED_BYTES};
 use std::io::{self, BufRead, Read};
 
 /// How the name starts of a kernel that its listing does not name.
@@ -28,9 +28,11 @@ pub struct Parsed {
     pub kernels: Vec<Kernel>,
     /// In order of line.
     pub diagnostics: Vec<Diagnostic>,
+    /// The first sign that the disassembler printed more than this, as when a file is cut off.
+    pub omission: Option<String>,
 }
 
-/// A line that looks like an instruction and could not be read, or is too long to be read at all.
+/// A line that looks like an instruction and could not be read, or is past a limit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     /// Counted from 1.
@@ -44,6 +46,9 @@ pub fn parse(input: impl BufRead) -> io::Result<Parsed> {
     lines::for_each(input, |number, line| match line {
         Line::Text(text) => reader.read(number, text),
         Line::TooLong => reader.refuse(number, format!("skipped a line longer than {} MiB", MAX_LINE_BYTES >> 20)),
+        Line::Endless => {
+            reader.refuse(number, format!("stopped at a line longer than {} MiB", MAX_SKIPPED_BYTES >> 20))
+        }
     })?;
     Ok(reader.finish())
 }
@@ -82,4 +87,10 @@ pub fn looks_like_sass(head: &[u8]) -> bool {
 /// A name, path or quoted line from the input, safe to print.
 fn printable(text: &str) -> String {
     text.chars().filter(|letter| !letter.is_control()).collect()
+}
+
+/// The start of a name or a path that fits in `limit` bytes, and a message if that is not all of it.
+fn bounded<'a>(noun: &str, text: &'a str, limit: usize) -> (&'a str, Option<String>) {
+    let excess = (text.len() > limit).then(|| format!("cut a {noun} at the limit of {} KiB", limit >> 10));
+    (&text[..text.floor_char_boundary(limit)], excess)
 }

@@ -2,10 +2,15 @@
 //!
 //! Lines are taken one at a time, because the profiled program's own output can lie between them.
 
-use super::bare;
+use super::{bare, bounded, measures};
+use crate::sass::limits::{MAX_NAME_BYTES, MAX_PATH_BYTES};
 use csv::{Position, ReaderBuilder, StringRecord};
 use std::collections::HashMap;
 use std::io::{Cursor, SeekFrom};
+use std::rc::Rc;
+
+/// An export with every metric has a few hundred.
+const MAX_COLUMNS: usize = 4096;
 
 /// Follows the headings of an export.
 #[derive(Default)]
@@ -14,22 +19,22 @@ pub struct Table {
     splitter: Option<csv::Reader<Cursor<Vec<u8>>>>,
     record: StringRecord,
     header: StringRecord,
-    kernel: String,
-    file: String,
+    kernel: Rc<str>,
+    file: Rc<str>,
     source_line: Option<u32>,
     /// How many tables each kernel has had for each file. A launch has one per file.
-    tables: HashMap<(String, String), u32>,
+    tables: HashMap<(Rc<str>, Rc<str>), u32>,
     launch: u32,
 }
 
 /// One instruction. In the `cuda,sass` layout rows come in source order, and one can come twice.
 pub struct Row<'a> {
     /// Demangled. Empty if the export has no heading that names it.
-    pub kernel: &'a str,
+    pub kernel: &'a Rc<str>,
     /// Where the kernel was loaded on the GPU, plus the instruction's offset.
     pub address: u64,
     /// The file and line that it is listed under.
-    pub source: Option<(&'a str, u32)>,
+    pub source: Option<(&'a Rc<str>, u32)>,
     /// Counted from 1 for each kernel name.
     pub launch: u32,
     header: &'a StringRecord,
@@ -54,6 +59,8 @@ pub enum Entry<'a> {
     Damaged(&'a str),
     /// A heading or a line of CUDA source.
     Context,
+    /// A heading that is past a limit, and what was done about it.
+    Excess(String),
     /// No part of an export.
     Foreign,
 }
@@ -64,24 +71,31 @@ impl Table {
             return Entry::Foreign;
         }
         let record = &self.record;
-        match (record.get(0), record.get(1)) {
-            (Some("Kernel Name" | "Function Name"), Some(name)) => name.clone_into(&mut self.kernel),
-            (Some("File Path" | "File Name"), Some(path)) => path.clone_into(&mut self.file),
+        let set = |field: &mut Rc<str>, (text, excess): (&str, Option<String>)| {
+            *field = text.into();
+            excess
+        };
+        let excess = match (record.get(0), record.get(1)) {
+            (Some("Kernel Name" | "Function Name"), Some(name)) => {
+                set(&mut self.kernel, bounded("name", name, MAX_NAME_BYTES))
+            }
+            (Some("File Path" | "File Name"), Some(path)) => set(&mut self.file, bounded("path", path, MAX_PATH_BYTES)),
             _ if ["Address", "Source"].iter().all(|heading| record.iter().any(|cell| cell == *heading)) => {
-                self.header = record.clone();
+                self.header = record.iter().take(MAX_COLUMNS).collect();
                 self.source_line = None;
                 let tables = self.tables.entry((self.kernel.clone(), self.file.clone())).or_default();
                 *tables += 1;
                 self.launch = *tables;
+                (record.len() > MAX_COLUMNS).then(|| format!("cut a table at the limit of {MAX_COLUMNS} columns"))
             }
             _ => return self.read_row(),
-        }
-        Entry::Context
+        };
+        excess.map_or(Entry::Context, Entry::Excess)
     }
 
     fn read_row(&mut self) -> Entry<'_> {
         let cell = |heading| cell(&self.header, &self.record, heading);
-        let line = cell("Line No").and_then(|number| number.parse().ok());
+        let line = cell("Line No").filter(|&cell| cell != "-").and_then(|cell| measures::count(cell)?.try_into().ok());
         self.source_line = line.or(self.source_line);
         let code = cell("Source").unwrap_or_default();
         let is_cut_short =
@@ -91,7 +105,7 @@ impl Table {
             Some(address) => Entry::Instruction(Row {
                 kernel: &self.kernel,
                 address,
-                source: self.source_line.map(|line| (self.file.as_str(), line)),
+                source: self.source_line.map(|line| (&self.file, line)),
                 launch: self.launch,
                 header: &self.header,
                 record: &self.record,

@@ -50,6 +50,8 @@ struct Facts {
     info: KernelInfo,
     /// It has a `.nv.info.NAME` section.
     has_records: bool,
+    /// `-res-usage` lists it.
+    has_usage: bool,
     parameter_base: Option<u32>,
     spill_addresses: Vec<u32>,
     spill_labels: Vec<String>,
@@ -168,7 +170,8 @@ impl Resources {
         if field("REG:") == Some(0) {
             self.has_separate_functions = true;
         } else {
-            let info = &mut self.facts(&function).info;
+            let Facts { info, has_usage, .. } = self.facts(&function);
+            *has_usage = true;
             (info.registers, info.stack_bytes, info.shared_bytes) = (field("REG:"), field("STACK:"), field("SHARED:"));
         }
         true
@@ -178,8 +181,9 @@ impl Resources {
         self.by_name.entry(printable(function)).or_default()
     }
 
-    /// Completes the kernels that were read from this cubin's listing.
-    pub fn apply(mut self, kernels: &mut [Kernel]) {
+    /// Completes the kernels that were read from this cubin's listing. Returns a function that it
+    /// describes and has no code for, unless nvdisasm ran to its end and so was asked to leave that out.
+    pub fn apply(mut self, kernels: &mut [Kernel]) -> Option<String> {
         self.end_record();
         let shows_tags = kernels.iter().any(|kernel| kernel.info.has_spill_tags);
         // `-plr` leaves the shared sections out.
@@ -225,6 +229,8 @@ impl Resources {
                 ..facts.info
             };
         }
+        let described = self.by_name.into_iter().filter(|(_, facts)| facts.has_records || facts.has_usage);
+        described.map(|(name, _)| name).min().filter(|_| !self.is_complete)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Follows nvdisasm's `//## File` comments: source lines, inline chains and PTX lines.
 
-use super::printable;
+use super::{bounded, printable};
+use crate::sass::limits::{MAX_INLINE_DEPTH, MAX_PATH_BYTES};
 use crate::sass::{LineTable, Location, LocationId};
 use std::collections::HashMap;
 use std::num::NonZeroU32;
@@ -16,6 +17,8 @@ pub struct Position {
     expects_caller: bool,
     location: Option<LocationId>,
     pub ptx_line: Option<NonZeroU32>,
+    /// A limit that a comment went past, until that is reported.
+    pub excess: Option<String>,
 }
 
 impl Position {
@@ -46,6 +49,13 @@ impl Position {
     }
 
     fn push(&mut self, file: &str, line: u32) {
+        if self.frames.len() == MAX_INLINE_DEPTH {
+            self.excess
+                .get_or_insert_with(|| format!("cut a chain of inlined calls at the limit of {MAX_INLINE_DEPTH}"));
+            return;
+        }
+        let (file, excess) = bounded("path", file, MAX_PATH_BYTES);
+        self.excess = self.excess.take().or(excess);
         let file = match self.files.get(file) {
             Some(known) => known.clone(),
             None => self.files.entry(file.to_owned()).or_insert(printable(file).into()).clone(),

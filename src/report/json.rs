@@ -1,6 +1,8 @@
 //! The envelope around every command's JSON: `{"schema": 1, "kernels": [...]}`, a kernel to a line.
 
+use crate::listing::safe;
 use serde::Serialize;
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 /// Rises only if a field changes its meaning. New fields may appear at any time.
@@ -31,7 +33,17 @@ impl<W: Write> Document<W> {
 }
 
 pub fn text(kernel: &impl Serialize) -> io::Result<String> {
-    Ok(serde_json::to_string(kernel)?)
+    let text = serde_json::to_string(kernel)?;
+    let is_safe = |text: &str| matches!(safe(text), Cow::Borrowed(_));
+    if is_safe(&text) {
+        return Ok(text);
+    }
+    // JSON only has to escape the first 32 characters, and a terminal obeys some others.
+    let escape = |letter: char| match letter.to_string() {
+        plain if is_safe(&plain) => plain,
+        _ => format!("\\u{:04x}", u32::from(letter)),
+    };
+    Ok(text.chars().map(escape).collect())
 }
 
 pub fn write(out: impl Write, kernels: &[impl Serialize]) -> io::Result<()> {

@@ -91,6 +91,8 @@ pub struct Code {
     pub has_stale_profile: bool,
     /// Why the input is less than the whole truth: an excerpt, unreadable lines, guessed addresses.
     pub caveats: Vec<String>,
+    /// Some of its instructions are missing, as `caveats` says.
+    pub is_partial: bool,
 }
 
 impl Code {

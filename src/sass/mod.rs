@@ -6,6 +6,7 @@ mod effects;
 mod flow;
 mod instruction;
 mod kernel;
+pub mod limits;
 mod names;
 mod profile;
 mod register;

@@ -1,13 +1,35 @@
 //! Kernel names for people to read.
 
+use std::fmt;
+
+/// A symbol can refer back to its own parts, so a short one can spell out to any length.
+const MAX_GROWTH: usize = 256;
+
 /// The C++ or Rust name behind a symbol, or the symbol itself.
 pub fn demangle(symbol: &str) -> String {
     // Rust's older scheme is also valid C++ mangling; only its hash tells them apart.
     if let Ok(rust) = rustc_demangle::try_demangle(symbol) {
         return format!("{rust:#}");
     }
-    let cpp = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok());
-    cpp.flatten().unwrap_or_else(|| symbol.to_owned())
+    symbol.starts_with("_Z").then(|| demangle_cpp(symbol)).flatten().unwrap_or_else(|| symbol.to_owned())
+}
+
+fn demangle_cpp(symbol: &str) -> Option<String> {
+    let mut name = Bounded { text: String::new(), limit: symbol.len() * MAX_GROWTH };
+    cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut name, &Default::default()).ok()?;
+    Some(name.text)
+}
+
+struct Bounded {
+    text: String,
+    limit: usize,
+}
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, more: &str) -> fmt::Result {
+        self.text.push_str(more);
+        if self.text.len() > self.limit { Err(fmt::Error) } else { Ok(()) }
+    }
 }
 
 /// A demangled name in at most `width` characters. The parameter list goes first, then template
@@ -93,6 +115,19 @@ mod tests {
         let types = parameter_types("void k<1, (Mode)2>(Tile<4, 8> const*, void (*)(int, int), int)");
         assert_eq!(types.unwrap(), ["Tile<4, 8> const*", "void (*)(int, int)", "int"]);
         assert_eq!(["k", "k(If<(1)>(2), int>, int)"].map(parameter_types), [None, None]);
+    }
+
+    #[test]
+    fn a_name_that_doubles_at_each_step_or_nests_without_end_stays_mangled() {
+        let doubling = |steps| {
+            let pairs =
+                "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars().take(steps).map(|id| format!("S_IS{id}_S{id}_E"));
+            format!("_Z1f1PIiiE{}", String::from_iter(pairs))
+        };
+        assert_eq!(demangle(&doubling(1)), "f(P<int, int>, P<P<int, int>, P<int, int> >)");
+        for symbol in [doubling(30), format!("_Z1f{}i{}", "1PI".repeat(9000), "E".repeat(9000))] {
+            assert_eq!(demangle(&symbol), symbol);
+        }
     }
 
     #[test]

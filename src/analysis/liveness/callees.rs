@@ -9,6 +9,9 @@ use std::collections::{BTreeMap, HashMap};
 
 /// Bounds the work for deep call trees. Only the most crowded points can be a peak.
 const MAX_POINTS: usize = 1024;
+/// A kernel with more functions than this keeps a few points for each, and is marked approximate.
+pub const MAX_FUNCTIONS: usize = 2048;
+const FEW_POINTS: usize = 16;
 
 /// A row inside a callee, however it was called.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,6 +44,7 @@ pub fn draw(
     let callees_first = postorder(functions.len(), (0..functions.len()).rev(), callees_of);
     let after = |sets: &[RegSet], call: usize| sets.get(call + 1).copied().unwrap_or_default();
 
+    let limit = if functions.len() > MAX_FUNCTIONS { FEW_POINTS } else { MAX_POINTS };
     let mut points: Vec<Vec<Point>> = vec![Vec::new(); functions.len()];
     for &function in callees_first.iter().filter(|&&function| !functions[function].call_sites.is_empty()) {
         let mut own = Vec::new();
@@ -55,11 +59,12 @@ pub fn draw(
                 own: point.seen_from(after(live_in, row) & after(defined, row)),
                 through: point.through & after(through, row),
             }));
-            if own.len() > 8 * MAX_POINTS {
-                keep_most_crowded(&mut own);
+            if own.len() > 8 * limit {
+                keep_most_crowded(&mut own, limit);
             }
         }
-        keep_most_crowded(&mut own);
+        keep_most_crowded(&mut own, limit);
+        own.shrink_to_fit();
         points[function] = own;
     }
 
@@ -97,9 +102,9 @@ pub fn draw(
     }
 }
 
-fn keep_most_crowded(points: &mut Vec<Point>) {
+fn keep_most_crowded(points: &mut Vec<Point>, limit: usize) {
     let mut seen = std::collections::HashSet::new();
     points.retain(|point| seen.insert(*point));
     points.sort_by_cached_key(|point| Reverse(point.own.len()));
-    points.truncate(MAX_POINTS);
+    points.truncate(limit);
 }

@@ -12,6 +12,8 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 
+pub(super) use callees::MAX_FUNCTIONS;
+
 use super::graph::Graph;
 use super::{Function, Row};
 use crate::sass::{Condition, Flow, Kernel, Reg, RegFile, RegSet};

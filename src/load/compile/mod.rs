@@ -9,7 +9,7 @@ pub use sweep::{Sweep, SweptKernel};
 use super::file::{Origin, Outcome, Reading};
 use super::process::{self, Cancel, Failure};
 use super::scan::Stamp;
-use super::{Found, Problem, Request, lock, toolkit};
+use super::{Found, Problem, Request, lock, scan, text, toolkit};
 use crate::sass::Arch;
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -113,10 +113,11 @@ struct Job<'a> {
 impl<'a> Job<'a> {
     fn new(request: &'a Request, path: &'a Path, language: Language, cancel: &'a Cancel) -> Result<Self, Problem> {
         let started = SystemTime::now();
-        let text = fs::read(path).map_err(|error| Problem::unreadable(path, &error))?;
+        let head = fs::File::open(path).and_then(|file| scan::read_head(text::decoded(file)));
+        let head = head.map_err(|error| Problem::unreadable(path, &error))?;
         let default = match language {
             Language::Cuda => Some("native".to_owned()),
-            Language::Ptx => arguments::ptx_target(&String::from_utf8_lossy(&text)).map(|arch| arch.to_string()),
+            Language::Ptx => arguments::ptx_target(&String::from_utf8_lossy(&head)).map(|arch| arch.to_string()),
         };
         let arguments = arguments::with_target(&request.compiler_arguments, request.arch, default);
         let scratch = cancel.scratch().map_err(|error| {

@@ -146,7 +146,10 @@ fn the_nvdisasm_that_can_read_the_cubin_is_chosen() {
 
     let mut pascal = SCALE.to_vec();
     (pascal[8], pascal[48]) = (7, 60);
-    assert_fails(&folder.loader(&pascal, "exit 1"), "sm_60 cubin needs nvdisasm 12.9 or earlier. Install it with");
+    assert_fails(
+        &folder.loader(&pascal, "exit 1"),
+        "input: its sm_60 code needs nvdisasm 12.9 or earlier, but the one found is nvdisasm 13.4 at",
+    );
 }
 
 #[test]

@@ -7,37 +7,47 @@ use crate::parse::paste::DebuggerLine;
 use crate::parse::{bare, ncu, printable};
 use std::collections::{BTreeMap, HashMap};
 use std::mem::take;
+use std::rc::Rc;
 
 /// Rows of one kernel name that lie further apart than this come from different modules.
 const MAX_PROFILE_GAP: u64 = 1 << 20;
+/// Each module gets a copy of the kernel's name.
+const MAX_MODULES: usize = 1024;
 
 /// Nsight Compute's rows, held until they can be put in order of address.
 #[derive(Default)]
 pub struct Profile {
-    kernels: Vec<(String, BTreeMap<u64, ProfiledRow>, Measures)>,
-    by_name: HashMap<String, usize>,
+    kernels: Vec<(Rc<str>, BTreeMap<u64, ProfiledRow>, Measures)>,
+    by_name: HashMap<Rc<str>, usize>,
+    /// The last row's kernel and its index, which spares hashing a long name for each row.
+    latest: Option<(Rc<str>, usize)>,
 }
 
 struct ProfiledRow {
     line_number: usize,
     code: String,
-    source: Option<(String, u32)>,
+    source: Option<(Rc<str>, u32)>,
 }
 
 impl Profile {
-    pub fn insert(&mut self, line_number: usize, row: &ncu::Row<'_>) {
-        let index = *self.by_name.entry(row.kernel.to_owned()).or_insert_with(|| {
-            self.kernels.push((row.kernel.to_owned(), BTreeMap::new(), Measures::default()));
-            self.kernels.len() - 1
+    /// Returns what is wrong with its measurements.
+    pub fn insert(&mut self, line_number: usize, row: &ncu::Row<'_>) -> Option<String> {
+        self.latest.take_if(|(name, _)| !Rc::ptr_eq(name, row.kernel));
+        let &mut (_, index) = self.latest.get_or_insert_with(|| {
+            let index = self.by_name.entry(row.kernel.clone()).or_insert_with(|| {
+                self.kernels.push((row.kernel.clone(), BTreeMap::new(), Measures::default()));
+                self.kernels.len() - 1
+            });
+            (row.kernel.clone(), *index)
         });
-        self.kernels[index].2.insert(row);
         // A row repeats for each launch, and under the line that it was inlined into, which
         // comes later in a file than the function that it calls.
         self.kernels[index].1.entry(row.address).or_insert_with(|| ProfiledRow {
             line_number,
             code: row.column("Source").unwrap_or_default().to_owned(),
-            source: row.source.map(|(file, line)| (file.to_owned(), line)),
+            source: row.source.map(|(file, line)| (file.clone(), line)),
         });
+        self.kernels[index].2.insert(row)
     }
 }
 
@@ -76,7 +86,14 @@ impl Reader {
     pub(super) fn read_profile(&mut self) {
         for (name, rows, measures) in take(&mut self.profile).kernels {
             let rows = Vec::from_iter(rows);
-            for rows in rows.chunk_by(|(a, _), (b, _)| b - a <= MAX_PROFILE_GAP) {
+            for (module, rows) in rows.chunk_by(|(a, _), (b, _)| b - a <= MAX_PROFILE_GAP).enumerate() {
+                if module == MAX_MODULES {
+                    self.refuse(
+                        rows[0].1.line_number,
+                        format!("stopped at the limit of {MAX_MODULES} copies of a kernel"),
+                    );
+                    break;
+                }
                 self.begin(Draft::named(&name));
                 let (start, before) = (rows[0].0, self.parsed.kernels.len());
                 self.function_start = Some(start);

@@ -1,7 +1,7 @@
 //! The lines between instructions: headings, directives, labels and comments.
 
 use super::Reader;
-use crate::parse::draft::Draft;
+use crate::parse::draft::{Closing, Draft};
 use crate::parse::printable;
 use crate::sass::Arch;
 
@@ -9,6 +9,8 @@ impl Reader {
     pub(super) fn read_comment(&mut self, comment: &str) {
         if let Some(place) = comment.strip_prefix("## File") {
             self.draft.position.read_comment(place);
+            let excess = self.draft.position.excess.take();
+            self.note(excess);
         } else if comment.starts_with("----- nvinfo") {
             self.resources.end_record();
         } else if comment.starts_with("------") && comment.trim_matches(['-', ' ']) == "SYMBOLS" {
@@ -50,7 +52,17 @@ impl Reader {
         match directive {
             ".section" => self.open_section(rest.split_once(",\"").map_or(rest, |(name, _)| name)),
             ".target" => self.set_arch(rest.split([',', ' ']).next().and_then(|name| name.parse().ok())),
-            ".headerflags" => self.read_header_flags(rest),
+            ".headerflags" => {
+                // Only cuobjdump puts them under a function's name.
+                if self.draft.has_header && self.draft.is_empty() {
+                    self.draft.closing = Some(Closing::Dots);
+                }
+                self.read_header_flags(rest);
+            }
+            ".size" if self.draft.has_header && self.draft.is_empty() => {
+                let label = rest.split_once(",(.L").and_then(|(_, end)| end.split_once(" - "));
+                self.draft.closing = label.map(|(label, _)| Closing::Label(format!(".L{label}")));
+            }
             ".elftype" | ".__elf_type" => {
                 self.end_cubin_with_code();
                 self.resources.is_relocatable = rest.contains("ET_REL");
@@ -69,6 +81,7 @@ impl Reader {
             }
             // cuobjdump closes a function with ten dots. Three are someone's ellipsis.
             _ if line.len() >= 10 && line.bytes().all(|byte| byte == b'.') && self.draft.is_at_an_end() => {
+                self.draft.closing = None;
                 self.end_kernel()
             }
             _ if self.resources.wants_data() => self.resources.read_data(directive, rest),

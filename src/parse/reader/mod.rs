@@ -7,7 +7,8 @@ use super::draft::{Addresses, Draft};
 use super::paste::{self, DebuggerLine};
 use super::resources::Resources;
 use super::statement::{self, Statement};
-use super::{Diagnostic, Parsed, UNNAMED, bare, ncu, printable};
+use super::{Diagnostic, Parsed, UNNAMED, bare, bounded, ncu, printable};
+use crate::sass::limits::MAX_NAME_BYTES;
 use crate::sass::{Arch, ControlCode};
 use std::mem::take;
 
@@ -67,6 +68,11 @@ impl Reader {
         }
     }
 
+    /// Reports a fault in this line that costs no instruction.
+    fn note(&mut self, fault: Option<String>) {
+        self.parsed.diagnostics.extend(fault.map(|message| Diagnostic { line: self.line_number, message }));
+    }
+
     pub fn finish(mut self) -> Parsed {
         self.end_cubin();
         self.arch = None;
@@ -77,9 +83,13 @@ impl Reader {
 
     fn read_other(&mut self, line: &str) {
         match self.table.read(line) {
-            ncu::Entry::Instruction(row) => self.profile.insert(self.line_number, &row),
+            ncu::Entry::Instruction(row) => {
+                let complaint = self.profile.insert(self.line_number, &row);
+                self.note(complaint);
+            }
             ncu::Entry::Damaged(code) => self.parsed.diagnostics.push(unreadable(self.line_number, code)),
             ncu::Entry::Context => {}
+            ncu::Entry::Excess(excess) => self.note(excess.into()),
             // An address such as `1020` passes for a line number, except among other addresses.
             ncu::Entry::Foreign
                 if self.draft.addresses == Addresses::Offsets && paste::listing_address(line.trim()).is_some() =>
@@ -195,8 +205,12 @@ impl Reader {
         is_amid_code && (statement.terminated || is_marked && bare::has_operands_of_sass(text))
     }
 
-    fn begin(&mut self, draft: Draft) {
+    fn begin(&mut self, mut draft: Draft) {
         self.end_kernel();
+        let (name, excess) = bounded("name", &draft.info.name, MAX_NAME_BYTES);
+        let length = name.len();
+        draft.info.name.truncate(length);
+        self.note(excess);
         self.draft = draft;
         self.in_data_section = false;
     }
@@ -208,6 +222,10 @@ impl Reader {
             return;
         }
         self.parsed.diagnostics.extend_from_slice(&draft.unreadable);
+        if draft.closing.is_some() || draft.is_empty() && draft.has_header {
+            let cause = || format!("it stops before the end of {:.200}", draft.info.name);
+            self.parsed.omission.get_or_insert_with(cause);
+        }
         if draft.is_empty() {
             return;
         }
@@ -231,7 +249,9 @@ impl Reader {
 
     fn end_cubin(&mut self) {
         self.end_kernel();
-        take(&mut self.resources).apply(&mut self.parsed.kernels[self.first_of_cubin..]);
+        if let Some(name) = take(&mut self.resources).apply(&mut self.parsed.kernels[self.first_of_cubin..]) {
+            self.parsed.omission.get_or_insert_with(|| format!("it describes {name:.200}, but has no code for it"));
+        }
         self.first_of_cubin = self.parsed.kernels.len();
         self.in_data_section = false;
     }

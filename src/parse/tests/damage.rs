@@ -62,6 +62,67 @@ fn an_overlong_line_is_refused_and_the_rest_is_read() {
     assert_eq!(texts(&parsed.kernels[0]), ["NOP", "EXIT"]);
 }
 
+#[test]
+fn an_input_that_never_ends_a_line_is_given_up() {
+    let endless = std::io::Read::chain(&b"Function : k\n/*0000*/ S2R R0, SR_TID.X ;\n"[..], std::io::repeat(0));
+    let parsed = parse(std::io::BufReader::new(endless)).unwrap();
+    assert_eq!(
+        (parsed.diagnostics[0].line, &*parsed.diagnostics[0].message),
+        (3, "stopped at a line longer than 64 MiB")
+    );
+    assert_eq!(texts(&parsed.kernels[0]), ["S2R R0, SR_TID.X"]);
+}
+
+#[test]
+fn names_paths_inline_chains_and_columns_are_cut_at_their_limits() {
+    let listing = |name: usize, path: usize, frames: usize| {
+        let place = format!("\"{}\", line 1", "p".repeat(path));
+        let chain = vec![place; frames].join(" inlined at ");
+        read(&format!("Function : {}\n//## File {chain}\n/*0000*/ S2R R0, SR_TID.X ;", "k".repeat(name)))
+    };
+    let profile = |name: usize, columns: usize| {
+        let (name, more) = ("k".repeat(name), ",x".repeat(columns - 3));
+        read(&format!("Kernel Name,{name}\nAddress,Source,# Samples{more}\n0x7f0000000000,\"S2R R0, SR_TID.X\",1"))
+    };
+    for at_limit in [listing(65536, 4096, 1), listing(1, 1, 1024), profile(65536, 4096)] {
+        assert_eq!((at_limit.kernels.len(), at_limit.diagnostics), (1, vec![]));
+    }
+    for (past, message) in [
+        (listing(65537, 1, 1), "cut a name at the limit of 64 KiB"),
+        (listing(1, 4097, 1), "cut a path at the limit of 4 KiB"),
+        (listing(1, 1, 1025), "cut a chain of inlined calls at the limit of 1024"),
+        (profile(65537, 3), "cut a name at the limit of 64 KiB"),
+        (profile(1, 4097), "cut a table at the limit of 4096 columns"),
+    ] {
+        assert_eq!(Vec::from_iter(past.diagnostics.iter().map(|diagnostic| &diagnostic.message)), [message]);
+        assert!(past.kernels[0].info.name.len() <= 65536);
+    }
+}
+
+#[test]
+fn a_profile_holds_only_so_many_copies_of_a_kernel() {
+    let rows = String::from_iter((1..=1025_u64).map(|module| format!("{:#x},\"S2R R0, SR_TID.X\"\n", module << 32)));
+    let parsed = read(&format!("Kernel Name,k\nAddress,Source\n{rows}"));
+    assert_eq!((parsed.kernels.len(), parsed.diagnostics[0].line), (1024, 1027));
+}
+
+#[test]
+fn a_listing_cut_at_any_line_before_its_last_instruction_is_known_to_lack_code() {
+    let code = "/*0000*/ S2R R0, SR_TID.X ;\n/*0010*/ EXIT ;\n/*0020*/ BRA 0x20 ;\n/*0030*/ NOP ;\n";
+    let function = |name| format!("Function : {name}\n.headerflags @\"EF_CUDA_SM90\"\n{code}..........\n");
+    let usage = "Function a:\nREG:8\nFunction b:\nREG:8\n";
+    let cuobjdump = format!("{usage}code for sm_90\n{}{}", function("a"), function("b"));
+    let section =
+        |name| format!(".section .text.{name},\"ax\"\n.size {name},(.L_x_{name} - {name})\n{code}.L_x_{name}:\n");
+    let records = ".section .nv.info.a,\"\"\n.section .nv.info.b,\"\"\n";
+    let nvdisasm = format!(".target sm_90\n{records}{}{}", section("a"), section("b"));
+    for whole in [cuobjdump, nvdisasm] {
+        let lines = Vec::from_iter(whole.lines());
+        assert_eq!(read(&whole).omission, None);
+        (2..lines.len()).for_each(|cut| assert!(read(&lines[..cut].join("\n")).omission.is_some(), "{cut}: {whole}"));
+    }
+}
+
 /// Pieces of every form, to be strung together at random.
 const PIECES: &str = "\
     \n¦\n¦\n¦\n¦ ¦\t¦/*0000*/¦/*0018*/¦/*fffffff8*/¦/*ffffffffff*/¦/* 0x000fea0003800000 */¦\

@@ -48,7 +48,7 @@ Fatbin elf code:
 
 #[test]
 fn cuobjdump_with_resource_usage_and_two_architectures() {
-    let Parsed { kernels, diagnostics } = read(CUOBJDUMP);
+    let Parsed { kernels, diagnostics, .. } = read(CUOBJDUMP);
     assert_eq!((kernels.len(), diagnostics.len()), (2, 0));
     let expected = KernelInfo {
         awaits_link: false,

@@ -106,7 +106,7 @@ fn a_profile_row_cut_short_is_reported() {
 
 #[test]
 fn compiler_explorer_with_no_addresses() {
-    let Parsed { kernels, diagnostics } = read(
+    let Parsed { kernels, diagnostics, .. } = read(
         "square(int*, int):\n MOV R1, c[0x0][0x28] \n @P0 BRA `(.L_x_0) \n WARPGROUP.ARRIVE \n EXIT \n\
          .L_x_0:\n BRA `(.L_x_0)\n.L_x_1:\n\
          cube:\n MOV R1, c[0x0][0x20] \n NOP\n S2R R0, SR_TID.X \n EXIT \n",
