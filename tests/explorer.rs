@@ -230,6 +230,7 @@ fn escape_codes_are_shown_and_not_obeyed() {
         cp samples/scale.sass "$folder/k$code.sass"; yes "source$code" | head -n 9 > "$folder/scale.cu"
         cd "$folder"; exec "$SASSCOPE" k*.sass"#;
     let mut terminal = Terminal::run(script);
-    terminal.resize(200, 50).wait_for("k\u{fffd}[2J.sass").wait_for("source\u{fffd}[2J").press("q");
+    // The emulator draws nothing for the replacement character.
+    terminal.resize(200, 50).wait_for("k[2J.sass").wait_for("source[2J").press("q");
     assert!(terminal.finish().success());
 }

@@ -15,7 +15,7 @@ const HEADER_BYTES: u64 = 16;
 /// How a cubin's entry starts: its kind, and the format's version.
 const CUBIN_ENTRY: [u8; 4] = [2, 0, 1, 1];
 /// How far the next fatbin or cubin is looked for, past padding or damage.
-const MAX_GAP_BYTES: u64 = 256 << 20;
+const MAX_GAP_BYTES: u64 = 64 << 20;
 const KIND_PTX: u16 = 1;
 const KIND_CUBIN: u16 = 2;
 const KIND_LTO: u16 = 8;

@@ -13,7 +13,7 @@ type Header<'a> = gimli::LineProgramHeader<Bytes<'a>>;
 
 /// Its first operand numbers the row of the call within the sequence, from 1; 0 leaves inlined code.
 const INLINED_CALL: gimli::DwLne = gimli::DwLne(0x90);
-/// One byte can make a row. The largest cubins in NVIDIA's libraries have two million instructions.
+/// One byte can make a row. This is a row for each instruction of a 256 MiB cubin.
 const MAX_ROWS: usize = 1 << 24;
 
 #[derive(Hash)]

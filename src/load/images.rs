@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use xxhash_rust::xxh3::xxh3_128;
 
-/// A file may unpack to this much, and `MAX_RATIO` times its size more. NVIDIA's libraries reach about 15 times.
+/// A file may unpack to this much, and `MAX_RATIO` times its size more.
 const UNPACKED_ALLOWANCE: u64 = 2 * MAX_CUBIN_BYTES;
 const MAX_RATIO: u64 = 200;
 

@@ -12,6 +12,8 @@ use walkdir::WalkDir;
 const SKIPPED_EXTENSIONS: &str = "c cc cpp cxx cu cuh h hh hpp hxx inl ii py pyc rs sh md rst html toml yml yaml json lock \
     cmake make ninja d rmeta pdb ptx ll llir ttir ttgir glir source tmp swp snap patch diff";
 
+const MAX_DEPTH: usize = 128;
+
 /// Changes whenever a file is written or replaced, even where its inode number is used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
@@ -73,9 +75,13 @@ pub fn describes_cubin(path: &Path) -> bool {
 /// The regular files under `root` that are not skipped, in a stable order, and whatever could
 /// not be listed or is no regular file. Links to files are followed; links to directories are not.
 pub fn files(root: &Path) -> impl Iterator<Item = Result<(PathBuf, Stamp), (PathBuf, io::Error)>> + use<> {
-    let walk = WalkDir::new(root).sort_by_file_name().into_iter();
+    let walk = WalkDir::new(root).max_depth(MAX_DEPTH + 1).sort_by_file_name().into_iter();
     let walk = walk.filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry.path(), entry.file_type().is_dir()));
     walk.filter_map(|entry| match entry {
+        Ok(entry) if entry.depth() > MAX_DEPTH && entry.file_type().is_dir() => Some(Err((
+            entry.into_path(),
+            io::Error::other(format!("folders nest deeper than the limit of {MAX_DEPTH}")),
+        ))),
         Ok(entry) => match entry.path().metadata() {
             Ok(metadata) if metadata.is_file() => Some(Ok((entry.into_path(), Stamp::of(&metadata)))),
             Ok(metadata) if metadata.is_dir() => None,

@@ -9,8 +9,8 @@ use std::collections::HashMap;
 use std::io::{Cursor, SeekFrom};
 use std::rc::Rc;
 
-/// An export with every metric has a few hundred.
-const MAX_COLUMNS: usize = 4096;
+/// An export with every metric has about a hundred.
+const MAX_COLUMNS: usize = 1024;
 
 /// Follows the headings of an export.
 #[derive(Default)]

@@ -28,6 +28,16 @@ fn archives_nest_up_to_a_limit() {
 }
 
 #[test]
+fn folders_nest_up_to_a_limit() {
+    let folder = Folder::new();
+    folder.write(&format!("{}k.cubin", "d/".repeat(128)), SCALE);
+    folder.write(&format!("{}k.cubin", "d/".repeat(129)), SGEMM);
+    let listed = Listed::at(folder.0.path());
+    assert_eq!(listed.names(), ["scale -"]);
+    listed.assert_one_error("nest deeper than the limit of 128");
+}
+
+#[test]
 fn a_file_unpacks_only_so_far() {
     let mut bomb = fatbin(&[Item::Lz4(&[0; 64])]);
     bomb[72..80].copy_from_slice(&(1_u64 << 30).to_le_bytes());

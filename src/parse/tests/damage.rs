@@ -84,7 +84,7 @@ fn names_paths_inline_chains_and_columns_are_cut_at_their_limits() {
         let (name, more) = ("k".repeat(name), ",x".repeat(columns - 3));
         read(&format!("Kernel Name,{name}\nAddress,Source,# Samples{more}\n0x7f0000000000,\"S2R R0, SR_TID.X\",1"))
     };
-    for at_limit in [listing(65536, 4096, 1), listing(1, 1, 1024), profile(65536, 4096)] {
+    for at_limit in [listing(65536, 4096, 1), listing(1, 1, 1024), profile(65536, 1024)] {
         assert_eq!((at_limit.kernels.len(), at_limit.diagnostics), (1, vec![]));
     }
     for (past, message) in [
@@ -92,7 +92,7 @@ fn names_paths_inline_chains_and_columns_are_cut_at_their_limits() {
         (listing(1, 4097, 1), "cut a path at the limit of 4 KiB"),
         (listing(1, 1, 1025), "cut a chain of inlined calls at the limit of 1024"),
         (profile(65537, 3), "cut a name at the limit of 64 KiB"),
-        (profile(1, 4097), "cut a table at the limit of 4096 columns"),
+        (profile(1, 1025), "cut a table at the limit of 1024 columns"),
     ] {
         assert_eq!(Vec::from_iter(past.diagnostics.iter().map(|diagnostic| &diagnostic.message)), [message]);
         assert!(past.kernels[0].info.name.len() <= 65536);
