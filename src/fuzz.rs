@@ -74,7 +74,7 @@ fn cubin(bytes: &[u8]) -> usize {
 
 /// Does what one command does. Doing all of them would leave time for a fifth as many inputs.
 fn show(kernels: Vec<Kernel>, choice: usize) {
-    let (launch, page, filter) = (Launch::default(), Page { colour: false, width: Some(100) }, Filter::default());
+    let (launch, page, filter) = (Launch::default(), Page { width: Some(100), ..Page::default() }, Filter::default());
     let mut earlier: Option<(Entry, Analysis)> = None;
     for kernel in kernels.into_iter().take(3) {
         let (entry, analysis) = (Entry::of(kernel.info.clone()), Analysis::of(kernel));
