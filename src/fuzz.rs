@@ -72,7 +72,7 @@ fn cubin(bytes: &[u8]) -> usize {
     count
 }
 
-/// Does what one command does. Doing all of them would leave time for a fifth as many inputs.
+/// Does what one command does, as doing them all would leave time for far fewer inputs.
 fn show(kernels: Vec<Kernel>, choice: usize) {
     let (launch, page, filter) = (Launch::default(), Page { width: Some(100), ..Page::default() }, Filter::default());
     let mut earlier: Option<(Entry, Analysis)> = None;
@@ -87,11 +87,10 @@ fn show(kernels: Vec<Kernel>, choice: usize) {
             1 => {
                 let (insight, source) = (&Insight::of(&analysis), &|_: &_| Some("a[i] = b[i];".to_owned()));
                 let explainer = Explainer { analysis: &analysis, insight, launch, source, width: 100, limit: 8 };
-                let row = analysis.peaks.first().map_or(0, |peak| peak.row);
-                assert_is_plain(&report::explanation_text(&summary, &explainer, row, page));
-                assert_is_plain(
-                    &json::text(&Explanation::of(summary, &explainer, choice % analysis.rows.len())).expect("JSON"),
-                );
+                let peak = analysis.peaks.first().map(|peak| peak.row).filter(|_| choice.is_multiple_of(2));
+                let row = peak.unwrap_or(choice % analysis.rows.len());
+                assert_is_plain(&report::explanation_text(&summary, &explainer, row, true, page));
+                assert_is_plain(&json::text(&Explanation::of(summary, &explainer, row)).expect("JSON"));
             }
             2 => assert_is_plain(&json::text(&Dump::of(summary, &analysis, &filter)).expect("JSON")),
             3 => {
