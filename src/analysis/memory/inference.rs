@@ -76,8 +76,10 @@ fn highest_addresses_taken(code: &Code, functions: usize, rows: &[Row]) -> Vec<O
 
 /// The lowest word of the spill area. `array` is the word at which the highest array starts.
 fn first_slot(words: &BTreeMap<i32, Word>, array: Option<i32>) -> Option<i32> {
+    // No variable lies above a slot.
+    let lowest_last_use = words.iter().find(|(_, word)| word.last_use).map_or(i32::MAX, |(&at, _)| at);
     let could_be_slot = |at: i32, word: &Word| {
-        (word.last_use || !word.needless)
+        (at >= lowest_last_use || !word.needless)
             && array.is_none_or(|array| at > array && word.stored.is_some() && word.loaded)
     };
     let candidates: Vec<(&i32, &Word)> =

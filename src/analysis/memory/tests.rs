@@ -53,6 +53,15 @@ fn a_volatile_variable_is_not_inferred_to_be_a_spill() {
 }
 
 #[test]
+fn what_looks_volatile_is_a_spill_if_it_lies_above_one() {
+    let analysis = analyse(
+        "STL [R1+0x4], RZ; LDL R4, [R1+0x4]; STL [R1], R4; LDS.128 R4, [RZ]; LDS.128 R8, [RZ]; STS.128 [RZ], R4; \
+         STS.128 [RZ], R8; LDL.LU R4, [R1]; EXIT",
+    );
+    assert_eq!(kinds(&analysis), [Spill; 4]);
+}
+
+#[test]
 fn spills_to_shared_memory_are_counted_apart() {
     let analysis = analyse("STS.64 [R2+0x80], R4!; STS [R3], R4; LDS R4, [R2+0x80]!; STL [R1], R4!; EXIT");
     assert_eq!(kinds(&analysis), [SharedSpill, SharedSpill, Spill]);
