@@ -72,6 +72,8 @@ fn a_rebuild_keeps_every_row_on_its_source_line() {
         told,
         [("regs", 126, 80, true), ("spills", 0, 820, false), ("blocks/SM", 2, 3, true), ("peak", 116, 78, true)]
     );
+    let unlinked = Figures { occupancy_is_bound: true, ..Figures::of(&old, Launch::default()) };
+    assert_eq!([shifts[2].unit, unlinked.shifts(Figures::of(&new, Launch::default()))[2].unit], ["", " at most"]);
 }
 
 #[test]

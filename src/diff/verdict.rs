@@ -12,6 +12,7 @@ pub struct Figures {
     pub shared_spill_bytes: u32,
     pub blocks_per_sm: Option<u32>,
     pub warps_per_sm: Option<u32>,
+    pub occupancy_is_bound: bool,
 }
 
 /// One figure that is known for both builds, and differs.
@@ -34,6 +35,7 @@ impl Figures {
             shared_spill_bytes: spills.shared_store_bytes + spills.shared_load_bytes,
             blocks_per_sm: occupancy.map(|occupancy| occupancy.blocks_per_sm),
             warps_per_sm: occupancy.map(|occupancy| occupancy.warps_per_sm),
+            occupancy_is_bound: occupancy.is_some_and(|occupancy| occupancy.is_upper_bound),
         }
     }
 
@@ -45,10 +47,11 @@ impl Figures {
         };
         // When the block size changed too, only warps can be compared.
         let warps_per_block = |figures: Self| figures.warps_per_sm?.checked_div(figures.blocks_per_sm?);
+        let bound = if self.occupancy_is_bound || new.occupancy_is_bound { " at most" } else { "" };
         let occupancy = if warps_per_block(self) == warps_per_block(new) {
-            shift("blocks/SM", "", true, |figures| figures.blocks_per_sm)
+            shift("blocks/SM", bound, true, |figures| figures.blocks_per_sm)
         } else {
-            shift("warps/SM", "", true, |figures| figures.warps_per_sm)
+            shift("warps/SM", bound, true, |figures| figures.warps_per_sm)
         };
         let shifts = [
             shift("regs", "", false, |figures| figures.registers),

@@ -4,7 +4,7 @@ use super::findings::{Finding, Kind};
 use super::{Explainer, Notes, counted};
 use crate::insight::SourceLine;
 use crate::listing::Role;
-use crate::listing::measured::percent;
+use crate::listing::measured::{percent, short_stall};
 use crate::listing::text::span;
 use crate::sass::{Measure, Profile, stall_meaning};
 use std::cmp::Reverse;
@@ -132,7 +132,10 @@ impl Explainer<'_> {
             let spans = vec![
                 span(format!("{samples:>6} "), Role::Strong),
                 span(
-                    format!("{executed:>6}  {:8.8}  ", profile.stalls(&measure).first().map_or("", |stall| stall.0)),
+                    format!(
+                        "{executed:>6}  {:8}  ",
+                        profile.stalls(&measure).first().map_or("", |stall| short_stall(stall.0))
+                    ),
                     Role::Faint,
                 ),
                 span(remark, Role::Plain),

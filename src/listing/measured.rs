@@ -37,6 +37,15 @@ pub fn amount(count: u64) -> String {
     }
 }
 
+/// At most eight characters.
+pub fn short_stall(reason: &str) -> &str {
+    match reason {
+        "not_selected" => "not_sel",
+        "branch_resolving" => "branch",
+        _ => &reason[..reason.floor_char_boundary(8)],
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Column {
     Samples,
@@ -60,7 +69,7 @@ impl Column {
                 let share = profile.shares(measure)[0].filter(|&share| share > 0.0)?;
                 span(format!("{:>width$} ", percent(share)), heat(share))
             }
-            Self::Stall => span(format!("{:width$.width$} ", profile.stalls(measure).first()?.0), Role::Faint),
+            Self::Stall => span(format!("{:width$} ", short_stall(profile.stalls(measure).first()?.0)), Role::Faint),
             Self::Executed => span(format!("{:>width$} ", amount(measure.executed?)), Role::Faint),
         })
     }

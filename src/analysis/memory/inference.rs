@@ -20,6 +20,8 @@ struct Word {
     last_use: bool,
     /// Stored and loaded again with registers to spare throughout, as only a volatile variable is.
     needless: bool,
+    /// Stored again, or for the first time, after the function first loads from its frame.
+    stored_late: bool,
     /// By a 128-bit access, which is how arrays are mostly filled and emptied.
     wide: bool,
 }
@@ -29,16 +31,19 @@ pub fn mark_spills(code: &Code, accesses: &[Vec<usize>], rows: &mut [Row]) {
     let peak = rows.iter().map(|row| row.live).max().unwrap_or(0);
     for (own, highest_array) in accesses.iter().zip(highest_arrays) {
         let mut words: BTreeMap<i32, Word> = BTreeMap::new();
+        let mut has_loaded = false;
         for &row in own {
             let Some(access) = untagged_in_frame(&mut rows[row]).copied() else { continue };
             let is_calm = |since: usize| {
                 let has_room = |row: &Row| row.flow == Flow::Next && row.live < peak / 2;
                 row - since <= NEEDLESS_REACH && rows[since..row].iter().all(has_room)
             };
+            has_loaded |= !access.is_store;
             for word in access.words() {
                 let word = words.entry(word).or_default();
                 word.needless |= !access.is_store && word.stored.is_some_and(is_calm);
                 word.stored = word.stored.max(access.is_store.then_some(row));
+                word.stored_late |= access.is_store && has_loaded;
                 word.loaded |= !access.is_store;
                 word.last_use |= code.instructions[row].syntax().has("LU");
                 word.wide |= access.bytes == 16;
@@ -88,5 +93,10 @@ fn first_slot(words: &BTreeMap<i32, Word>, array: Option<i32>) -> Option<i32> {
     // Slots with no last use count too, unless they look like the upper part of an array.
     let likely = certain + candidates[certain..].iter().take_while(|(_, word)| array.is_none() || !word.wide).count();
     let reaches_array = candidates[..likely].last().is_some_and(|&(&at, _)| Some(at - 1) == array);
-    candidates[..if reaches_array { certain } else { likely }].last().map(|&(&at, _)| at)
+    let mut count = if reaches_array { certain } else { likely };
+    // What lies just above volatile variables, and was set along with them, is another.
+    if array.is_none() && count < words.len() {
+        count -= candidates[certain..count].iter().rev().take_while(|(_, word)| !word.stored_late).count();
+    }
+    candidates[..count].last().map(|&(&at, _)| at)
 }

@@ -18,7 +18,7 @@ fn tags_give_the_bytes_that_ptxas_reports() {
 
 #[test]
 fn without_tags_the_same_spills_are_inferred_and_labelled_so() {
-    for kernel in ["sgemm_spills", "mixed_local", "control"].into_iter().flat_map(sample) {
+    for kernel in ["sgemm_spills", "mixed_local", "control", "divide"].into_iter().flat_map(sample) {
         let mut untagged = kernel.clone();
         untagged.info.has_spill_tags = false;
         untagged.code.instructions.iter_mut().for_each(|instruction| instruction.spill_tag = false);

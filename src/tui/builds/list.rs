@@ -76,9 +76,8 @@ impl BuildList {
         let (figures, summary) = (Figures::of(&build.analysis, launch), Summary::of(&build.analysis));
         let known = |figure: Option<u32>| figure.map_or("?".to_owned(), |figure| figure.to_string());
         let spill_role = |bytes: u64| if bytes > 0 { Role::Spill } else { Role::Faint };
-        let is_bound =
-            crate::analysis::Occupancy::of(&build.analysis.kernel.info, launch).is_some_and(|own| own.is_upper_bound);
-        let blocks = format!("{}{}", if is_bound { glyphs::AT_MOST } else { "" }, known(figures.blocks_per_sm));
+        let bound = if figures.occupancy_is_bound { glyphs::AT_MOST } else { "" };
+        let blocks = format!("{bound}{}", known(figures.blocks_per_sm));
         let in_loops = build.analysis.spill_bytes_in_loops();
         let states = [(Arc::ptr_eq(build, shown), "in view  "), (history.is_pinned(build), "pinned  ")];
         vec![
