@@ -151,3 +151,17 @@ fn a_cubin_and_its_text_are_unchanged() {
         assert!(run(&scratch, "diff k.cubin k.sass").1.ends_with(" kernels are unchanged.\n"));
     }
 }
+
+#[test]
+fn a_budget_that_guards_nothing_is_never_silent() {
+    let scratch = builds();
+    let check = |budgets: &str, flags: &str| {
+        std::fs::write(scratch.path("budgets.toml"), budgets).unwrap();
+        run(&scratch, &format!("check --demo --max-spill-bytes 9999 --budgets budgets.toml {flags}"))
+    };
+    assert_eq!(check("[[kernel]]\nmatch = '^project<'\nmax_spill_bytes = 0", "--arch sm_90").0, 1);
+    assert_eq!(check("[[kernel]]\nmatch = 'gone'", "--arch sm_90").0, 2);
+    assert_eq!(check("[[kernel]]\nmatch = 'gone'\narch = 'sm_80'", "--arch sm_90").0, 0);
+    let (status, text) = check("[[kernel]]\nmatch = 'gone'", "--kernel sgemm --block-size 512");
+    assert!(status == 0 && text.contains("matches no kernel") && text.contains("at most 256 threads"), "{text}");
+}

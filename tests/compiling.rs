@@ -157,6 +157,18 @@ fn a_build_runs_once_for_each_edit_and_never_for_its_own_writes() {
 }
 
 #[test]
+fn a_build_runs_for_a_header_that_line_info_does_not_name_and_on_request() {
+    let scratch = project("");
+    scratch.shell("mkdir include; touch include/tile.h choice; cp sgemm_spills.sass large_scale.sass");
+    let mut terminal = explore(&scratch, "out.sass --build 'cp $(cat include/tile.h choice)scale.sass out.sass'");
+    terminal.wait_for("scale.cu:2");
+    save(&scratch, "include/tile.h", "large_");
+    terminal.wait_for("sgemm.cu");
+    scratch.shell("cp early_load.sass large_scale.sass");
+    terminal.press("\x12").wait_for("relax");
+}
+
+#[test]
 fn a_build_that_generates_a_new_source_each_time_comes_to_rest() {
     let scratch = project("");
     scratch.shell("touch made.h; grep -v '//##' scale.sass > out.sass");

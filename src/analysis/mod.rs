@@ -94,7 +94,7 @@ impl Row {
         if matches!(self.flow, Flow::Jump | Flow::IndirectJump | Flow::Pop(_)) { &self.targets } else { &[] }
     }
 
-    fn never_runs(&self) -> bool {
+    pub fn never_runs(&self) -> bool {
         self.guard.is_some_and(Predicate::is_never)
     }
 }

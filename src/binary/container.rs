@@ -1,8 +1,9 @@
 //! Finds the cubins in objects, executables, libraries and archives, reading only their headers.
 
 use super::fatbin::{self, Image, Packing};
-use super::{Damage, elf, printable};
+use super::{Damage, elf};
 use crate::sass::limits::MAX_PATH_BYTES;
+use crate::sass::printable;
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, FileKind, Object, ObjectSection, ReadRef};

@@ -1,9 +1,9 @@
 //! DWARF line programs, with NVIDIA's extension for inlined calls.
 
 use super::elf::{Elf, Section};
-use super::{Damage, printable, u64_at};
+use super::{Damage, u64_at};
 use crate::sass::limits::{MAX_INLINE_DEPTH, MAX_PATH_BYTES};
-use crate::sass::{Code, Location, LocationId};
+use crate::sass::{Code, Location, LocationId, printable};
 use gimli::{AttributeValue, DebugLine, DebugLineOffset, EndianSlice, LineInstruction, LittleEndian, Reader};
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -34,16 +34,6 @@ impl From<object::Error> for Damage {
     }
 }
 
-/// Text from a file, with nothing in it that a terminal would obey.
-pub fn printable(bytes: &[u8]) -> String {
-    // Without an early exit this check vectorises, and a library has megabytes of names.
-    let is_plain = bytes.iter().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
-    match str::from_utf8(bytes) {
-        Ok(text) if is_plain => text.to_owned(),
-        _ => String::from_utf8_lossy(bytes).replace(['\t', '\n'], " ").replace(char::is_control, "\u{fffd}"),
-    }
-}
-
 fn u16_at(bytes: &[u8], at: usize) -> Option<u16> {
     Some(u16::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
 }

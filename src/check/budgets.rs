@@ -131,11 +131,10 @@ impl Budgets {
         })
     }
 
-    /// The patterns that guard nothing, as after a kernel is renamed.
-    pub fn unmatched<'a>(&'a self, entries: &'a [std::sync::Arc<Entry>]) -> impl Iterator<Item = &'a str> {
-        self.0
-            .iter()
-            .filter(|rule| !entries.iter().any(|entry| rule.applies_to(entry)))
-            .map(|rule| rule.pattern.as_str())
+    /// The patterns that guard nothing, as after a kernel is renamed. Those for another architecture than `only` are excused.
+    pub fn unmatched(&self, entries: &[std::sync::Arc<Entry>], only: Option<Arch>) -> impl Iterator<Item = &str> {
+        let is_excused = move |rule: &&Rule| rule.arch.zip(only).is_some_and(|(own, only)| own.sm != only.sm);
+        let idle = self.0.iter().filter(move |rule| !is_excused(rule));
+        idle.filter(|rule| !entries.iter().any(|entry| rule.applies_to(entry))).map(|rule| rule.pattern.as_str())
     }
 }

@@ -189,13 +189,7 @@ impl Judge<'_> {
     }
 
     fn spillers(&self) -> Vec<Blame> {
-        let stories = self.insight().stories.iter().filter(|story| story.is_spill());
-        blame(
-            stories.filter_map(|story| {
-                Some((SourceLine::of(self.analysis, story.subject()?)?, story.store_bytes + story.load_bytes))
-            }),
-            "B",
-        )
+        blame(self.insight().spills_by_origin(self.analysis), "B")
     }
 }
 

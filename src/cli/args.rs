@@ -210,9 +210,19 @@ pub enum SortBy {
 pub struct ListArgs {
     #[command(flatten)]
     pub input: Input,
+    /// Put the highest first, in place of the input's order
+    #[arg(long, value_enum, value_name = "FIGURE")]
+    pub sort: Option<Resource>,
     /// How to write the result
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Resource {
+    Registers,
+    Stack,
+    Instructions,
 }
 
 #[derive(Args)]

@@ -2,9 +2,10 @@
 
 use super::output::{self, Progress};
 use super::{Outcome, signals};
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Launch};
 use crate::listing::safe;
 use crate::load::{Cancel, Entry, Found, Loader, Problem, Request, Stage};
+use crate::sass::shorten;
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::sync::{Arc, mpsc};
@@ -93,6 +94,16 @@ impl Batch {
             Ok(())
         })?;
         Ok(items)
+    }
+
+    /// Occupancy is still worked out as asked, for a user who is about to change the bounds.
+    pub fn warn_of_impossible(&self, launch: Launch) {
+        let exceeded = self.entries.iter().find_map(|entry| {
+            let (asked, most) = launch.block_size.zip(entry.info.block_size).filter(|(asked, most)| asked > most)?;
+            let name = shorten(entry.demangled(), 60);
+            Some(format!("{name} is built for at most {most} threads per block, so a launch with {asked} would fail"))
+        });
+        exceeded.iter().for_each(|warning| output::warning(&safe(warning)));
     }
 
     pub fn outcome(&self) -> Outcome {

@@ -9,7 +9,7 @@ use crate::listing::safe;
 use crate::listing::text::count;
 use crate::load::{Entry, Request};
 use crate::report::{self, Checked, Summary, json};
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
@@ -28,16 +28,13 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     if batch.entries.is_empty() {
         return Ok(Outcome::Incomplete);
     }
-    // --kernel and --arch leave some patterns idle on purpose.
-    let is_narrowed = selection.kernel.is_some() || selection.arch.is_some();
-    if let Some((path, pattern)) =
-        args.budgets.as_ref().zip(budgets.unmatched(&batch.entries).next()).filter(|_| !is_narrowed)
-    {
-        bail!(
-            "{}: \"{pattern}\" matches no kernel. Correct it, or remove it; `sasscope list` gives the names",
-            path.display()
-        );
+    if let Some((path, pattern)) = args.budgets.as_ref().zip(budgets.unmatched(&batch.entries, selection.arch).next()) {
+        let message = format!("{}: \"{pattern}\" matches no kernel", path.display());
+        // --kernel leaves some patterns idle on purpose.
+        ensure!(selection.kernel.is_some(), "{message}. Correct it, or remove it; `sasscope list` gives the names");
+        output::warning(&safe(&format!("{message} of those that --kernel selects")));
     }
+    batch.warn_of_impossible(selection.launch());
     let earlier = baseline
         .as_ref()
         .zip(args.baseline.as_deref())

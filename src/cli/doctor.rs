@@ -54,9 +54,8 @@ fn errors(error: &anyhow::Error) -> Lines {
 }
 
 fn program(name: &str, need: &str, install: &str, cancel: &Cancel) -> Lines {
-    let variable = format!("SASSCOPE_{}", name.to_uppercase());
-    let is_named = std::env::var_os(&variable).is_some_and(|path| !path.is_empty());
-    let copies = inventory::copies(name, &variable, cancel);
+    let (variable, is_named) = (inventory::variable(name), inventory::named(name).is_some());
+    let copies = inventory::copies(name, cancel);
     // Any nvdisasm may be called on. Of the others, only the first is.
     let tries_all = name == "nvdisasm";
     let works = copies.iter().take(if tries_all { usize::MAX } else { 1 }).any(|copy| copy.version.is_ok());

@@ -28,6 +28,7 @@ pub fn explain(args: &ExplainArgs) -> anyhow::Result<Outcome> {
     let request = args.input.request();
     let (sources, page) = (Sources::new(request.source_roots.clone()), output::page());
     let mut batch = Batch::index(request);
+    batch.warn_of_impossible(args.input.selection.launch());
     let answers = batch.collect(|entry, analysis| answer(args, entry, &analysis, &sources, page))?;
     let (kernels, answers) = (answers.len(), Vec::from_iter(answers.into_iter().flatten()));
     if let Some(address) = args.at.filter(|_| kernels > 0) {

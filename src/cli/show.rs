@@ -1,18 +1,26 @@
 //! The commands that describe one input: `list`, `report` and `dump`.
 
-use super::args::{DumpArgs, Format, ListArgs, ReportArgs, ReportFormat, SortBy};
+use super::args::{DumpArgs, Format, ListArgs, ReportArgs, ReportFormat, Resource, SortBy};
 use super::batch::Batch;
 use super::{Outcome, output};
 use crate::listing::{Listing, Wishes};
 use crate::load::Entry;
 use crate::report::{self, Resources, Summary, json};
 use rayon::prelude::*;
+use std::cmp::Reverse;
 use std::io::Write;
 
 pub fn list(args: &ListArgs) -> anyhow::Result<Outcome> {
     let batch = Batch::index(args.input.request());
     Entry::demangle_all(&batch.entries);
-    let kernels: Vec<Resources> = batch.entries.par_iter().map(|entry| Resources::of(entry)).collect();
+    let mut kernels: Vec<Resources> = batch.entries.par_iter().map(|entry| Resources::of(entry)).collect();
+    kernels.sort_by_key(|kernel| {
+        Reverse(args.sort.and_then(|figure| match figure {
+            Resource::Registers => kernel.registers,
+            Resource::Stack => kernel.stack_bytes.or(kernel.frame_bytes),
+            Resource::Instructions => kernel.instruction_count,
+        }))
+    });
     if !kernels.is_empty() {
         let mut out = output::stdout();
         match args.format {
@@ -29,9 +37,10 @@ pub fn list(args: &ListArgs) -> anyhow::Result<Outcome> {
 
 pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {
     let (mut batch, launch) = (Batch::index(args.input.request()), args.input.selection.launch());
+    batch.warn_of_impossible(launch);
     let mut kernels = batch.collect(|entry, analysis| Summary::of(entry, &analysis, launch))?;
     kernels.sort_by_key(|kernel| {
-        std::cmp::Reverse(args.sort.and_then(|figure| match figure {
+        Reverse(args.sort.and_then(|figure| match figure {
             SortBy::Registers => kernel.resources.registers,
             SortBy::Peak => kernel.peak.as_ref().map(|peak| peak.live.into()),
             SortBy::Spills => Some(kernel.spills.store_bytes + kernel.spills.load_bytes),

@@ -8,7 +8,7 @@ mod logic;
 #[cfg(test)]
 mod tests;
 
-use crate::sass::{Instruction, KernelInfo};
+use crate::sass::{Instruction, KernelInfo, Reg, RegFile, Syntax};
 use formula::Formula;
 
 pub struct Description {
@@ -22,6 +22,8 @@ pub struct Description {
     pub modifiers: Vec<(String, Option<String>)>,
     /// The parts of operands that there is something to say about.
     pub operands: Vec<(String, String)>,
+    /// A predicate that is only read, though nvdisasm and so the effects table mark it as written too.
+    pub gate: Option<Reg>,
 }
 
 impl Description {
@@ -45,10 +47,28 @@ impl Description {
                 }
             }
         }
+        let gate = gate(&syntax);
+        if let Some((operand, _)) = gate.filter(|_| syntax.opcode == "LDGSTS") {
+            operands.push((operand.to_owned(), "where false, zeros are stored and nothing is read".to_owned()));
+        }
         let (formula, idiom) =
             Formula::of(instruction, info.arch).map_or((None, None), |formula| (Some(formula.text), formula.idiom));
-        Self { summary: glossary::opcode(syntax.opcode), formula, idiom, modifiers, operands }
+        Self {
+            summary: glossary::opcode(syntax.opcode),
+            formula,
+            idiom,
+            modifiers,
+            operands,
+            gate: gate.map(|(_, reg)| reg),
+        }
     }
+}
+
+/// The predicate at the end of a global load, unless it is also a result.
+fn gate<'a>(syntax: &Syntax<'a>) -> Option<(&'a str, Reg)> {
+    let last = syntax.operands().last().filter(|_| syntax.opcode.starts_with("LDG"))?;
+    let reg = Reg::parse(last.trim_start_matches('!')).filter(|reg| reg.file() == RegFile::P)?;
+    (syntax.operands().next() != Some(reg.name())).then_some((last, reg))
 }
 
 fn add_new<T: PartialEq>(list: &mut Vec<T>, item: T) {

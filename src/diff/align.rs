@@ -1,11 +1,12 @@
 //! Lines up the instructions of two builds of a kernel.
 
+use super::lines::LineMap;
 use super::shape::{Shape, shapes};
 use crate::analysis::Analysis;
-use crate::insight::{SourceLine, produced};
+use crate::insight::produced;
 use crate::sass::{Reg, RegSet};
 use similar::{Algorithm, DiffOp};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,8 +36,7 @@ pub struct Pair {
 pub struct Alignment {
     /// Every row of both kernels once, in order, but for the padding at the end.
     pub pairs: Vec<Pair>,
-    /// For each old source line that an edit above it has moved, where it is now.
-    moved_lines: HashMap<SourceLine, u32>,
+    pub lines: LineMap,
 }
 
 type Key = fn(&Shape) -> u64;
@@ -67,7 +67,7 @@ impl Alignment {
             }
             next = (from + 1, to + 1);
         }
-        Self { moved_lines: moved_lines(old, new, &pairs), pairs }
+        Self { lines: LineMap::of(old, new), pairs }
     }
 
     pub fn count(&self, change: Change) -> usize {
@@ -79,18 +79,13 @@ impl Alignment {
         self.pairs.iter().filter(|pair| pair.change.is_real()).count()
     }
 
-    /// The number that an old source line has in the new build.
-    pub fn new_line(&self, line: &SourceLine) -> u32 {
-        self.moved_lines.get(line).copied().unwrap_or(line.line)
-    }
-
     /// The new row for a cursor on old `row`: its partner, or the nearest row from the same source line.
     pub fn carry(&self, old: &Analysis, row: usize, new: &Analysis) -> usize {
         let place = self.pairs.iter().position(|pair| pair.old == Some(row)).unwrap_or(self.pairs.len());
         let partner =
             self.pairs[place..].iter().find_map(|pair| pair.new).unwrap_or(row).min(new.rows.len().saturating_sub(1));
         let Some(location) = old.kernel.code.location(row) else { return partner };
-        let line = self.new_line(&location.into());
+        let Some(line) = self.lines.new_number(location) else { return partner };
         let on_line = |&candidate: &usize| {
             new.kernel
                 .code
@@ -188,26 +183,4 @@ impl Judge<'_> {
         let floor = self.partners[..old].iter().rev().take(64).flatten().next().map_or(0, |previous| previous + 1);
         self.partners[old].is_some_and(|partner| !(floor..=partner).contains(&new))
     }
-}
-
-/// A line has moved if none of its instructions stayed on it, and most went to one other line.
-fn moved_lines(old: &Analysis, new: &Analysis, pairs: &[Pair]) -> HashMap<SourceLine, u32> {
-    let mut votes: HashMap<SourceLine, (usize, BTreeMap<u32, usize>)> = HashMap::new();
-    for pair in pairs {
-        let chain = |analysis: &'_ Analysis, row: Option<usize>| -> Vec<SourceLine> {
-            let id = row.and_then(|row| analysis.instruction(row).location);
-            id.into_iter().flat_map(|id| analysis.kernel.code.lines.chain(id)).map(SourceLine::from).collect()
-        };
-        let after = chain(new, pair.new.filter(|_| !pair.change.is_real()));
-        for (depth, line) in chain(old, pair.old).into_iter().enumerate() {
-            let (rows, destinations) = votes.entry(line).or_default();
-            *rows += 1;
-            after.get(depth).into_iter().for_each(|now| *destinations.entry(now.line).or_default() += 1);
-        }
-    }
-    let moved = votes.into_iter().filter_map(|(line, (rows, destinations))| {
-        let (&now, &count) = destinations.iter().max_by_key(|&(_, count)| count)?;
-        (!destinations.contains_key(&line.line) && 2 * count > rows).then_some((line, now))
-    });
-    moved.collect()
 }

@@ -1,6 +1,7 @@
 //! What changed between two builds: which kernel is which, and which instruction.
 
 mod align;
+mod lines;
 mod pairing;
 mod sameness;
 mod shape;

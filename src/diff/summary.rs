@@ -2,7 +2,7 @@
 
 use super::Alignment;
 use crate::analysis::Analysis;
-use crate::insight::{SourceLine, line_pressure};
+use crate::insight::{Insight, SourceLine};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -23,7 +23,7 @@ pub fn opcode_changes(old: &Analysis, new: &Analysis) -> Vec<(String, [u32; 2])>
 /// The figures are old, then new. A peak is `None` in a build where the line has no code.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LineChange {
-    /// As numbered in the new build.
+    /// As numbered in the new build, or in the old one if it has no code now.
     pub line: SourceLine,
     pub peak: [Option<u8>; 2],
     pub spill_bytes: [u32; 2],
@@ -35,16 +35,18 @@ pub fn line_changes(old: &Analysis, new: &Analysis, alignment: &Alignment) -> Ve
         return Vec::new();
     }
     // By file name, as the builds may come from two checkouts.
-    let mut lines: BTreeMap<String, LineChange> = BTreeMap::new();
+    let mut lines: BTreeMap<(String, Option<u32>), LineChange> = BTreeMap::new();
     for (side, analysis) in [(1, new), (0, old)] {
-        for (mut line, pressure) in line_pressure(analysis) {
-            if side == 0 {
-                line.line = alignment.new_line(&line);
-            }
-            let change =
-                lines.entry(line.to_string()).or_insert(LineChange { line, peak: [None; 2], spill_bytes: [0; 2] });
-            change.peak[side] = change.peak[side].max(Some(pressure.peak));
-            change.spill_bytes[side] += pressure.spill_bytes;
+        for (mut line, (peak, spill_bytes)) in by_line(analysis) {
+            let number = if side == 0 { alignment.lines.new_number(&line.location()) } else { Some(line.line) };
+            line.line = number.unwrap_or(line.line);
+            let change = lines.entry((line.to_string(), number)).or_insert(LineChange {
+                line,
+                peak: [None; 2],
+                spill_bytes: [0; 2],
+            });
+            change.peak[side] = change.peak[side].max(Some(peak));
+            change.spill_bytes[side] += spill_bytes;
         }
     }
     let mut changes: Vec<LineChange> = lines
@@ -56,4 +58,21 @@ pub fn line_changes(old: &Analysis, new: &Analysis, alignment: &Alignment) -> Ve
         (Reverse((own.spill_bytes[0].abs_diff(own.spill_bytes[1]), peak)), own.line.clone())
     });
     changes
+}
+
+/// Each line's peak, and the spill bytes of the values that it made. Every row and byte counts for one line.
+fn by_line(analysis: &Analysis) -> BTreeMap<SourceLine, (u8, u32)> {
+    let mut lines: BTreeMap<SourceLine, (u8, u32)> = BTreeMap::new();
+    for (at, row) in analysis.rows.iter().enumerate().filter(|(_, row)| row.reachable) {
+        if let Some(line) = SourceLine::of(analysis, at) {
+            let (peak, _) = lines.entry(line).or_default();
+            *peak = row.live.max(*peak);
+        }
+    }
+    if analysis.spill_rows().next().is_some() {
+        for (line, bytes) in Insight::of(analysis).spills_by_origin(analysis) {
+            lines.entry(line).or_default().1 += bytes;
+        }
+    }
+    lines
 }

@@ -64,7 +64,8 @@ fn a_rebuild_keeps_every_row_on_its_source_line() {
         let survives = (0..new.rows.len()).any(|other| line(&new, other) == line(&old, row));
         assert!(!survives || line(&new, alignment.carry(&old, row, &new)) == line(&old, row), "row {row}");
     }
-    assert_eq!(line_changes(&old, &new, &alignment)[0].line.line, 12);
+    let lines = line_changes(&old, &new, &alignment);
+    assert_eq!((lines[0].line.line, lines.iter().map(|line| line.spill_bytes[1]).sum()), (12, 820));
     assert!(opcode_changes(&old, &new).iter().any(|(opcode, counts)| opcode == "STL" && counts[0] == 0));
     let shifts = Figures::of(&old, Launch::default()).shifts(Figures::of(&new, Launch::default()));
     let told: Vec<_> = shifts.iter().map(|shift| (shift.name, shift.old, shift.new, shift.is_better)).collect();

@@ -118,10 +118,10 @@ impl Explainer<'_> {
     fn demand(&self) -> String {
         let demand = self.insight.peak_demand(self.analysis).map_or(0, |(_, demand)| demand);
         let cap = self.analysis.kernel.info.registers.filter(|_| self.insight.regions.is_empty());
-        let cap = cap.map_or_else(String::new, |registers| format!(", against {registers} registers"));
+        let cap = cap.map_or_else(String::new, |registers| format!(", and has {registers}"));
         let inferred =
             if self.analysis.spills.exact { "" } else { " These spills are inferred, as the input has no tags." };
-        format!("With its spill slots the kernel holds up to {demand} values at once{cap}.{inferred}")
+        format!("With its spill slots the kernel needs up to {demand} registers at once{cap}.{inferred}")
     }
 
     fn spill_remedy(&self) -> String {
@@ -156,11 +156,14 @@ impl Explainer<'_> {
                 let header = header.map_or_else(String::new, |text| {
                     format!(" The loop is `{}`.", text.trim().trim_end_matches(['{', ' ']))
                 });
+                let profile = &self.insight.loops[id];
+                let is_all = profile.spill_store_bytes + profile.spill_load_bytes <= stores + loads;
+                let inner = if is_all { "" } else { ", and more in the loops inside it" };
                 let demand = if rank == 0 { format!(" {}", self.demand()) } else { String::new() };
                 Finding {
                     kind: Kind::LoopSpills,
                     headline: format!(
-                        "Spills in {}: {stores} B stored and {loads} B reloaded per iteration.",
+                        "Spills in {}: {stores} B stored and {loads} B reloaded in its body{inner}.",
                         self.loop_name(id)
                     ),
                     evidence: format!(
@@ -202,8 +205,10 @@ impl Explainer<'_> {
                     self.loop_name(id)
                 ),
                 evidence: format!(
-                    "The loop never touches what `{}` made, yet that is {} of the {live} live at {}.{next_use}",
+                    "The loop never touches what `{}` made (from the {} at {}), yet that is {} of the {live} live at {}.{next_use}",
                     self.code(made),
+                    self.analysis.instruction(made).syntax().opcode,
+                    self.address(made),
                     group.idle.len(),
                     self.address(row)
                 ),
@@ -256,24 +261,20 @@ impl Explainer<'_> {
     fn local_array(&self) -> Option<Finding> {
         let arrays = || self.insight.stories.iter().filter(|story| story.kind == AccessKind::Array);
         let costliest = arrays().next()?;
-        let accesses = arrays().flat_map(Story::rows).filter_map(|row| self.analysis.rows[row].memory);
-        let is_indexed = accesses.into_iter().any(|access| !access.is_in_frame());
+        let is_indexed = |&row: &usize| self.analysis.rows[row].memory.is_some_and(|access| !access.is_in_frame());
+        let indexed = arrays().flat_map(Story::rows).find(is_indexed);
+        let how = indexed.map_or_else(
+            || "Its offsets are all fixed, as those of a volatile or address-taken variable are".to_owned(),
+            |row| format!("Its address at {} is known only at run time", self.address(row)),
+        );
         let place = if costliest.loop_depth > 0 { ", inside a loop" } else { "" };
         Some(Finding {
             kind: Kind::LocalArray,
             headline: format!("A variable lives in local memory{place}, and is not a spill: {}.", traffic(arrays())),
-            evidence: format!(
-                "It is accessed at {}, {}. More registers would not help.",
-                self.culprits(arrays()),
-                if is_indexed {
-                    "with an index known only at run time"
-                } else {
-                    "at fixed offsets, as a volatile or address-taken variable is"
-                }
-            ),
-            remedy: is_indexed
-                .then(|| "index it with constants only (unroll the loop), or move it to shared memory".to_owned()),
-            row: costliest.rows().first().copied(),
+            evidence: format!("It is accessed at {}. {how}. More registers would not help.", self.culprits(arrays())),
+            remedy: indexed
+                .map(|_| "index it with constants only (unroll the loop), or move it to shared memory".to_owned()),
+            row: indexed.or(costliest.rows().first().copied()),
         })
     }
 

@@ -1,8 +1,10 @@
 //! What one instruction does, which registers it uses, and how it is scheduled.
 
+use super::measured::{grouped, stall_mix};
 use super::{Note, counted, series};
 use crate::analysis::{AccessKind, Analysis};
 use crate::describe::Description;
+use crate::listing::measured::percent;
 use crate::listing::text::{self, span};
 use crate::listing::{Role, Span, highlight};
 use crate::sass::{RegSet, Scoreboard};
@@ -23,8 +25,10 @@ pub fn instruction_notes(analysis: &Analysis, row: usize, width: usize) -> Vec<N
         true => facts.push(highlight(&instruction.text).iter().map(|part| span(&part.text, part.role)).collect()),
         false => text::wrap(&instruction.text, Role::Plain, width.max(1)).into_iter().for_each(|line| facts.push(line)),
     }
-    facts.meaning(analysis, row);
-    facts.registers(analysis, row);
+    let description = Description::of(instruction, &analysis.kernel.info);
+    facts.meaning(analysis, row, &description);
+    facts.registers(analysis, row, &description);
+    facts.measured(analysis, row);
     facts.schedule(analysis, row);
     facts.notes
 }
@@ -46,8 +50,7 @@ impl Facts {
         }
     }
 
-    fn meaning(&mut self, analysis: &Analysis, row: usize) {
-        let description = Description::of(analysis.instruction(row), &analysis.kernel.info);
+    fn meaning(&mut self, analysis: &Analysis, row: usize, description: &Description) {
         match &description.summary {
             Some(summary) => self.add("does", summary, Role::Plain),
             None => self.add("does", "This opcode is not known.", Role::Warning),
@@ -70,13 +73,13 @@ impl Facts {
         description.operands.iter().for_each(|(name, meaning)| self.add(name, meaning, Role::Plain));
     }
 
-    fn registers(&mut self, analysis: &Analysis, at: usize) {
+    fn registers(&mut self, analysis: &Analysis, at: usize, description: &Description) {
         let row = &analysis.rows[at];
         let mut list = |name: &str, set: RegSet, role: Role| match set.is_empty() {
             true => self.add(name, "none", Role::Faint),
             false => self.add(name, &set.to_string(), role),
         };
-        list("writes", row.effects.writes, Role::Written);
+        list("writes", row.effects.writes - RegSet::from_iter(description.gate), Role::Written);
         list("reads", row.effects.reads, Role::Read);
         if let Some(access) = row.memory {
             let (what, role) = match access.kind {
@@ -95,6 +98,16 @@ impl Facts {
         }
         if row.effects.doubt.is_some() {
             self.add("note", "these registers are a cautious guess", Role::Warning);
+        }
+    }
+
+    fn measured(&mut self, analysis: &Analysis, row: usize) {
+        let Some(profile) = analysis.kernel.code.profile.as_deref() else { return };
+        let Some(measure) = profile.at(row) else { return };
+        measure.executed.iter().for_each(|&times| self.add("ran", &format!("{} times", grouped(times)), Role::Plain));
+        if let Some((samples, share)) = measure.samples.zip(profile.shares(measure)[0]) {
+            let reasons = stall_mix(profile, measure).map(|mix| format!(": {mix}")).unwrap_or_default();
+            self.add("samples", &format!("{} ({} of all){reasons}", grouped(samples), percent(share)), Role::Plain);
         }
     }
 

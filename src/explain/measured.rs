@@ -4,7 +4,7 @@ use super::findings::{Finding, Kind};
 use super::{Explainer, Notes, counted};
 use crate::insight::SourceLine;
 use crate::listing::Role;
-use crate::listing::measured::{percent, short_stall};
+use crate::listing::measured::percent;
 use crate::listing::text::span;
 use crate::sass::{Measure, Profile, stall_meaning};
 use std::cmp::Reverse;
@@ -15,10 +15,20 @@ const NEGLIGIBLE: f64 = 1.0;
 const STALLS_SHOWN: usize = 4;
 
 /// `1,400,204`
-fn grouped(number: u64) -> String {
+pub(super) fn grouped(number: u64) -> String {
     let digits = number.to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     Vec::from_iter(groups).join(",")
+}
+
+/// `short_sb 60%, long_sb 19%`, of the samples in `part`.
+pub(super) fn stall_mix(profile: &Profile, part: &Measure) -> Option<String> {
+    let stalls = profile.stalls(part);
+    let all: f64 = stalls.iter().map(|&(_, samples)| samples as f64).sum();
+    let shares = stalls.iter().map(|&(reason, samples)| (reason, 100.0 * samples as f64 / all));
+    let notable = shares.take(STALLS_SHOWN).filter(|&(_, share)| share >= NEGLIGIBLE);
+    let parts = Vec::from_iter(notable.map(|(reason, share)| format!("{reason} {share:.0}%")));
+    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 impl Explainer<'_> {
@@ -125,24 +135,19 @@ impl Explainer<'_> {
         sets.retain(|(measure, ..)| cost(measure) > 0);
         sets.sort_by_key(|(measure, ..)| Reverse(cost(measure)));
         notes.gap();
-        notes.say(0, &format!("{title} (samples, executed, main stall):"), Role::Plain);
+        notes.say(0, &format!("{title} (samples, executed, and their stalls):"), Role::Plain);
         notes.list(sets.into_iter(), |notes, (measure, rows, remark)| {
             let Some(hottest) = rows.into_iter().min_by_key(|&row| Reverse(profile.at(row).map(cost))) else { return };
             let [samples, executed] = profile.shares(&measure).map(|share| share.map_or("?".to_owned(), percent));
             let spans = vec![
                 span(format!("{samples:>6} "), Role::Strong),
-                span(
-                    format!(
-                        "{executed:>6}  {:8}  ",
-                        profile.stalls(&measure).first().map_or("", |stall| short_stall(stall.0))
-                    ),
-                    Role::Faint,
-                ),
+                span(format!("{executed:>6}  "), Role::Faint),
                 span(remark, Role::Plain),
                 span(format!("{}  ", self.place(hottest)), Role::Source),
                 span(self.code(hottest), Role::Plain),
             ];
             notes.entry(spans, Some(hottest), Vec::new());
+            stall_mix(profile, &measure).iter().for_each(|mix| notes.say(15, mix, Role::Faint));
         });
     }
 }

@@ -3,7 +3,7 @@
 use super::{Explainer, Notes, counted, series};
 use crate::analysis::{Analysis, Launch, Limit, Multiprocessor, Occupancy, REGISTER_GRANULE};
 use crate::insight::{Allocation, rows_using_highest, stretches_above};
-use crate::listing::text::{count, span};
+use crate::listing::text::{self, count, span};
 use crate::listing::{Heat, Role, bar};
 
 const HIGHEST_SHOWN: usize = 4;
@@ -143,12 +143,12 @@ impl Explainer<'_> {
             }
             let bound = if now.is_upper_bound { "At most " } else { "" };
             return format!(
-                "{bound}{} of {} threads per SM: {} of {} warps ({:.0}%), limited by {}.",
+                "{bound}{} of {} threads per SM: {} of {} warps ({}), limited by {}.",
                 counted(now.blocks_per_sm, "block"),
                 now.block_size,
                 now.warps_per_sm,
                 now.max_warps_per_sm,
-                now.percent(),
+                text::occupancy(now.percent()),
                 series(now.limited_by())
             );
         }

@@ -1,6 +1,6 @@
 use super::*;
-use crate::analysis::testing::sample;
-use crate::sass::Kernel;
+use crate::analysis::testing::{assemble, sample};
+use crate::sass::{Kernel, Measure, Profile};
 
 fn explain<T>(kernel: Kernel, width: usize, ask: impl Fn(&Explainer<'_>, usize) -> T) -> T {
     let analysis = Analysis::of(kernel);
@@ -75,10 +75,41 @@ fn without_line_info_the_tile_still_shows_and_a_loop_has_one_name() {
     kernel.code.lines = Default::default();
     kernel.code.instructions.iter_mut().for_each(|instruction| instruction.location = None);
     explain(kernel, 100, |explainer, peak| {
-        let first = |topic| String::from_iter(explainer.notes(topic, peak)[0].spans.iter().map(|span| &*span.text));
+        let first = |topic| text_of(&explainer.notes(topic, peak)[..1]);
         assert_eq!(first(Topic::Live), "Among them: 40 accumulators and 42 idle in a loop.");
         let name = explainer.address(explainer.analysis.loops[0].header);
         assert!(first(Topic::Loops).starts_with(&name));
         assert!(explainer.findings(peak).last().unwrap().headline.ends_with(&format!("the loop at {name}.")));
     });
+}
+
+fn text_of(notes: &[Note]) -> String {
+    Vec::from_iter(notes.iter().map(|note| String::from_iter(note.spans.iter().map(|span| &*span.text)))).join("\n")
+}
+
+#[test]
+fn an_array_is_shown_where_it_is_indexed() {
+    let kernel = assemble("STL [R1], RZ; IADD3 R2, R1, R3, RZ; LDL R4, [R2]; STS [RZ], R4; EXIT");
+    let finding = explain(kernel, 100, |explainer, peak| explainer.findings(peak).remove(0));
+    assert!(finding.row == Some(2) && finding.evidence.contains("address at 0x20 is known only"), "{finding:?}");
+}
+
+#[test]
+fn a_loops_spills_say_when_they_leave_out_inner_loops() {
+    let found = headlines(assemble("NOP; STL [R1], R4!; LDL R4, [R1]!; @P0 BRA 0x20; @P1 BRA 0x10; EXIT"));
+    assert_eq!(found[0], "Spills in the loop at 0x20: 0 B stored and 4 B reloaded in its body.");
+    assert!(found[1].ends_with("4 B stored and 0 B reloaded in its body, and more in the loops inside it."));
+}
+
+#[test]
+fn a_row_gives_its_stalls_and_a_copys_predicate_is_only_read() {
+    let mut kernel = assemble("LDGSTS.E [R2], desc[UR4][R4.64], P0; EXIT");
+    let measure =
+        |samples, stalls: [u64; 2]| Measure { samples: Some(samples), executed: Some(1200), stalls: stalls.into() };
+    let rows = vec![measure(10, [2, 8]), measure(30, [30, 0])];
+    kernel.code.profile = Some(Profile::new(rows, vec!["wait".into(), "lg".into()], 1).into());
+    let text = text_of(&instruction_notes(&Analysis::of(kernel), 0, 100));
+    for line in ["writes  none", "ran     1,200 times", "samples 10 (25.0% of all): lg 80%, wait 20%"] {
+        assert!(text.contains(line), "{text}");
+    }
 }

@@ -104,10 +104,11 @@ impl Explainer<'_> {
             ];
             notes.entry(spans, Some(shape.header), vec![profile.peak_row, shape.latch]);
             let held = format!(
-                "{} carried, {} idle, {}",
+                "{} carried in registers, {} idle, {}{}",
                 profile.carried.len(),
                 profile.idle.len(),
-                counted(profile.accumulators, "accumulator")
+                counted(profile.accumulators, "accumulator"),
+                if profile.accumulators > profile.carried.len() { " with those in spill slots" } else { "" }
             );
             notes.say(2, &held, Role::Plain);
             if profile.spill_store_bytes + profile.spill_load_bytes > 0 {

@@ -27,6 +27,10 @@ pub struct SourceLine {
 }
 
 impl SourceLine {
+    pub fn location(&self) -> Location {
+        Location { file: self.file.clone(), line: self.line, inlined_at: None }
+    }
+
     /// The innermost line behind `row` that is outside CUDA's and Triton's own headers.
     pub fn of(analysis: &Analysis, row: usize) -> Option<Self> {
         let location = own_location(analysis, row);
@@ -61,7 +65,7 @@ impl From<&Location> for SourceLine {
 /// Writes `sgemm.cu:12`.
 impl fmt::Display for SourceLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Location { file: self.file.clone(), line: self.line, inlined_at: None }.fmt(f)
+        self.location().fmt(f)
     }
 }
 

@@ -70,6 +70,8 @@ fn measure(analysis: &Analysis, header: usize, rows: &[usize]) -> LoopProfile {
         let class = class(syntax.opcode).unwrap_or(Class::Misc);
         *profile.mix.entry(class).or_default() += 1;
         match (row.memory.filter(|access| access.is_spill()), syntax.opcode) {
+            // ptxas pads asynchronous copies with `@!PT LDS`.
+            _ if row.never_runs() => {}
             (Some(access), _) if access.is_store => profile.spill_store_bytes += u32::from(access.bytes),
             (Some(access), _) => profile.spill_load_bytes += u32::from(access.bytes),
             (None, "LDS" | "LDSM") => profile.shared_loads += 1,

@@ -73,6 +73,13 @@ impl Insight {
         demand.enumerate().rev().max_by_key(|&(_, demand)| demand)
     }
 
+    /// The bytes of each spill story, with the line that made its value.
+    pub fn spills_by_origin(&self, analysis: &Analysis) -> impl Iterator<Item = (SourceLine, u32)> {
+        self.stories.iter().filter(|story| story.is_spill()).filter_map(move |story| {
+            Some((SourceLine::of(analysis, story.subject()?)?, story.store_bytes + story.load_bytes))
+        })
+    }
+
     pub fn story_at(&self, row: usize) -> Option<&Story> {
         self.stories
             .iter()

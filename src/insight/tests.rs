@@ -137,3 +137,9 @@ fn a_warpgroup_mma_with_no_line_of_its_own_takes_that_of_its_batch() {
     let analysis = Analysis::of(crate::parse::parse(text.as_bytes()).unwrap().kernels.remove(0));
     assert_eq!([2, 3, 5].map(|row| SourceLine::of(&analysis, row).unwrap().line), [22, 23, 23]);
 }
+
+#[test]
+fn a_load_that_never_runs_is_not_counted() {
+    let (_, insight) = with_insight(analyse("NOP; @!PT LDS RZ, [RZ]; LDS R4, [R4]; @P0 BRA 0x10; EXIT"));
+    assert_eq!(insight.loops[0].shared_loads, 1);
+}

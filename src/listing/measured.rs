@@ -38,7 +38,7 @@ pub fn amount(count: u64) -> String {
 }
 
 /// At most eight characters.
-pub fn short_stall(reason: &str) -> &str {
+fn short_stall(reason: &str) -> &str {
     match reason {
         "not_selected" => "not_sel",
         "branch_resolving" => "branch",

@@ -71,3 +71,8 @@ pub fn wrap(text: &str, role: Role, width: usize) -> Vec<Spans<'static>> {
     }
     lines.iter().map(|line| vec![span(line.trim_end(), role)]).collect()
 }
+
+/// `25%` or `37.5%`. It is never rounded up, so that a budget copied from it holds.
+pub fn occupancy(percent: f64) -> String {
+    format!("{}%", (percent * 10.0).floor() / 10.0)
+}

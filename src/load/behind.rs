@@ -35,8 +35,9 @@ pub fn sources(request: &Request, entries: &[Arc<Entry>]) -> (BTreeSet<PathBuf>,
         .collect();
     let beside = folders.iter().flat_map(|folder| walk(folder, 1));
     files.extend(beside.filter(|file| has(file, &HEADER_EXTENSIONS)));
+    let nearby = nearby(request);
+    files.extend(nearby.iter().filter(|file| !has(file, &SOURCE_EXTENSIONS)).cloned());
     let warning = untraced.map(|path| {
-        let nearby = nearby(request);
         let cause = format!(
             "no line info leads to its sources, so --build watches every source under the working directory and \
             beside the inputs ({})",
@@ -52,7 +53,9 @@ pub fn sources(request: &Request, entries: &[Arc<Entry>]) -> (BTreeSet<PathBuf>,
 pub fn nearby(request: &Request) -> BTreeSet<PathBuf> {
     let trees = request.source_roots.iter().cloned().chain([".".into()]).flat_map(|root| walk(&root, usize::MAX));
     let beside = request.paths.iter().filter_map(|path| Some(walk(absolute(path.clone()).parent()?, 1))).flatten();
-    let is_source = |file: &PathBuf| has(file, &SOURCE_EXTENSIONS) || has(file, &HEADER_EXTENSIONS);
+    let is_source = |file: &PathBuf| {
+        has(file, &SOURCE_EXTENSIONS) || has(file, &HEADER_EXTENSIONS) || file.ends_with("CMakeLists.txt")
+    };
     trees.chain(beside).filter(is_source).take(MAX_SOURCES).collect()
 }
 

@@ -54,6 +54,10 @@ impl Build {
         state.built != Some(state.edits)
     }
 
+    pub fn make_due(&self) {
+        lock(&self.state).edits += 1;
+    }
+
     /// Returns the command's warnings, if it printed any.
     pub fn run(&self, cancel: &Cancel) -> Result<Option<Problem>, Problem> {
         let _turn = lock(&self.turn);

@@ -1,8 +1,7 @@
 //! Disassembled kernels on disk, one file each, named by the hash of the kernel's code.
 
 use super::{Problem, lock};
-use crate::binary::printable;
-use crate::sass::{Code, Instruction, Label};
+use crate::sass::{Code, Instruction, Label, printable};
 use etcetera::BaseStrategy;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};

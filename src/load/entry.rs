@@ -54,10 +54,13 @@ impl Entry {
     }
 
     /// A name copied from a listing matches too, though its brackets mean something else in a regex.
+    /// So does the last word of its variant, which for Triton is the hash.
     pub fn matches(&self, pattern: &regex::Regex) -> bool {
         pattern.is_match(&self.info.name)
             || pattern.is_match(self.demangled())
+            || self.demangled().strip_prefix("void ").is_some_and(|listed| pattern.is_match(listed))
             || self.demangled().contains(pattern.as_str())
+            || self.variant.as_deref().and_then(|variant| variant.rsplit(' ').next()) == Some(pattern.as_str())
     }
 
     pub fn identity(&self) -> Identity<'_> {

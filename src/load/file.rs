@@ -32,14 +32,12 @@ pub struct Origin<'a> {
 #[derive(Clone, Default)]
 pub struct PassedOver {
     pub archs: BTreeSet<Arch>,
-    pub by_name: usize,
     pub example_name: Option<String>,
 }
 
 impl PassedOver {
     pub fn merge(&mut self, other: Self) {
         self.archs.extend(other.archs);
-        self.by_name += other.by_name;
         self.example_name = self.example_name.take().or(other.example_name);
     }
 }
@@ -68,7 +66,6 @@ impl Origin<'_> {
             if self.request.arch.zip(entry.info.arch).is_some_and(|(asked, own)| !asked.selects(own)) {
                 passed_over.archs.extend(entry.info.arch);
             } else if self.request.kernel.as_ref().is_some_and(misses) {
-                passed_over.by_name += 1;
                 passed_over.example_name.get_or_insert(entry.info.name);
             } else {
                 selected.push(entry);

@@ -148,7 +148,7 @@ impl<'a> Run<'a> {
             }
             Input::Unusable(problem) => return self.output.send(Found::Error(problem.clone())),
         };
-        let is_filtered = !outcome.passed_over.archs.is_empty() || outcome.passed_over.by_name > 0;
+        let is_filtered = !outcome.passed_over.archs.is_empty() || outcome.passed_over.example_name.is_some();
         if before == (self.output.kernels, self.output.errors) && !is_filtered {
             let problem = outcome.lack.unwrap_or_else(|| no_sass(path, matches!(input, Input::Directory { .. })));
             self.output.send(Found::Error(problem));
@@ -296,7 +296,7 @@ pub fn no_match(request: &Request, path: &Path, passed_over: &PassedOver) -> Opt
     if let Some((pattern, example)) = request.kernel.as_ref().zip(passed_over.example_name.as_ref()) {
         let cause = format!("no kernel matches --kernel '{pattern}'");
         let example = shorten(&demangle(example), 60);
-        let remedy = format!("`sasscope list` shows the {} that it has, such as {example}.", passed_over.by_name);
+        let remedy = format!("`sasscope list` shows those that it has, such as {example}.");
         return Some(Problem::new(path, cause, remedy));
     }
     let asked = request.arch.filter(|_| !passed_over.archs.is_empty())?;

@@ -1,13 +1,13 @@
 //! What is installed and cached here, for `doctor`.
 
 use super::cache::Cache;
-use super::process::{self, Cancel};
+use super::process::Cancel;
 use super::toolkit;
 use crate::sass::Version;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Duration;
+
+pub use super::toolkit::{named, variable};
 
 pub struct Installed {
     pub path: PathBuf,
@@ -15,16 +15,14 @@ pub struct Installed {
     pub version: Result<Option<String>, String>,
 }
 
-/// The copy that `variable` names, or else every one found, in the order that they are tried.
-pub fn copies(program: &str, variable: &str, cancel: &Cancel) -> Vec<Installed> {
-    let named = std::env::var_os(variable).filter(|path| !path.is_empty());
-    let paths = named.map_or_else(|| toolkit::find(program), |named| vec![named.into()]);
+/// The copy that is named, or else every one found, in the order that they are tried.
+pub fn copies(program: &str, cancel: &Cancel) -> Vec<Installed> {
+    let paths = named(program).map_or_else(|| toolkit::find(program), |named| vec![named]);
     paths.into_iter().map(|path| Installed { version: version(&path, cancel), path }).collect()
 }
 
 fn version(program: &Path, cancel: &Cancel) -> Result<Option<String>, String> {
-    let output = process::run(Command::new(program).arg("--version"), None, Duration::from_secs(5), cancel);
-    let banner = process::read_text(output.map_err(|failure| failure.to_string())?).unwrap_or_default();
+    let banner = toolkit::banner(program, cancel).map_err(|failure| failure.to_string())?;
     // Nsight Compute is numbered apart from CUDA.
     let own = || Some(banner.split_once("\nVersion ")?.1.split_whitespace().next()?.to_owned());
     Ok(Version::in_banner(&banner).map(|version| version.to_string()).or_else(own))

@@ -55,7 +55,7 @@ pub struct Disassembly {
 
 impl Nvdisasm {
     pub fn from_environment() -> Self {
-        let named = env::var_os("SASSCOPE_NVDISASM").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let named = toolkit::named("nvdisasm");
         let seconds = env::var(TIMEOUT_VARIABLE).ok().and_then(|seconds| seconds.parse().ok());
         Self {
             named,

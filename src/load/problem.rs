@@ -1,6 +1,6 @@
 //! Messages about inputs and tools.
 
-use crate::binary::printable;
+use crate::sass::printable;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(path: &Path, cause: impl AsRef<str>, remedy: impl AsRef<str>) -> Self {
-        let [cause, remedy] = [cause.as_ref(), remedy.as_ref()].map(|text| printable(text.as_bytes()));
+        let [cause, remedy] = [cause.as_ref(), remedy.as_ref()].map(printable);
         Self { path: path.to_owned(), cause, remedy, log: Vec::new() }
     }
 

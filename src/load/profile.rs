@@ -27,7 +27,7 @@ pub fn is_report(path: &Path, head: &[u8]) -> bool {
 /// An `.ncu-rep` as the CSV of its source page.
 pub fn import(path: &Path, cancel: &Cancel) -> Result<File, Problem> {
     let export = "export it where it was recorded: `ncu --import NAME.ncu-rep --page source --csv --print-source sass > NAME.csv`.";
-    let ncu = toolkit::chosen("ncu", "SASSCOPE_NCU").ok_or_else(|| {
+    let ncu = toolkit::chosen("ncu").ok_or_else(|| {
         Problem::new(
             path,
             "reading it needs Nsight Compute's ncu",

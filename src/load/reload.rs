@@ -38,6 +38,11 @@ impl Loader {
         Ok(())
     }
 
+    /// Has the next load run the build command, for a change that no watch can see.
+    pub fn make_build_due(&self) {
+        self.build.iter().for_each(|build| build.make_due());
+    }
+
     /// Builds and compiles what is due, then lists the requested kernels in a stable order, in batches,
     /// without disassembling. Finding none ends with an error that says why. Call it again to reload.
     pub fn index(&self, cancel: &Cancel, found: &mut dyn FnMut(Found)) {
@@ -93,7 +98,7 @@ impl Loader {
         }
         let Some(watches) = self.watches.get().filter(|_| !cancel.is_cancelled()) else { return };
         watches.headers.follow(self.compiler.headers(), started);
-        if entries.is_empty() {
+        if entries.is_empty() || watched_build.is_none() {
             return follow_any();
         }
         let (sources, warning) = behind::sources(&self.request, &entries);

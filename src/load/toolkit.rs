@@ -1,6 +1,6 @@
 //! Finds NVIDIA's programs, wherever a toolkit, pip, conda or Triton put them.
 
-use super::process::{self, Cancel};
+use super::process::{self, Cancel, Failure};
 use crate::sass::Version;
 use std::collections::HashSet;
 use std::env;
@@ -18,12 +18,18 @@ const USUAL_FOLDERS: [&str; 5] = [
 /// Inside a folder of Python packages.
 const PACKAGE_FOLDERS: [&str; 3] = ["nvidia/*/bin", "triton/backends/nvidia/bin", "triton/third_party/cuda/bin"];
 
-/// The program that an environment variable names, or else the first one found.
-pub fn chosen(program: &str, variable: &str) -> Option<PathBuf> {
-    env::var_os(variable)
-        .filter(|path| !path.is_empty())
-        .map(PathBuf::from)
-        .or_else(|| find(program).into_iter().next())
+/// The environment variable that names a program outright.
+pub fn variable(program: &str) -> String {
+    format!("SASSCOPE_{}", program.to_uppercase())
+}
+
+pub fn named(program: &str) -> Option<PathBuf> {
+    env::var_os(variable(program)).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+/// The one that is named, or else the first one found.
+pub fn chosen(program: &str) -> Option<PathBuf> {
+    named(program).or_else(|| find(program).into_iter().next())
 }
 
 /// Every copy of a program, the most deliberately chosen first.
@@ -59,8 +65,12 @@ fn matches(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     found
 }
 
+pub fn banner(program: &Path, cancel: &Cancel) -> Result<String, Failure> {
+    let output = process::run(Command::new(program).arg("--version"), None, Duration::from_secs(5), cancel)?;
+    Ok(process::read_text(output)?)
+}
+
 /// The CUDA release that a program says it belongs to.
 pub fn version(program: &Path, cancel: &Cancel) -> Option<Version> {
-    let output = process::run(Command::new(program).arg("--version"), None, Duration::from_secs(5), cancel).ok()?;
-    Version::in_banner(&process::read_text(output).ok()?)
+    Version::in_banner(&banner(program, cancel).ok()?)
 }

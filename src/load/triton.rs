@@ -1,8 +1,7 @@
 //! The launch settings that Triton saves beside each cubin.
 
 use super::{Problem, read_text};
-use crate::binary::printable;
-use crate::sass::KernelInfo;
+use crate::sass::{KernelInfo, printable};
 use std::path::Path;
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
@@ -54,7 +53,7 @@ impl Launch {
             self.num_ctas.filter(|&ctas| ctas > 1).map(|ctas| format!("ctas={ctas}")),
             self.maxnreg.map(|cap| format!("maxnreg={cap}")),
             Some(format!("shared={}", self.shared)),
-            self.hash.as_ref().map(|hash| format!("{:.8}", printable(hash.as_bytes()))),
+            self.hash.as_ref().map(|hash| format!("{:.8}", printable(hash))),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }

@@ -2,8 +2,10 @@
 
 use super::source::Position;
 use super::statement::{Statement, hex_prefix, push_symbol};
-use super::{Diagnostic, bare, printable};
-use crate::sass::{Code, Condition, Flow, Instruction, Kernel, KernelInfo, Label, Syntax, flow, takes_code_address};
+use super::{Diagnostic, bare};
+use crate::sass::{
+    Code, Condition, Flow, Instruction, Kernel, KernelInfo, Label, Syntax, flow, printable, takes_code_address,
+};
 use std::collections::HashMap;
 
 /// No kernel is this long, so a larger offset is an address in some other function.

@@ -1,7 +1,7 @@
 //! The measurements in Nsight Compute's rows, gathered by launch.
 
-use super::{ncu, printable};
-use crate::sass::{Measure, Profile};
+use super::ncu;
+use crate::sass::{Measure, Profile, printable};
 use std::collections::BTreeMap;
 
 /// Headings for the sample count, in order of preference: they changed between releases.

@@ -84,11 +84,6 @@ pub fn looks_like_sass(head: &[u8]) -> bool {
     instructions > 0 && instructions * 4 >= lines().count()
 }
 
-/// A name, path or quoted line from the input, safe to print.
-fn printable(text: &str) -> String {
-    text.chars().filter(|letter| !letter.is_control()).collect()
-}
-
 /// The start of a name or a path that fits in `limit` bytes, and a message if that is not all of it.
 fn bounded<'a>(noun: &str, text: &'a str, limit: usize) -> (&'a str, Option<String>) {
     let excess = (text.len() > limit).then(|| format!("cut a {noun} at the limit of {} KiB", limit >> 10));

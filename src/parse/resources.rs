@@ -1,8 +1,7 @@
 //! What a listing says about its kernels outside their code: nvdisasm's `.nv.info`, shared memory
 //! and toolkit sections, and `cuobjdump -res-usage`.
 
-use super::printable;
-use crate::sass::{Kernel, KernelInfo, Parameter, Version};
+use crate::sass::{Kernel, KernelInfo, Parameter, Version, printable};
 use std::collections::HashMap;
 
 const FIRST_TO_TAG_SPILLS: Version = Version { major: 12, minor: 6 };

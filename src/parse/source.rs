@@ -1,8 +1,8 @@
 //! Follows nvdisasm's `//## File` comments: source lines, inline chains and PTX lines.
 
-use super::{bounded, printable};
+use super::bounded;
 use crate::sass::limits::{MAX_INLINE_DEPTH, MAX_PATH_BYTES};
-use crate::sass::{LineTable, Location, LocationId};
+use crate::sass::{LineTable, Location, LocationId, printable};
 use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::sync::Arc;

@@ -111,6 +111,10 @@ impl Comparison {
             wrap(&mix, Role::Plain, width).iter().for_each(|line| page.line(&mut details, line));
         }
         lines.iter().take(entries).for_each(|line| page.line(&mut details, &changes::line_change(line)));
+        if lines.len() > entries {
+            let more = format!("and {}; --all shows them", count(lines.len() - entries, "more source line"));
+            page.line(&mut details, &[span(more, Role::Faint)]);
+        }
         write_hunks(&mut details, (old, new), &alignment, rows, Page { width: Some(width), ..page });
 
         self.words = Words {
@@ -135,8 +139,13 @@ impl Comparison {
 
     /// The name and architecture, from both builds where they differ.
     fn title(&self) -> String {
-        let mut names: Vec<String> = self.old.iter().chain(&self.new).map(Summary::title).collect();
-        names.dedup();
+        let mut sides = Vec::from_iter(self.old.iter().chain(&self.new));
+        // An archive member and its object are one kernel; two of Triton's variants are not.
+        sides.dedup_by_key(|side| {
+            let own = &side.resources;
+            (&own.demangled, &own.arch, own.dynamic_shared_bytes.and(own.variant.as_ref()))
+        });
+        let names = Vec::from_iter(sides.into_iter().map(Summary::title));
         names.join(&format!(" {} ", glyphs::TO))
     }
 }

@@ -2,8 +2,9 @@
 
 use super::table::{Kind, Table, cell, known};
 use crate::analysis::{Analysis, Launch, Occupancy};
+use crate::insight::SourceLine;
 use crate::listing::measured::percent;
-use crate::listing::{Role, Span};
+use crate::listing::{Role, Span, text};
 use crate::load::Entry;
 use crate::sass::shorten;
 use serde::Serialize;
@@ -117,13 +118,13 @@ impl Summary {
         Self {
             resources: Resources { instruction_count: Some(analysis.rows.len() as u32), ..Resources::of(entry) },
             peak: analysis.peaks.first().map(|peak| {
-                let location = analysis.kernel.code.location(peak.row);
+                let location = SourceLine::of(analysis, peak.row);
                 Peak {
                     live: peak.live,
                     address: analysis.instruction(peak.row).address,
-                    file: location.map(|location| location.file.to_string()),
-                    line: location.map(|location| location.line),
-                    place: location.map(ToString::to_string),
+                    file: location.as_ref().map(|location| location.file.to_string()),
+                    line: location.as_ref().map(|location| location.line),
+                    place: location.as_ref().map(ToString::to_string),
                 }
             }),
             spills: Spills {
@@ -258,7 +259,7 @@ pub fn summary_table(kernels: &[Summary]) -> Table {
         cell(&share.map(percent).unwrap_or_default(), Role::Spill)
     });
     column("blocks/SM", Kind::Number, Summary::blocks_cell);
-    column("occ", Kind::Number, |kernel| known(kernel.occupancy.as_ref().map(|own| format!("{:.0}%", own.percent))));
+    column("occ", Kind::Number, |kernel| known(kernel.occupancy.as_ref().map(|own| text::occupancy(own.percent))));
     origin_column(&mut table, resources);
     table.notes = notes(kernels);
     table

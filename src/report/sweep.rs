@@ -4,7 +4,7 @@ use super::Page;
 use super::summary::{Summary, notes};
 use super::table::{Kind, Table, cell, known};
 use crate::analysis::{Analysis, Launch, Multiprocessor};
-use crate::listing::{Role, Span};
+use crate::listing::{Role, Span, text};
 use crate::load::{Entry, SweptKernel};
 use crate::sass::shorten;
 use serde::Serialize;
@@ -116,7 +116,7 @@ impl Tradeoff {
             let bound = if step.summary.occupancy.is_some() { "" } else { "<=" };
             known(step.warps().map(|warps| format!("{bound}{warps}")))
         });
-        column("occ", |step| known(step.summary.occupancy.as_ref().map(|own| format!("{:.0}%", own.percent))));
+        column("occ", |step| known(step.summary.occupancy.as_ref().map(|own| text::occupancy(own.percent))));
         let mark = |step: &Step| cell(if Some(step.cap) == self.time_first { "<- time first" } else { "" }, Role::Good);
         table.column("", Kind::Text, self.steps.iter().map(mark));
 

@@ -27,7 +27,9 @@ pub struct Job {
 }
 
 pub enum Task {
-    Index,
+    Index {
+        rebuilds: bool,
+    },
     /// With the build in view, if the cursor is to be carried over from it.
     Open(Arc<Entry>, Option<Arc<Analysis>>),
     /// Show the first build in place of the second.
@@ -102,7 +104,7 @@ pub enum Report {
 impl Job {
     fn kind(&self) -> Kind {
         match self.task {
-            Task::Index => Kind::Index,
+            Task::Index { .. } => Kind::Index,
             Task::Open(..) | Task::Recall(..) => Kind::Open,
             Task::Compare(_) => Kind::Compare,
             Task::Rival(_) => Kind::Rival,
@@ -122,7 +124,10 @@ impl Job {
             }
         };
         match self.task {
-            Task::Index => {
+            Task::Index { rebuilds } => {
+                if rebuilds {
+                    loader.make_build_due();
+                }
                 loader.index(cancel, &mut |found| report(Report::Found(found)));
                 report(Report::Indexed);
             }

@@ -48,7 +48,7 @@ impl App {
         } else {
             Some(Findings::default())
         };
-        let generation = self.outbox.start(Task::Index);
+        let generation = self.outbox.start(Task::Index { rebuilds: forced });
         self.load = Some(Load { generation, stage: Stage::Reading, progress: None, staged, again: false, forced });
     }
 

@@ -1,7 +1,8 @@
 //! The PTX registers that hold each source variable, from `.debug_info` and `.debug_loc`.
 
 use crate::binary::elf::{Elf, Section};
-use crate::binary::{printable, u16_at, u32_at, u64_at};
+use crate::binary::{u16_at, u32_at, u64_at};
+use crate::sass::printable;
 use gimli::{AttributeValue, DebugAbbrev, DebugInfo, EndianSlice, LittleEndian, Reader};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;

@@ -199,8 +199,8 @@ impl<'a> Job<'a> {
 }
 
 fn find(program: &str, source: &Path) -> Result<PathBuf, Problem> {
-    let variable = format!("SASSCOPE_{}", program.to_uppercase());
-    toolkit::chosen(program, &variable).ok_or_else(|| {
+    let variable = toolkit::variable(program);
+    toolkit::chosen(program).ok_or_else(|| {
         let remedy =
             format!("Install the CUDA toolkit or `pip install nvidia-cuda-nvcc`, or name one with {variable}.");
         Problem::new(source, format!("compiling it needs {program}, and none was found"), remedy)

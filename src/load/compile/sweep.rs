@@ -69,7 +69,7 @@ impl Sweep {
         let (done, total) = (AtomicU64::new(0), wanted.len() as u64 + 1);
         let advance = || progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
         advance();
-        let is_whole = |names: &[&str]| names.len() == kernels.len() && first.passed_over.by_name == 0;
+        let is_whole = |names: &[&str]| names.len() == kernels.len() && first.passed_over.example_name.is_none();
         let assemble = |(&cap, names): (&u32, &Vec<&str>)| {
             let built = match cap {
                 UNCAPPED => Ok((first.clone(), Vec::new())),

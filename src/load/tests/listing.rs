@@ -66,7 +66,8 @@ fn filters_select_and_say_what_there_was() {
         Listed::by(&Loader::new(Request { kernel: kernel.parse().ok(), arch: arch.parse().ok(), ..request(&path) }))
     };
     assert_eq!(list("gem", "sm_90").names(), ["sgemm -"]);
-    list("conv", "sm_90").assert_one_error("no kernel matches --kernel 'conv'. `sasscope list` shows the 2");
+    list("conv", "sm_90")
+        .assert_one_error("no kernel matches --kernel 'conv'. `sasscope list` shows those that it has, such as scale");
     list("gem", "sm_80").assert_one_error("no kernel is built for sm_80. Pass --arch with one that it has (sm_90)");
 }
 
@@ -132,6 +133,8 @@ fn triton_variants_carry_their_launch_settings() {
     );
     let info = &listed.entries[1].info;
     assert_eq!((info.block_size, info.dynamic_shared_bytes, listed.errors.len()), (Some(256), Some(512), 0));
+    let is_picked = |pattern| listed.entries[1].matches(&regex::Regex::new(pattern).unwrap());
+    assert_eq!(["bbbbbbbb", "bbb", "warps"].map(is_picked), [true, false, false]);
 }
 
 #[test]

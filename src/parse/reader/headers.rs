@@ -2,8 +2,7 @@
 
 use super::Reader;
 use crate::parse::draft::{Closing, Draft};
-use crate::parse::printable;
-use crate::sass::Arch;
+use crate::sass::{Arch, printable};
 
 impl Reader {
     pub(super) fn read_comment(&mut self, comment: &str) {

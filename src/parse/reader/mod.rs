@@ -7,9 +7,9 @@ use super::draft::{Addresses, Draft};
 use super::paste::{self, DebuggerLine};
 use super::resources::Resources;
 use super::statement::{self, Statement};
-use super::{Diagnostic, Parsed, UNNAMED, bare, bounded, ncu, printable};
+use super::{Diagnostic, Parsed, UNNAMED, bare, bounded, ncu};
 use crate::sass::limits::MAX_NAME_BYTES;
-use crate::sass::{Arch, ControlCode};
+use crate::sass::{Arch, ControlCode, printable};
 use std::mem::take;
 
 #[derive(Default)]
@@ -259,6 +259,6 @@ impl Reader {
 
 fn unreadable(line: usize, code: &str) -> Diagnostic {
     let words: Vec<&str> = code.split_whitespace().take(40).collect();
-    let quoted: String = printable(&words.join(" ")).chars().take(80).collect();
+    let quoted: String = printable(words.join(" ")).chars().take(80).collect();
     Diagnostic { line, message: format!("cannot read this as an instruction: {quoted}") }
 }

@@ -48,10 +48,10 @@ fn invalid_bytes_and_control_characters_do_not_get_through() {
                  /*0000*/ CALL.ABS `(f\x1b\xff) ;\n/*0010*/ \x1b\xfe\n/*0020*/ EXIT ;";
     let parsed = parse(&text[..]).unwrap();
     let kernel = &parsed.kernels[0];
-    assert_eq!(kernel.info.name, "a]0;b\u{fffd}");
-    assert_eq!(&*kernel.code.location(0).unwrap().file, "c.cu");
+    assert_eq!(kernel.info.name, "a\u{fffd}]0;b\u{fffd}\u{fffd}");
+    assert_eq!(&*kernel.code.location(0).unwrap().file, "c\u{fffd}.cu");
     assert_eq!(texts(kernel), ["CALL.ABS `(f?)", "EXIT"]);
-    assert_eq!(parsed.diagnostics[0].message, "cannot read this as an instruction: \u{fffd}");
+    assert_eq!(parsed.diagnostics[0].message, "cannot read this as an instruction: \u{fffd}\u{fffd}");
 }
 
 #[test]

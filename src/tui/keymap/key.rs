@@ -68,6 +68,11 @@ impl FromStr for Key {
             rest = &rest[prefix.len()..];
             modifiers |= *modifier;
         }
+        let sent_as =
+            [("i", "tab"), ("m", "enter"), ("[", "esc")].into_iter().find(|(own, _)| own.eq_ignore_ascii_case(rest));
+        if let Some((_, other)) = sent_as.filter(|_| modifiers.contains(KeyModifiers::CONTROL)) {
+            return Err(format!("terminals send {text:?} as {other}. Bind that, or another key"));
+        }
         let named = NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(rest)).map(|&(_, code)| code);
         let function = rest.strip_prefix(['f', 'F']).and_then(|number| number.parse().ok());
         let code = rest.parse().ok().filter(|letter: &char| !letter.is_control()).map(KeyCode::Char);

@@ -55,6 +55,7 @@ fn a_mistake_names_its_line_and_a_remedy() {
         ),
         ("[listing]\ngg = 'first'", "k.toml:2: \"gg\" is not a key"),
         ("[listing]\ng = 'first'\n'g g' = 'last'", "k.toml:3: \"g\" and \"g g\" cannot both be bound"),
+        ("[listing]\nctrl-i = 'help'", "k.toml:2: terminals send \"ctrl-i\" as tab"),
         ("[listing]\nctrl-c = 'help'", "k.toml:2: Ctrl-c always quits"),
         ("\nversion = 2\nfuture = 1", "k.toml:2: this sasscope reads keymaps of version 1, not 2"),
         ("extends = 'vi'", "k.toml:1: there is no keymap \"vi\""),

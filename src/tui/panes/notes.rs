@@ -112,8 +112,9 @@ pub struct Wording {
 impl Wording {
     pub fn notes(&self) -> Vec<Note> {
         let Self { analysis, insight, files, topic, inputs } = self;
+        // A file edited since this build would be misquoted, so its instructions are shown instead.
         let source = |line: &SourceLine| {
-            let (file, _) = files.get(&line.file)?.as_ref().ok()?;
+            let (file, _) = files.get(&line.file)?.as_ref().ok().filter(|(file, _)| !file.is_newer)?;
             file.line(line.line).map(|text| text[..text.floor_char_boundary(MAX_LINE)].to_owned())
         };
         Explainer { analysis, insight, launch: inputs.launch, source: &source, width: inputs.width(), limit: LIMIT }

@@ -50,7 +50,7 @@ fn changes_during_a_load_queue_exactly_one_more() {
     explorer.press_only("j");
     explorer.is_at(0x10).shows("reading");
     for _ in 0..2 {
-        assert!(matches!(explorer.jobs[..], [Job { task: Task::Index, .. }]));
+        assert!(matches!(explorer.jobs[..], [Job { task: Task::Index { .. }, .. }]));
         explorer.run_job(0);
     }
     assert!(explorer.jobs.is_empty());
