@@ -221,7 +221,7 @@ fn two_hundred_rebuilds_end_on_the_last_and_leave_nothing_behind() {
 #[ignore = "needs the CUDA tools"]
 fn two_hundred_saves_end_on_the_last_and_leave_no_compiler_behind() {
     let mark = |save: u32| format!("{:#x}", 0x7000 + save);
-    rebuild_rapidly("k.cu", 20, |save| format!("__global__ void k(int* out) {{ *out = {}; }}", mark(save)), mark);
+    rebuild_rapidly("k.cu", 20, |save| format!("__global__ void k(char* out) {{ out[{}] = 1; }}", mark(save)), mark);
 }
 
 #[test]
