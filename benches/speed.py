@@ -162,7 +162,7 @@ class Bench:
                 explorer.press_until("\r", lambda text: "FFMA" in text)
                 start = time.perf_counter()
                 shutil.copyfile(after, watched)
-                reloads.append(explorer.wait_until(lambda text: "rebuilt" in text) - start)
+                reloads.append(explorer.wait_until(lambda text: "Rebuilt" in text) - start)
             peers.append(measure(["nvdisasm", "-c", tiny], rounds=1)[0].seconds)
         own, peer = statistics.median(reloads), statistics.median(peers)
         figures = f"**{(own - peer) * 1000:+.0f} ms**: {duration(own)}; nvdisasm on a tiny cubin {duration(peer)}"

@@ -85,18 +85,21 @@ impl Table {
         }
         let widths: Vec<usize> = self.columns.iter().map(width).collect();
 
-        let mut text = String::new();
-        for row in std::iter::once(None).chain((0..self.rows()).map(Some)) {
-            let mut spans = Vec::new();
+        let line = |mut text: String, row: Option<usize>| {
+            let mut spans = Vec::with_capacity(3 * widths.len());
             for (column, &width) in self.columns.iter().zip(&widths) {
-                let cell = row.map_or(Span::new(column.title, Role::Strong), |row| column.cells[row].clone());
+                let own = row.map(|row| &column.cells[row]);
+                let cell = own.map_or(Span::new(column.title, Role::Strong), |own| Span::new(&*own.text, own.role));
                 let padding = width - cell.width();
                 let before = if column.kind == Kind::Number { padding } else { 0 };
                 spans.extend([Span::blank(before), cell, Span::blank(padding - before + GAP)]);
             }
             spans.pop();
             page.line(&mut text, &spans);
-        }
+            text
+        };
+        let mut text = line(String::new(), None);
+        text.par_extend((0..self.rows()).into_par_iter().map(Some).fold(String::new, line));
         if !self.notes.is_empty() {
             text.push('\n');
         }

@@ -7,9 +7,9 @@ use super::terminal::{self, Screen};
 use crate::load::{Loader, Sources};
 use anyhow::{Context, Result, bail};
 use crossterm::event::{self, MouseEventKind};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
 use signal_hook::iterator::Signals;
-use signal_hook::low_level::emulate_default_handler;
+use signal_hook::low_level::{emulate_default_handler, raise};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -22,9 +22,6 @@ const GATHER: Duration = Duration::from_millis(50);
 
 /// So that a flood of events cannot keep a frame from being drawn.
 const MAX_QUEUED: usize = 4096;
-
-/// The longest that starting an editor waits for the thread that reads keys to let go of the terminal.
-const POLL: Duration = Duration::from_millis(100);
 
 /// Held by whoever may read the terminal.
 static KEYBOARD: Mutex<()> = Mutex::new(());
@@ -113,6 +110,8 @@ fn edit(
         return Ok(Err("No editor is set. Name one in $EDITOR, as in: export EDITOR=vim".to_owned()));
     };
     EDITOR_WANTS_KEYBOARD.store(true, Ordering::SeqCst);
+    // The thread that reads keys sleeps until an event comes, and this passes for a resize.
+    raise(SIGWINCH)?;
     let _keyboard = KEYBOARD.lock().unwrap_or_else(PoisonError::into_inner);
     EDITOR_WANTS_KEYBOARD.store(false, Ordering::SeqCst);
     terminal::restore();
@@ -158,10 +157,9 @@ fn forward_input(sender: Sender<Event>) {
                 continue;
             }
             let _keyboard = KEYBOARD.lock().unwrap_or_else(PoisonError::into_inner);
-            match event::poll(POLL).and_then(|is_ready| is_ready.then(event::read).transpose()) {
-                Ok(None) => {}
-                Ok(Some(event::Event::Mouse(mouse))) if mouse.kind == MouseEventKind::Moved => {}
-                Ok(Some(input)) => _ = sender.send(Event::Message(Message::Input(input))),
+            match event::read() {
+                Ok(event::Event::Mouse(mouse)) if mouse.kind == MouseEventKind::Moved => {}
+                Ok(input) => _ = sender.send(Event::Message(Message::Input(input))),
                 Err(error) => return sender.send(Event::InputFailed(error)).ok(),
             }
         }
