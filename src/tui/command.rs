@@ -33,6 +33,7 @@ commands! {
     "Panes" {
         ShowFindings "show-findings" "Explain this kernel's pressure",
         ShowLive "show-live" "What is live here, and why",
+        ShowOccupancy "show-occupancy" "Occupancy, and its next step",
         Describe "describe" "What this instruction does, and back",
         NextPane "next-pane" "Focus the notes, source or listing",
         NextTab "next-tab" "Next tab of notes",

@@ -4,6 +4,7 @@ use super::{Build, History};
 use crate::analysis::Launch;
 use crate::diff::Figures;
 use crate::listing::{Role, glyphs};
+use crate::sass::shorten;
 use crate::tui::catalog::Summary;
 use crate::tui::layout::{Layout, Popup};
 use crate::tui::scroll::Scroll;
@@ -11,6 +12,8 @@ use crate::tui::text::{self, Spans, span};
 use ratatui::layout::Rect;
 use std::sync::Arc;
 
+/// The cells left for a name after a build's figures.
+const REMARK: usize = 28;
 const WIDTH: usize = 84;
 
 #[derive(Clone)]
@@ -42,7 +45,9 @@ impl BuildList {
         let selected = builds.iter().position(|own| baseline.is_some_and(|baseline| Arc::ptr_eq(own, baseline)));
         let remark = |build: &Build| {
             let variant = build.entry.variant.clone().filter(|variant| *variant != build.name);
-            variant.or_else(|| Some(age(build.entry.modified?.elapsed().ok()?.as_secs()))).unwrap_or_default()
+            let is_renamed = build.entry.info.name != shown.entry.info.name;
+            let name = is_renamed.then(|| shorten(build.entry.demangled(), REMARK));
+            name.or(variant).or_else(|| Some(age(build.entry.modified?.elapsed().ok()?.as_secs()))).unwrap_or_default()
         };
         let items = builds.into_iter().map(|build| (build.clone(), remark(build))).collect();
         Self::new("Builds, newest first", items, Vec::new(), selected.unwrap_or(0))

@@ -32,8 +32,8 @@ pub fn distinct_places(entries: &[&Entry]) -> Vec<String> {
 pub fn distinct_names(names: &[&str], width: usize) -> Vec<String> {
     let short: Vec<String> = names.iter().map(|name| shorten(name, width)).collect();
     let parts: Vec<Vec<&str>> = names.iter().map(|name| split(name)).collect();
-    let distinct = |at: usize| {
-        let alike = Vec::from_iter((0..names.len()).filter(|&other| short[other] == short[at]));
+    let distinct = |at: usize, is_alike: &dyn Fn(usize) -> bool| {
+        let alike = Vec::from_iter((0..names.len()).filter(|&other| is_alike(other)));
         let differs = |index: usize| alike.iter().any(|&other| parts[other].get(index) != parts[at].get(index));
         let telling = (1..parts[at].len()).filter(|&index| differs(index));
         let telling = Vec::from_iter(telling.map(|index| parts[at][index].rsplit("::").next().unwrap_or_default()));
@@ -48,7 +48,10 @@ pub fn distinct_names(names: &[&str], width: usize) -> Vec<String> {
             false => format!("{stem}<{ELLIPSIS}{telling:.room$}{ELLIPSIS}"),
         }
     };
-    (0..names.len()).map(distinct).collect()
+    let first = Vec::from_iter((0..names.len()).map(|at| distinct(at, &|other| short[other] == short[at])));
+    // Leaving out what each group shares can make two groups look alike.
+    let widen = |at: usize| distinct(at, &|other| short[other] == short[at] || first[other] == first[at]);
+    (0..names.len()).map(widen).collect()
 }
 
 /// The stem, then each template argument and parameter at any depth.
@@ -58,4 +61,15 @@ fn split(name: &str) -> Vec<&str> {
         .filter(|(before, _)| !before.contains('<'))
         .map_or(name, |(_, rest)| rest);
     name.split(['<', '>', ',', '(', ')']).map(str::trim).filter(|part| !part.is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_that_differ_at_both_ends_stay_apart() {
+        let name = |(kind, flag)| format!("symv_tma_ws_kernel<{kind}, 16, 64, 64, 2, 4, {flag}>(int)");
+        let names = [("float", true), ("float", false), ("double", true), ("double", false)].map(name);
+        let shown = super::distinct_names(&names.each_ref().map(String::as_str), 34);
+        assert_eq!([&shown[0], &shown[3]], ["symv_tma_ws_kernel<…float,true>", "symv_tma_ws_kernel<…double,false>"]);
+    }
 }

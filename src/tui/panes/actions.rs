@@ -30,6 +30,7 @@ impl App {
             (Command::ShowSource, _) => self.focus(Pane::Source),
             (Command::ShowFindings, _) => self.focus_tab(Tab::Topic(Topic::Findings)),
             (Command::ShowLive, _) => self.focus_tab(Tab::Topic(Topic::Live)),
+            (Command::ShowOccupancy, _) => self.focus_tab(Tab::Topic(Topic::Occupancy)),
             (Command::Describe, _) => self.describe(),
             (Command::NextTab, _) | (Command::ScrollRight, Some(Pane::Notes)) => self.step_tab(1),
             (Command::PreviousTab, _) | (Command::ScrollLeft, Some(Pane::Notes)) => self.step_tab(-1),

@@ -160,3 +160,8 @@ fn a_large_kernels_notes_come_from_a_job_and_a_late_one_is_ignored() {
     explorer.shows("Analysing").finish_jobs();
     explorer.lacks("Analysing").press("e").shows("[Findings]").lacks("Analysing");
 }
+
+#[test]
+fn the_palette_finds_the_occupancy_tab() {
+    Explorer::sample("sgemm_spills").press(": 'show-occ' enter").shows("[Occupancy]").shows("3 blocks of 256 threads");
+}
