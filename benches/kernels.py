@@ -52,11 +52,11 @@ def branches(size: int) -> Iterator[str]:
 
 
 def calls(size: int) -> Iterator[str]:
-    """Half of the calls share one callee, and the others have one each."""
+    """Half of the calls share one callee, and the others have one to every five."""
     count = size // 10
     for index in range(count):
-        yield from [*arithmetic(index, 4), *call(index, index // 2 * (index % 2))]
-    yield from finish(count // 2)
+        yield from [*arithmetic(index, 4), *call(index, index // 10 * (index % 2))]
+    yield from finish(count // 10)
 
 
 def loops(size: int) -> Iterator[str]:

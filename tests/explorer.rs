@@ -186,7 +186,9 @@ fn rebuild_rapidly(name: &str, patience: u32, text: impl Fn(u32) -> String, show
     let folder = tempfile::tempdir().unwrap();
     let (path, id) = (folder.path().join(name), folder.path().join("id"));
     std::fs::write(&path, text(0)).unwrap();
-    let script = format!("echo $$ >'{}'; exec \"$SASSCOPE\" --watch '{}' --arch sm_90", id.display(), path.display());
+    // So that the resident size is what is in use, and not what the allocator keeps in hand.
+    let exec = "MIMALLOC_ALLOW_THP=0 MIMALLOC_PURGE_DELAY=0 exec";
+    let script = format!("echo $$ >'{}'; {exec} \"$SASSCOPE\" --watch '{}' --arch sm_90", id.display(), path.display());
     let mut terminal = Terminal::run(&script);
     terminal.wait_for(&shown(0));
     let process = std::fs::read_to_string(id).unwrap();
