@@ -165,3 +165,14 @@ fn a_budget_that_guards_nothing_is_never_silent() {
     let (status, text) = check("[[kernel]]\nmatch = 'gone'", "--kernel sgemm --block-size 512");
     assert!(status == 0 && text.contains("matches no kernel") && text.contains("at most 256 threads"), "{text}");
 }
+
+#[test]
+fn a_whole_version_1_budgets_file_opens() {
+    let scratch = builds();
+    let budgets = "version = 1\n[[kernel]]\nmatch = 'sgemm'\narch = 'sm_90'\nmax_registers = 79\nmax_spill_bytes = 819\n\
+        min_occupancy = 12.5\nblock_size = 128\ndynamic_shared = 200000\n";
+    std::fs::write(scratch.path("budgets.toml"), budgets).unwrap();
+    let (status, text) = run(&scratch, "check spills.sass --budgets budgets.toml");
+    let failures = ["budget of 79", "budget of 819", "1 x 128 threads", "budget of 12.5%"];
+    assert!(status == 1 && failures.iter().all(|failure| text.contains(failure)), "{text}");
+}
