@@ -81,6 +81,11 @@ impl Row {
         matches!(self.flow, Flow::Call | Flow::OpaqueCall)
     }
 
+    /// What it stores or reloads of a spilled value.
+    pub fn spill_bytes(&self) -> u32 {
+        self.memory.filter(Access::is_spill).map_or(0, |access| access.bytes.into())
+    }
+
     /// Whether the next row can follow this one, counting a call as one step.
     fn falls_through(&self) -> bool {
         matches!(self.flow, Flow::Next | Flow::Push(_))
@@ -134,8 +139,7 @@ impl Analysis {
 
     /// Stores and loads together.
     pub fn spill_bytes_in_loops(&self) -> u32 {
-        let looping = self.rows.iter().filter(|row| row.loop_depth > 0).filter_map(|row| row.memory);
-        looping.filter(|access| access.is_spill()).map(|access| u32::from(access.bytes)).sum()
+        self.rows.iter().filter(|row| row.loop_depth > 0).map(Row::spill_bytes).sum()
     }
 
     /// Where a branch, call or return goes when it is taken. A return lists its return sites.

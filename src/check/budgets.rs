@@ -1,7 +1,7 @@
 //! Budgets from flags, and from a TOML file of kernel patterns.
 
 use crate::analysis::Launch;
-use crate::load::{Entry, Problem, read_text_up_to};
+use crate::load::{Entry, Problem, line_at, read_text_up_to};
 use crate::sass::Arch;
 use regex::Regex;
 use serde::Deserialize;
@@ -106,8 +106,7 @@ impl Budgets {
         };
         let text = read_text_up_to(path, MAX_BYTES)?;
         let file: File = toml::from_str(&text).map_err(|error| {
-            let line =
-                error.span().map_or(1, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1);
+            let line = error.span().map_or(1, |span| line_at(&text, span.start));
             wrong(format!("line {line}: {}", error.message()))
         })?;
         if let Some(version) = file.version.filter(|&version| version != VERSION) {

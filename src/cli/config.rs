@@ -2,7 +2,7 @@
 
 use super::args::Appearance;
 use crate::listing::{Look, Theme};
-use crate::load::read_text;
+use crate::load::{line_at, read_text};
 use crate::tui::{Keymap, Preferences};
 use anyhow::{Result, anyhow, ensure};
 use clap::ValueEnum;
@@ -69,7 +69,7 @@ impl Config {
     /// The error has a line for each mistake.
     fn parse(text: &str, path: &Path) -> Result<Self> {
         let located = |offset: usize, message: &str| {
-            let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+            let line = line_at(text, offset);
             format!("{}:{line}: {message}", path.display())
         };
         let table = DeTable::parse(text).map_err(|error| {

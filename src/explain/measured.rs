@@ -21,12 +21,16 @@ pub(super) fn grouped(number: u64) -> String {
     Vec::from_iter(groups).join(",")
 }
 
-/// `short_sb 60%, long_sb 19%`, of the samples in `part`.
-pub(super) fn stall_mix(profile: &Profile, part: &Measure) -> Option<String> {
+/// The commonest reasons, each with its percentage of the samples in `part`.
+fn main_stalls<'a>(profile: &'a Profile, part: &Measure) -> impl Iterator<Item = (&'a str, f64)> {
     let stalls = profile.stalls(part);
     let all: f64 = stalls.iter().map(|&(_, samples)| samples as f64).sum();
-    let shares = stalls.iter().map(|&(reason, samples)| (reason, 100.0 * samples as f64 / all));
-    let notable = shares.take(STALLS_SHOWN).filter(|&(_, share)| share >= NEGLIGIBLE);
+    stalls.into_iter().take(STALLS_SHOWN).map(move |(reason, samples)| (reason, 100.0 * samples as f64 / all))
+}
+
+/// `short_sb 60%, long_sb 19%`
+pub(super) fn stall_mix(profile: &Profile, part: &Measure) -> Option<String> {
+    let notable = main_stalls(profile, part).filter(|&(_, share)| share >= NEGLIGIBLE);
     let parts = Vec::from_iter(notable.map(|(reason, share)| format!("{reason} {share:.0}%")));
     (!parts.is_empty()).then(|| parts.join(", "))
 }
@@ -99,11 +103,9 @@ impl Explainer<'_> {
         if let Some(finding) = self.measured_spills() {
             notes.say(0, &finding.headline, Role::Spill);
         }
-        let stalls = profile.stalls(&profile.total);
-        let all: f64 = stalls.iter().map(|&(_, samples)| samples as f64).sum();
-        for (reason, samples) in stalls.into_iter().take(STALLS_SHOWN) {
+        for (reason, share) in main_stalls(profile, &profile.total) {
             let spans = vec![
-                span(format!("{:>6}  ", percent(100.0 * samples as f64 / all)), Role::Strong),
+                span(format!("{:>6}  ", percent(share)), Role::Strong),
                 span(format!("{reason:13} "), Role::Plain),
                 span(stall_meaning(reason).unwrap_or_default(), Role::Faint),
             ];

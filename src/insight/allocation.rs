@@ -89,7 +89,7 @@ pub fn regions(analysis: &Analysis) -> Vec<Region> {
         let new = Region { budget, first_row: at, peak_row: at, used: RegSet::EMPTY, spill_bytes: 0 };
         let region = regions.entry(budget).or_insert(new);
         region.used |= row.occupied.only(RegFile::R);
-        region.spill_bytes += row.memory.filter(|access| access.is_spill()).map_or(0, |access| access.bytes.into());
+        region.spill_bytes += row.spill_bytes();
         if row.live > analysis.rows[region.peak_row].live {
             region.peak_row = at;
         }

@@ -121,7 +121,6 @@ pub fn collect(analysis: &Analysis, spill_slots: &[u32]) -> Vec<Callee> {
             sites.iter().flat_map(|&row| row.saturating_sub(NEAR)..analysis.rows.len().min(row + NEAR + 1)).collect();
         near.sort_unstable();
         near.dedup();
-        let spills = near.iter().filter_map(|&row| analysis.rows[row].memory).filter(|access| access.is_spill());
         let reach =
             |&row: &usize| u32::from(analysis.rows[row].live) + u32::from(analysis.callee_adds(row).unwrap_or(0));
         Callee {
@@ -131,7 +130,7 @@ pub fn collect(analysis: &Analysis, spill_slots: &[u32]) -> Vec<Callee> {
             adds: sites.iter().filter_map(|&row| analysis.callee_adds(row)).max(),
             reaches: sites.iter().map(reach).max().unwrap_or(0),
             slots_across: sites.iter().map(|&row| spill_slots[row]).max().unwrap_or(0),
-            spill_bytes_near: spills.map(|access| u32::from(access.bytes)).sum(),
+            spill_bytes_near: near.iter().map(|&row| analysis.rows[row].spill_bytes()).sum(),
             sites,
         }
     };

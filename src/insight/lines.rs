@@ -1,6 +1,6 @@
 //! Source lines: the one to blame for a row, and the pressure on each.
 
-use crate::analysis::{Access, Analysis};
+use crate::analysis::{Analysis, Row};
 use crate::sass::{Instruction, Location, LocationId};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -84,10 +84,9 @@ impl LinePressure {
         rows.sort_unstable();
         rows.dedup();
         let own = rows.iter().map(|&row| &analysis.rows[row]);
-        let spills = own.clone().filter_map(|row| row.memory).filter(Access::is_spill);
         Self {
-            peak: own.map(|row| row.live).max().unwrap_or(0),
-            spill_bytes: spills.map(|access| u32::from(access.bytes)).sum(),
+            peak: own.clone().map(|row| row.live).max().unwrap_or(0),
+            spill_bytes: own.map(Row::spill_bytes).sum(),
             rows,
         }
     }

@@ -1,6 +1,7 @@
 //! Text with a meaning.
 
 use super::glyphs;
+use crate::sass::is_plain_ascii;
 use std::borrow::Cow;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -79,11 +80,6 @@ impl Heat {
             90.. => Self::Hot,
         }
     }
-}
-
-/// Nearly all text is. With no early exit, the check vectorises.
-fn is_plain_ascii(text: &str) -> bool {
-    text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'))
 }
 
 /// `text` without the characters that drive a terminal or reorder a line. Tabs and line ends become spaces.

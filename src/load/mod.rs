@@ -30,7 +30,7 @@ pub use entry::Entry;
 pub use problem::Problem;
 pub use process::Cancel;
 pub use sources::{SourceFile, Sources};
-pub use text::{read_text, read_text_up_to};
+pub use text::{line_at, read_text, read_text_up_to};
 
 use crate::analysis::Launch;
 use crate::sass::{Arch, Kernel};

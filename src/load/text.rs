@@ -112,3 +112,8 @@ pub fn read_text_up_to(path: &Path, limit: u64) -> Result<String, Problem> {
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
+
+/// The line, counted from 1, that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}

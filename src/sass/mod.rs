@@ -22,7 +22,7 @@ pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
 pub use kernel::{Code, Kernel, KernelInfo, Label, LineTable, Location, LocationId, Parameter, Version};
 pub use names::{demangle, parameter_types, shorten};
-pub use printable::printable;
+pub use printable::{is_plain_ascii, printable};
 pub use profile::{Measure, Profile, stall_meaning};
 pub use register::{Reg, RegFile, RegSet};
 pub use variables::{Holding, Variables};

@@ -1,6 +1,7 @@
 //! The stored form of a keymap.
 
 use super::{Context, Key, Keymap, spell};
+use crate::load::line_at;
 use crate::tui::command::Command;
 use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
@@ -49,7 +50,7 @@ impl Layer {
     /// `origin` names the file in errors, which have a line for each mistake.
     pub fn parse(text: &str, origin: &str) -> Result<Self> {
         let mistake = |offset: usize, message: &str| {
-            let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+            let line = line_at(text, offset);
             anyhow!("{origin}:{line}: {message}")
         };
         let malformed = |error: toml::de::Error| {
