@@ -7,7 +7,7 @@ use crate::check::{Budget, judge};
 use crate::diff::first_difference;
 use crate::explain::Explainer;
 use crate::insight::Insight;
-use crate::listing::{Filter, Listing, Wishes};
+use crate::listing::{ColumnChoices, Filter, Listing};
 use crate::load::Entry;
 use crate::parse;
 use crate::report::{self, Comparison, Dump, Explanation, Page, Summary, json};
@@ -81,8 +81,9 @@ fn show(kernels: Vec<Kernel>, choice: usize) {
         let summary = Summary::of(&entry, &analysis, launch);
         match choice % 5 {
             0 => {
-                let wishes = Wishes { lanes_from: choice.is_multiple_of(2).then_some(0), ..Wishes::default() };
-                assert_is_plain(&report::listing_text(&summary, &Listing::of(analysis), &filter, wishes, page));
+                let choices =
+                    ColumnChoices { lanes_from: choice.is_multiple_of(2).then_some(0), ..ColumnChoices::default() };
+                assert_is_plain(&report::listing_text(&summary, &Listing::of(analysis), &filter, choices, page));
             }
             1 => {
                 let (insight, source) = (&Insight::of(&analysis), &|_: &_| Some("a[i] = b[i];".to_owned()));

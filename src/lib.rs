@@ -16,8 +16,11 @@ mod insight;
 mod listing;
 mod load;
 mod parse;
+mod problem;
 mod report;
 mod sass;
+mod toolchain;
 mod tui;
+mod workbench;
 
 pub use cli::run;

@@ -3,7 +3,8 @@
 
 use super::dominators::Dominators;
 use super::graph::Graph;
-use super::{Function, Row};
+use super::{Function, LoopId, Row};
+use index_vec::IndexVec;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Loop {
@@ -11,23 +12,23 @@ pub struct Loop {
     pub header: usize,
     /// The last branch back to the header.
     pub latch: usize,
-    pub parent: Option<usize>,
+    pub parent: Option<LoopId>,
     /// 1 for an outermost loop.
     pub depth: u8,
 }
 
 /// Finds the loops, inner ones first, and notes on each row which one it is in.
-pub fn find(graph: &Graph, functions: &[Function], rows: &mut [Row]) -> Vec<Loop> {
+pub fn find(graph: &Graph, functions: &[Function], rows: &mut [Row]) -> IndexVec<LoopId, Loop> {
     let dominators = Dominators::of(graph, functions, rows);
-    let mut loops: Vec<Loop> = Vec::new();
-    let mut innermost: Vec<Option<usize>> = vec![None; graph.blocks.len()];
+    let mut loops: IndexVec<LoopId, Loop> = IndexVec::new();
+    let mut innermost: Vec<Option<LoopId>> = vec![None; graph.blocks.len()];
     // For each loop, some loop around it, to skip a nest that has been walked.
-    let mut outer: Vec<usize> = Vec::new();
+    let mut outer: IndexVec<LoopId, LoopId> = IndexVec::new();
     for &header in &dominators.order {
         let incoming = graph.blocks[header].predecessors.iter().copied();
         let mut work: Vec<usize> = incoming.filter(|&from| dominators.dominates(header, from)).collect();
         let Some(&latch) = work.iter().max() else { continue };
-        let id = loops.len();
+        let id = loops.next_idx();
         let (first, latch) = (graph.blocks[header].rows.start, graph.blocks[latch].last());
         loops.push(Loop { header: first, latch, parent: None, depth: 0 });
         outer.push(id);
@@ -48,7 +49,7 @@ pub fn find(graph: &Graph, functions: &[Function], rows: &mut [Row]) -> Vec<Loop
             work.extend(&graph.blocks[block].predecessors);
         }
     }
-    for id in (0..loops.len()).rev() {
+    for id in loops.indices().rev() {
         loops[id].depth = loops[id].parent.map_or(1, |parent| loops[parent].depth.saturating_add(1));
     }
     for (block, id) in graph.blocks.iter().zip(innermost) {

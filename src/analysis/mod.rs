@@ -2,11 +2,13 @@
 //!
 //! A *row* is an index into the kernel's instructions.
 
+mod approximation;
 mod budgets;
-mod caveats;
 mod control;
 mod dominators;
+mod figures;
 mod graph;
+mod ids;
 mod liveness;
 mod loops;
 mod memory;
@@ -17,16 +19,20 @@ mod scoreboards;
 #[cfg(test)]
 pub mod testing;
 
+pub use approximation::Approximation;
 pub use control::Function;
+pub use figures::{Certainty, Figure, Figures, Spills, Traffic};
+pub use ids::LoopId;
 pub use liveness::CallSite;
 pub use loops::Loop;
-pub use memory::{Access, AccessKind, SpillTotals};
+pub use memory::{Access, AccessKind};
 pub use occupancy::{Launch, Limit, Multiprocessor, Occupancy, REGISTER_GRANULE};
 pub use peaks::Peak;
 pub use ranges::LiveRange;
 
 use crate::sass::{Condition, Effects, Flow, Instruction, Kernel, Predicate, RegSet};
 use graph::Graph;
+use index_vec::IndexVec;
 use std::collections::BTreeMap;
 
 pub struct Analysis {
@@ -36,16 +42,18 @@ pub struct Analysis {
     /// The kernel's body first, then its embedded callees in order of address.
     pub functions: Vec<Function>,
     /// An inner loop comes before the loop around it.
-    pub loops: Vec<Loop>,
+    pub loops: IndexVec<LoopId, Loop>,
     /// By the call's row.
     pub calls: BTreeMap<usize, CallSite>,
     /// Ranked, highest first. The first is the hottest point.
     pub peaks: Vec<Peak>,
-    pub spills: SpillTotals,
+    pub spills: Figure<Spills>,
+    /// What callees store and reload of their callers' registers.
+    pub saves: Traffic,
     /// Every register that is occupied on some row.
     pub used: RegSet,
     /// Reasons why liveness may be off.
-    pub approximate: Vec<String>,
+    pub approximate: Vec<Approximation>,
     pub graph: Graph,
 }
 
@@ -67,8 +75,7 @@ pub struct Row {
     pub memory: Option<Access>,
     /// Its index in [`Analysis::functions`].
     pub function: usize,
-    /// Its index in [`Analysis::loops`].
-    pub innermost_loop: Option<usize>,
+    pub innermost_loop: Option<LoopId>,
     pub loop_depth: u8,
     /// The registers per thread that `setmaxnreg` has left it, if that has run.
     pub budget: Option<u16>,
@@ -118,23 +125,29 @@ impl Analysis {
         let loops = loops::find(&graph, &functions, &mut rows);
         budgets::assign(&kernel.code, &graph, &mut rows);
         let calls = liveness::solve(&kernel, &graph, &functions, &mut rows);
-        let spills = memory::classify(&kernel, &functions, &mut rows);
+        memory::classify(&kernel, &functions, &mut rows);
         Self {
             peaks: peaks::rank(&rows),
             used: rows.iter().fold(RegSet::EMPTY, |used, row| used | row.occupied),
-            approximate: caveats::list(&kernel, &functions, &rows),
+            approximate: approximation::list(&kernel, &functions, &rows),
+            spills: memory::spills(&kernel, &rows),
+            saves: memory::traffic(&rows, AccessKind::Save),
             kernel,
             rows,
             functions,
             loops,
             calls,
-            spills,
             graph,
         }
     }
 
     pub fn instruction(&self, row: usize) -> &Instruction {
         &self.kernel.code.instructions[row]
+    }
+
+    /// The reasons in [`Self::approximate`], in words.
+    pub fn why_approximate(&self) -> Vec<String> {
+        self.approximate.iter().map(ToString::to_string).collect()
     }
 
     /// Stores and loads together.
@@ -176,7 +189,7 @@ impl Analysis {
     }
 
     /// The loops that `row` is in, innermost first.
-    pub fn loops_around(&self, row: usize) -> impl Iterator<Item = usize> + '_ {
+    pub fn loops_around(&self, row: usize) -> impl Iterator<Item = LoopId> + '_ {
         std::iter::successors(self.rows[row].innermost_loop, |&id| self.loops[id].parent)
     }
 

@@ -2,7 +2,8 @@
 //! from any release opens.
 
 use crate::diff::Identity;
-use crate::load::{Problem, read_text_up_to};
+use crate::load::read_text_up_to;
+use crate::problem::Problem;
 use crate::sass::Arch;
 use serde::Deserialize;
 use std::path::Path;
@@ -76,7 +77,7 @@ impl Earlier {
             sm: self.arch.as_deref().and_then(|arch| arch.parse::<Arch>().ok()).map(|arch| arch.sm),
             origin: (
                 self.path.as_deref().and_then(|path| path.rsplit('/').next()).unwrap_or_default(),
-                self.variant.as_deref(),
+                self.variant.clone(),
             ),
         }
     }

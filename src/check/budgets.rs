@@ -1,7 +1,8 @@
 //! Budgets from flags, and from a TOML file of kernel patterns.
 
 use crate::analysis::Launch;
-use crate::load::{Entry, Problem, line_at, read_text_up_to};
+use crate::load::{Entry, line_at, read_text_up_to};
+use crate::problem::Problem;
 use crate::sass::Arch;
 use regex::Regex;
 use serde::Deserialize;

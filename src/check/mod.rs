@@ -55,9 +55,11 @@ pub fn judge(analysis: &Analysis, budget: Budget, launch: Launch, earlier: Optio
     let launch = budget.launch(launch);
     let mut judge = Judge { analysis, insight: std::cell::OnceCell::new(), judgement: Judgement::default() };
     let code = &analysis.kernel.code;
-    if code.is_partial {
-        let reason =
-            format!("it cannot be checked in full: {}. Check the cubin, or its whole listing", code.caveats.join("; "));
+    if code.is_partial() {
+        let reason = format!(
+            "it cannot be checked in full: {}. Check the cubin, or its whole listing",
+            Vec::from_iter(code.caveats.iter().map(ToString::to_string)).join("; ")
+        );
         judge.judgement.undecided.push(reason);
     }
     budget.max_registers.into_iter().for_each(|limit| judge.registers(limit));
@@ -125,19 +127,19 @@ impl Judge<'_> {
         let spills = self.analysis.spills;
         let shared = |bytes: u32| if with_shared { bytes } else { 0 };
         let (stores, loads) = (
-            spills.store_bytes + shared(spills.shared_store_bytes),
-            spills.load_bytes + shared(spills.shared_load_bytes),
+            spills.unmarked().local.store_bytes + shared(spills.unmarked().shared.store_bytes),
+            spills.unmarked().local.load_bytes + shared(spills.unmarked().shared.load_bytes),
         );
         let actual = stores + loads;
         if actual > limit {
-            let inferred = if spills.exact { "" } else { ", inferred" };
+            let inferred = if spills.is_exact() { "" } else { ", inferred" };
             let message =
                 format!("{actual} spill bytes ({stores} stored, {loads} loaded{inferred}), {relation} {limit}");
             self.fail(budget, (limit.into(), actual.into()), message, self.spillers());
         }
         let has_other_local =
             || self.analysis.rows.iter().filter_map(|row| row.memory).any(|access| !access.is_spill());
-        self.judgement.rests_on_inference |= actual <= limit && !spills.exact && has_other_local();
+        self.judgement.rests_on_inference |= actual <= limit && !spills.is_exact() && has_other_local();
         actual <= limit
     }
 

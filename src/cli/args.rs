@@ -3,8 +3,8 @@
 use crate::analysis::Launch;
 use crate::check::Budget;
 use crate::listing::{Filter, Theme};
-use crate::load::Request;
 use crate::sass::Arch;
+use crate::workbench::Request;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 use regex::Regex;
 use std::path::PathBuf;

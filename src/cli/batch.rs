@@ -4,15 +4,18 @@ use super::output::{self, Progress};
 use super::{Outcome, signals};
 use crate::analysis::{Analysis, Launch};
 use crate::listing::safe;
-use crate::load::{Cancel, Entry, Found, Loader, Problem, Request, Stage};
+use crate::load::Entry;
+use crate::problem::Problem;
 use crate::sass::shorten;
+use crate::toolchain::Cancel;
+use crate::workbench::{Found, Request, Stage, Workbench};
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::sync::{Arc, mpsc};
 
 pub struct Batch {
     pub entries: Vec<Arc<Entry>>,
-    loader: Loader,
+    workbench: Workbench,
     cancel: Cancel,
     /// One missing tool fails every kernel in the same words, which need saying once.
     errors: HashSet<String>,
@@ -21,10 +24,10 @@ pub struct Batch {
 impl Batch {
     /// Finds the kernels, and prints what went wrong on the way.
     pub fn index(request: Request) -> Self {
-        let (loader, cancel) = (Loader::new(request), signals::job());
+        let (workbench, cancel) = (Workbench::new(request), signals::job());
         let (mut entries, mut errors) = (Vec::new(), HashSet::new());
         let mut progress = Progress::new("Finding kernels");
-        loader.index(&cancel, &mut |found| match found {
+        workbench.index(&cancel, &mut |found| match found {
             Found::Stage(stage) => {
                 // The last bar leaves the screen before the next is drawn.
                 progress = Progress::new("Finding kernels");
@@ -40,12 +43,12 @@ impl Batch {
             Found::Progress { done, total } => progress.set(done, total),
         });
         signals::yield_to_signal();
-        Self { entries, loader, cancel, errors }
+        Self { entries, workbench, cancel, errors }
     }
 
-    /// Kernels that `loader` has already found.
-    pub fn of(loader: Loader, cancel: Cancel, entries: Vec<Arc<Entry>>) -> Self {
-        Self { entries, loader, cancel, errors: HashSet::new() }
+    /// Kernels that `workbench` has already found.
+    pub fn of(workbench: Workbench, cancel: Cancel, entries: Vec<Arc<Entry>>) -> Self {
+        Self { entries, workbench, cancel, errors: HashSet::new() }
     }
 
     /// Runs `work` on each kernel on any thread, and `emit` on the results in the order of `entries`.
@@ -54,14 +57,14 @@ impl Batch {
         work: impl Fn(&Arc<Entry>, Analysis) -> T + Sync,
         mut emit: impl FnMut(T) -> io::Result<()>,
     ) -> io::Result<()> {
-        let Self { entries, loader, cancel, errors } = self;
+        let Self { entries, workbench, cancel, errors } = self;
         let weight = |entry: &Entry| u64::from(entry.info.instruction_count.unwrap_or(1));
         let total = entries.iter().map(|entry| weight(entry)).sum();
         let (sender, results) = mpsc::sync_channel(4);
         std::thread::scope(|scope| {
-            let (loader, entries, cancel, work) = (&*loader, &*entries, &*cancel, &work);
+            let (workbench, entries, cancel, work) = (&*workbench, &*entries, &*cancel, &work);
             scope.spawn(move || {
-                loader.fetch(entries, cancel, &|at, kernel| {
+                workbench.fetch(entries, cancel, &|at, kernel| {
                     _ = sender.send((at, kernel.map(|kernel| work(&entries[at], Analysis::of(kernel)))));
                 });
             });
@@ -80,7 +83,7 @@ impl Batch {
                 }
             }
             signals::yield_to_signal();
-            if let Some(warning) = loader.take_warning() {
+            if let Some(warning) = workbench.take_warning() {
                 progress.suspend(|| output::warning(&safe(&warning.to_string())));
             }
             Ok(())

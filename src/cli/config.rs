@@ -167,7 +167,7 @@ fn unknown(key: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::listing::Wishes;
+    use crate::listing::ColumnChoices;
 
     /// Users have stored files like this one. It must open in every release, so never edit it.
     const VERSION_1: &str = r#"
@@ -197,7 +197,7 @@ control = true
         assert_eq!((config.theme, config.ascii, config.poll), (Theme::Light, true, true));
         assert_eq!((config.keymap.as_deref(), config.preferences.side_pane), (Some("vim"), Some(false)));
         assert_eq!(config.source_roots, ["/srv/src", "home/beside"].map(PathBuf::from));
-        let Wishes { lanes_from, uniform, predicates, source, control, .. } = config.preferences.columns;
+        let ColumnChoices { lanes_from, uniform, predicates, source, control, .. } = config.preferences.columns;
         assert!(control);
         assert_eq!((lanes_from, uniform, predicates, source), (Some(0), Some(false), Some(true), Some(false)));
     }

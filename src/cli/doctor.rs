@@ -5,8 +5,8 @@ use super::config::{self, Config};
 use super::{Outcome, output, signals};
 use crate::listing::text::{Spans, count, span};
 use crate::listing::{Look, Role, bar, glyphs};
-use crate::load::Cancel;
 use crate::load::inventory::{self, CacheState};
+use crate::toolchain::Cancel;
 use indicatif::HumanBytes;
 
 /// Each with what needs it, and how to get it.

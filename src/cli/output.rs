@@ -1,7 +1,7 @@
 //! Standard output for results; standard error for progress, warnings and errors.
 
 use crate::listing::{Look, Role};
-use crate::load::Problem;
+use crate::problem::Problem;
 use crate::report::Page;
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};

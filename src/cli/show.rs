@@ -3,7 +3,7 @@
 use super::args::{DumpArgs, Format, ListArgs, ReportArgs, ReportFormat, Resource, SortBy};
 use super::batch::Batch;
 use super::{Outcome, output};
-use crate::listing::{Listing, Wishes};
+use crate::listing::{ColumnChoices, Listing};
 use crate::load::Entry;
 use crate::report::{self, Resources, Summary, json};
 use rayon::prelude::*;
@@ -77,12 +77,16 @@ pub fn dump(args: &DumpArgs) -> anyhow::Result<Outcome> {
             document.finish()?;
         }
         Format::Text => {
-            let wishes = Wishes { lanes_from: args.lanes.then_some(0), control: args.control, ..Wishes::default() };
+            let choices = ColumnChoices {
+                lanes_from: args.lanes.then_some(0),
+                control: args.control,
+                ..ColumnChoices::default()
+            };
             let mut separator = "";
             batch.for_each(
                 |entry, analysis| {
                     let summary = Summary::of(entry, &analysis, launch);
-                    report::listing_text(&summary, &Listing::of(analysis), &args.filter, wishes, page)
+                    report::listing_text(&summary, &Listing::of(analysis), &args.filter, choices, page)
                 },
                 |text| {
                     write!(out, "{}{text}", std::mem::replace(&mut separator, "\n"))?;

@@ -1,6 +1,6 @@
 //! Ends a shell command's child processes, and removes its temporary files, when it is told to stop.
 
-use crate::load::Cancel;
+use crate::toolchain::Cancel;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;

@@ -14,4 +14,4 @@ pub use align::{Alignment, Change, Pair};
 pub use pairing::{Identity, pair_kernels, pair_lone_kernels};
 pub use sameness::first_difference;
 pub use summary::{LineChange, line_changes, opcode_changes};
-pub use verdict::{Figures, Shift};
+pub use verdict::{Shift, shifts};

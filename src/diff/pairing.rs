@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 /// Names that only resemble each other are compared all against all, so their number is bounded.
 const MAX_COMPARISONS: usize = 10_000;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Identity<'a> {
     pub name: &'a str,
     pub demangled: &'a str,
     /// The number in `sm_90`.
     pub sm: Option<u16>,
     /// What tells it from others of its name: its file's name and its variant.
-    pub origin: (&'a str, Option<&'a str>),
+    pub origin: (&'a str, Option<String>),
 }
 
 /// nvcc puts hashes of the file into the names of static and anonymous things.

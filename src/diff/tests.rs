@@ -1,7 +1,7 @@
 use super::Change::{Added, Changed, Removed, Renamed, Same};
 use super::*;
 use crate::analysis::testing::{analyse, sample};
-use crate::analysis::{Analysis, Launch};
+use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch};
 
 fn changes(old: &str, new: &str) -> Vec<Change> {
     Alignment::of(&analyse(old), &analyse(new)).pairs.iter().map(|pair| pair.change).collect()
@@ -67,14 +67,16 @@ fn a_rebuild_keeps_every_row_on_its_source_line() {
     let lines = line_changes(&old, &new, &alignment);
     assert_eq!((lines[0].line.line, lines.iter().map(|line| line.spill_bytes[1]).sum()), (12, 820));
     assert!(opcode_changes(&old, &new).iter().any(|(opcode, counts)| opcode == "STL" && counts[0] == 0));
-    let shifts = Figures::of(&old, Launch::default()).shifts(Figures::of(&new, Launch::default()));
+    let [before, after] = [&old, &new].map(|analysis| Figures::of(analysis, Launch::default()));
+    let shifts = shifts(before, after);
     let told: Vec<_> = shifts.iter().map(|shift| (shift.name, shift.old, shift.new, shift.is_better)).collect();
     assert_eq!(
         told,
         [("regs", 126, 80, true), ("spills", 0, 820, false), ("blocks/SM", 2, 3, true), ("peak", 116, 78, true)]
     );
-    let unlinked = Figures { occupancy_is_bound: true, ..Figures::of(&old, Launch::default()) };
-    assert_eq!([shifts[2].unit, unlinked.shifts(Figures::of(&new, Launch::default()))[2].unit], ["", " at most"]);
+    let unlinked =
+        Figures { occupancy: before.occupancy.map(|known| Figure::new(known.unmarked(), Certainty::AtMost)), ..before };
+    assert_eq!([shifts[2].unit, super::shifts(unlinked, after)[2].unit], ["", " at most"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::registers::{next_step, target};
 use super::traffic::{call_cost, intensity, traffic};
 use super::{Explainer, Notes, counted, series};
-use crate::analysis::AccessKind;
+use crate::analysis::{AccessKind, LoopId};
 use crate::insight::{SourceLine, Story, stretches_above, weight};
 use crate::listing::Role;
 use crate::listing::text::{self, count, span};
@@ -120,7 +120,7 @@ impl Explainer<'_> {
         let cap = self.analysis.kernel.info.registers.filter(|_| self.insight.regions.is_empty());
         let cap = cap.map_or_else(String::new, |registers| format!(", and has {registers}"));
         let inferred =
-            if self.analysis.spills.exact { "" } else { " These spills are inferred, as the input has no tags." };
+            if self.analysis.spills.is_exact() { "" } else { " These spills are inferred, as the input has no tags." };
         format!("With its spill slots the kernel needs up to {demand} registers at once{cap}.{inferred}")
     }
 
@@ -132,7 +132,7 @@ impl Explainer<'_> {
 
     fn loop_spills(&self) -> Vec<Finding> {
         // Each loop answers for the spills that are in no loop inside it.
-        let mut by_loop: BTreeMap<usize, (u32, u32, Vec<&Story>, usize)> = BTreeMap::new();
+        let mut by_loop: BTreeMap<LoopId, (u32, u32, Vec<&Story>, usize)> = BTreeMap::new();
         for story in self.insight.stories.iter().filter(|story| story.is_spill()) {
             for at in story.rows() {
                 let row = &self.analysis.rows[at];

@@ -89,7 +89,7 @@ impl Facts {
                 AccessKind::Argument => ("a stack argument", Role::Local),
                 AccessKind::Array => ("a local array or struct", Role::Local),
             };
-            let inferred = if analysis.spills.exact { "" } else { " (inferred)" };
+            let inferred = if analysis.spills.is_exact() { "" } else { " (inferred)" };
             let name = if access.is_store { "stores" } else { "loads" };
             self.add(name, &format!("{} B of {what}{inferred}", access.bytes), role);
         }

@@ -67,7 +67,7 @@ impl Explainer<'_> {
         } else {
             "Waiting for a reload is charged to the instruction that uses it, so they cost more than their own samples."
         };
-        let inferred = if self.analysis.spills.exact {
+        let inferred = if self.analysis.spills.is_exact() {
             ""
         } else {
             " Which accesses are spills is inferred; open the cubin with --profile to be sure."

@@ -13,7 +13,7 @@ mod traffic;
 pub use instruction::instruction_notes;
 pub use registers::target;
 
-use crate::analysis::{Analysis, Launch};
+use crate::analysis::{Analysis, Launch, LoopId};
 use crate::insight::{Insight, SourceLine};
 use crate::listing::text;
 use crate::listing::{Role, Span};
@@ -116,12 +116,12 @@ impl Explainer<'_> {
     }
 
     /// A loop is named for its branch back, which carries the line of the `for` or `while`.
-    fn loop_place(&self, id: usize) -> String {
+    fn loop_place(&self, id: LoopId) -> String {
         let shape = &self.analysis.loops[id];
         SourceLine::of(self.analysis, shape.latch).map_or_else(|| self.address(shape.header), |line| line.to_string())
     }
 
-    fn loop_name(&self, id: usize) -> String {
+    fn loop_name(&self, id: LoopId) -> String {
         format!("the loop at {}", self.loop_place(id))
     }
 }

@@ -1,7 +1,7 @@
 //! Spills, loops and calls, entry by entry.
 
 use super::{Explainer, Notes, counted, series};
-use crate::analysis::AccessKind;
+use crate::analysis::{AccessKind, LoopId};
 use crate::insight::{Callee, LoopProfile, Story};
 use crate::listing::Role;
 use crate::listing::text::{count, span};
@@ -33,7 +33,7 @@ impl Explainer<'_> {
             }
             None => notes.say(0, "No spills.", Role::Good),
         }
-        if !self.analysis.spills.exact {
+        if !self.analysis.spills.is_exact() {
             notes.say(
                 0,
                 "Inferred: this input has no spill tags. A cubin from CUDA 12.6 or later has them.",
@@ -74,8 +74,8 @@ impl Explainer<'_> {
     }
 
     /// The loops with the most work in them, first.
-    pub(super) fn ranked_loops(&self) -> Vec<usize> {
-        let mut ids: Vec<usize> = (0..self.insight.loops.len()).collect();
+    pub(super) fn ranked_loops(&self) -> Vec<LoopId> {
+        let mut ids: Vec<LoopId> = self.insight.loops.indices().collect();
         ids.sort_by_key(|&id| {
             let profile = &self.insight.loops[id];
             Reverse((

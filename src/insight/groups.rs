@@ -2,7 +2,7 @@
 
 use super::lines::SourceLine;
 use super::{Insight, origins};
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, LoopId};
 use crate::sass::{Reg, RegFile, RegSet};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -19,7 +19,7 @@ pub struct Group {
     /// they wait through an inner loop because the outer one needs them, and cannot be moved.
     pub idle: RegSet,
     /// The outermost loop around the row through which any of them wait.
-    pub idle_loop: Option<usize>,
+    pub idle_loop: Option<LoopId>,
 }
 
 impl Group {
@@ -67,7 +67,7 @@ impl Insight {
             .filter(|(_, made)| made.is_some_and(|made| self.accumulating[made]))
             .map(|&(reg, _)| reg)
             .collect();
-        let waiting = |id: usize| (self.loops[id].idle & registers) - sums;
+        let waiting = |id: LoopId| (self.loops[id].idle & registers) - sums;
         // The outermost loop in which as many wait as in the innermost.
         let most = analysis.loops_around(row).map(|id| waiting(id).len()).max().filter(|&most| most > 0);
         let idle_loop = analysis.loops_around(row).filter(|&id| Some(waiting(id).len()) == most).last();

@@ -2,8 +2,9 @@
 
 use super::accumulators;
 use super::moves::Moves;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, LoopId};
 use crate::sass::{Class, Measure, Reg, RegFile, RegSet, class};
+use index_vec::{IndexVec, index_vec};
 use std::collections::BTreeMap;
 
 /// Loops nested deeper than this are not profiled, which keeps the work in line with the kernel's size.
@@ -42,8 +43,8 @@ fn is_math(class: Class) -> bool {
 }
 
 /// Also returns, for each row, whether it updates an accumulator.
-pub fn profile(analysis: &Analysis, moves: &Moves) -> (Vec<LoopProfile>, Vec<bool>) {
-    let mut members: Vec<Vec<usize>> = vec![Vec::new(); analysis.loops.len()];
+pub fn profile(analysis: &Analysis, moves: &Moves) -> (IndexVec<LoopId, LoopProfile>, Vec<bool>) {
+    let mut members: IndexVec<LoopId, Vec<usize>> = index_vec![Vec::new(); analysis.loops.len()];
     for row in 0..analysis.rows.len() {
         analysis.loops_around(row).take(MAX_NESTING).for_each(|id| members[id].push(row));
     }

@@ -24,7 +24,8 @@ pub use loops::LoopProfile;
 pub use moves::produced;
 pub use stories::Story;
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, LoopId};
+use index_vec::IndexVec;
 use moves::Moves;
 use origins::Origins;
 
@@ -32,8 +33,7 @@ use origins::Origins;
 const ITERATIONS: f64 = 10.0;
 
 pub struct Insight {
-    /// One per loop of the analysis, in its order.
-    pub loops: Vec<LoopProfile>,
+    pub loops: IndexVec<LoopId, LoopProfile>,
     /// Spills first, and the costliest first.
     pub stories: Vec<Story>,
     /// For each row, the 32-bit spill slots that hold a value still to be reloaded.

@@ -31,7 +31,7 @@ pub struct Lanes {
 
 /// What the user has asked for. `None` shows a column if there is room.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Wishes {
+pub struct ColumnChoices {
     /// Lanes in place of the heat bar, starting at this register.
     pub lanes_from: Option<usize>,
     pub uniform: Option<bool>,
@@ -93,36 +93,36 @@ impl Widths {
 
 impl Listing {
     /// Every column that is wished for and has content, at full width.
-    pub fn columns(&self, wishes: Wishes) -> Columns {
-        let lanes = wishes.lanes_from.map(|_| Lanes { first: 0, count: self.lane_count().max(4) });
+    pub fn columns(&self, choices: ColumnChoices) -> Columns {
+        let lanes = choices.lanes_from.map(|_| Lanes { first: 0, count: self.lane_count().max(4) });
         Columns {
             bar: if lanes.is_some() { 0 } else { FULL_BAR },
             lanes,
             nvdisasm: self.widths.has_nvdisasm,
             measured: super::measured::COLUMNS,
-            uniform: wishes.uniform.unwrap_or(self.analysis.used.count(RegFile::UR) > 0),
-            predicates: wishes.predicates.unwrap_or(true) && self.predicate_groups().next().is_some(),
-            control: wishes.control && self.widths.has_control,
+            uniform: choices.uniform.unwrap_or(self.analysis.used.count(RegFile::UR) > 0),
+            predicates: choices.predicates.unwrap_or(true) && self.predicate_groups().next().is_some(),
+            control: choices.control && self.widths.has_control,
             arrows: self.arrows.width(),
             text: self.widths.text,
-            source: if wishes.source == Some(false) { 0 } else { self.widths.source },
+            source: if choices.source == Some(false) { 0 } else { self.widths.source },
         }
     }
 
     /// The columns that leave room for the instruction text in `width` cells.
-    pub fn fit(&self, wishes: Wishes, width: usize) -> Columns {
-        let mut columns = Columns { text: self.widths.essential_text, ..self.columns(wishes) };
+    pub fn fit(&self, choices: ColumnChoices, width: usize) -> Columns {
+        let mut columns = Columns { text: self.widths.essential_text, ..self.columns(choices) };
         let keep = |wish: Option<bool>| wish == Some(true);
         let sacrifices: [&dyn Fn(&mut Columns); 11] = [
             &|columns| columns.bar = columns.bar.min(8),
-            &|columns| columns.source *= usize::from(keep(wishes.source)),
+            &|columns| columns.source *= usize::from(keep(choices.source)),
             &|columns| columns.arrows = columns.arrows.min(5),
-            &|columns| columns.uniform &= keep(wishes.uniform),
+            &|columns| columns.uniform &= keep(choices.uniform),
             &|columns| columns.bar = columns.bar.min(4),
             &|columns| columns.measured = 2,
             &|columns| columns.arrows = columns.arrows.min(3),
             &|columns| columns.bar = columns.bar.min(2),
-            &|columns| columns.predicates &= keep(wishes.predicates),
+            &|columns| columns.predicates &= keep(choices.predicates),
             &|columns| columns.measured = 1,
             &|columns| columns.arrows = columns.arrows.min(1),
         ];
@@ -136,7 +136,7 @@ impl Listing {
             }
         }
         let needed = self.width(&columns);
-        if let Some(first) = wishes.lanes_from {
+        if let Some(first) = choices.lanes_from {
             let count = (share + width).saturating_sub(needed).max(MIN_LANES).min(all_lanes);
             columns.lanes = Some(Lanes { first: first.min(all_lanes - count), count });
         } else {

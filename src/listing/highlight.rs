@@ -1,7 +1,7 @@
 //! An instruction's text, split into spans.
 
 use super::{Role, Span};
-use crate::sass::{Flow, Predicate, Reg, RegFile, Syntax, flow};
+use crate::sass::{Flow, Predicate, Reg, RegFile, Syntax, flow, operation};
 use std::ops::Range;
 
 /// The spans add up to exactly `text`.
@@ -49,11 +49,12 @@ pub(super) fn tokens(text: &str) -> Vec<(Range<usize>, Role)> {
 }
 
 fn opcode_role(syntax: &Syntax<'_>) -> Role {
-    const MEMORY: [&str; 10] = ["LD", "ST", "ATOM", "UTMA", "UBLK", "TEX", "TLD", "SULD", "SUST", "REDG"];
-    match syntax.opcode {
-        _ if flow(syntax).0 != Flow::Next => Role::FlowOpcode,
-        opcode if opcode == "RED" || MEMORY.iter().any(|prefix| opcode.starts_with(prefix)) => Role::MemoryOpcode,
-        _ => Role::Opcode,
+    if flow(syntax).0 != Flow::Next {
+        Role::FlowOpcode
+    } else if operation(syntax).accesses_memory() {
+        Role::MemoryOpcode
+    } else {
+        Role::Opcode
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) fn mark(analysis: &Analysis, row: usize) -> Option<Span<'static>> {
         return Some(Span::new("?", Role::Warning));
     }
     let access = facts.memory?;
-    Some(match (access.kind, access.is_store, analysis.spills.exact) {
+    Some(match (access.kind, access.is_store, analysis.spills.is_exact()) {
         (AccessKind::Spill | AccessKind::SharedSpill, true, true) => Span::new("spill", Role::Spill),
         (AccessKind::Spill | AccessKind::SharedSpill, true, false) => Span::new("spill?", Role::Spill),
         (AccessKind::Spill | AccessKind::SharedSpill, false, true) => Span::new("refill", Role::Spill),

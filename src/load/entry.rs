@@ -3,7 +3,7 @@
 use super::Problem;
 use crate::binary::{Image, MAX_CUBIN_BYTES};
 use crate::diff::Identity;
-use crate::sass::{Code, KernelInfo, demangle};
+use crate::sass::{Arch, Code, KernelInfo, Variant, demangle};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::fs::File;
@@ -20,14 +20,21 @@ use xxhash_rust::xxh3::xxh3_128;
 pub struct Entry {
     pub info: KernelInfo,
     pub path: PathBuf,
-    /// Tells kernels of one name and architecture apart, with `path`: a Triton variant's settings,
-    /// an archive member, `#2` for a repeat within one file.
-    pub variant: Option<String>,
+    pub variant: Option<Variant>,
     /// Equal only for kernels with equal code, resources, line info and variable names.
     pub fingerprint: u128,
     pub modified: Option<SystemTime>,
     pub(super) source: Source,
     pub(super) demangled: OnceLock<Arc<str>>,
+}
+
+/// Which kernel an entry is: no two of one load have the same, and a rebuild keeps it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct KernelKey {
+    pub name: String,
+    pub arch: Option<Arch>,
+    pub path: PathBuf,
+    pub variant: Option<Variant>,
 }
 
 impl Entry {
@@ -60,17 +67,27 @@ impl Entry {
             || pattern.is_match(self.demangled())
             || self.demangled().strip_prefix("void ").is_some_and(|listed| pattern.is_match(listed))
             || self.demangled().contains(pattern.as_str())
-            || self.variant.as_deref().and_then(|variant| variant.rsplit(' ').next()) == Some(pattern.as_str())
+            || self.variant_label().as_deref().and_then(|variant| variant.rsplit(' ').next()) == Some(pattern.as_str())
+    }
+
+    /// Its variant, for people to read.
+    pub fn variant_label(&self) -> Option<String> {
+        self.variant.as_ref().map(Variant::to_string)
+    }
+
+    pub fn key(&self) -> KernelKey {
+        KernelKey {
+            name: self.info.name.clone(),
+            arch: self.info.arch,
+            path: self.path.clone(),
+            variant: self.variant.clone(),
+        }
     }
 
     pub fn identity(&self) -> Identity<'_> {
         let file = self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let sm = self.info.arch.map(|arch| arch.sm);
-        Identity { name: &self.info.name, demangled: self.demangled(), sm, origin: (file, self.variant.as_deref()) }
-    }
-
-    pub(super) fn add_variant(&mut self, text: &str) {
-        self.variant = Some(self.variant.take().map_or_else(|| text.to_owned(), |before| format!("{before} {text}")));
+        Identity { name: &self.info.name, demangled: self.demangled(), sm, origin: (file, self.variant_label()) }
     }
 }
 

@@ -5,7 +5,7 @@ use super::entry::{Entry, Place, Source};
 use super::nvdisasm::{Batch, Nvdisasm};
 use super::{Cancel, Problem, lock, worker_count};
 use crate::binary::{Cubin, Unpacker};
-use crate::sass::{Code, Kernel};
+use crate::sass::{Caveat, Code, Kernel};
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
@@ -150,8 +150,7 @@ impl<'a> Fetch<'a> {
             };
             let (read, held) = (code.instructions.len(), info.instruction_count.unwrap_or(0) as usize);
             code.caveats.extend(disassembly.doubt.clone());
-            code.caveats.extend((read != held).then(|| format!("nvdisasm gave {read} of its {held} instructions")));
-            code.is_partial = read != held;
+            code.caveats.extend((read != held).then_some(Caveat::Miscounted { printed: read, held }));
             if let Some(cache) = self.cache.filter(|_| code.caveats.is_empty()) {
                 cache.put(place.code_key, &code);
             }

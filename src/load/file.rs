@@ -7,7 +7,7 @@ use super::scan::{self, Stamp};
 use super::triton::Launch;
 use super::{Cancel, Found, Problem, Request, lock, text};
 use crate::binary::{self, Contents, MAX_CUBIN_BYTES};
-use crate::sass::{Arch, KernelInfo};
+use crate::sass::{Arch, KernelInfo, Variant};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Seek};
@@ -22,7 +22,7 @@ pub struct Origin<'a> {
     pub path: &'a Path,
     pub size: u64,
     pub modified: Option<SystemTime>,
-    pub variant: Option<String>,
+    pub variant: Option<Variant>,
     pub launch: Option<Launch>,
     /// Found by scanning, and so perhaps nothing to do with CUDA.
     pub is_scanned: bool,
@@ -52,7 +52,7 @@ impl Origin<'_> {
     pub fn entry(&self, mut info: KernelInfo, mut fingerprint: u128, source: Source) -> Entry {
         if let Some(launch) = &self.launch {
             launch.apply(&mut info);
-            fingerprint ^= xxh3_128(launch.variant().as_bytes());
+            fingerprint ^= xxh3_128(launch.variant().to_string().as_bytes());
         }
         let (path, variant) = (self.path.to_owned(), self.variant.clone());
         Entry { info, path, variant, fingerprint, modified: self.modified, source, demangled: OnceLock::new() }
@@ -97,7 +97,7 @@ pub struct Reading<'a> {
     pub outcome: Outcome,
     emit: &'a mut dyn FnMut(Found),
     /// How often each name, architecture and variant has come up.
-    repeats: HashMap<(u64, Option<Arch>, Option<String>), u32>,
+    repeats: HashMap<(u64, Option<Arch>, Option<Variant>), u32>,
     linked_outlines: HashSet<u64>,
 }
 
@@ -137,7 +137,7 @@ impl<'a> Reading<'a> {
             let identity = (xxh3_64(entry.info.name.as_bytes()), entry.info.arch, entry.variant.clone());
             let count = *self.repeats.entry(identity).and_modify(|count| *count += 1).or_insert(1);
             if count > 1 {
-                entry.add_variant(&format!("#{count}"));
+                entry.variant = Some(Variant::Repeat { of: entry.variant.take().map(Box::new), number: count });
             }
             entries.push(Arc::new(entry));
         }

@@ -4,6 +4,7 @@ use super::entry::{Place, Source, StoredBytes, StoredCubin, read_range};
 use super::file::{Origin, Reading, Selection};
 use super::{Found, Problem, worker_count};
 use crate::binary::{Cubin, Image, MAX_CUBIN_BYTES, Unpacker};
+use crate::sass::Variant;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -110,7 +111,7 @@ fn list(
         }
         let place = Place { cubin: stored.clone(), section, symbol, code_key, outline };
         let mut entry = origin.entry(info, fingerprint, Source::Cubin(place));
-        image.member.iter().for_each(|member| entry.add_variant(member));
+        entry.variant = image.member.clone().map(Variant::Member).or(entry.variant);
         entry
     });
     Ok(origin.select(entries))

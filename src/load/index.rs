@@ -6,7 +6,7 @@ use super::file::{Memory, Origin, Outcome, PassedOver, Reading, STANDARD_INPUT, 
 use super::scan::{self, Stamp};
 use super::triton::Launch;
 use super::{Cancel, Found, Problem, Request, Stage, demo};
-use crate::sass::{demangle, shorten};
+use crate::sass::{Variant, demangle, shorten};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::io::ErrorKind;
@@ -119,7 +119,7 @@ impl<'a> Run<'a> {
     fn read_demo(&mut self) {
         for (name, listing) in demo::SAMPLES {
             let path = PathBuf::from(format!("samples/{name}.sass"));
-            let origin = Origin { variant: Some(name.to_owned()), ..self.origin(&path) };
+            let origin = Origin { variant: Some(Variant::Sample(name)), ..self.origin(&path) };
             let cancel = self.output.cancel;
             let outcome = Reading::new(&origin, cancel, &mut |found| self.output.send(found)).read_sample(listing);
             self.passed_over.merge(outcome.passed_over);

@@ -12,8 +12,6 @@ mod images;
 mod index;
 pub mod inventory;
 mod nvdisasm;
-mod problem;
-mod process;
 mod profile;
 mod reload;
 mod scan;
@@ -21,21 +19,20 @@ mod sources;
 #[cfg(test)]
 mod tests;
 mod text;
-mod toolkit;
 mod triton;
 mod watch;
 
+use crate::problem::Problem;
+use crate::toolchain::{Cancel, lock, process, toolkit};
 pub use compile::{Sweep, SweptKernel};
-pub use entry::Entry;
-pub use problem::Problem;
-pub use process::Cancel;
+pub use entry::{Entry, KernelKey};
 pub use sources::{SourceFile, Sources};
 pub use text::{line_at, read_text, read_text_up_to};
 
 use crate::analysis::Launch;
 use crate::sass::{Arch, Kernel};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// What the user asked to open.
 #[derive(Clone, Debug, Default)]
@@ -191,9 +188,4 @@ impl Loader {
 /// Each worker may hold a whole cubin and an nvdisasm, so many cores are not all used.
 fn worker_count() -> usize {
     std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8))
-}
-
-/// A panic elsewhere is reported there, and leaves nothing here half-changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,7 +4,7 @@ use super::process::{self, Cancel, Failure};
 use super::{Problem, lock, toolkit};
 use crate::binary::Target;
 use crate::parse::{self, Parsed};
-use crate::sass::{Code, Version};
+use crate::sass::{Caveat, Code, Version};
 use std::collections::HashMap;
 use std::env;
 use std::fmt;
@@ -50,7 +50,7 @@ pub struct Batch<'a> {
 pub struct Disassembly {
     pub parsed: Parsed,
     /// Set when the only nvdisasm that would run is older than the cubin needs.
-    pub doubt: Option<String>,
+    pub doubt: Option<Caveat>,
 }
 
 impl Nvdisasm {
@@ -73,7 +73,7 @@ impl Nvdisasm {
             match self.run(tool, batch, cancel) {
                 Ok(parsed) => {
                     let is_old = tool.version.is_some_and(|version| version < needed.first);
-                    let doubt = format!("read by {tool}, but it needs {needed}: jump tables may be missing");
+                    let doubt = Caveat::OldDisassembler { used: tool.to_string(), needed: needed.to_string() };
                     return Ok(Disassembly { parsed, doubt: is_old.then_some(doubt) });
                 }
                 Err(failure) => first_failure = first_failure.or(Some((tool, failure))),

@@ -1,7 +1,7 @@
 //! Lays a profile over the kernels that it was taken of, and refuses it for any other build.
 
 use super::process::{self, Cancel};
-use super::{Entry, Problem, demo, lock, text, toolkit};
+use super::{Entry, KernelKey, Problem, demo, lock, text, toolkit};
 use crate::diff::{Identity, first_difference};
 use crate::parse;
 use crate::sass::{Kernel, demangle, shorten};
@@ -51,7 +51,7 @@ pub struct Overlay {
     /// The profile's own copy of each kernel, with its measurements.
     kernels: OnceLock<Vec<Kernel>>,
     /// The names of the kernels that it has fitted. One that no longer fits has been rebuilt.
-    fitted: Mutex<HashSet<String>>,
+    fitted: Mutex<HashSet<KernelKey>>,
 }
 
 /// What to compare of a name, as Nsight Compute spells namespaces and template arguments its own way.
@@ -124,9 +124,9 @@ impl Overlay {
         match fitting {
             Some(profiled) => {
                 kernel.code.profile.clone_from(&profiled.code.profile);
-                fitted.insert(format!("{:?}", entry.identity()));
+                fitted.insert(entry.key());
             }
-            None => kernel.code.has_stale_profile = fitted.contains(&format!("{:?}", entry.identity())),
+            None => kernel.code.has_stale_profile = fitted.contains(&entry.key()),
         }
     }
 

@@ -1,18 +1,12 @@
 //! The launch settings that Triton saves beside each cubin.
 
 use super::{Problem, read_text};
-use crate::sass::{KernelInfo, printable};
+use crate::sass::{KernelInfo, TritonSettings, Variant};
 use std::path::Path;
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
-pub struct Launch {
-    num_warps: u16,
-    shared: u32,
-    num_stages: Option<u32>,
-    num_ctas: Option<u32>,
-    maxnreg: Option<u32>,
-    hash: Option<String>,
-}
+#[serde(transparent)]
+pub struct Launch(TritonSettings);
 
 impl Launch {
     /// `None` if the cubin is not Triton's. Any other file may share its name, such as a saved report.
@@ -40,21 +34,12 @@ impl Launch {
     pub fn apply(&self, info: &mut KernelInfo) {
         if info.is_entry != Some(false) {
             // The cubin's own figure counts the extra warps of warp specialisation.
-            info.block_size = info.block_size.or(Some(u32::from(self.num_warps) * 32).filter(|&threads| threads > 0));
-            info.dynamic_shared_bytes = Some(self.shared);
+            info.block_size = info.block_size.or(Some(u32::from(self.0.num_warps) * 32).filter(|&threads| threads > 0));
+            info.dynamic_shared_bytes = Some(self.0.shared);
         }
     }
 
-    /// Tile sizes are not in the metadata, so the start of the hash stands in for them.
-    pub fn variant(&self) -> String {
-        let parts = [
-            Some(format!("warps={}", self.num_warps)),
-            self.num_stages.map(|stages| format!("stages={stages}")),
-            self.num_ctas.filter(|&ctas| ctas > 1).map(|ctas| format!("ctas={ctas}")),
-            self.maxnreg.map(|cap| format!("maxnreg={cap}")),
-            Some(format!("shared={}", self.shared)),
-            self.hash.as_ref().map(|hash| format!("{:.8}", printable(hash))),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    pub fn variant(&self) -> Variant {
+        Variant::Triton(self.0.clone())
     }
 }

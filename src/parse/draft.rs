@@ -4,7 +4,7 @@ use super::source::Position;
 use super::statement::{Statement, hex_prefix, push_symbol};
 use super::{Diagnostic, bare};
 use crate::sass::{
-    Code, Condition, Flow, Instruction, Kernel, KernelInfo, Label, Syntax, flow, printable, takes_code_address,
+    Caveat, Code, Condition, Flow, Instruction, Kernel, KernelInfo, Label, Syntax, flow, printable, takes_code_address,
 };
 use std::collections::HashMap;
 
@@ -150,7 +150,7 @@ impl Draft {
             .collect();
         let has_true_addresses = self.addresses != Addresses::Missing || self.count_holds();
         let lost_targets = self.resolve_targets(has_true_addresses);
-        (self.code.caveats, self.code.is_partial) = self.caveats(bundle, has_true_addresses, lost_targets);
+        self.code.caveats = self.caveats(bundle, has_true_addresses, lost_targets);
         self.code.instructions.shrink_to_fit();
         self.info.instruction_count = u32::try_from(self.code.instructions.len()).ok();
         Kernel { info: self.info, code: self.code }
@@ -231,8 +231,7 @@ impl Draft {
         lost
     }
 
-    /// And whether any of them means that instructions are missing.
-    fn caveats(&self, bundle: Option<u32>, has_true_addresses: bool, lost_targets: usize) -> (Vec<String>, bool) {
+    fn caveats(&self, bundle: Option<u32>, has_true_addresses: bool, lost_targets: usize) -> Vec<Caveat> {
         let instructions = &self.code.instructions;
         let (first, last) = (instructions[0].address, instructions[instructions.len() - 1].address);
         let is_gap = |pair: &&[Instruction]| match (pair[1].address - pair[0].address, bundle) {
@@ -242,32 +241,26 @@ impl Draft {
         let gaps: Vec<_> = instructions.windows(2).filter(is_gap).collect();
         let mut caveats = Vec::new();
         if first > 8 {
-            caveats.push(format!("an excerpt: it starts at {first:#x}, partway through the kernel"));
+            caveats.push(Caveat::StartsPartway { address: first });
         } else if self.info.name.is_empty() {
-            caveats.push("an excerpt: no header says which kernel it is from".to_owned());
+            caveats.push(Caveat::NoHeader);
         }
         if !self.is_at_an_end() {
-            caveats.push(format!("the listing stops at {last:#x}, before the kernel's end"));
+            caveats.push(Caveat::StopsEarly { address: last });
         }
         if gaps.len() > self.unreadable.len() {
-            let more = and_more(gaps.len(), "place");
-            caveats.push(format!("instructions are missing after {:#x}{more}", gaps[0][0].address));
+            caveats.push(Caveat::Gaps { after: gaps[0][0].address, count: gaps.len() });
         }
         if let Some(diagnostic) = self.unreadable.first() {
-            let more = and_more(self.unreadable.len(), "line");
-            caveats.push(format!("could not read line {}{more}", diagnostic.line));
+            caveats.push(Caveat::UnreadableLines { first: diagnostic.line, count: self.unreadable.len() });
         }
         if !has_true_addresses {
-            caveats.push("an excerpt without addresses: those shown are counted from its first line".to_owned());
+            caveats.push(Caveat::CountedAddresses);
         }
-        match lost_targets {
-            0 => {}
-            1 => caveats.push("the target of 1 branch is not in the listing".to_owned()),
-            count => caveats.push(format!("the targets of {count} branches are not in the listing")),
+        if lost_targets > 0 {
+            caveats.push(Caveat::LostTargets { count: lost_targets });
         }
-        let lacks_only_a_header = first <= 8 && self.info.name.is_empty() && caveats.len() == 1;
-        let is_partial = !caveats.is_empty() && !lacks_only_a_header;
-        (caveats, is_partial)
+        caveats
     }
 }
 
@@ -325,12 +318,4 @@ fn last_word(operands: &str) -> &str {
 
 fn hex(word: &str) -> Option<u64> {
     hex_prefix(word.strip_prefix("0x")?.as_bytes()).and_then(|(value, rest)| rest.is_empty().then_some(value))
-}
-
-fn and_more(count: usize, noun: &str) -> String {
-    match count {
-        ..2 => String::new(),
-        2 => format!(" and 1 more {noun}"),
-        _ => format!(" and {} more {noun}s", count - 1),
-    }
 }

@@ -3,8 +3,9 @@
 use super::summary::Summary;
 use super::table::{Kind, Table, cell};
 use super::{Page, markdown};
+use crate::analysis::Figures;
 use crate::analysis::{Analysis, Launch};
-use crate::diff::{Alignment, Change, Figures, LineChange, line_changes, opcode_changes};
+use crate::diff::{Alignment, Change, LineChange, line_changes, opcode_changes, shifts};
 use crate::listing::text::{count, span, wrap};
 use crate::listing::{Role, Span, changes, glyphs};
 use crate::load::Entry;
@@ -99,7 +100,7 @@ impl Comparison {
     fn fill(&mut self, old: &Analysis, new: &Analysis, launch: Launch, all: bool, page: Page) {
         let alignment = Alignment::of(old, new);
         let (opcodes, lines) = (opcode_changes(old, new), line_changes(old, new, &alignment));
-        let mut shifts = Figures::of(old, launch).shifts(Figures::of(new, launch));
+        let mut shifts = shifts(Figures::of(old, launch), Figures::of(new, launch));
         let is_same_code = alignment.pairs.iter().all(|pair| pair.change == Change::Same);
         // The same code has the same peak and spills, though one form of input may only let them be inferred.
         shifts.retain(|shift| !is_same_code || !(shift.name == "peak" || shift.name.ends_with("spills")));

@@ -4,7 +4,7 @@ use super::Page;
 use super::summary::{Summary, notes};
 use super::table::{cell, known};
 use crate::analysis::{AccessKind, Analysis};
-use crate::listing::{Emphasis, Filter, Listing, Role, Span, Wishes};
+use crate::listing::{ColumnChoices, Emphasis, Filter, Listing, Role, Span};
 use crate::sass::{Flow, Reg, RegSet};
 use serde::{Serialize, Serializer};
 
@@ -120,13 +120,19 @@ pub fn heading(out: &mut String, summary: &Summary, page: Page) {
     page.line(out, &facts);
 }
 
-pub fn listing_text(summary: &Summary, listing: &Listing, filter: &Filter, wishes: Wishes, page: Page) -> String {
+pub fn listing_text(
+    summary: &Summary,
+    listing: &Listing,
+    filter: &Filter,
+    choices: ColumnChoices,
+    page: Page,
+) -> String {
     let mut out = String::new();
     heading(&mut out, summary, page);
     for note in notes(std::slice::from_ref(summary)).iter().filter(|note| note.starts_with('~')) {
         page.line(&mut out, &[cell(note, Role::Faint)]);
     }
-    if let Some(reason) = listing.analysis.kernel.why_no_control_codes().filter(|_| wishes.control) {
+    if let Some(reason) = listing.analysis.kernel.why_no_control_codes().filter(|_| choices.control) {
         page.line(&mut out, &[cell(&format!("{reason}."), Role::Warning)]);
     }
     let lines = listing.lines(filter);
@@ -134,9 +140,9 @@ pub fn listing_text(summary: &Summary, listing: &Listing, filter: &Filter, wishe
         page.line(&mut out, &[Span::new("No instruction passes the filter.", Role::Faint)]);
         return out;
     }
-    let mut columns = match page.width.filter(|_| wishes.lanes_from.is_none()) {
-        Some(width) => listing.fit(wishes, width),
-        None => listing.columns(wishes),
+    let mut columns = match page.width.filter(|_| choices.lanes_from.is_none()) {
+        Some(width) => listing.fit(choices, width),
+        None => listing.columns(choices),
     };
     if filter.is_active() {
         columns.arrows = 0;

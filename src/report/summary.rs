@@ -38,7 +38,7 @@ impl Resources {
             demangled: entry.demangled().to_owned(),
             arch: info.arch.map(|arch| arch.to_string()),
             path: entry.path.display().to_string(),
-            variant: entry.variant.clone(),
+            variant: entry.variant_label(),
             is_entry: info.is_entry,
             registers: info.registers,
             instruction_count: info.instruction_count,
@@ -114,7 +114,7 @@ pub struct Residency {
 
 impl Summary {
     pub fn of(entry: &Entry, analysis: &Analysis, launch: Launch) -> Self {
-        let totals = analysis.spills;
+        let totals = analysis.spills.unmarked();
         Self {
             resources: Resources { instruction_count: Some(analysis.rows.len() as u32), ..Resources::of(entry) },
             peak: analysis.peaks.first().map(|peak| {
@@ -128,14 +128,14 @@ impl Summary {
                 }
             }),
             spills: Spills {
-                store_bytes: totals.store_bytes,
-                load_bytes: totals.load_bytes,
-                shared_store_bytes: totals.shared_store_bytes,
-                shared_load_bytes: totals.shared_load_bytes,
-                exact: totals.exact,
+                store_bytes: totals.local.store_bytes,
+                load_bytes: totals.local.load_bytes,
+                shared_store_bytes: totals.shared.store_bytes,
+                shared_load_bytes: totals.shared.load_bytes,
+                exact: analysis.spills.is_exact(),
                 bytes_in_loops: analysis.spill_bytes_in_loops(),
             },
-            saves: Saves { store_bytes: totals.save_store_bytes, load_bytes: totals.save_load_bytes },
+            saves: Saves { store_bytes: analysis.saves.store_bytes, load_bytes: analysis.saves.load_bytes },
             occupancy: Occupancy::of(&analysis.kernel.info, launch).map(|occupancy| Residency {
                 block_size: occupancy.block_size,
                 blocks_per_sm: occupancy.blocks_per_sm,
@@ -144,7 +144,7 @@ impl Summary {
                 limited_by: occupancy.limited_by().iter().map(ToString::to_string).collect(),
                 exact: !occupancy.is_upper_bound,
             }),
-            approximate: analysis.approximate.clone(),
+            approximate: analysis.why_approximate(),
             profile: analysis.kernel.code.profile.as_ref().map(|profile| {
                 let spills = profile.sum(analysis.spill_rows());
                 Measured {

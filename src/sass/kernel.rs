@@ -1,6 +1,6 @@
 //! A kernel as an input describes it, before any analysis.
 
-use super::{Arch, Instruction, Variables};
+use super::{Arch, Caveat, Instruction, Variables};
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
@@ -89,13 +89,19 @@ pub struct Code {
     pub profile: Option<Arc<super::Profile>>,
     /// A profile fitted an earlier build of it.
     pub has_stale_profile: bool,
-    /// Why the input is less than the whole truth: an excerpt, unreadable lines, guessed addresses.
-    pub caveats: Vec<String>,
-    /// Some of its instructions are missing, as `caveats` says.
-    pub is_partial: bool,
+    pub caveats: Vec<Caveat>,
 }
 
 impl Code {
+    pub fn is_excerpt(&self) -> bool {
+        self.caveats.iter().any(Caveat::makes_an_excerpt)
+    }
+
+    /// Whether some of its instructions are missing.
+    pub fn is_partial(&self) -> bool {
+        self.caveats.iter().any(Caveat::loses_instructions)
+    }
+
     /// The index of the instruction at `address`, or of the next one: before sm_70 a branch may
     /// name the scheduling word in front of its target.
     pub fn index_at(&self, address: u32) -> Option<usize> {

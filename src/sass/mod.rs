@@ -1,6 +1,7 @@
 //! The language: registers, instructions, kernels, and what each opcode reads and writes.
 
 mod arch;
+mod caveat;
 mod control_code;
 mod effects;
 mod flow;
@@ -12,12 +13,14 @@ mod printable;
 mod profile;
 mod register;
 mod variables;
+mod variant;
 
 pub use arch::Arch;
+pub use caveat::Caveat;
 pub use control_code::{ControlCode, Scoreboard, Wait};
 #[cfg(test)]
 pub use effects::opcodes;
-pub use effects::{Class, Doubt, Effects, access_bytes, class, effects, source_bytes};
+pub use effects::{Class, Doubt, Effects, Operation, access_bytes, class, effects, operation, source_bytes};
 pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
 pub use kernel::{Code, Kernel, KernelInfo, Label, LineTable, Location, LocationId, Parameter, Version};
@@ -26,3 +29,4 @@ pub use printable::{is_plain_ascii, printable};
 pub use profile::{Measure, Profile, stall_meaning};
 pub use register::{Reg, RegFile, RegSet};
 pub use variables::{Holding, Variables};
+pub use variant::{TritonSettings, Variant};

@@ -16,7 +16,7 @@ use super::prompt::Prompt;
 use super::text::Spans;
 use crate::analysis::Launch;
 use crate::listing::{Look, Role};
-use crate::load::Problem;
+use crate::problem::Problem;
 use ratatui::layout::Size;
 use std::path::PathBuf;
 

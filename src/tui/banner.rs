@@ -3,7 +3,8 @@
 use super::app::App;
 use super::command::Command;
 use super::text::{self, Spans, span};
-use crate::diff::Figures;
+use crate::analysis::Figures;
+use crate::diff::shifts;
 use crate::listing::{Role, changes};
 
 const MAX_LINES: usize = 3;
@@ -20,7 +21,7 @@ pub fn lines(app: &App, size: ratatui::layout::Size) -> Vec<Spans<'static>> {
         let [old, new] = [baseline, &view.build].map(|build| Figures::of(&build.analysis, app.setup.launch));
         let heading = format!("{} vs {}", view.build.name, app.builds.history.name(baseline, &view.build));
         lines.push(vec![span(heading, Role::Accent)]);
-        for mut part in changes::verdict(&old.shifts(new)) {
+        for mut part in changes::verdict(&shifts(old, new)) {
             let last = lines.len() - 1;
             part.text = format!("  {}", app.setup.look.text(part.text.trim_start())).into();
             if text::width(&lines[last]) + part.width() <= width {

@@ -1,7 +1,8 @@
 //! The kernels that the input holds, and what is known about each.
 
-use crate::analysis::{Analysis, SpillTotals};
-use crate::load::{Entry, Problem};
+use crate::analysis::{Analysis, Figure, Spills};
+use crate::load::Entry;
+use crate::problem::Problem;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ pub type Entries = Arc<Vec<Arc<Entry>>>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Summary {
     pub peak: u8,
-    pub spills: SpillTotals,
+    pub spills: Figure<Spills>,
     pub instructions: usize,
     pub approximate: bool,
 }
@@ -33,16 +34,12 @@ impl Summary {
 
     /// `440/380`: bytes stored and loaded, in local and shared memory.
     pub fn spill_text(&self) -> String {
-        let (spills, about) = (self.spills, if self.spills.exact { "" } else { "~" });
-        let (stores, loads) =
-            (spills.store_bytes + spills.shared_store_bytes, spills.load_bytes + spills.shared_load_bytes);
-        if self.spill_bytes() == 0 { format!("{about}0") } else { format!("{about}{stores}/{loads}") }
+        self.spills.map(Spills::total).to_string()
     }
 
     /// Stores and loads, to local and shared memory.
     pub fn spill_bytes(&self) -> u64 {
-        let SpillTotals { store_bytes, load_bytes, shared_store_bytes, shared_load_bytes, .. } = self.spills;
-        [store_bytes, load_bytes, shared_store_bytes, shared_load_bytes].into_iter().map(u64::from).sum()
+        self.spills.unmarked().total().bytes().into()
     }
 }
 

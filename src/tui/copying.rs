@@ -6,7 +6,7 @@ use super::kernel_view::KernelView;
 use super::panes::Pane;
 use super::scroll::Scroll;
 use super::text::{self, Spans};
-use crate::listing::{Columns, Emphasis, Wishes, changes};
+use crate::listing::{ColumnChoices, Columns, Emphasis, changes};
 use std::ops::Range;
 
 /// Terminals drop a long sequence without a word. This much passes through tmux.
@@ -74,9 +74,12 @@ impl App {
             (None, None) => {
                 // Whole rows, however narrow the screen, and no drawing that the user did not ask for.
                 let own = self.preferences.columns;
-                let wishes =
-                    Wishes { uniform: own.uniform.or(Some(false)), predicates: own.predicates.or(Some(false)), ..own };
-                let columns = Columns { bar: 0, arrows: 0, ..view.listing.columns(wishes) };
+                let choices = ColumnChoices {
+                    uniform: own.uniform.or(Some(false)),
+                    predicates: own.predicates.or(Some(false)),
+                    ..own
+                };
+                let columns = Columns { bar: 0, arrows: 0, ..view.listing.columns(choices) };
                 self.clipping(
                     view.lines[range].iter().map(|&line| view.listing.render(line, &columns, &Emphasis::default())),
                 )

@@ -9,7 +9,10 @@ use super::study::{Files, Study, read_files};
 use crate::analysis::{Analysis, Launch};
 use crate::explain::Note;
 use crate::listing::Listing;
-use crate::load::{Cancel, Entry, Found, Loader, Problem, Sources};
+use crate::load::{Entry, Sources};
+use crate::problem::Problem;
+use crate::toolchain::Cancel;
+use crate::workbench::{Found, Workbench};
 use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -117,7 +120,7 @@ impl Job {
     }
 
     /// Blocks until done. Once cancelled it reports nothing, so a killed tool is not taken for a failure.
-    pub fn perform(self, loader: &Loader, sources: &Sources, cancel: &Cancel, post: &(dyn Fn(Message) + Sync)) {
+    pub fn perform(self, workbench: &Workbench, sources: &Sources, cancel: &Cancel, post: &(dyn Fn(Message) + Sync)) {
         let report = |report| {
             if !cancel.is_cancelled() {
                 post(Message::Job(self.generation, report));
@@ -126,12 +129,12 @@ impl Job {
         match self.task {
             Task::Index { rebuilds } => {
                 if rebuilds {
-                    loader.make_build_due();
+                    workbench.make_build_due();
                 }
-                loader.index(cancel, &mut |found| report(Report::Found(found)));
+                workbench.index(cancel, &mut |found| report(Report::Found(found)));
                 report(Report::Indexed);
             }
-            Task::Open(entry, replaced) => loader.fetch(&[entry], cancel, &|_, kernel| {
+            Task::Open(entry, replaced) => workbench.fetch(&[entry], cancel, &|_, kernel| {
                 let open = |kernel| Opened::of(Arc::new(Analysis::of(kernel)), replaced.clone(), cancel);
                 report(Report::Opened(kernel.map(open)));
             }),
@@ -139,17 +142,17 @@ impl Job {
                 report(Report::Opened(Ok(Opened::of(analysis, Some(replaced), cancel))))
             }
             Task::Compare(sides) => report(Report::Compared(Box::new(Comparison::of(sides)))),
-            Task::Rival(entry) => loader.fetch(&[entry], cancel, &|_, kernel| {
+            Task::Rival(entry) => workbench.fetch(&[entry], cancel, &|_, kernel| {
                 report(Report::Rival(kernel.map(|kernel| Arc::new(Analysis::of(kernel)))));
             }),
             Task::Sweep { entry, shown, launch } => {
                 let progress = |done, total| report(Report::Sweeping(done, total));
-                report(Report::Swept(Sweep::run(&entry, &shown, launch, loader, cancel, &progress)));
+                report(Report::Swept(Sweep::run(&entry, &shown, launch, workbench, cancel, &progress)));
             }
             Task::Sources(entry, names) => report(Report::Sources(read_files(names, &entry, sources, cancel))),
             Task::Notes(wording) => report(Report::Notes(wording.notes())),
             Task::Summarise(entries) => {
-                loader.fetch(&entries, cancel, &|at, kernel| {
+                workbench.fetch(&entries, cancel, &|at, kernel| {
                     report(Report::Summary(
                         entries[at].fingerprint,
                         kernel.map(|kernel| Summary::of(&Analysis::of(kernel))),
@@ -159,14 +162,14 @@ impl Job {
             }
             Task::Match { query, entries } => report(Report::Matched(picker::rank(&query, &entries, cancel))),
         }
-        if let Some(warning) = loader.take_warning() {
+        if let Some(warning) = workbench.take_warning() {
             post(Message::Warning(warning));
         }
     }
 }
 
 pub struct Jobs {
-    loader: Arc<Loader>,
+    workbench: Arc<Workbench>,
     sources: Arc<Sources>,
     post: Arc<dyn Fn(Message) + Send + Sync>,
     running: HashMap<Kind, Cancel>,
@@ -175,9 +178,9 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn new(loader: Loader, sources: Sources, post: impl Fn(Message) + Send + Sync + 'static) -> Self {
+    pub fn new(workbench: Workbench, sources: Sources, post: impl Fn(Message) + Send + Sync + 'static) -> Self {
         Self {
-            loader: Arc::new(loader),
+            workbench: Arc::new(workbench),
             sources: Arc::new(sources),
             post: Arc::new(post),
             running: HashMap::new(),
@@ -188,11 +191,11 @@ impl Jobs {
     pub fn start(&mut self, job: Job) {
         self.cancel(job.kind());
         let cancel = self.running.entry(job.kind()).or_default().clone();
-        let (loader, post, alive) = (self.loader.clone(), self.post.clone(), self.alive.0.clone());
+        let (workbench, post, alive) = (self.workbench.clone(), self.post.clone(), self.alive.0.clone());
         let sources = self.sources.clone();
         std::thread::spawn(move || {
-            job.perform(&loader, &sources, &cancel, &*post);
-            drop((loader, alive));
+            job.perform(&workbench, &sources, &cancel, &*post);
+            drop((workbench, alive));
         });
     }
 

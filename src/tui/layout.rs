@@ -3,7 +3,7 @@
 use super::kernel_view::KernelView;
 use super::menu::Menu;
 use super::panes::Pane;
-use crate::listing::{Columns, Pick, Wishes};
+use crate::listing::{ColumnChoices, Columns, Pick};
 use ratatui::layout::{Constraint, Margin, Rect, Size};
 
 /// The cursor's marker, left of each row.
@@ -20,7 +20,7 @@ const SCALE_WIDTH: u16 = 5;
 /// What the user has turned on or off. It outlasts the kernel in view.
 #[derive(Clone, Copy, Default)]
 pub struct Preferences {
-    pub columns: Wishes,
+    pub columns: ColumnChoices,
     /// `None` shows it if there is room.
     pub side_pane: Option<bool>,
     /// The pane shown where only one fits.
@@ -204,7 +204,7 @@ impl Layout {
 fn take_panes(rest: &mut Rect, preferences: Preferences, view: &KernelView) -> Option<Rect> {
     // Lanes would take any width, so the panes are sized as if the heat bar were there.
     let spare = |source: Option<bool>| {
-        let columns = view.listing.columns(Wishes { lanes_from: None, source, ..preferences.columns });
+        let columns = view.listing.columns(ColumnChoices { lanes_from: None, source, ..preferences.columns });
         let needed = view.listing.width(&columns) + usize::from(MARKER_WIDTH) + Pick::WIDTH + 1;
         usize::from(rest.width).saturating_sub(needed) as u16
     };

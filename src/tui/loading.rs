@@ -8,7 +8,9 @@ use super::follow;
 use super::jobs::{Generation, Kind, Opened, Task};
 use super::kernel_view::KernelView;
 use super::pages::Page;
-use crate::load::{Entry, Found, Problem, Stage};
+use crate::load::Entry;
+use crate::problem::Problem;
+use crate::workbench::{Found, Stage};
 use std::sync::Arc;
 
 /// A pass over the input that is under way.

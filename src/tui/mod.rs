@@ -39,7 +39,8 @@ pub use layout::Preferences;
 
 use crate::analysis::Launch;
 use crate::listing::{Look, text};
-use crate::load::{Loader, Request, Sources};
+use crate::load::Sources;
+use crate::workbench::{Request, Workbench};
 use anyhow::{Result, bail, ensure};
 use std::io::IsTerminal;
 
@@ -77,5 +78,5 @@ pub fn run(Options { request, launch, watch, poll, keymap, look, preferences }: 
     let mut app = app::App::new(app::Setup { keymap, look, launch, watch, input });
     app.preferences = preferences;
     let sources = Sources::new(request.source_roots.clone());
-    shell::run(app, Loader::new(request), sources, watch, poll)
+    shell::run(app, Workbench::new(request), sources, watch, poll)
 }

@@ -7,7 +7,7 @@ use super::keymap::Keymap;
 use super::layout::{Layout, Popup};
 use super::text::{self, Spans, span};
 use crate::listing::{Look, Role, changes, glyphs};
-use crate::load::Problem;
+use crate::problem::Problem;
 use std::collections::BTreeSet;
 
 const KEYS_WIDTH: usize = 17;
@@ -129,10 +129,10 @@ impl Page {
         };
         section("This is the last good build", Role::Warning, Vec::from_iter(app.stale.clone()));
         if let Some(view) = &app.view {
-            section("Why this kernel's figures are approximate", Role::Warning, view.analysis().approximate.clone());
+            section("Why this kernel's figures are approximate", Role::Warning, view.analysis().why_approximate());
             let inferred = "This input cannot carry the compiler's spill tags, so spills are told from other local \
                 memory by how they are used. For exact figures, open a cubin from CUDA 12.6 or later.";
-            if !view.analysis().spills.exact {
+            if !view.analysis().spills.is_exact() {
                 section("Spills are inferred", Role::Warning, vec![inferred.to_owned()]);
             }
         }

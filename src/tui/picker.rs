@@ -4,7 +4,8 @@ use super::app::{Effect, Outbox};
 use super::catalog::Catalog;
 use super::jobs::{Generation, Kind, Task};
 use super::scroll::Scroll;
-use crate::load::{Cancel, Entry};
+use crate::load::Entry;
+use crate::toolchain::Cancel;
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use std::cmp::Reverse;
@@ -203,7 +204,7 @@ pub fn rank(query: &str, entries: &[Arc<Entry>], cancel: &Cancel) -> Vec<usize> 
     for (position, entry) in entries.iter().enumerate().take_while(|_| !cancel.is_cancelled()) {
         let arch = entry.info.arch.map(|arch| arch.to_string()).unwrap_or_default();
         let file = entry.path.file_name().unwrap_or_default().to_string_lossy();
-        let variant = entry.variant.as_deref().unwrap_or_default();
+        let variant = entry.variant_label().unwrap_or_default();
         let mangled = if query.contains("_Z") { &*entry.info.name } else { "" };
         let text = format!("{} {arch} {variant} {file} {mangled}", entry.demangled());
         if let Some(score) = pattern.score(Utf32Str::new(&text, &mut letters), &mut matcher) {

@@ -4,7 +4,8 @@ use super::app::{App, Effect, Message};
 use super::editor;
 use super::jobs::Jobs;
 use super::terminal::{self, Screen};
-use crate::load::{Loader, Sources};
+use crate::load::Sources;
+use crate::workbench::Workbench;
 use anyhow::{Context, Result, bail};
 use crossterm::event::{self, MouseEventKind};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
@@ -34,15 +35,15 @@ enum Event {
     Panicked,
 }
 
-pub fn run(mut app: App, loader: Loader, sources: Sources, watch: bool, poll: bool) -> Result<()> {
+pub fn run(mut app: App, workbench: Workbench, sources: Sources, watch: bool, poll: bool) -> Result<()> {
     let (sender, events) = mpsc::channel();
     let post = |sender: Sender<Event>| move |message| _ = sender.send(Event::Message(message));
     // Watching starts before the first load, so that no change falls between them.
     let changed = post(sender.clone());
     if watch {
-        loader.watch(poll, move |outcome| changed(Message::Changed(outcome)))?;
+        workbench.watch(poll, move |outcome| changed(Message::Changed(outcome)))?;
     }
-    let mut jobs = Jobs::new(loader, sources, post(sender.clone()));
+    let mut jobs = Jobs::new(workbench, sources, post(sender.clone()));
 
     forward_signals(sender.clone())?;
     forward_panics(sender.clone());

@@ -3,7 +3,9 @@
 use crate::analysis::Analysis;
 use crate::insight::{Insight, LinePressure, SourceLine, line_pressure, ptx_pressure};
 use crate::listing::{Language, Listing, Span, Unclosed, safe};
-use crate::load::{Cancel, Entry, Problem, SourceFile, Sources};
+use crate::load::{Entry, SourceFile, Sources};
+use crate::problem::Problem;
+use crate::toolchain::Cancel;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 

@@ -123,11 +123,11 @@ fn assign_functions(code: &Code, rows: &mut [Row]) -> Vec<Function> {
             if rows[row].reachable || is_padding(code, rows, row) {
                 continue;
             }
-            if can_return[row] && rows[row - 1].flow != Flow::IndirectJump && code.caveats.is_empty() {
+            if can_return[row] && rows[row - 1].flow != Flow::IndirectJump && !code.is_excerpt() {
                 // Nothing names it, yet it returns: a function that is called through a pointer.
                 entries.push(row);
                 claim(rows, row, row);
-            } else if !code.caveats.is_empty() {
+            } else if code.is_excerpt() {
                 // In an excerpt, the branch that leads here may have been cut off.
                 claim(rows, row, rows[row - 1].function);
             }

@@ -55,7 +55,7 @@ fn guessed_jump_tables_include_the_real_targets_and_change_no_count() {
         instruction.targets = Box::default();
     }
     let (known, guessed) = (Analysis::of(kernel), Analysis::of(unlisted));
-    assert!(known.approximate.is_empty() && guessed.approximate[0].contains("jump table"));
+    assert!(known.approximate.is_empty() && guessed.why_approximate()[0].contains("jump table"));
     for row in 0..known.rows.len() {
         assert!(known.targets(row).iter().all(|target| guessed.targets(row).contains(target)), "row {row}");
         assert_eq!(known.rows[row].live, guessed.rows[row].live, "row {row}");

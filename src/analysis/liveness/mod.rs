@@ -62,7 +62,7 @@ pub fn solve(kernel: &Kernel, graph: &Graph, functions: &[Function], rows: &mut 
     drop(needs);
 
     // A kernel starts with empty registers; an excerpt or a device function starts with anything.
-    let starts_empty = kernel.code.caveats.is_empty()
+    let starts_empty = !kernel.code.is_excerpt()
         && kernel.code.instructions.first().is_some_and(|first| first.address == 0)
         && kernel.info.is_entry != Some(false)
         && functions.first().is_some_and(|body| !body.returns);

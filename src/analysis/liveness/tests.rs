@@ -49,7 +49,7 @@ fn a_register_that_was_never_written_holds_no_value() {
     assert_eq!(rows_holding(&analyse(source), "R4"), [2]);
 
     let mut excerpt = assemble(source);
-    excerpt.code.caveats.push("an excerpt".to_owned());
+    excerpt.code.caveats.push(crate::sass::Caveat::NoHeader);
     assert_eq!(rows_holding(&Analysis::of(excerpt), "R4"), [0, 1, 2]);
 }
 
@@ -93,20 +93,20 @@ fn an_external_call_follows_the_abi_and_says_so() {
     assert_eq!(analysis.rows[6].flow, Flow::OpaqueCall);
     assert_eq!(analysis.rows[6].occupied, regs("R1 R4 R5 R16 R20 R21"));
     assert_eq!(analysis.rows[7].occupied, regs("R1 R4 R16"));
-    assert!(analysis.approximate[0].contains("call at 0x60"), "{:?}", analysis.approximate);
+    assert!(analysis.why_approximate()[0].contains("call at 0x60"), "{:?}", analysis.why_approximate());
 }
 
 #[test]
 fn a_lone_device_function_keeps_its_result_to_the_return() {
     let analysis = analyse("FADD R4, R4, R5; NOP; RET.ABS.NODEC R20 0x0");
     assert_eq!(analysis.rows[1].occupied, regs("R1 R4 R20 R21"));
-    assert!(analysis.approximate[0].contains("device function"));
+    assert!(analysis.why_approximate()[0].contains("device function"));
 }
 
 #[test]
 fn an_unknown_opcode_is_listed() {
     let analysis = analyse("MOV R4, 0x1; FROB.X R4, R5; EXIT");
-    assert!(analysis.approximate[0].contains("FROB.X"));
+    assert!(analysis.why_approximate()[0].contains("FROB.X"));
 }
 
 #[test]

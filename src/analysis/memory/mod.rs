@@ -5,7 +5,7 @@ mod inference;
 mod tests;
 
 use super::liveness::abi;
-use super::{Function, Row};
+use super::{Certainty, Figure, Function, Row, Spills, Traffic};
 use crate::sass::{Flow, Kernel, Reg, RegFile, RegSet, Syntax, access_bytes};
 use std::collections::HashSet;
 use std::ops::Range;
@@ -38,6 +38,15 @@ impl Access {
         matches!(self.kind, AccessKind::Spill | AccessKind::SharedSpill)
     }
 
+    pub fn traffic(&self) -> Traffic {
+        let bytes = u32::from(self.bytes);
+        if self.is_store {
+            Traffic { store_bytes: bytes, load_bytes: 0 }
+        } else {
+            Traffic { store_bytes: 0, load_bytes: bytes }
+        }
+    }
+
     /// The 32-bit words that it covers, numbered from its base.
     pub fn words(&self) -> Range<i32> {
         let first = self.offset.div_euclid(4);
@@ -50,20 +59,7 @@ impl Access {
     }
 }
 
-/// Static bytes, as `ptxas -v` counts them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct SpillTotals {
-    pub store_bytes: u32,
-    pub load_bytes: u32,
-    pub shared_store_bytes: u32,
-    pub shared_load_bytes: u32,
-    pub save_store_bytes: u32,
-    pub save_load_bytes: u32,
-    /// False when inferred from an input that cannot carry the compiler's tags.
-    pub exact: bool,
-}
-
-pub fn classify(kernel: &Kernel, functions: &[Function], rows: &mut [Row]) -> SpillTotals {
+pub fn classify(kernel: &Kernel, functions: &[Function], rows: &mut [Row]) {
     let mut accesses: Vec<Vec<usize>> = vec![Vec::new(); functions.len()];
     for (at, (row, instruction)) in rows.iter_mut().zip(&kernel.code.instructions).enumerate() {
         row.memory = decode(&instruction.syntax(), instruction.spill_tag);
@@ -77,21 +73,16 @@ pub fn classify(kernel: &Kernel, functions: &[Function], rows: &mut [Row]) -> Sp
             inference::mark_spills(&kernel.code, &accesses, rows);
         }
     }
+}
 
-    let mut totals = SpillTotals { exact: has_tags, ..SpillTotals::default() };
-    for access in rows.iter().filter_map(|row| row.memory) {
-        let total = match (access.kind, access.is_store) {
-            (AccessKind::Spill, true) => &mut totals.store_bytes,
-            (AccessKind::Spill, false) => &mut totals.load_bytes,
-            (AccessKind::SharedSpill, true) => &mut totals.shared_store_bytes,
-            (AccessKind::SharedSpill, false) => &mut totals.shared_load_bytes,
-            (AccessKind::Save, true) => &mut totals.save_store_bytes,
-            (AccessKind::Save, false) => &mut totals.save_load_bytes,
-            (AccessKind::Argument | AccessKind::Array, _) => continue,
-        };
-        *total += u32::from(access.bytes);
-    }
-    totals
+pub fn traffic(rows: &[Row], kind: AccessKind) -> Traffic {
+    let accesses = rows.iter().filter_map(|row| row.memory.filter(|access| access.kind == kind));
+    accesses.map(|access| access.traffic()).sum()
+}
+
+pub fn spills(kernel: &Kernel, rows: &[Row]) -> Figure<Spills> {
+    let spills = Spills { local: traffic(rows, AccessKind::Spill), shared: traffic(rows, AccessKind::SharedSpill) };
+    Figure::new(spills, if kernel.info.has_spill_tags { Certainty::Exact } else { Certainty::Inferred })
 }
 
 /// Anything untagged starts out as an array.

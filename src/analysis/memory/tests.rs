@@ -2,6 +2,11 @@ use super::AccessKind::{self, Argument, Array, Save, SharedSpill, Spill};
 use crate::analysis::Analysis;
 use crate::analysis::testing::{analyse, sample};
 
+fn local_bytes(analysis: &Analysis) -> (u32, u32) {
+    let local = analysis.spills.unmarked().local;
+    (local.store_bytes, local.load_bytes)
+}
+
 fn kinds(analysis: &Analysis) -> Vec<AccessKind> {
     analysis.rows.iter().filter_map(|row| Some(row.memory?.kind)).collect()
 }
@@ -10,9 +15,9 @@ fn kinds(analysis: &Analysis) -> Vec<AccessKind> {
 fn tags_give_the_bytes_that_ptxas_reports() {
     for (name, bytes, arrays) in [("sgemm_spills", (440, 380), 0), ("mixed_local", (284, 284), 19)] {
         let analysis = Analysis::of(sample(name).remove(0));
-        assert_eq!((analysis.spills.store_bytes, analysis.spills.load_bytes), bytes);
+        assert_eq!(local_bytes(&analysis), bytes);
         assert_eq!(kinds(&analysis).iter().filter(|&&kind| kind == Array).count(), arrays);
-        assert!(analysis.spills.exact);
+        assert!(analysis.spills.is_exact());
     }
 }
 
@@ -24,7 +29,7 @@ fn without_tags_the_same_spills_are_inferred_and_labelled_so() {
         untagged.code.instructions.iter_mut().for_each(|instruction| instruction.spill_tag = false);
         let (tagged, inferred) = (Analysis::of(kernel), Analysis::of(untagged));
         assert_eq!(kinds(&inferred), kinds(&tagged), "{}", tagged.kernel.info.name);
-        assert!(!inferred.spills.exact);
+        assert!(!inferred.spills.is_exact());
     }
 }
 
@@ -39,7 +44,7 @@ fn arrays_saves_and_arguments_are_not_spills() {
             _ => &[Argument, Save],
         };
         assert_eq!(found, expected);
-        assert_eq!((analysis.spills.store_bytes, analysis.spills.load_bytes), (0, 0));
+        assert_eq!(local_bytes(&analysis), (0, 0));
     }
 }
 
@@ -65,6 +70,6 @@ fn what_looks_volatile_is_a_spill_if_it_lies_above_one() {
 fn spills_to_shared_memory_are_counted_apart() {
     let analysis = analyse("STS.64 [R2+0x80], R4!; STS [R3], R4; LDS R4, [R2+0x80]!; STL [R1], R4!; EXIT");
     assert_eq!(kinds(&analysis), [SharedSpill, SharedSpill, Spill]);
-    let spills = analysis.spills;
-    assert_eq!((spills.shared_store_bytes, spills.shared_load_bytes, spills.store_bytes), (8, 4, 4));
+    let spills = analysis.spills.unmarked();
+    assert_eq!((spills.shared.store_bytes, spills.shared.load_bytes, spills.local.store_bytes), (8, 4, 4));
 }

@@ -1,5 +1,6 @@
 //! How many blocks of a kernel fit on one multiprocessor, and what limits them.
 
+use super::{Certainty, Figure};
 use crate::sass::{Arch, KernelInfo};
 use std::fmt;
 
@@ -149,6 +150,10 @@ impl Occupancy {
             other_limits,
         };
         Some(launch.with_registers(info.registers?))
+    }
+
+    pub fn figure(self) -> Figure<Self> {
+        Figure::new(self, if self.is_upper_bound { Certainty::AtMost } else { Certainty::Exact })
     }
 
     /// The same launch of a kernel that used this many registers.

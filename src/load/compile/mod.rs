@@ -10,7 +10,7 @@ use super::file::{Origin, Outcome, Reading};
 use super::process::{self, Cancel, Failure};
 use super::scan::Stamp;
 use super::{Found, Problem, Request, lock, scan, text, toolkit};
-use crate::sass::Arch;
+use crate::sass::{Arch, Variant};
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -173,7 +173,7 @@ impl<'a> Job<'a> {
     }
 
     /// Lists the kernels of a compiler's output as the source's own. Their code stays in memory.
-    fn read(&self, output: &Path, variant: Option<String>) -> Result<Outcome, Problem> {
+    fn read(&self, output: &Path, variant: Option<Variant>) -> Result<Outcome, Problem> {
         let bytes = fs::read(output).ok().filter(|bytes| crate::binary::is_container(bytes)).ok_or_else(|| {
             let cause = format!("{} wrote no cubin for it", self.language.compiler());
             Problem::new(self.path, cause, "Leave out arguments that choose another kind of output.")

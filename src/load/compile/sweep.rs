@@ -4,7 +4,7 @@ use super::{Job, Language, arguments, find, operand};
 use crate::analysis::{Launch, Multiprocessor, Occupancy};
 use crate::load::file::Outcome;
 use crate::load::{Cancel, Entry, Found, Problem, Request, index};
-use crate::sass::KernelInfo;
+use crate::sass::{KernelInfo, Variant};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -166,7 +166,7 @@ impl<'a> Assembler<'a> {
         command.args(only.iter().flat_map(|name| ["-e", name])).arg(&self.ptx).arg("-o").arg(&output);
         let mut log = self.job.run(&mut command)?;
         log.retain(|line| !line.contains("Overriding"));
-        let outcome = self.job.read(&output, Some(format!("cap {cap}")))?;
+        let outcome = self.job.read(&output, Some(Variant::Cap(cap)))?;
         match outcome.found.iter().find(|found| matches!(found, Found::Error(_))) {
             Some(Found::Error(problem)) => Err(problem.clone()),
             _ => Ok((outcome, log)),

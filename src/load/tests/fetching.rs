@@ -111,7 +111,7 @@ fn the_cache_stays_within_its_bound() {
 fn a_partial_disassembly_is_flagged_and_not_cached() {
     let folder = Folder::new();
     let kernel = load(&folder.loader(SCALE, r#"grep -v NOP "$here/scale.txt""#)).unwrap();
-    assert!(kernel.code.caveats.iter().any(|caveat| caveat.starts_with("nvdisasm gave")));
+    assert!(kernel.code.caveats.iter().any(|caveat| matches!(caveat, crate::sass::Caveat::Miscounted { .. })));
     assert!(cached_files(&folder).is_empty());
 }
 
@@ -142,7 +142,7 @@ fn the_nvdisasm_that_can_read_the_cubin_is_chosen() {
     assert!(load(&loader).unwrap().code.caveats.is_empty());
     assert_eq!(folder.runs(), ["broken", "new"]);
     *lock(&loader.nvdisasm.tools) = vec![old];
-    assert!(load(&loader).unwrap().code.caveats[0].contains("needs nvdisasm 12.8 or later"));
+    assert!(load(&loader).unwrap().code.caveats[0].to_string().contains("needs nvdisasm 12.8 or later"));
 
     let mut pascal = SCALE.to_vec();
     (pascal[8], pascal[48]) = (7, 60);

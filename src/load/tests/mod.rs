@@ -56,7 +56,7 @@ impl Listed {
     }
 
     fn names(&self) -> Vec<String> {
-        let name = |entry: &Arc<Entry>| format!("{} {}", entry.info.name, entry.variant.as_deref().unwrap_or("-"));
+        let name = |entry: &Arc<Entry>| format!("{} {}", entry.info.name, entry.variant_label().unwrap_or("-".into()));
         self.entries.iter().map(name).collect()
     }
 

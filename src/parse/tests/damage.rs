@@ -10,7 +10,7 @@ fn an_unreadable_line_is_reported_with_its_number() {
         let parsed = read(&format!("Function : k\n/*0000*/ NOP ;\n{bad}\n/*0020*/ EXIT ;"));
         assert_eq!(parsed.diagnostics.iter().map(|diagnostic| diagnostic.line).collect::<Vec<_>>(), [3], "{bad}");
         assert_eq!(texts(&parsed.kernels[0]), ["NOP", "EXIT"]);
-        assert_eq!(parsed.kernels[0].code.caveats, ["could not read line 3"]);
+        assert_eq!(caveats(&parsed.kernels[0]), ["could not read line 3"]);
     }
 }
 
@@ -25,7 +25,7 @@ fn an_excerpt_says_what_it_lacks() {
         "instructions are missing after 0x100",
         "the targets of 2 branches are not in the listing",
     ];
-    assert_eq!(excerpt.code.caveats, expected);
+    assert_eq!(caveats(&excerpt), expected);
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn cuda_gdb() {
 fn cuda_gdb_examining_a_few_instructions() {
     let few = kernel("=> 0x7ffd00000720 <k<int>(int)+32>:\tFADD R2,R2,R3\n   0x7ffd00000730 <k<int>(int)+48>:\tEXIT");
     assert_eq!((&*few.info.name, addresses(&few)), ("k<int>(int)", vec![0x20, 0x30]));
-    assert_eq!(few.code.caveats, ["an excerpt: it starts at 0x20, partway through the kernel"]);
+    assert_eq!(caveats(&few), ["an excerpt: it starts at 0x20, partway through the kernel"]);
 }
 
 const NSIGHT: &str = r##""Kernel Name","k(int, float)",
@@ -136,7 +136,7 @@ fn a_few_lines_however_they_were_pasted() {
         let all: Vec<&str> = parsed.kernels.iter().flat_map(texts).collect();
         assert_eq!(all, ["LDL R4, [R1]", "@P0 FADD R5, R4, R4"], "{text}");
         assert_eq!(parsed.kernels.iter().flat_map(addresses).collect::<Vec<_>>(), [0x40, 0x50], "{text}");
-        assert!(parsed.kernels[0].code.caveats[0].starts_with("an excerpt"));
+        assert!(caveats(&parsed.kernels[0])[0].starts_with("an excerpt"));
     }
 }
 
@@ -144,7 +144,7 @@ fn a_few_lines_however_they_were_pasted() {
 fn a_numeric_target_means_nothing_in_an_excerpt_without_addresses() {
     let excerpt = kernel("FFMA R0, R2, R3, R0;\nNOTE THAT THIS LOOPS\n@P0 BRA 0x10;\nFADD R0, R0, -QNAN;\nEXIT;");
     assert_eq!((excerpt.code.instructions.len(), targets(&excerpt)), (4, vec![]));
-    assert!(excerpt.code.caveats.iter().any(|caveat| caveat.contains("without addresses")));
+    assert!(caveats(&excerpt).iter().any(|caveat| caveat.contains("without addresses")));
 }
 
 #[test]

@@ -37,5 +37,9 @@ fn targets(kernel: &Kernel) -> Vec<(u32, Vec<u32>)> {
 
 #[track_caller]
 fn assert_whole(kernel: &Kernel) {
-    assert_eq!(kernel.code.caveats, [""; 0]);
+    assert_eq!(kernel.code.caveats, []);
+}
+
+fn caveats(kernel: &Kernel) -> Vec<String> {
+    kernel.code.caveats.iter().map(ToString::to_string).collect()
 }

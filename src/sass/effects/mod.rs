@@ -18,7 +18,7 @@ use operand::{Kind, registers};
 use row::{Row, Slot};
 use width::Form;
 
-pub use row::{Class, class};
+pub use row::{Class, Operation, class, operation};
 pub use width::access_bytes;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub struct Effects {
     pub partial: bool,
     /// Why these sets are a conservative guess, if they are.
     pub doubt: Option<Doubt>,
+    pub class: Class,
+    pub operation: Operation,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,8 +45,12 @@ pub enum Doubt {
 /// A CALL's effects are its own operands', not its callee's.
 pub fn effects(instruction: &Instruction, arch: Option<Arch>) -> Effects {
     let form = Form { syntax: instruction.syntax(), arch, encoding: instruction.encoding };
-    let known = row::find(&form.syntax).and_then(|(_, row)| by_table(row, &form));
-    let mut effects = known.unwrap_or_else(|| by_guess(&form.syntax));
+    let row = row::find(&form.syntax).map(|(_, row)| row);
+    let mut effects = row.and_then(|row| by_table(row, &form)).unwrap_or_else(|| by_guess(&form.syntax));
+    if let Some(row) = row {
+        effects.class = row.class;
+        effects.operation = row.operation;
+    }
     if let Some(guard) = form.syntax.guard.and_then(|guard| guard.reg) {
         effects.reads.insert(guard);
     }

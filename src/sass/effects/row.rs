@@ -10,6 +10,7 @@ pub struct Row {
     /// Opcodes, with spaces between. `IMAD.WIDE` is an IMAD with that among its modifiers.
     pub names: &'static str,
     pub class: Class,
+    pub operation: Operation,
     pub slots: &'static [Slot],
 }
 
@@ -40,7 +41,7 @@ pub enum Slot {
 }
 
 /// The kind of work that an opcode does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Class {
     Float,
     Double,
@@ -65,10 +66,42 @@ pub enum Class {
     /// Barriers, fences and warp-wide votes.
     Sync,
     Control,
+    #[default]
     Misc,
 }
 
-/// One name of a row.
+/// What an opcode does, as far as any module needs to know. Its [`Class`] says on what, or where.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Operation {
+    Load,
+    Store,
+    /// Any other access to memory: an atomic, a bulk copy in either direction, or a prefetch.
+    Access,
+    /// Its first source, unchanged.
+    Copy,
+    Add,
+    Multiply,
+    /// `a * b + c`, in floating point.
+    MultiplyAdd,
+    /// `a * b + c`, which is also how the compiler writes many copies.
+    IntegerMultiplyAdd,
+    /// A dot product, or a warp's matrix product, added to its third source.
+    SumOfProducts,
+    /// A matrix product by four warps, which runs on while they do other work.
+    WarpgroupMma,
+    /// Sets the registers that each thread of a warpgroup has.
+    SetBudget,
+    Nop,
+    #[default]
+    Other,
+}
+
+impl Operation {
+    pub const fn accesses_memory(self) -> bool {
+        matches!(self, Self::Load | Self::Store | Self::Access)
+    }
+}
+
 impl std::fmt::Display for Class {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(match self {
@@ -95,6 +128,7 @@ impl std::fmt::Display for Class {
     }
 }
 
+/// One name of a row.
 struct Variant {
     name: &'static str,
     modifier: Option<&'static str>,
@@ -119,6 +153,11 @@ pub fn find(syntax: &Syntax<'_>) -> Option<(&'static str, &'static Row)> {
     let mut variants = BY_OPCODE.get(syntax.opcode)?.iter();
     let found = variants.find(|variant| variant.modifier.is_none_or(|modifier| syntax.has(modifier)))?;
     Some((found.name, found.row))
+}
+
+/// For text that is not part of an analysed kernel, whose rows have it in their effects.
+pub fn operation(syntax: &Syntax<'_>) -> Operation {
+    find(syntax).map_or(Operation::Other, |(_, row)| row.operation)
 }
 
 /// `None` for an opcode that the table lacks.

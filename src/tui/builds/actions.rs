@@ -2,7 +2,8 @@
 
 use super::{Build, BuildList, DiffView, Sweep};
 use crate::analysis::Analysis;
-use crate::load::{Problem, is_source};
+use crate::load::is_source;
+use crate::problem::Problem;
 use crate::sass::shorten;
 use crate::tui::app::{App, Overlay};
 use crate::tui::command::Command;

@@ -36,10 +36,8 @@ pub struct History {
 impl History {
     /// The build for a kernel that the user chose, which may have been rebuilt since they last saw it.
     pub fn visit(&mut self, entry: Arc<Entry>, analysis: Arc<Analysis>) -> Arc<Build> {
-        let place =
-            |entry: &Entry| (entry.info.name.clone(), entry.info.arch, entry.path.clone(), entry.variant.clone());
-        let wanted = place(&entry);
-        match self.builds.iter().rfind(|build| place(&build.entry) == wanted).cloned() {
+        let key = entry.key();
+        match self.builds.iter().rfind(|build| build.entry.key() == key).cloned() {
             Some(seen) if seen.entry.fingerprint == entry.fingerprint => seen,
             Some(seen) => self.succeed(&seen, entry, analysis),
             None => {

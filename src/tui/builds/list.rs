@@ -1,8 +1,8 @@
 //! A table of builds to open, diff or pin: the history, or the steps of a sweep.
 
 use super::{Build, History};
+use crate::analysis::Figures;
 use crate::analysis::Launch;
-use crate::diff::Figures;
 use crate::listing::{Role, glyphs};
 use crate::sass::shorten;
 use crate::tui::catalog::Summary;
@@ -44,7 +44,7 @@ impl BuildList {
         let baseline = history.baseline(shown);
         let selected = builds.iter().position(|own| baseline.is_some_and(|baseline| Arc::ptr_eq(own, baseline)));
         let remark = |build: &Build| {
-            let variant = build.entry.variant.clone().filter(|variant| *variant != build.name);
+            let variant = build.entry.variant_label().filter(|variant| *variant != build.name);
             let is_renamed = build.entry.info.name != shown.entry.info.name;
             let name = is_renamed.then(|| shorten(build.entry.demangled(), REMARK));
             name.or(variant).or_else(|| Some(age(build.entry.modified?.elapsed().ok()?.as_secs()))).unwrap_or_default()
@@ -81,12 +81,15 @@ impl BuildList {
         let (figures, summary) = (Figures::of(&build.analysis, launch), Summary::of(&build.analysis));
         let known = |figure: Option<u32>| figure.map_or("?".to_owned(), |figure| figure.to_string());
         let spill_role = |bytes: u64| if bytes > 0 { Role::Spill } else { Role::Faint };
-        let bound = if figures.occupancy_is_bound { glyphs::AT_MOST } else { "" };
-        let blocks = format!("{bound}{}", known(figures.blocks_per_sm));
+        let bound = if figures.occupancy.is_some_and(|occupancy| !occupancy.is_exact()) { glyphs::AT_MOST } else { "" };
+        let blocks = format!("{bound}{}", known(figures.occupancy.map(|occupancy| occupancy.unmarked().blocks_per_sm)));
         let in_loops = build.analysis.spill_bytes_in_loops();
         let states = [(Arc::ptr_eq(build, shown), "in view  "), (history.is_pinned(build), "pinned  ")];
         vec![
-            span(format!("{:8.8}{:>4}", build.name, known(figures.registers)), Role::Strong),
+            span(
+                format!("{:8.8}{:>4}", build.name, known(figures.registers.map(crate::analysis::Figure::unmarked))),
+                Role::Strong,
+            ),
             span(format!("{:>5}", summary.peak_text()), Role::Plain),
             span(format!("{:>14}", summary.spill_text()), spill_role(summary.spill_bytes())),
             span(format!("{in_loops:>10}"), spill_role(in_loops.into())),

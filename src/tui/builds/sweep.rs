@@ -2,8 +2,11 @@
 
 use super::{Build, BuildList};
 use crate::analysis::{Analysis, Launch};
-use crate::load::{Cancel, Entry, Loader, Problem};
+use crate::load::Entry;
+use crate::problem::Problem;
 use crate::report::{Step, Tradeoff};
+use crate::toolchain::Cancel;
+use crate::workbench::Workbench;
 use std::sync::{Arc, OnceLock};
 
 pub struct Sweep {
@@ -17,16 +20,16 @@ impl Sweep {
         entry: &Entry,
         shown: &Build,
         launch: Launch,
-        loader: &Loader,
+        workbench: &Workbench,
         cancel: &Cancel,
         progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Self, Problem> {
         let nothing = |cause: &str| Problem::new(&entry.path, cause, "Run `sasscope sweep` on it to see why.");
-        let sweep = loader.sweep(&entry.path, Some(entry), launch, cancel, progress)?;
+        let sweep = workbench.sweep(&entry.path, Some(entry), launch, cancel, progress)?;
         let kernel = sweep.kernels.first().ok_or_else(|| nothing("the sweep lost this kernel"))?;
         let entries: Vec<Arc<Entry>> = kernel.steps.values().flatten().cloned().collect();
         let slots = Vec::from_iter(entries.iter().map(|_| OnceLock::new()));
-        loader.fetch(&entries, cancel, &|at, kernel| _ = slots[at].set(kernel.map(Analysis::of)));
+        workbench.fetch(&entries, cancel, &|at, kernel| _ = slots[at].set(kernel.map(Analysis::of)));
         // With a step missing, another would be pointed out in its place.
         let analyses =
             slots.into_iter().map(|slot| slot.into_inner().unwrap_or_else(|| Err(nothing("it was stopped"))));

@@ -58,7 +58,7 @@ impl Canvas<'_, '_> {
     pub fn ends(&mut self, area: Rect, left: &[Span<'_>], right: &[Span<'_>]) {
         self.line(area, left);
         let width = text::width(right);
-        if text::width(left) + 1 + width <= area.width.into() {
+        if text::width(left) + 1 + width <= usize::from(area.width) {
             self.line(Rect { x: area.right() - width as u16, width: width as u16, ..area }, right);
         }
     }

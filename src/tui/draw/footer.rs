@@ -48,7 +48,7 @@ pub fn status(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     }
     let caveat = match () {
         () if !analysis.approximate.is_empty() => Some("approximate"),
-        () if !analysis.spills.exact => Some("spills inferred"),
+        () if !analysis.spills.is_exact() => Some("spills inferred"),
         () => None,
     };
     canvas.ends(app.layout.status, &left, &troubles(app, caveat, Context::Listing));
@@ -92,7 +92,7 @@ fn cut_instruction(app: &App) -> Option<Spans<'_>> {
     let view = app.view.as_ref().filter(|_| is_browsing && app.panes.focus.is_none())?;
     let columns = Columns { source: 0, ..app.layout.columns? };
     let row = view.listing.render(*view.lines.get(view.scroll.selected)?, &columns, &view.emphasis());
-    let is_cut = text::width(&row) + usize::from(MARKER_WIDTH) > app.layout.rows.width.into();
+    let is_cut = text::width(&row) + usize::from(MARKER_WIDTH) > usize::from(app.layout.rows.width);
     is_cut.then(|| [vec![Span::blank(1)], highlight(&view.analysis().instruction(view.cursor()).text)].concat())
 }
 
@@ -198,7 +198,7 @@ fn hints(app: &App) -> Spans<'static> {
         Some(hint(app.setup.keymap.keys(context, command).next()?, meaning))
     });
     let mut hints: Vec<[Span<'static>; 2]> = bound.collect();
-    while hints.len() > 2 && text::width(hints.as_flattened()) > app.layout.message.width.into() {
+    while hints.len() > 2 && text::width(hints.as_flattened()) > usize::from(app.layout.message.width) {
         hints.remove(hints.len() - 3);
     }
     hints.into_flattened()

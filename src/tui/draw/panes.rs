@@ -56,7 +56,7 @@ fn notes(app: &App, area: PaneArea, canvas: &mut Canvas<'_, '_>) {
     let below = sheet.notes.len() - sheet.scroll.visible().end;
     if below > 0 {
         let more = [span(format!(" {} {below} ", glyphs::DOWN), Role::Faint)];
-        let fits_in_title = text::width(&tabs) + text::width(&more) < area.title.width.into();
+        let fits_in_title = text::width(&tabs) + text::width(&more) < usize::from(area.title.width);
         canvas.ends(area.inner.rows().next_back().filter(|_| !fits_in_title).unwrap_or(area.title), &[], &more);
     }
 }

@@ -48,7 +48,7 @@ pub fn draw(app: &App, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
 pub fn place(entry: &Entry) -> String {
     let [file, stem] =
         [entry.path.file_name(), entry.path.file_stem()].map(|name| name.unwrap_or_default().to_string_lossy());
-    match &entry.variant {
+    match &entry.variant_label() {
         Some(variant) if variant.contains(&*stem) => variant.clone(),
         Some(variant) => format!("{file} {variant}"),
         None => file.into_owned(),
@@ -71,17 +71,18 @@ fn figures(app: &App, view: &KernelView) -> Spans<'static> {
     }
     let spills = summary.spills;
     if summary.spill_bytes() == 0 {
-        spans.push(span(if spills.exact { "  no spills" } else { "  no spills seen" }, Role::Good));
+        spans.push(span(if spills.is_exact() { "  no spills" } else { "  no spills seen" }, Role::Good));
         return spans;
     }
-    let about = if spills.exact { "" } else { "~" };
+    let about = spills.certainty().mark();
+    let spills = spills.unmarked();
     spans.extend([
         label("  spills "),
-        span(format!("{about}{}/{} B", spills.store_bytes, spills.load_bytes), Role::Spill),
+        span(format!("{about}{}/{} B", spills.local.store_bytes, spills.local.load_bytes), Role::Spill),
     ]);
-    if spills.shared_store_bytes > 0 || spills.shared_load_bytes > 0 {
+    if spills.shared.store_bytes > 0 || spills.shared.load_bytes > 0 {
         spans.extend([
-            span(format!(" +{}/{}", spills.shared_store_bytes, spills.shared_load_bytes), Role::Spill),
+            span(format!(" +{}/{}", spills.shared.store_bytes, spills.shared.load_bytes), Role::Spill),
             label(" shared"),
         ]);
     }

@@ -8,7 +8,8 @@ mod tests;
 pub use key::{Key, spell};
 
 use super::command::Command;
-use crate::load::{Problem, read_text};
+use crate::load::read_text;
+use crate::problem::Problem;
 use anyhow::{Context as _, Result};
 use file::{BUILT_IN, Layer, NONE};
 use std::path::Path;

@@ -1,7 +1,7 @@
 use super::reloading::{AFTER, BEFORE, rewrite};
 use super::*;
-use crate::load::Found;
 use crate::tui::jobs::Report;
+use crate::workbench::Found;
 use std::fs;
 
 fn sample(name: &str) -> String {

@@ -1,4 +1,4 @@
-//! These tests type keys and read the screen. Jobs run on the test's thread, with the real loader.
+//! These tests type keys and read the screen. Jobs run on the test's thread, with the real workbench.
 
 mod browsing;
 mod builds;
@@ -17,7 +17,10 @@ use super::jobs::Job;
 use super::keymap::{Key, Keymap};
 use crate::analysis::Launch;
 use crate::listing::Look;
-use crate::load::{Cancel, Loader, Problem, Request, Sources};
+use crate::load::Sources;
+use crate::problem::Problem;
+use crate::toolchain::Cancel;
+use crate::workbench::{Request, Workbench};
 use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
@@ -27,7 +30,7 @@ use std::sync::Mutex;
 
 struct Explorer {
     app: App,
-    loader: Loader,
+    workbench: Workbench,
     size: Size,
     /// Started and not yet run.
     jobs: Vec<Job>,
@@ -51,11 +54,11 @@ impl Explorer {
             watch,
             input: request.paths[0].display().to_string(),
         };
-        let loader = Loader::new(Request { no_cache: true, ..request });
+        let workbench = Workbench::new(Request { no_cache: true, ..request });
         let size = Size::new(80, 24);
         let mut explorer = Self {
             app: App::new(setup),
-            loader,
+            workbench,
             size,
             jobs: Vec::new(),
             has_quit: false,
@@ -103,7 +106,7 @@ impl Explorer {
 
     fn run_job(&mut self, position: usize) {
         let messages = Mutex::new(Vec::new());
-        self.jobs.remove(position).perform(&self.loader, &Sources::default(), &Cancel::default(), &|message| {
+        self.jobs.remove(position).perform(&self.workbench, &Sources::default(), &Cancel::default(), &|message| {
             messages.lock().unwrap().push(message)
         });
         messages.into_inner().unwrap().into_iter().for_each(|message| self.send(message));

@@ -37,7 +37,7 @@ impl Cancel {
         lock(&self.0.folders).clear();
     }
 
-    pub(super) fn scratch(&self) -> Result<Scratch<'_>, Failure> {
+    pub fn scratch(&self) -> Result<Scratch<'_>, Failure> {
         let mut folders = lock(&self.0.folders);
         if self.is_cancelled() {
             return Err(Failure::Cancelled);

@@ -1,0 +1,145 @@
+//! A kernel's headline figures, each with how well it is known. Every view takes them from here.
+
+use super::{Analysis, Launch, Occupancy};
+use std::fmt;
+use std::ops::Add;
+
+/// A figure that is not known at all is a `None`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Certainty {
+    #[default]
+    Exact,
+    /// Worked out from what the code looks like, so it may be off either way.
+    Inferred,
+    AtMost,
+    AtLeast,
+}
+
+impl Certainty {
+    /// What stands before the figure.
+    pub const fn mark(self) -> &'static str {
+        match self {
+            Self::Exact => "",
+            Self::Inferred => "~",
+            Self::AtMost => "<=",
+            Self::AtLeast => ">=",
+        }
+    }
+}
+
+/// It prints with its mark, as in `~78`. Only [`Self::unmarked`] leaves that behind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Figure<T> {
+    value: T,
+    certainty: Certainty,
+}
+
+impl<T: Copy> Figure<T> {
+    pub const fn new(value: T, certainty: Certainty) -> Self {
+        Self { value, certainty }
+    }
+
+    /// For arithmetic, sorting, and formats that give the certainty in a field of its own.
+    pub const fn unmarked(self) -> T {
+        self.value
+    }
+
+    pub const fn certainty(self) -> Certainty {
+        self.certainty
+    }
+
+    pub fn is_exact(self) -> bool {
+        self.certainty == Certainty::Exact
+    }
+
+    /// A part of it, or something that rises and falls with it.
+    pub fn map<U>(self, derive: impl FnOnce(T) -> U) -> Figure<U> {
+        Figure { value: derive(self.value), certainty: self.certainty }
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Figure<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{}{}", self.certainty.mark(), self.value))
+    }
+}
+
+/// Static bytes, as `ptxas -v` counts them. Writes `440/380`, or `0` for none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Traffic {
+    pub store_bytes: u32,
+    pub load_bytes: u32,
+}
+
+impl Traffic {
+    pub const fn bytes(self) -> u32 {
+        self.store_bytes.saturating_add(self.load_bytes)
+    }
+
+    pub const fn is_empty(self) -> bool {
+        self.bytes() == 0
+    }
+}
+
+impl Add for Traffic {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            store_bytes: self.store_bytes.saturating_add(other.store_bytes),
+            load_bytes: self.load_bytes.saturating_add(other.load_bytes),
+        }
+    }
+}
+
+impl std::iter::Sum for Traffic {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), Add::add)
+    }
+}
+
+impl fmt::Display for Traffic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_empty() { f.write_str("0") } else { write!(f, "{}/{}", self.store_bytes, self.load_bytes) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Spills {
+    pub local: Traffic,
+    /// Only with `enable_smem_spilling`. `ptxas -v` leaves these out.
+    pub shared: Traffic,
+}
+
+impl Spills {
+    /// What "spills" means wherever there is room for one figure only, and what kernels are ranked by.
+    pub fn total(self) -> Traffic {
+        self.local + self.shared
+    }
+}
+
+/// Small enough to keep for every kernel and build seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Figures {
+    pub registers: Option<Figure<u32>>,
+    /// The most general registers that are live at once. `None` for a kernel with no code.
+    pub peak: Option<Figure<u32>>,
+    pub spills: Figure<Spills>,
+    pub occupancy: Option<Figure<Occupancy>>,
+    pub instructions: u32,
+}
+
+impl Figures {
+    pub fn of(analysis: &Analysis, launch: Launch) -> Self {
+        let info = &analysis.kernel.info;
+        let of_registers = if info.awaits_link { Certainty::AtLeast } else { Certainty::Exact };
+        let of_liveness = if analysis.approximate.is_empty() { Certainty::Exact } else { Certainty::Inferred };
+        Self {
+            registers: info.registers.map(|registers| Figure::new(registers, of_registers)),
+            peak: analysis.peaks.first().map(|peak| Figure::new(peak.live.into(), of_liveness)),
+            spills: analysis.spills,
+            occupancy: Occupancy::of(info, launch).map(Occupancy::figure),
+            instructions: analysis.rows.len() as u32,
+        }
+    }
+}

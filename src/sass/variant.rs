@@ -1,0 +1,59 @@
+//! What tells apart kernels that share a name, an architecture and a file.
+
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Variant {
+    Triton(TritonSettings),
+    /// The archive member that holds it.
+    Member(Arc<str>),
+    /// A step of a sweep.
+    Cap(u32),
+    /// One of the demo's.
+    Sample(&'static str),
+    /// The second or a later kernel of a file that is the same in all else.
+    Repeat {
+        of: Option<Box<Variant>>,
+        number: u32,
+    },
+}
+
+/// As Triton saves them beside each cubin.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+pub struct TritonSettings {
+    pub num_warps: u16,
+    pub shared: u32,
+    pub num_stages: Option<u32>,
+    pub num_ctas: Option<u32>,
+    pub maxnreg: Option<u32>,
+    /// Tile sizes are not in the metadata, so this stands in for them.
+    pub hash: Option<String>,
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Triton(settings) => settings.fmt(f),
+            Self::Member(name) => f.write_str(name),
+            Self::Cap(cap) => write!(f, "cap {cap}"),
+            Self::Sample(name) => f.write_str(name),
+            Self::Repeat { of: Some(variant), number } => write!(f, "{variant} #{number}"),
+            Self::Repeat { of: None, number } => write!(f, "#{number}"),
+        }
+    }
+}
+
+impl fmt::Display for TritonSettings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [
+            Some(format!("warps={}", self.num_warps)),
+            self.num_stages.map(|stages| format!("stages={stages}")),
+            self.num_ctas.filter(|&ctas| ctas > 1).map(|ctas| format!("ctas={ctas}")),
+            self.maxnreg.map(|cap| format!("maxnreg={cap}")),
+            Some(format!("shared={}", self.shared)),
+            self.hash.as_ref().map(|hash| format!("{:.8}", super::printable(hash))),
+        ];
+        f.write_str(&Vec::from_iter(parts.into_iter().flatten()).join(" "))
+    }
+}

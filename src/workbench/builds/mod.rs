@@ -1,0 +1,1 @@
+//! The builds of a kernel that have been seen, and comparing two of them.
