@@ -1,7 +1,9 @@
 //! The one table of commands behind keymaps, help, the palette and docs/keys.md. Users' keymaps hold these names.
 
+use super::action::{Action, Browse, Clip, Compare, Dialog, General, Inspect, Jump, Move};
+
 macro_rules! commands {
-    ($($group:literal { $($variant:ident $name:literal $summary:literal,)* })*) => {
+    ($($group:literal { $($owner:ident::$variant:ident $name:literal $summary:literal,)* })*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Command { $($($variant,)*)* }
 
@@ -13,6 +15,10 @@ macro_rules! commands {
                 match self { $($(Self::$variant => $name,)*)* }
             }
 
+            pub const fn action(self) -> Action {
+                match self { $($(Self::$variant => Action::$owner($owner::$variant),)*)* }
+            }
+
             pub const fn summary(self) -> &'static str {
                 match self { $($(Self::$variant => $summary,)*)* }
             }
@@ -22,107 +28,107 @@ macro_rules! commands {
 
 commands! {
     "Pressure and spills" {
-        Hottest "hottest" "Go to the hottest point",
-        NextPeak "next-peak" "Next pressure peak",
-        PreviousPeak "previous-peak" "Previous pressure peak",
-        ListPeaks "list-peaks" "List the peaks, highest first",
-        NextSpill "next-spill" "Next spill or refill",
-        PreviousSpill "previous-spill" "Previous spill or refill",
-        NextRelated "next-related" "A spill's other end; a note's next use",
+        Jump::Hottest "hottest" "Go to the hottest point",
+        Jump::NextPeak "next-peak" "Next pressure peak",
+        Jump::PreviousPeak "previous-peak" "Previous pressure peak",
+        Jump::ListPeaks "list-peaks" "List the peaks, highest first",
+        Jump::NextSpill "next-spill" "Next spill or refill",
+        Jump::PreviousSpill "previous-spill" "Previous spill or refill",
+        Inspect::NextRelated "next-related" "A spill's other end; a note's next use",
     }
     "Panes" {
-        ShowFindings "show-findings" "Explain this kernel's pressure",
-        ShowLive "show-live" "What is live here, and why",
-        ShowOccupancy "show-occupancy" "Occupancy, and its next step",
-        Describe "describe" "What this instruction does, and back",
-        NextPane "next-pane" "Focus the notes, source or listing",
-        NextTab "next-tab" "Next tab of notes",
-        PreviousTab "previous-tab" "Previous tab of notes",
-        LargerBlock "larger-block" "Larger block size, for occupancy",
-        SmallerBlock "smaller-block" "Smaller block size",
-        SetBlockSize "set-block-size" "Type a block size",
-        ToggleSidePane "toggle-side-pane" "Show or hide the panes",
+        Inspect::ShowFindings "show-findings" "Explain this kernel's pressure",
+        Inspect::ShowLive "show-live" "What is live here, and why",
+        Inspect::ShowOccupancy "show-occupancy" "Occupancy, and its next step",
+        Inspect::Describe "describe" "What this instruction does, and back",
+        Inspect::NextPane "next-pane" "Focus the notes, source or listing",
+        Inspect::NextTab "next-tab" "Next tab of notes",
+        Inspect::PreviousTab "previous-tab" "Previous tab of notes",
+        Inspect::LargerBlock "larger-block" "Larger block size, for occupancy",
+        Inspect::SmallerBlock "smaller-block" "Smaller block size",
+        Inspect::SetBlockSize "set-block-size" "Type a block size",
+        Inspect::ToggleSidePane "toggle-side-pane" "Show or hide the panes",
     }
     "Source" {
-        ShowSource "show-source" "Go to this row's source line, and back",
-        NextFrame "next-frame" "Show the line that this was inlined at",
-        TogglePtx "toggle-ptx" "Source, or the embedded PTX",
-        Edit "edit" "Open the line in $EDITOR",
+        Inspect::ShowSource "show-source" "Go to this row's source line, and back",
+        Inspect::NextFrame "next-frame" "Show the line that this was inlined at",
+        Inspect::TogglePtx "toggle-ptx" "Source, or the embedded PTX",
+        Inspect::Edit "edit" "Open the line in $EDITOR",
     }
     "Control flow" {
-        NextBranch "next-branch" "Next branch",
-        PreviousBranch "previous-branch" "Previous branch",
-        NextCall "next-call" "Next call",
-        PreviousCall "previous-call" "Previous call",
-        Follow "follow" "Follow a branch, call, note or line",
-        Back "back" "Back to before the last jump",
-        Forward "forward" "Forward again",
-        WhoJumpsHere "who-jumps-here" "List what jumps to this block",
-        FollowWait "follow-wait" "Go to what this row waits for",
-        GoTo "go-to" "Go to a source line, address or label",
+        Jump::NextBranch "next-branch" "Next branch",
+        Jump::PreviousBranch "previous-branch" "Previous branch",
+        Jump::NextCall "next-call" "Next call",
+        Jump::PreviousCall "previous-call" "Previous call",
+        Browse::Follow "follow" "Follow a branch, call, note or line",
+        Jump::Back "back" "Back to before the last jump",
+        Jump::Forward "forward" "Forward again",
+        Browse::WhoJumpsHere "who-jumps-here" "List what jumps to this block",
+        Browse::FollowWait "follow-wait" "Go to what this row waits for",
+        Jump::GoTo "go-to" "Go to a source line, address or label",
     }
     "Builds" {
-        Diff "diff" "Diff side by side, and back",
-        NextChange "next-change" "Next change from the baseline",
-        PreviousChange "previous-change" "Previous change",
-        Builds "builds" "List the builds seen",
-        PinBaseline "pin-baseline" "Pin this build as the baseline, or unpin",
-        Sweep "sweep" "Compile at each register cap",
+        Compare::Diff "diff" "Diff side by side, and back",
+        Compare::NextChange "next-change" "Next change from the baseline",
+        Compare::PreviousChange "previous-change" "Previous change",
+        Compare::Builds "builds" "List the builds seen",
+        Compare::PinBaseline "pin-baseline" "Pin this build as the baseline, or unpin",
+        Compare::Sweep "sweep" "Compile at each register cap",
     }
     "Search and filter" {
-        Search "search" "Search by regex",
-        NextMatch "next-match" "Next match",
-        PreviousMatch "previous-match" "Previous match",
-        FilterSpills "filter-spills" "Show only spills, and back",
-        ChooseFilter "choose-filter" "Choose a filter",
-        FilterRegex "filter-regex" "Show only rows that match a regex",
-        MoreContext "more-context" "More rows around filtered ones",
-        LessContext "less-context" "Fewer rows around filtered ones",
+        Jump::Search "search" "Search by regex",
+        Jump::NextMatch "next-match" "Next match",
+        Jump::PreviousMatch "previous-match" "Previous match",
+        Browse::FilterSpills "filter-spills" "Show only spills, and back",
+        Browse::ChooseFilter "choose-filter" "Choose a filter",
+        Browse::FilterRegex "filter-regex" "Show only rows that match a regex",
+        Browse::MoreContext "more-context" "More rows around filtered ones",
+        Browse::LessContext "less-context" "Fewer rows around filtered ones",
     }
     "One register" {
-        PickRegister "pick-register" "Trace this row's next register",
-        NextWrite "next-write" "Next write of the traced value",
-        PreviousWrite "previous-write" "Previous write",
-        NextRead "next-read" "Next read of the traced value",
-        PreviousRead "previous-read" "Previous read",
+        Browse::PickRegister "pick-register" "Trace this row's next register",
+        Browse::NextWrite "next-write" "Next write of the traced value",
+        Browse::PreviousWrite "previous-write" "Previous write",
+        Browse::NextRead "next-read" "Next read of the traced value",
+        Browse::PreviousRead "previous-read" "Previous read",
     }
     "Columns" {
-        ToggleLanes "toggle-lanes" "Heat bar, or a lane per register",
-        ToggleUniform "toggle-uniform" "Uniform register count",
-        TogglePredicates "toggle-predicates" "Predicate columns",
-        ToggleLineColumn "toggle-line-column" "Source line column",
-        ToggleControl "toggle-control" "Control codes: waits and stalls",
+        Browse::ToggleLanes "toggle-lanes" "Heat bar, or a lane per register",
+        Browse::ToggleUniform "toggle-uniform" "Uniform register count",
+        Browse::TogglePredicates "toggle-predicates" "Predicate columns",
+        Browse::ToggleLineColumn "toggle-line-column" "Source line column",
+        Browse::ToggleControl "toggle-control" "Control codes: waits and stalls",
     }
     "Copying" {
-        Copy "copy" "Copy this row, or the marked ones",
-        Mark "mark" "Start marking rows, or stop",
-        CopyAll "copy-all" "Copy all of the listing, pane or diff",
+        Clip::Copy "copy" "Copy this row, or the marked ones",
+        Clip::Mark "mark" "Start marking rows, or stop",
+        Clip::CopyAll "copy-all" "Copy all of the listing, pane or diff",
     }
     "Moving" {
-        Down "down" "Down",
-        Up "up" "Up",
-        PageDown "page-down" "Down a page",
-        PageUp "page-up" "Up a page",
-        HalfPageDown "half-page-down" "Down half a page",
-        HalfPageUp "half-page-up" "Up half a page",
-        First "first" "First row",
-        Last "last" "Last row",
-        ScrollLeft "scroll-left" "Scroll the lanes or text left",
-        ScrollRight "scroll-right" "Scroll the lanes or text right",
-        Center "center" "Centre the cursor's row",
+        Move::Down "down" "Down",
+        Move::Up "up" "Up",
+        Move::PageDown "page-down" "Down a page",
+        Move::PageUp "page-up" "Up a page",
+        Move::HalfPageDown "half-page-down" "Down half a page",
+        Move::HalfPageUp "half-page-up" "Up half a page",
+        Move::First "first" "First row",
+        Move::Last "last" "Last row",
+        Browse::ScrollLeft "scroll-left" "Scroll the lanes or text left",
+        Browse::ScrollRight "scroll-right" "Scroll the lanes or text right",
+        Browse::Center "center" "Centre the cursor's row",
     }
     "General" {
-        Kernels "kernels" "Kernel picker",
-        Sort "sort" "Change the picker's order",
-        NextKernel "next-kernel" "Next kernel",
-        PreviousKernel "previous-kernel" "Previous kernel",
-        Reload "reload" "Read the input again",
-        Messages "messages" "Errors, warnings and caveats",
-        Palette "palette" "Find and run a command by name",
-        Help "help" "Help",
-        Accept "accept" "Accept a choice or a prompt",
-        Cancel "cancel" "Close, or clear trace, search, filter",
-        Quit "quit" "Quit",
+        General::Kernels "kernels" "Kernel picker",
+        Dialog::Sort "sort" "Change the picker's order",
+        General::NextKernel "next-kernel" "Next kernel",
+        General::PreviousKernel "previous-kernel" "Previous kernel",
+        General::Reload "reload" "Read the input again",
+        General::Messages "messages" "Errors, warnings and caveats",
+        General::Palette "palette" "Find and run a command by name",
+        General::Help "help" "Help",
+        Browse::Accept "accept" "Accept a choice or a prompt",
+        Dialog::Cancel "cancel" "Close, or clear trace, search, filter",
+        General::Quit "quit" "Quit",
     }
 }
 
@@ -131,19 +137,13 @@ impl Command {
         Self::GROUPS.iter().flat_map(|(_, commands)| commands.iter().copied())
     }
 
+    /// Whether it closes a menu, a page or the palette.
+    pub const fn closes_overlay(self) -> bool {
+        matches!(self, Self::Accept | Self::Cancel | Self::Quit | Self::Back | Self::Help | Self::Messages)
+    }
+
     /// How many lines this moves by in a list that shows `page` of them, if it is a move.
     pub fn step(self, page: usize) -> Option<isize> {
-        let page = page.max(2) as isize;
-        Some(match self {
-            Self::Down => 1,
-            Self::Up => -1,
-            Self::PageDown => page - 1,
-            Self::PageUp => 1 - page,
-            Self::HalfPageDown => page / 2,
-            Self::HalfPageUp => -page / 2,
-            Self::First => isize::MIN,
-            Self::Last => isize::MAX,
-            _ => return None,
-        })
+        if let Action::Move(movement) = self.action() { Some(movement.lines(page)) } else { None }
     }
 }

@@ -1,17 +1,16 @@
 //! Work that is too slow for the thread that reads keys.
 
-use super::app::Message;
-use super::builds::{Build, Comparison, Sweep};
-use super::catalog::{Entries, Summary};
-use super::panes::Wording;
-use super::picker;
+use super::builds::Sweep;
+use super::ranking::rank;
 use super::study::{Files, Study, read_files};
-use crate::analysis::{Analysis, Launch};
+use super::wording::Wording;
+use crate::analysis::{Analysis, Figures, Launch};
 use crate::explain::Note;
 use crate::listing::Listing;
 use crate::load::{Entry, Sources};
 use crate::problem::Problem;
 use crate::toolchain::Cancel;
+use crate::workbench::builds::{Build, Comparison, Entries};
 use crate::workbench::{Found, Workbench};
 use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
@@ -23,6 +22,24 @@ const GRACE: Duration = Duration::from_millis(500);
 /// Tells a job's results from those of the job that it replaced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Generation(pub u64);
+
+pub enum Message {
+    Input(crossterm::event::Event),
+    Job(Generation, Report),
+    /// A watched file changed, or watching failed.
+    Changed(Result<(), Problem>),
+    /// Something that the loader worked around.
+    Warning(Problem),
+    /// The editor has closed, or this is why it could not be used.
+    Edited(Result<(), String>),
+}
+
+impl Message {
+    /// Whether it is one of a stream, and need not be drawn the moment that it comes.
+    pub const fn can_wait(&self) -> bool {
+        matches!(self, Self::Job(_, Report::Found(_) | Report::Summary(..)))
+    }
+}
 
 pub struct Job {
     pub generation: Generation,
@@ -40,7 +57,7 @@ pub enum Task {
     /// Old, then new.
     Compare([Arc<Analysis>; 2]),
     /// Analyse another kernel, to compare with.
-    Rival(Arc<Entry>),
+    OtherKernel(Arc<Entry>),
     Sweep {
         entry: Arc<Entry>,
         shown: Arc<Build>,
@@ -62,7 +79,7 @@ pub enum Kind {
     Index,
     Open,
     Compare,
-    Rival,
+    OtherKernel,
     Sweep,
     Sources,
     Notes,
@@ -91,26 +108,26 @@ pub enum Report {
     Indexed,
     Opened(Result<Box<Opened>, Problem>),
     Compared(Box<Comparison>),
-    Rival(Result<Arc<Analysis>, Problem>),
+    OtherKernel(Result<Arc<Analysis>, Problem>),
     /// Compiles done, and their total.
     Sweeping(u64, u64),
     Swept(Result<Sweep, Problem>),
     Sources(Files),
     Notes(Vec<Note>),
     /// For the kernel with this fingerprint.
-    Summary(u128, Result<Summary, Problem>),
+    Summary(u128, Result<Figures, Problem>),
     Summarised,
     /// Positions in the entries, best match first.
     Matched(Vec<usize>),
 }
 
 impl Job {
-    fn kind(&self) -> Kind {
+    pub const fn kind(&self) -> Kind {
         match self.task {
             Task::Index { .. } => Kind::Index,
             Task::Open(..) | Task::Recall(..) => Kind::Open,
             Task::Compare(_) => Kind::Compare,
-            Task::Rival(_) => Kind::Rival,
+            Task::OtherKernel(_) => Kind::OtherKernel,
             Task::Sweep { .. } => Kind::Sweep,
             Task::Sources(..) => Kind::Sources,
             Task::Notes(_) => Kind::Notes,
@@ -142,8 +159,8 @@ impl Job {
                 report(Report::Opened(Ok(Opened::of(analysis, Some(replaced), cancel))))
             }
             Task::Compare(sides) => report(Report::Compared(Box::new(Comparison::of(sides)))),
-            Task::Rival(entry) => workbench.fetch(&[entry], cancel, &|_, kernel| {
-                report(Report::Rival(kernel.map(|kernel| Arc::new(Analysis::of(kernel)))));
+            Task::OtherKernel(entry) => workbench.fetch(&[entry], cancel, &|_, kernel| {
+                report(Report::OtherKernel(kernel.map(|kernel| Arc::new(Analysis::of(kernel)))));
             }),
             Task::Sweep { entry, shown, launch } => {
                 let progress = |done, total| report(Report::Sweeping(done, total));
@@ -155,12 +172,12 @@ impl Job {
                 workbench.fetch(&entries, cancel, &|at, kernel| {
                     report(Report::Summary(
                         entries[at].fingerprint,
-                        kernel.map(|kernel| Summary::of(&Analysis::of(kernel))),
+                        kernel.map(|kernel| Figures::of(&Analysis::of(kernel), Launch::default())),
                     ));
                 });
                 report(Report::Summarised);
             }
-            Task::Match { query, entries } => report(Report::Matched(picker::rank(&query, &entries, cancel))),
+            Task::Match { query, entries } => report(Report::Matched(rank(&query, &entries, cancel))),
         }
         if let Some(warning) = workbench.take_warning() {
             post(Message::Warning(warning));
@@ -191,7 +208,9 @@ impl Jobs {
     pub fn start(&mut self, job: Job) {
         self.cancel(job.kind());
         let cancel = self.running.entry(job.kind()).or_default().clone();
-        let (workbench, post, alive) = (self.workbench.clone(), self.post.clone(), self.alive.0.clone());
+        let workbench = self.workbench.clone();
+        let post = self.post.clone();
+        let alive = self.alive.0.clone();
         let sources = self.sources.clone();
         std::thread::spawn(move || {
             job.perform(&workbench, &sources, &cancel, &*post);

@@ -1,7 +1,5 @@
 //! One open kernel: its lines, the cursor, and what is filtered, searched for and traced.
 
-use super::builds::{Build, Comparison};
-use super::layout::Layout;
 use super::scroll::Scroll;
 use super::strip::Strip;
 use super::study::Study;
@@ -9,8 +7,9 @@ use crate::analysis::{Analysis, Launch, Row};
 use crate::listing::{Emphasis, Filter, Line, Listing, Pick};
 use crate::load::Entry;
 use crate::sass::Reg;
+use crate::workbench::builds::{Build, Comparison};
 use regex::Regex;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -23,8 +22,6 @@ pub struct KernelView {
     /// The kernel in the input that reloads follow. It is `entry`, unless an earlier build or a sweep's is in view.
     pub followed: Arc<Entry>,
     pub build: Arc<Build>,
-    /// The baseline and the build that a comparison was last asked for.
-    pub compared: Option<[Weak<Analysis>; 2]>,
     /// By row, the baseline's live count. Empty if there is none to draw.
     earlier_pressure: Vec<u8>,
     /// The most of that, if the strip needs a line more for it.
@@ -56,7 +53,6 @@ impl KernelView {
             followed: entry.clone(),
             entry,
             build,
-            compared: None,
             earlier_pressure: Vec::new(),
             earlier_excess: None,
             listing,
@@ -81,20 +77,28 @@ impl KernelView {
     /// Shows another build of the kernel, at the same place and with the same filter, search and traced value.
     pub fn replace(&mut self, build: Arc<Build>, listing: Listing, study: Study, comparison: &Comparison) {
         self.cursor = comparison.alignment.carry(&comparison.old, self.cursor, &comparison.new);
-        self.pick = self.pick.take().and_then(|pick| comparison.carry_pick(&pick));
+        let carried = self.pick.as_ref().and_then(|pick| comparison.carry_value(pick.reg, &pick.range.writes));
+        self.pick = carried.map(|(row, reg)| Pick { reg, range: comparison.new.live_range(row, reg) });
         self.picked_on = self.cursor;
         let is_latest = build.entry.fingerprint == self.followed.fingerprint;
         self.entry = if is_latest { self.followed.clone() } else { build.entry.clone() };
-        (self.build, self.listing, self.compared) = (build, listing, None);
+        self.build = build;
+        self.listing = listing;
         self.set_earlier_pressure(Vec::new());
-        (self.study, self.launch) = (study, None);
+        self.study = study;
+        self.launch = None;
         self.back.clear();
         self.forward.clear();
         self.set_filter(self.filter.clone());
     }
 
+    /// Whether this kernel, in this very build, is in view.
+    pub fn shows(&self, entry: &Entry) -> bool {
+        self.entry.fingerprint == entry.fingerprint && self.entry.key() == entry.key()
+    }
+
     pub fn is_latest(&self) -> bool {
-        Arc::ptr_eq(&self.entry, &self.followed)
+        self.entry.fingerprint == self.followed.fingerprint
     }
 
     pub fn set_earlier_pressure(&mut self, pressure: Vec<u8>) {
@@ -104,7 +108,8 @@ impl KernelView {
     }
 
     pub fn set_launch(&mut self, launch: Launch) {
-        if self.launch.replace(launch) != Some(launch) {
+        if self.launch != Some(launch) {
+            self.launch = Some(launch);
             self.listing.target = crate::explain::target(self.analysis(), launch);
         }
     }
@@ -116,10 +121,10 @@ impl KernelView {
         (!names.is_empty()).then(|| names.join(", "))
     }
 
-    pub fn resize(&mut self, layout: &Layout) {
-        self.scroll.resize(layout.rows.height.into());
-        if self.strip.cells.len() != usize::from(layout.strip.width) {
-            self.strip = Strip::of(&self.listing, &self.earlier_pressure, layout.strip.width.into());
+    pub fn resize(&mut self, height: usize, strip_width: usize) {
+        self.scroll.resize(height);
+        if self.strip.cells.len() != strip_width {
+            self.strip = Strip::of(&self.listing, &self.earlier_pressure, strip_width);
         }
     }
 
@@ -246,7 +251,8 @@ impl KernelView {
         let effects = self.row().effects;
         let mut registers: Vec<Reg> = effects.writes.iter().chain((effects.reads - effects.writes).iter()).collect();
         registers.sort_by_key(|&reg| reg == Reg::STACK_POINTER);
-        let is_same_row = std::mem::replace(&mut self.picked_on, self.cursor) == self.cursor;
+        let is_same_row = self.picked_on == self.cursor;
+        self.picked_on = self.cursor;
         let current = self
             .pick
             .as_ref()

@@ -1,8 +1,7 @@
 //! Where everything goes on the screen. Drawing and the mouse both work from this.
 
+use super::focus::Pane;
 use super::kernel_view::KernelView;
-use super::menu::Menu;
-use super::panes::Pane;
 use crate::listing::{ColumnChoices, Columns, Pick};
 use ratatui::layout::{Constraint, Margin, Rect, Size};
 
@@ -93,7 +92,8 @@ impl Layout {
         let banner = take_top(&mut rest, banner);
 
         let pick = view.and_then(|view| view.pick.as_ref()).map_or(0, |_| Pick::WIDTH);
-        let (mut notes, mut source) = (None, None);
+        let mut notes = None;
+        let mut source = None;
         if let Some((mut area, view)) = view.and_then(|view| Some((take_panes(&mut rest, preferences, view)?, view))) {
             let is_stacked = area.x > 0 && area.height >= MIN_STACKED;
             if is_stacked {
@@ -119,8 +119,10 @@ impl Layout {
         let scale_width = if strip_height > 1 { SCALE_WIDTH.min(chart.width) } else { 0 };
         chart.width -= scale_width;
         let scale = Rect { x: chart.right(), width: scale_width, ..chart };
-        let (spill_band, excess_band) = (take_top(&mut chart, spills.into()), take_top(&mut chart, excess));
-        let (strip, marks) = (take_top(&mut chart, strip_height), chart);
+        let spill_band = take_top(&mut chart, spills.into());
+        let excess_band = take_top(&mut chart, excess);
+        let strip = take_top(&mut chart, strip_height);
+        let marks = chart;
         let header = take_top(&mut rest, u16::from(size.height >= 8));
         let room = usize::from(rest.width.saturating_sub(MARKER_WIDTH)).saturating_sub(pick);
         let columns = view.map(|view| view.listing.fit(preferences.columns, room));
@@ -194,10 +196,6 @@ impl Layout {
         let frame = self.body.centered(length(width, 4), length(height, 2));
         Popup { frame, inner: frame.inner(Margin::new(2, 1)) }
     }
-
-    pub fn menu(&self, menu: &Menu) -> Popup {
-        self.popup(menu.width, menu.items.len())
-    }
 }
 
 /// The room for the panes, if they are to show.
@@ -226,7 +224,8 @@ fn take_panes(rest: &mut Rect, preferences: Preferences, view: &KernelView) -> O
 
 fn take_top(rest: &mut Rect, height: u16) -> Rect {
     let taken = Rect { height: height.min(rest.height), ..*rest };
-    (rest.y, rest.height) = (taken.bottom(), rest.height - taken.height);
+    rest.y = taken.bottom();
+    rest.height -= taken.height;
     taken
 }
 

@@ -1,38 +1,45 @@
 //! The explorer: the only module that knows ratatui.
 //!
-//! [`app::App`] holds all the state and does no I/O: messages go in and effects come out. `shell`
-//! connects it to the terminal and to the threads in `jobs`, and `draw` paints it.
+//! [`app::App`] holds the components and does no I/O: messages go in and effects come out. `shell` connects it to
+//! the terminal and to the threads in `jobs`. A component reads a [`component::Context`], and asks for what it
+//! cannot do itself through the [`outbox::Outbox`].
 
-mod actions;
+mod action;
 mod app;
-mod banner;
 mod builds;
-mod catalog;
+mod canvas;
+mod clipboard;
 mod command;
-mod copying;
-mod draw;
+mod comparing;
+mod component;
+mod diff_view;
 mod editor;
-mod follow;
-mod input;
+mod focus;
+mod footer;
 mod jobs;
+mod kernel_screen;
 mod kernel_view;
 mod keymap;
 mod layout;
+mod listing_view;
 mod loading;
-mod menu;
-mod pages;
-mod palette;
+mod names;
+mod outbox;
+mod overlays;
 mod panes;
+mod peaks;
 mod picker;
-mod prompt;
+mod ranking;
 mod scroll;
 mod shell;
 mod strip;
 mod study;
+mod sweeping;
 mod terminal;
 #[cfg(test)]
 mod tests;
-mod waits;
+mod waiting;
+mod wording;
 
 pub use keymap::Keymap;
 pub use layout::Preferences;
@@ -75,8 +82,7 @@ pub fn run(Options { request, launch, watch, poll, keymap, look, preferences }: 
         bail!(terminal::MISSING);
     }
 
-    let mut app = app::App::new(app::Setup { keymap, look, launch, watch, input });
-    app.preferences = preferences;
+    let app = app::App::new(component::Setup { keymap, look, launch, preferences, watch, input });
     let sources = Sources::new(request.source_roots.clone());
     shell::run(app, Workbench::new(request), sources, watch, poll)
 }

@@ -1,5 +1,6 @@
 //! A selection in a list, and the window that follows it.
 
+use ratatui::layout::{Position, Rect};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Default)]
@@ -40,8 +41,14 @@ impl Scroll {
         self.visible().nth(offset.into())
     }
 
+    /// The item under the pointer, when the window is drawn in `area`.
+    pub fn under(&self, pointer: Position, area: Rect) -> Option<usize> {
+        if area.contains(pointer) { self.at(pointer.y - area.y) } else { None }
+    }
+
     pub fn resize(&mut self, height: usize) {
-        if std::mem::replace(&mut self.height, height) != height {
+        if self.height != height {
+            self.height = height;
             self.select(self.selected);
         }
     }
@@ -49,7 +56,8 @@ impl Scroll {
     /// Changes the list, keeping the selection on the same line of the screen.
     pub fn relist(&mut self, length: usize, selected: usize) {
         self.top = selected.saturating_sub(self.selected.saturating_sub(self.top));
-        (self.length, self.mark) = (length, None);
+        self.length = length;
+        self.mark = None;
         self.select_within(selected, 0);
     }
 

@@ -1,8 +1,9 @@
 //! The loop that joins the state to the world: block, drain, update, draw once.
 
-use super::app::{App, Effect, Message};
+use super::app::App;
 use super::editor;
-use super::jobs::Jobs;
+use super::jobs::{Jobs, Message};
+use super::outbox::Effect;
 use super::terminal::{self, Screen};
 use crate::load::Sources;
 use crate::workbench::Workbench;
@@ -82,7 +83,7 @@ fn serve(app: &mut App, screen: &mut Screen, jobs: &mut Jobs, events: &Receiver<
                 Effect::Fail(problem) => return Err(problem.into()),
             }
         }
-        screen.draw(|frame| super::draw::draw(app, frame))?;
+        screen.draw(|frame| app.draw(frame))?;
         for event in if pending.is_empty() { next_frame(events)? } else { pending } {
             match event {
                 Event::Message(message) => app.update(message),

@@ -4,7 +4,7 @@ use crate::explain::{Note, instruction_notes};
 use crate::listing::{Role, Span, glyphs};
 use crate::sass::{Reg, RegFile, RegSet};
 use crate::tui::kernel_view::KernelView;
-use crate::tui::menu::describe_peak;
+use crate::tui::peaks::describe_peak;
 use crate::tui::text::{self, Spans, span};
 
 const MAX_PEAKS: usize = 12;
@@ -56,7 +56,8 @@ fn registers(name: &str, set: RegSet, role: Role, width: usize) -> Vec<Spans<'st
 
 /// A map of the register file, eight to a group.
 fn live(view: &KernelView, at: usize, width: usize) -> Vec<Spans<'static>> {
-    let (row, count) = (&view.analysis().rows[at], view.listing.lane_count());
+    let row = &view.analysis().rows[at];
+    let count = view.listing.lane_count();
     let per_line = registers_per_line(width);
     let cell = |reg: Reg| {
         let cell = match (row.effects.writes.contains(reg), row.effects.reads.contains(reg)) {

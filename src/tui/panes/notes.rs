@@ -1,21 +1,18 @@
 //! The tabbed pane: what `explain` says, as lines that lead into the listing.
 
 use super::details;
-use crate::analysis::{Analysis, Launch};
-use crate::explain::{Explainer, Note, Topic};
-use crate::insight::{Insight, SourceLine};
+use crate::analysis::Launch;
+use crate::explain::{Note, Topic};
 use crate::listing::{Role, Span, glyphs};
-use crate::sass::Reg;
-use crate::tui::app::Outbox;
 use crate::tui::jobs::{Generation, Task};
 use crate::tui::kernel_view::KernelView;
+use crate::tui::outbox::Outbox;
 use crate::tui::scroll::Scroll;
-use crate::tui::study::{Files, MAX_LINE};
+use crate::tui::study::Files;
+use crate::tui::wording::{Inputs, Wording};
 use ratatui::layout::Size;
 use std::sync::Arc;
 
-/// The most entries in one list.
-const LIMIT: usize = 256;
 /// With more rows than this, notes on the whole kernel take too long to write between a key and its frame.
 const LARGE_KERNEL: usize = 10_000;
 
@@ -57,11 +54,12 @@ impl Tab {
     /// The titles around this one that fit in `width`, each with the tab that a click on it opens.
     /// A count at either end stands for those left out.
     pub fn bar(self, width: usize) -> Vec<(Span<'static>, Self)> {
-        let (all, own) = (Self::all(), self.position());
+        let all = Self::all();
+        let open = self.position();
         let bar = |first: usize, last: usize, gap: &str| {
             let title = |at: usize| match all[at].title() {
-                title if at == own => (Span::new(format!("[{title}]"), Role::Accent), self),
-                title if at < own => (Span::new(format!(" {title}{gap}"), Role::Faint), all[at]),
+                title if at == open => (Span::new(format!("[{title}]"), Role::Accent), self),
+                title if at < open => (Span::new(format!(" {title}{gap}"), Role::Faint), all[at]),
                 title => (Span::new(format!("{gap}{title} "), Role::Faint), all[at]),
             };
             let more = |text: String, tab: &Self| (Span::new(text, Role::Accent), *tab);
@@ -69,7 +67,9 @@ impl Tab {
             let after = all.get(last + 1).map(|tab| more(format!("{}{}", all.len() - 1 - last, glyphs::LATER), tab));
             Vec::from_iter(before.into_iter().chain((first..=last).map(title)).chain(after))
         };
-        let (mut first, mut last, mut gap) = (0, all.len() - 1, " ");
+        let mut first = 0;
+        let mut last = all.len() - 1;
+        let mut gap = " ";
         loop {
             let titles = bar(first, last, gap);
             if first == last || titles.iter().map(|(title, _)| title.width()).sum::<usize>() <= width {
@@ -77,48 +77,10 @@ impl Tab {
             }
             match gap {
                 " " => gap = "",
-                _ if last - own > own - first => last -= 1,
+                _ if last - open > open - first => last -= 1,
                 _ => first += 1,
             }
         }
-    }
-}
-
-/// All that a tab's notes depend on, other than the kernel and its sources.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Inputs {
-    row: usize,
-    size: Size,
-    picked: Option<Reg>,
-    launch: Launch,
-}
-
-impl Inputs {
-    /// One cell goes to the selection's marker.
-    fn width(self) -> usize {
-        usize::from(self.size.width.saturating_sub(1)).max(20)
-    }
-}
-
-/// What it takes to write one topic's notes, on any thread.
-pub struct Wording {
-    analysis: Arc<Analysis>,
-    insight: Arc<Insight>,
-    files: Arc<Files>,
-    topic: Topic,
-    inputs: Inputs,
-}
-
-impl Wording {
-    pub fn notes(&self) -> Vec<Note> {
-        let Self { analysis, insight, files, topic, inputs } = self;
-        // A file edited since this build would be misquoted, so its instructions are shown instead.
-        let source = |line: &SourceLine| {
-            let (file, _) = files.get(&line.file)?.as_ref().ok().filter(|(file, _)| !file.is_newer)?;
-            file.line(line.line).map(|text| text[..text.floor_char_boundary(MAX_LINE)].to_owned())
-        };
-        Explainer { analysis, insight, launch: inputs.launch, source: &source, width: inputs.width(), limit: LIMIT }
-            .notes(*topic, inputs.row)
     }
 }
 
@@ -198,7 +160,8 @@ impl NotesPane {
         let Tab::Topic(topic) = self.tab else {
             return self.sheets[self.tab.position()].fill(details::notes(view, self.row, inputs.width()));
         };
-        let (analysis, insight) = (view.listing.analysis.clone(), view.study.insight.clone());
+        let analysis = view.listing.analysis.clone();
+        let insight = view.study.insight.clone();
         let wording = Wording { analysis, insight, files: files.clone(), topic, inputs };
         if !topic.follows_cursor() && view.analysis().rows.len() > LARGE_KERNEL {
             // Starting a job cancels the last, whose tab must then ask again.
@@ -216,7 +179,7 @@ impl NotesPane {
     }
 
     pub fn on_notes(&mut self, generation: Generation, notes: Vec<Note>) {
-        if let Some((_, tab)) = self.awaited.take_if(|(own, _)| *own == generation) {
+        if let Some((_, tab)) = self.awaited.take_if(|(awaited, _)| *awaited == generation) {
             self.sheets[tab.position()].fill(notes);
             self.select_first_lead();
         }

@@ -96,12 +96,13 @@ impl SourcePane {
         let was_resized = self.scroll.height() != height;
         self.scroll.resize(height);
         let cursor = view.cursor();
-        if self.followed.replace(cursor) == Some(cursor) {
+        if self.followed == Some(cursor) {
             if was_resized {
                 self.scroll.center();
             }
             return;
         }
+        self.followed = Some(cursor);
         let instruction = |row: usize| view.analysis().instruction(row);
         let above = || (cursor.saturating_sub(LOOK_BACK)..=cursor).rev();
         let row = above().find(|&row| instruction(row).location.is_some()).unwrap_or(cursor);

@@ -76,8 +76,7 @@ fn spill_filters_tell_stores_loads_and_arrays_apart() {
     assert!(explorer.press("s").cursor_line().contains("spill "));
     explorer.press("F j enter").shows("STL").lacks("LDL").lacks("local  ");
     explorer.press("F j j enter").shows("refill").lacks("STL");
-    let [spills, local] =
-        ["F enter", "F j j j enter"].map(|keys| explorer.press(keys).app.view.as_ref().unwrap().lines.len());
+    let [spills, local] = ["F enter", "F j j j enter"].map(|keys| explorer.press(keys).app.view().unwrap().lines.len());
     assert_eq!(local - spills, 19);
 }
 
@@ -91,7 +90,7 @@ fn a_traced_register_leads_to_its_reads_and_writes() {
 #[test]
 fn the_hottest_point_heads_the_list_of_peaks() {
     let mut explorer = Explorer::sample("sgemm_spills");
-    let analysis = explorer.app.view.as_ref().unwrap().analysis();
+    let analysis = explorer.app.view().unwrap().analysis();
     let highest = analysis.rows.iter().map(|row| row.live).max().unwrap();
     let hottest = explorer.press("H").cursor_line();
     assert!(hottest.starts_with(&format!("▶{highest:3} ")), "{hottest}");
@@ -128,7 +127,7 @@ fn the_mouse_selects_follows_and_scrolls() {
 #[test]
 fn a_sequence_shows_what_can_follow() {
     let mut explorer = small();
-    explorer.app.setup.keymap = Keymap::load(Some("vim"), None).unwrap();
+    explorer.app.setup_mut().keymap = Keymap::load(Some("vim"), None).unwrap();
     explorer.press("G g").shows("g then").shows("d follow").press("g").is_at(0).press("?").shows("] s, s");
 }
 
@@ -178,7 +177,19 @@ fn enter_waits_for_the_matches_of_a_fast_typist() {
 fn escape_codes_in_names_never_reach_the_screen() {
     let (mut explorer, _file) =
         explore(&(cuobjdump("a\x1b[2Jb", &["EXIT"]) + &cuobjdump("c\u{9b}d", &["EXIT"])), false);
-    for keys in ["down", "enter", ".", "m"] {
-        assert!(!explorer.press(keys).screen().contains(['\x1b', '\u{9b}']));
-    }
+    // Left in, they would be dropped when drawn, and the letters around them would close up.
+    explorer.shows("[2Jb").lacks("a[2Jb").lacks(" cd ");
+    explorer.press("enter").shows("[2Jb").lacks("a[2Jb").press(".").shows("EXIT").lacks(" cd ");
+}
+
+#[test]
+fn giving_up_on_a_kernel_stops_its_job() {
+    let mut explorer = three();
+    explorer.press_only("enter");
+    assert!(!explorer.shows("Analysing alpha").stopped.contains(&Kind::Open));
+    explorer.press_only("esc");
+    assert_eq!(explorer.stopped.last(), Some(&Kind::Open));
+    // Its result may be on the way already.
+    explorer.finish_jobs();
+    explorer.shows("3 kernels").lacks("EXIT");
 }

@@ -24,7 +24,7 @@ fn holding(name: &str, values: usize) -> String {
 
 /// The screen without its first line, which names a temporary file.
 fn body(explorer: &Explorer) -> String {
-    let name = explorer.app.view.as_ref().unwrap().entry.path.file_name().unwrap().to_str().unwrap();
+    let name = explorer.app.view().unwrap().entry.path.file_name().unwrap().to_str().unwrap();
     explorer.screen().split_once('\n').unwrap().1.replace(name, &"x".repeat(name.len()))
 }
 
@@ -154,7 +154,7 @@ fn a_triton_cache_is_followed_to_each_new_variant() {
     let followed = |explorer: &mut Explorer| {
         explorer.send(Message::Changed(Ok(())));
         explorer.finish_jobs();
-        explorer.app.view.as_ref().unwrap().entry.info.block_size
+        explorer.app.view().unwrap().entry.info.block_size
     };
     compile("bbbb", 4);
     let mut explorer = Explorer::open(cache.path(), true);

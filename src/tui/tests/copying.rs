@@ -16,7 +16,7 @@ fn a_row_is_copied_whole_however_narrow_the_screen() {
 fn every_keymap_copies_a_range_marked_in_either_direction() {
     for (name, mark, copy) in [("default", "V", "y"), ("vim", "V", "y"), ("emacs", "ctrl-space", "alt-w")] {
         let mut explorer = Explorer::sample("sgemm_spills");
-        explorer.app.setup.keymap = Keymap::load(Some(name), None).unwrap();
+        explorer.app.setup_mut().keymap = Keymap::load(Some(name), None).unwrap();
         explorer.press(&format!("H {mark} down down")).shows("3 lines marked");
         let down = copied(&mut explorer, copy);
         assert_eq!(Vec::from_iter(down.iter().map(|line| &line[6..10])), ["2350", "2360", "2370"]);
@@ -30,7 +30,7 @@ fn a_mark_goes_before_a_filter_does_and_with_the_rows_it_was_on() {
     explorer.press("f V j esc").lacks("marked").shows("only spills");
     explorer.press("V j f").lacks("marked");
     let spills = copied(&mut explorer, "f Y");
-    let analysis = explorer.app.view.as_ref().unwrap().analysis();
+    let analysis = explorer.app.view().unwrap().analysis();
     let count = analysis.rows.iter().filter(|row| crate::listing::is_spill(row)).count();
     assert_eq!(spills.iter().filter(|line| line.contains(" STL") || line.contains(" LDL")).count(), count);
 }

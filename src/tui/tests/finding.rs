@@ -26,7 +26,12 @@ fn a_narrow_picker_keeps_what_tells_kernels_apart() {
 
 #[test]
 fn the_picker_gives_spills_as_the_title_does() {
-    Explorer::sample("sgemm_spills").press("o").shows("spills st/ld").shows("440/380");
+    let listing = std::fs::read_to_string("samples/sgemm_spills.sass").unwrap();
+    // One spill of a word goes to shared memory instead.
+    let spill = listing.lines().find(|line| line.contains(" STL [") && line.contains("SpillRefill")).unwrap();
+    let (mut explorer, _path) = explore(&listing.replacen(spill, &spill.replace("STL", "STS"), 1), false);
+    explorer = explorer.sized(160, 24);
+    explorer.shows("436/380 B +4/0 shared").press("o").shows("spills st/ld").shows("440/380");
 }
 
 #[test]

@@ -11,10 +11,11 @@ mod panicking;
 mod reloading;
 mod screens;
 
-use super::app::{App, Effect, Message, Setup};
-use super::draw::draw;
-use super::jobs::Job;
+use super::app::App;
+use super::component::Setup;
+use super::jobs::{Job, Kind, Message};
 use super::keymap::{Key, Keymap};
+use super::outbox::Effect;
 use crate::analysis::Launch;
 use crate::listing::Look;
 use crate::load::Sources;
@@ -27,6 +28,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Size;
 use std::path::Path;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 struct Explorer {
     app: App,
@@ -34,6 +36,7 @@ struct Explorer {
     size: Size,
     /// Started and not yet run.
     jobs: Vec<Job>,
+    stopped: Vec<Kind>,
     has_quit: bool,
     edited: Option<(std::path::PathBuf, u32)>,
     copied: Option<String>,
@@ -51,6 +54,7 @@ impl Explorer {
             keymap: Keymap::load(None, None).unwrap(),
             look: Look { colour: true, ..Look::default() },
             launch: Launch::default(),
+            preferences: super::Preferences::default(),
             watch,
             input: request.paths[0].display().to_string(),
         };
@@ -61,6 +65,7 @@ impl Explorer {
             workbench,
             size,
             jobs: Vec::new(),
+            stopped: Vec::new(),
             has_quit: false,
             edited: None,
             copied: None,
@@ -94,7 +99,8 @@ impl Explorer {
                 Effect::Copy(text) => self.copied = Some(text),
                 Effect::Quit => self.has_quit = true,
                 Effect::Fail(problem) => self.failure = Some(problem),
-                Effect::Stop(_) | Effect::Suspend => {}
+                Effect::Stop(kind) => self.stopped.push(kind),
+                Effect::Suspend => {}
             }
         }
     }
@@ -145,7 +151,7 @@ impl Explorer {
 
     fn cells(&self) -> Buffer {
         let mut terminal = ratatui::Terminal::new(TestBackend::new(self.size.width, self.size.height)).unwrap();
-        terminal.draw(|frame| draw(&self.app, frame)).unwrap().buffer.clone()
+        terminal.draw(|frame| self.app.draw(frame)).unwrap().buffer.clone()
     }
 
     fn screen(&self) -> String {
@@ -188,9 +194,16 @@ fn cuobjdump(name: &str, instructions: &[&str]) -> String {
     format!("\tcode for sm_90\n\t\tFunction : {name}\n{body}\t\t..........\n")
 }
 
+/// The picker matches file names too, so a name of random letters would now and then match a test's query.
+fn temporary_listing() -> tempfile::TempPath {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    let name = format!("{:07}{:03}.sass", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+    tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile().unwrap().into_temp_path()
+}
+
 /// Opens `text` as a file that lasts as long as the returned value.
 fn explore(text: &str, watch: bool) -> (Explorer, tempfile::TempPath) {
-    let path = tempfile::Builder::new().suffix(".sass").tempfile().unwrap().into_temp_path();
+    let path = temporary_listing();
     std::fs::write(&path, text).unwrap();
     (Explorer::open(&path, watch), path)
 }

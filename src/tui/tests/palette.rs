@@ -1,5 +1,4 @@
 use super::*;
-use crate::tui::app::Overlay;
 use crate::tui::command::Command;
 use crossterm::event::MouseButton;
 
@@ -19,11 +18,15 @@ fn a_few_letters_find_a_command_and_its_key() {
 
 #[test]
 fn a_whole_name_selects_its_command() {
-    let mut explorer = Explorer::sample("scale");
-    for command in Command::all().filter(|own| ![Command::Palette, Command::Accept, Command::Sort].contains(own)) {
+    let mut explorer = Explorer::sample("scale").sized(100, 24);
+    for command in
+        Command::all().filter(|command| ![Command::Palette, Command::Accept, Command::Sort].contains(command))
+    {
         explorer.press(&format!(": '{}'", command.name()));
-        let Some(Overlay::Palette(palette)) = &explorer.app.overlay else { panic!("{}", explorer.screen()) };
-        assert_eq!(palette.selected(), Some(command));
+        let screen = explorer.screen();
+        let is_selected =
+            |line: &str| line.contains(&format!("▶ {}", command.summary())) && line.contains(command.name());
+        assert!(screen.lines().any(is_selected), "{screen}");
         explorer.press("esc");
     }
 }

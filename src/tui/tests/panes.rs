@@ -5,7 +5,7 @@ const CLICK: MouseEventKind = MouseEventKind::Down(MouseButton::Left);
 
 impl Explorer {
     fn cursor(&self) -> usize {
-        self.app.view.as_ref().unwrap().cursor()
+        self.app.view().unwrap().cursor()
     }
 
     fn click_on(&mut self, text: &str) -> &mut Self {
@@ -57,12 +57,12 @@ fn a_narrow_screen_opens_panes_on_demand() {
 fn a_live_group_leads_to_its_definition_and_next_use() {
     let mut explorer = Explorer::sample("early_load").sized(200, 50);
     let peak = explorer.press("H v").cursor();
-    let note = explorer.app.panes.notes.selected().unwrap().clone();
+    let note = explorer.app.panes().selected_note().unwrap().clone();
     assert_eq!(Some(explorer.press("enter").cursor()), note.row);
     assert_eq!(explorer.press("x").cursor(), note.related[0]);
     assert_eq!(explorer.press("backspace backspace").cursor(), peak);
-    assert_eq!(explorer.app.panes.notes.selected(), Some(&note));
-    assert_ne!(explorer.press("esc g").app.panes.notes.selected(), Some(&note));
+    assert_eq!(explorer.app.panes().selected_note(), Some(&note));
+    assert_ne!(explorer.press("esc g").app.panes().selected_note(), Some(&note));
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_spill_and_its_reloads_are_one_key_apart() {
     let mut explorer = Explorer::sample("sgemm_spills");
     explorer.press("x").shows("Not a spill");
     let store = explorer.press("s").cursor();
-    let rows = explorer.app.view.as_ref().unwrap().study.insight.story_at(store).unwrap().rows();
+    let rows = explorer.app.view().unwrap().study.insight.story_at(store).unwrap().rows();
     for &row in rows[1..].iter().chain([&store]) {
         assert_eq!(explorer.press("x").shows("of this spilled value").cursor(), row);
     }
@@ -115,7 +115,7 @@ fn the_block_size_changes_occupancy() {
 #[test]
 fn a_bar_crosses_the_line_only_over_the_target() {
     let mut explorer = Explorer::sample("sgemm_spills");
-    assert_eq!(explorer.app.view.as_ref().unwrap().listing.target, Some(62));
+    assert_eq!(explorer.app.view().unwrap().listing.target, Some(62));
     assert!(explorer.cursor_line().contains("┊ "));
     assert!(explorer.press("H").cursor_line().contains("█┊█"));
 }
@@ -124,7 +124,7 @@ fn a_bar_crosses_the_line_only_over_the_target() {
 fn a_setmaxnreg_region_is_measured_against_its_own_budget() {
     let mut explorer = Explorer::sample("warp_roles");
     explorer.press("H").shows("budget 232");
-    let listing = &explorer.app.view.as_ref().unwrap().listing;
+    let listing = &explorer.app.view().unwrap().listing;
     assert!((0..listing.analysis.rows.len()).any(|row| listing.budget_at(row) == 40));
 }
 
@@ -132,10 +132,10 @@ fn a_setmaxnreg_region_is_measured_against_its_own_budget() {
 fn the_mouse_picks_tabs_and_lines() {
     let mut explorer = Explorer::sample("scale").sized(200, 50);
     explorer.click_on("Occupancy").shows("[Occupancy]").click_on("Row").shows("[Row]");
-    let peak = explorer.app.view.as_ref().unwrap().analysis().peaks[0].row;
+    let peak = explorer.app.view().unwrap().analysis().peaks[0].row;
     assert_eq!(explorer.click_on("reads").click_on("no loop").cursor(), 0);
     assert_eq!(explorer.click_on("no loop").cursor(), peak);
-    assert_eq!(explorer.mouse(CLICK, 30, 10).app.panes.focus, None);
+    assert_eq!(explorer.mouse(CLICK, 30, 10).app.focus(), crate::tui::focus::Focus::Listing);
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn a_debug_build_names_the_traced_variable() {
     use crate::sass::{Holding, Reg, Variables};
     let mut explorer = explore(&cuobjdump("k", &["MOV R4, 0x1", "STS [RZ], R4", "EXIT"]), false).0.sized(200, 50);
     let holding = Holding { reg: Reg::parse("R4").unwrap(), addresses: 0..0x20, name: "total".into(), depth: 0 };
-    let listing = &mut explorer.app.view.as_mut().unwrap().listing;
+    let listing = &mut explorer.app.view_mut().unwrap().listing;
     let mut analysis = crate::analysis::Analysis::of(listing.analysis.kernel.clone());
     analysis.kernel.code.variables = Variables::new(vec![holding]);
     listing.analysis = analysis.into();

@@ -80,7 +80,7 @@ fn nothing_to_open_is_an_error_unless_a_build_may_follow() {
 fn the_cursor_keeps_its_source_line_when_the_code_changes_throughout() {
     let (mut explorer, path) = explore(&fs::read_to_string("samples/sgemm_fits.sass").unwrap(), true);
     let line = |explorer: &Explorer| {
-        let view = explorer.app.view.as_ref().unwrap();
+        let view = explorer.app.view().unwrap();
         view.analysis().kernel.code.location(view.cursor()).unwrap().to_string()
     };
     let before = line(explorer.press("/ 'FFMA' enter"));

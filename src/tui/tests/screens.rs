@@ -39,7 +39,11 @@ fn every_state_survives_any_size() {
         explorer = explorer.sized(width, height);
         for key in TOUR.split(' ') {
             explorer.press(key).mouse(MouseEventKind::ScrollDown, 1, 1);
-            assert_eq!(explorer.screen().lines().count(), usize::from(height));
+            let screen = explorer.screen();
+            if width >= 12 && height >= 4 {
+                let ends = [screen.lines().next(), screen.lines().last()];
+                assert!(!ends.contains(&Some("")), "no title or no last line after {key}:\n{screen}");
+            }
         }
     }
 }
@@ -48,7 +52,7 @@ fn every_state_survives_any_size() {
 fn without_colour_the_cursor_still_stands_out() {
     let mut explorer = Explorer::sample("scale");
     assert!(explorer.cells().content.iter().any(|cell| cell.fg != Color::Reset));
-    explorer.app.setup.look.colour = false;
+    explorer.app.setup_mut().look.colour = false;
     let cells = explorer.cells().content;
     assert!(cells.iter().all(|cell| cell.fg == Color::Reset && cell.bg == Color::Reset));
     assert!(cells.iter().any(|cell| cell.modifier.contains(Modifier::REVERSED)));
@@ -58,7 +62,7 @@ fn without_colour_the_cursor_still_stands_out() {
 fn each_theme_has_colours_of_its_own() {
     let mut explorer = Explorer::sample("sgemm_spills");
     let [neutral, dark, light] = [Theme::Neutral, Theme::Dark, Theme::Light].map(|theme| {
-        explorer.app.setup.look.theme = theme;
+        explorer.app.setup_mut().look.theme = theme;
         HashSet::<Color>::from_iter(
             explorer.cells().content.iter().map(|cell| cell.fg).filter(|&fg| fg != Color::Reset),
         )
@@ -68,7 +72,7 @@ fn each_theme_has_colours_of_its_own() {
 
 /// `sgemm_spills` with its profile, as a file that can be rebuilt.
 fn profiled() -> (Explorer, tempfile::TempPath) {
-    let path = tempfile::Builder::new().suffix(".sass").tempfile().unwrap().into_temp_path();
+    let path = temporary_listing();
     std::fs::copy("samples/sgemm_spills.sass", &path).unwrap();
     let profile = Some("samples/sgemm_spills.profile.csv".into());
     let mut explorer =
@@ -80,7 +84,7 @@ fn profiled() -> (Explorer, tempfile::TempPath) {
 #[test]
 fn ascii_holds_in_every_state() {
     let tour = |explorer: &mut Explorer, keys: &str| {
-        explorer.app.setup.look.ascii = true;
+        explorer.app.setup_mut().look.ascii = true;
         for key in keys.split(' ') {
             // Before its jobs have run, the screen says what it is waiting for.
             explorer.press_only(key);
@@ -106,7 +110,7 @@ fn ascii_holds_in_every_state() {
 #[test]
 fn ascii() {
     let mut explorer = Explorer::sample("sgemm_spills").sized(160, 32);
-    explorer.app.setup.look.ascii = true;
+    explorer.app.setup_mut().look.ascii = true;
     insta::assert_snapshot!(explorer.press("b").screen());
 }
 
@@ -114,7 +118,7 @@ fn ascii() {
 fn the_source_shows_its_share_of_samples_until_the_profile_is_stale() {
     let (explorer, path) = profiled();
     let mut explorer = explorer.sized(200, 50);
-    let analysis = explorer.app.view.as_ref().unwrap().listing.analysis.clone();
+    let analysis = explorer.app.view().unwrap().listing.analysis.clone();
     let (code, rows) = (&analysis.kernel.code, 0..analysis.rows.len());
     let profile = code.profile.as_ref().unwrap();
     let on_line = profile.sum(rows.filter(|&row| code.location(row).is_some_and(|at| at.line == 30)));
@@ -133,7 +137,7 @@ fn occupancy_that_may_be_lower_is_marked() {
     explorer.shows(" 3 blocks/SM").lacks("≤");
     // cuobjdump's listing gives no shared memory size, and this one is given a register count.
     let (mut explorer, _path) = explore(&cuobjdump("k", &["EXIT"]), false);
-    let view = explorer.app.view.as_mut().unwrap();
+    let view = explorer.app.view_mut().unwrap();
     let mut kernel = view.analysis().kernel.clone();
     kernel.info.registers = Some(128);
     view.listing = crate::listing::Listing::of(crate::analysis::Analysis::of(kernel));

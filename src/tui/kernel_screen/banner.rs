@@ -1,0 +1,49 @@
+//! The lines under the title: why the view is stale, or whether this build is better than its baseline.
+
+use crate::analysis::Figures;
+use crate::diff::shifts;
+use crate::listing::{Role, changes};
+use crate::tui::command::Command;
+use crate::tui::comparing::Comparing;
+use crate::tui::component::Setup;
+use crate::tui::kernel_view::KernelView;
+use crate::tui::text::{self, Spans, span};
+
+const MAX_LINES: usize = 3;
+/// A smaller screen has one line to spare.
+const ROOMY_HEIGHT: u16 = 16;
+
+pub fn lines(
+    view: &KernelView,
+    comparing: &Comparing,
+    stale: Option<&str>,
+    setup: &Setup,
+    size: ratatui::layout::Size,
+) -> Vec<Spans<'static>> {
+    let width = usize::from(size.width).saturating_sub(1).max(1);
+    let mut lines = Vec::new();
+    if let Some(reason) = stale {
+        lines = text::wrap(&format!("Showing the last good build. {reason}"), Role::Warning, width);
+    } else if let Some(baseline) = comparing.baseline(view) {
+        let [old, new] = [baseline, &view.build].map(|build| Figures::of(&build.analysis, setup.launch));
+        let heading = format!("{} vs {}", view.build.name, comparing.history.name(baseline, &view.build));
+        lines.push(vec![span(heading, Role::Accent)]);
+        for mut part in changes::verdict(&shifts(old, new)) {
+            let last = lines.len() - 1;
+            part.text = format!("  {}", setup.look.text(part.text.trim_start())).into();
+            if text::width(&lines[last]) + part.width() <= width {
+                lines[last].push(part);
+            } else {
+                lines.push(vec![part]);
+            }
+        }
+    } else if !view.is_latest() {
+        let key = setup.keymap.key(Command::Builds);
+        lines.push(vec![
+            span(&view.build.name, Role::Accent),
+            span(format!("  {key} lists the later builds"), Role::Faint),
+        ]);
+    }
+    lines.truncate(if size.height < ROOMY_HEIGHT { usize::from(size.height >= 8) } else { MAX_LINES });
+    lines
+}

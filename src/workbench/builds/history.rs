@@ -1,0 +1,126 @@
+//! The builds seen so far, in bounded memory.
+
+use crate::analysis::Analysis;
+use crate::load::Entry;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+const MAX_BUILDS: usize = 24;
+/// In all builds together. The newest two and the pinned one stay, whatever their size.
+const MAX_ROWS: usize = 250_000;
+
+/// No two builds have the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BuildId(u64);
+
+impl BuildId {
+    fn fresh() -> Self {
+        // Sweeps make builds on other threads.
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+pub struct Build {
+    pub id: BuildId,
+    /// `#3`, `cap 80`, or what tells another kernel from the one in view.
+    pub name: String,
+    pub entry: Arc<Entry>,
+    pub analysis: Arc<Analysis>,
+    /// Shared by the builds of one kernel, whatever it was called in each.
+    lineage: usize,
+    /// Counts from 1 within the lineage. An alternative has none.
+    number: Option<usize>,
+}
+
+impl Build {
+    /// Something to set beside this build, which is no part of the history.
+    pub fn alternative(&self, name: String, entry: Arc<Entry>, analysis: Arc<Analysis>) -> Self {
+        Self { id: BuildId::fresh(), name, entry, analysis, lineage: self.lineage, number: None }
+    }
+}
+
+#[derive(Default)]
+pub struct History {
+    /// Oldest first.
+    builds: Vec<Arc<Build>>,
+    pinned: Option<Arc<Build>>,
+    lineages: usize,
+}
+
+impl History {
+    /// The build for a kernel that the user chose, which may have been rebuilt since they last saw it.
+    pub fn visit(&mut self, entry: Arc<Entry>, analysis: Arc<Analysis>) -> Arc<Build> {
+        let key = entry.key();
+        match self.builds.iter().rfind(|build| build.entry.key() == key).cloned() {
+            Some(seen) if seen.entry.fingerprint == entry.fingerprint => seen,
+            Some(seen) => self.succeed(&seen, entry, analysis),
+            None => {
+                self.lineages += 1;
+                self.record(self.lineages, entry, analysis)
+            }
+        }
+    }
+
+    /// Records the next build of the kernel that `earlier` is a build of.
+    pub fn succeed(&mut self, earlier: &Build, entry: Arc<Entry>, analysis: Arc<Analysis>) -> Arc<Build> {
+        self.record(earlier.lineage, entry, analysis)
+    }
+
+    fn record(&mut self, lineage: usize, entry: Arc<Entry>, analysis: Arc<Analysis>) -> Arc<Build> {
+        let number =
+            self.builds.iter().rfind(|build| build.lineage == lineage).and_then(|last| last.number).unwrap_or(0) + 1;
+        let build = Arc::new(Build {
+            id: BuildId::fresh(),
+            name: format!("#{number}"),
+            entry,
+            analysis,
+            lineage,
+            number: Some(number),
+        });
+        self.builds.push(build.clone());
+        while self.builds.len() > MAX_BUILDS
+            || self.builds.iter().map(|build| build.analysis.rows.len()).sum::<usize>() > MAX_ROWS
+        {
+            // Kernels that were only glanced at go before those that were worked on.
+            let kept: Vec<_> = self.of(&build).rev().take(2).chain(&self.pinned).collect();
+            let spare = (0..self.builds.len()).filter(|&at| !kept.iter().any(|kept| kept.id == self.builds[at].id));
+            let Some(oldest) = spare.min_by_key(|&at| self.of(&self.builds[at]).count() > 1) else { break };
+            self.builds.remove(oldest);
+        }
+        build
+    }
+
+    /// The recorded builds of the same kernel, oldest first.
+    pub fn of(&self, build: &Build) -> impl DoubleEndedIterator<Item = &Arc<Build>> + use<'_> {
+        let lineage = build.lineage;
+        self.builds.iter().filter(move |seen| seen.lineage == lineage)
+    }
+
+    /// The pinned build, if it is of this kernel or a namesake, such as another Triton variant.
+    pub fn pinned_for(&self, build: &Build) -> Option<&Arc<Build>> {
+        self.pinned
+            .as_ref()
+            .filter(|pinned| pinned.lineage == build.lineage || pinned.entry.info.name == build.entry.info.name)
+    }
+
+    pub fn is_pinned(&self, build: &Arc<Build>) -> bool {
+        self.pinned.as_ref().is_some_and(|pinned| pinned.id == build.id)
+    }
+
+    pub fn toggle_pin(&mut self, build: &Arc<Build>) {
+        self.pinned = (!self.is_pinned(build)).then(|| build.clone());
+    }
+
+    /// The pinned build, or the one before. A step of a sweep is measured against the latest.
+    pub fn baseline(&self, build: &Arc<Build>) -> Option<&Arc<Build>> {
+        let previous = || self.of(build).rfind(|seen| build.number.is_none() || seen.number < build.number);
+        self.pinned_for(build).filter(|_| !self.is_pinned(build)).or_else(previous)
+    }
+
+    /// What to call `other` beside `build`: numbers count within one kernel.
+    pub fn name(&self, other: &Arc<Build>, build: &Build) -> String {
+        let name = if other.lineage == build.lineage { &other.name } else { "variant" };
+        format!("{}{name}", if self.is_pinned(other) { "pinned " } else { "" })
+    }
+}
