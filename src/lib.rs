@@ -21,6 +21,7 @@ mod report;
 mod sass;
 mod toolchain;
 mod tui;
+mod watch;
 mod workbench;
 
 pub use cli::run;

@@ -8,47 +8,36 @@ use crate::load::Entry;
 use crate::problem::Problem;
 use crate::sass::shorten;
 use crate::toolchain::Cancel;
-use crate::workbench::{Found, Request, Stage, Workbench};
-use std::collections::{BTreeMap, HashSet};
+use crate::workbench::{Analysed, Found, Notice, Request, Stage, Workbench};
+use std::collections::HashSet;
 use std::io;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
 pub struct Batch {
     pub entries: Vec<Arc<Entry>>,
-    workbench: Workbench,
-    cancel: Cancel,
-    /// One missing tool fails every kernel in the same words, which need saying once.
-    errors: HashSet<String>,
+    pub workbench: Workbench,
+    pub cancel: Cancel,
+    pub messages: Messages,
 }
 
 impl Batch {
     /// Finds the kernels, and prints what went wrong on the way.
     pub fn index(request: Request) -> Self {
-        let (workbench, cancel) = (Workbench::new(request), signals::job());
-        let (mut entries, mut errors) = (Vec::new(), HashSet::new());
-        let mut progress = Progress::new("Finding kernels");
+        let workbench = Workbench::new(request);
+        let cancel = signals::job();
+        let mut entries = Vec::new();
+        let mut messages = Messages::default();
+        messages.begin(Activity::Load(Stage::Reading));
         workbench.index(&cancel, &mut |found| match found {
-            Found::Stage(stage) => {
-                // The last bar leaves the screen before the next is drawn.
-                progress = Progress::new("Finding kernels");
-                match stage {
-                    Stage::Building => progress = Progress::spinner("Building"),
-                    Stage::Compiling => progress = Progress::spinner("Compiling"),
-                    Stage::Reading => {}
-                }
-            }
+            Found::Stage(stage) => _ = messages.begin(Activity::Load(stage)),
             Found::Kernels(more) => entries.extend(more),
-            Found::Error(problem) => fail(&mut errors, &progress, &problem),
-            Found::Warning(problem) => progress.suspend(|| output::warning_about(&problem)),
-            Found::Progress { done, total } => progress.set(done, total),
+            Found::Error(problem) => messages.error(&problem),
+            Found::Warning(problem) => messages.show(Notice::Warning(problem)),
+            Found::Progress { done, total } => messages.begin(Activity::Load(Stage::Reading)).set(done, total),
         });
         signals::yield_to_signal();
-        Self { entries, workbench, cancel, errors }
-    }
-
-    /// Kernels that `workbench` has already found.
-    pub fn of(workbench: Workbench, cancel: Cancel, entries: Vec<Arc<Entry>>) -> Self {
-        Self { entries, workbench, cancel, errors: HashSet::new() }
+        messages.clear_bar();
+        Self { entries, workbench, cancel, messages }
     }
 
     /// Runs `work` on each kernel on any thread, and `emit` on the results in the order of `entries`.
@@ -57,37 +46,17 @@ impl Batch {
         work: impl Fn(&Arc<Entry>, Analysis) -> T + Sync,
         mut emit: impl FnMut(T) -> io::Result<()>,
     ) -> io::Result<()> {
-        let Self { entries, workbench, cancel, errors } = self;
-        let weight = |entry: &Entry| u64::from(entry.info.instruction_count.unwrap_or(1));
-        let total = entries.iter().map(|entry| weight(entry)).sum();
-        let (sender, results) = mpsc::sync_channel(4);
-        std::thread::scope(|scope| {
-            let (workbench, entries, cancel, work) = (&*workbench, &*entries, &*cancel, &work);
-            scope.spawn(move || {
-                workbench.fetch(entries, cancel, &|at, kernel| {
-                    _ = sender.send((at, kernel.map(|kernel| work(&entries[at], Analysis::of(kernel)))));
-                });
-            });
-            let (mut progress, mut done) = (Progress::new("Analysing"), 0);
-            let (mut early, mut next) = (BTreeMap::new(), 0);
-            for (at, result) in results {
-                done += weight(&entries[at]);
-                progress.set(done, total);
-                early.insert(at, result);
-                while let Some(result) = early.remove(&next) {
-                    next += 1;
-                    match result {
-                        Ok(item) => progress.suspend(|| emit(item)).inspect_err(|_| cancel.cancel())?,
-                        Err(problem) => fail(errors, &progress, &problem),
-                    }
-                }
+        let emitted = self.workbench.analyse_each(&self.entries, &self.cancel, work, |analysed| match analysed {
+            Analysed::Kernel(_, item) => self.messages.suspend(|| emit(item)),
+            Analysed::Notice(notice) => {
+                self.messages.show(notice);
+                Ok(())
             }
-            signals::yield_to_signal();
-            if let Some(warning) = workbench.take_warning() {
-                progress.suspend(|| output::warning(&safe(&warning.to_string())));
-            }
-            Ok(())
-        })
+        });
+        self.messages.clear_bar();
+        emitted?;
+        self.messages.end_job(&self.workbench);
+        Ok(())
     }
 
     pub fn collect<T: Send>(&mut self, work: impl Fn(&Arc<Entry>, Analysis) -> T + Sync) -> io::Result<Vec<T>> {
@@ -110,17 +79,84 @@ impl Batch {
     }
 
     pub fn outcome(&self) -> Outcome {
-        if self.errors.is_empty() { Outcome::Success } else { Outcome::Incomplete }
+        self.messages.outcome()
     }
 }
 
-fn fail(errors: &mut HashSet<String>, progress: &Progress, problem: &Problem) {
-    let message = safe(&problem.to_string()).into_owned();
-    if !errors.contains(&message) {
-        progress.suspend(|| {
+/// What a job says on standard error: its progress, errors and warnings.
+#[derive(Default)]
+pub struct Messages {
+    bar: Option<(Activity, Progress)>,
+    /// One missing tool fails every kernel in the same words, which need saying once.
+    errors: HashSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Activity {
+    Load(Stage),
+    Sweeping,
+    Analysing,
+}
+
+impl Messages {
+    pub fn show(&mut self, notice: Notice) {
+        match notice {
+            Notice::Compiling { done, total } => self.begin(Activity::Sweeping).set(done, total),
+            Notice::Analysing { done, total } => self.begin(Activity::Analysing).set(done, total),
+            Notice::Unread(problem) => self.error(&problem),
+            Notice::Warning(problem) => self.suspend(|| output::warning_about(&problem)),
+        }
+    }
+
+    /// Says what the workbench worked around, and takes the bar away.
+    pub fn end_job(&mut self, workbench: &Workbench) {
+        signals::yield_to_signal();
+        self.clear_bar();
+        if let Some(warning) = workbench.take_warning() {
+            output::warning_about(&warning);
+        }
+    }
+
+    pub fn clear_bar(&mut self) {
+        self.bar = None;
+    }
+
+    /// The bar for `activity`, in place of any other.
+    fn begin(&mut self, activity: Activity) -> &mut Progress {
+        // The last bar leaves the screen before the next is drawn.
+        if self.bar.as_ref().is_some_and(|(shown, _)| *shown != activity) {
+            self.clear_bar();
+        }
+        let new_bar = || match activity {
+            Activity::Load(Stage::Building) => Progress::spinner("Building"),
+            Activity::Load(Stage::Compiling) => Progress::spinner("Compiling"),
+            Activity::Load(Stage::Reading) => Progress::new("Finding kernels"),
+            Activity::Sweeping => Progress::new("Compiling"),
+            Activity::Analysing => Progress::new("Analysing"),
+        };
+        &mut self.bar.get_or_insert_with(|| (activity, new_bar())).1
+    }
+
+    fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
+        match &self.bar {
+            Some((_, progress)) => progress.suspend(print),
+            None => print(),
+        }
+    }
+
+    fn error(&mut self, problem: &Problem) {
+        let message = safe(&problem.to_string()).into_owned();
+        if self.errors.contains(&message) {
+            return;
+        }
+        self.suspend(|| {
             output::log_of(problem);
             output::error(&message);
         });
-        errors.insert(message);
+        self.errors.insert(message);
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        if self.errors.is_empty() { Outcome::Success } else { Outcome::Incomplete }
     }
 }

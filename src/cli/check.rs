@@ -7,7 +7,7 @@ use crate::check::{Baseline, Budgets, Earlier, judge};
 use crate::diff::pair_kernels;
 use crate::listing::safe;
 use crate::listing::text::count;
-use crate::load::Entry;
+use crate::load::{Entry, KernelKey};
 use crate::report::{self, Checked, Summary, json};
 use crate::workbench::Request;
 use anyhow::ensure;
@@ -24,8 +24,8 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     );
     let budgets = args.budgets.as_deref().map(Budgets::read).transpose()?.unwrap_or_default();
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
-    let (mut batch, selection) =
-        (Batch::index(Request { is_strict: true, ..args.input.request() }), &args.input.selection);
+    let selection = &args.input.selection;
+    let mut batch = Batch::index(Request { is_strict: true, ..args.input.request() });
     if batch.entries.is_empty() {
         return Ok(Outcome::Incomplete);
     }
@@ -49,7 +49,7 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
 
     let inferred = AtomicUsize::new(0);
     let kernels = batch.collect(|entry, analysis| {
-        let earlier = earlier.as_ref().map(|earlier| earlier.get(&key(entry)).copied());
+        let earlier = earlier.as_ref().map(|earlier| earlier.get(&entry.key()).copied());
         let budget = budgets.of(entry, args.budget);
         let judgement = judge(&analysis, budget, selection.launch(), earlier);
         inferred.fetch_add(judgement.rests_on_inference.into(), Ordering::Relaxed);
@@ -74,7 +74,8 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
         }
     }
 
-    let (mut out, is_complete) = (output::stdout(), outcome == Outcome::Success);
+    let is_complete = outcome == Outcome::Success;
+    let mut out = output::stdout();
     let written = match args.format {
         DocumentFormat::Text => report::write_checks(&mut out, &kernels, is_complete, output::page()),
         DocumentFormat::Markdown => {
@@ -94,20 +95,16 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     }
 }
 
-fn key(entry: &Arc<Entry>) -> usize {
-    Arc::as_ptr(entry).addr()
-}
-
 fn counterparts<'a>(
     baseline: &'a Baseline,
     path: &Path,
     entries: &[Arc<Entry>],
-) -> anyhow::Result<HashMap<usize, &'a Earlier>> {
+) -> anyhow::Result<HashMap<KernelKey, &'a Earlier>> {
     let old: Vec<_> = baseline.kernels.iter().map(Earlier::identity).collect();
     let new: Vec<_> = entries.iter().map(|entry| entry.identity()).collect();
     let pairs = pair_kernels(&old, &new)
         .into_iter()
-        .filter_map(|(old, new)| Some((key(&entries[new?]), &baseline.kernels[old?])));
+        .filter_map(|(old, new)| Some((entries[new?].key(), &baseline.kernels[old?])));
     let counterparts: HashMap<_, _> = pairs.collect();
     ensure!(
         !counterparts.is_empty(),

@@ -26,11 +26,13 @@ struct Answer {
 
 pub fn explain(args: &ExplainArgs) -> anyhow::Result<Outcome> {
     let request = args.input.request();
-    let (sources, page) = (Sources::new(request.source_roots.clone()), output::page());
+    let sources = Sources::new(request.source_roots.clone());
+    let page = output::page();
     let mut batch = Batch::index(request);
     batch.warn_of_impossible(args.input.selection.launch());
     let answers = batch.collect(|entry, analysis| answer(args, entry, &analysis, &sources, page))?;
-    let (kernels, answers) = (answers.len(), Vec::from_iter(answers.into_iter().flatten()));
+    let kernels = answers.len();
+    let answers = Vec::from_iter(answers.into_iter().flatten());
     if let Some(address) = args.at.filter(|_| kernels > 0) {
         ensure!(
             !answers.is_empty(),
@@ -57,15 +59,20 @@ pub fn explain(args: &ExplainArgs) -> anyhow::Result<Outcome> {
 /// `None` if the kernel has no instruction at the address asked for.
 fn answer(args: &ExplainArgs, entry: &Entry, analysis: &Analysis, sources: &Sources, page: Page) -> Option<Answer> {
     let row = match args.at {
-        Some(address) => analysis.kernel.code.instructions.binary_search_by_key(&address, |own| own.address).ok()?,
+        Some(address) => {
+            analysis.kernel.code.instructions.binary_search_by_key(&address, |instruction| instruction.address).ok()?
+        }
         None => analysis.peaks.first()?.row,
     };
     let warnings = RefCell::new(BTreeSet::new());
     let source = |line: &SourceLine| {
-        let file = sources
-            .get(&line.file, entry)
-            .inspect_err(|problem| _ = warnings.borrow_mut().insert(problem.to_string()))
-            .ok()?;
+        let file = match sources.get(&line.file, entry) {
+            Ok(file) => file,
+            Err(problem) => {
+                warnings.borrow_mut().insert(problem.to_string());
+                return None;
+            }
+        };
         if file.is_newer {
             let warning = format!(
                 "{}: it is newer than the build, so quoted lines may be wrong. Build it again",

@@ -1,27 +1,23 @@
 //! Ends a shell command's child processes, and removes its temporary files, when it is told to stop.
 
-use crate::toolchain::Cancel;
+use crate::toolchain::{Cancel, lock};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 static JOBS: Mutex<Vec<Cancel>> = Mutex::new(Vec::new());
 
-fn jobs() -> MutexGuard<'static, Vec<Cancel>> {
-    JOBS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// A job that a signal cancels before it ends the program.
 pub fn job() -> Cancel {
-    let mut jobs = jobs();
+    let mut jobs = lock(&JOBS);
     let heeded = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
     if jobs.is_empty()
         && let Ok(mut signals) = Signals::new(heeded)
     {
         std::thread::spawn(move || {
             for signal in signals.forever() {
-                let jobs = self::jobs();
+                let jobs = lock(&JOBS);
                 jobs.iter().for_each(Cancel::cancel);
                 _ = emulate_default_handler(signal);
             }
@@ -34,7 +30,7 @@ pub fn job() -> Cancel {
 
 /// Never returns once a signal is being handled, so that a cancelled job's results go unused.
 pub fn yield_to_signal() {
-    drop(jobs());
+    drop(lock(&JOBS));
 }
 
 /// As under `nohup`.

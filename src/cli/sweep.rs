@@ -1,36 +1,27 @@
 //! The `sweep` command.
 
 use super::args::{Format, SweepArgs};
-use super::batch::Batch;
-use super::output::{self, Progress};
-use super::{Outcome, signals};
+use super::batch::Messages;
+use super::{Outcome, output, signals};
 use crate::report::{Step, Tradeoff, json};
-use crate::workbench::Workbench;
-use std::collections::HashMap;
+use crate::toolchain::lock;
+use crate::workbench::{Notice, Subject, Workbench};
 use std::io::Write;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Mutex;
 
 pub fn sweep(args: &SweepArgs) -> anyhow::Result<Outcome> {
-    let (workbench, cancel) = (Workbench::new(args.selection.request(vec![args.file.clone()])), signals::job());
-    let (launch, progress) = (args.selection.launch(), Mutex::new(Progress::new("Compiling")));
-    let advance = |done, total| progress.lock().unwrap_or_else(PoisonError::into_inner).set(done, total);
-    let sweep = workbench.sweep(&args.file, None, launch, &cancel, &advance);
-    signals::yield_to_signal();
-    drop(progress);
-    let sweep = sweep?;
-    sweep.warnings.iter().for_each(output::warning_about);
-
-    let steps = sweep.kernels.iter().flat_map(|kernel| kernel.steps.values().flatten());
-    let mut batch = Batch::of(workbench, cancel, steps.cloned().collect());
-    let steps = batch.collect(|entry, analysis| (Arc::as_ptr(entry).addr(), Step::of(entry, &analysis, launch)))?;
-    // With a step missing, another would be pointed out in its place.
-    if batch.outcome() != Outcome::Success {
-        return Ok(batch.outcome());
-    }
-    let mut steps: HashMap<usize, Step> = steps.into_iter().collect();
-    let kernels = sweep.kernels.iter();
-    let kernels: Vec<Tradeoff> =
-        kernels.map(|kernel| Tradeoff::of(kernel, |entry| steps.remove(&Arc::as_ptr(entry).addr()))).collect();
+    let workbench = Workbench::new(args.selection.request(vec![args.file.clone()]));
+    let cancel = signals::job();
+    let launch = args.selection.launch();
+    let messages = Mutex::new(Messages::default());
+    let notify = |notice| lock(&messages).show(notice);
+    notify(Notice::Compiling { done: 0, total: 1 });
+    let subject = Subject::Source(&args.file);
+    let swept =
+        workbench.sweep(subject, launch, &cancel, |entry, analysis| Step::of(entry, &analysis, launch), &notify);
+    lock(&messages).end_job(&workbench);
+    let Some(kernels) = swept? else { return Ok(Outcome::Incomplete) };
+    let kernels: Vec<Tradeoff> = kernels.iter().map(|kernel| Tradeoff::of(kernel, Step::clone)).collect();
 
     let mut out = output::stdout();
     if args.format == Format::Json {

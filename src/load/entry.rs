@@ -1,9 +1,9 @@
 //! A listed kernel, and where its code can be had.
 
-use super::Problem;
 use crate::binary::{Image, MAX_CUBIN_BYTES};
 use crate::diff::Identity;
-use crate::sass::{Arch, Code, KernelInfo, Variant, demangle};
+use crate::problem::Problem;
+use crate::sass::{Arch, Code, KernelInfo, Variant, demangle, printable};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::fs::File;
@@ -11,6 +11,7 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 use xxhash_rust::xxh3::xxh3_128;
@@ -61,13 +62,13 @@ impl Entry {
     }
 
     /// A name copied from a listing matches too, though its brackets mean something else in a regex.
-    /// So does the last word of its variant, which for Triton is the hash.
+    /// So does the word that picks its variant.
     pub fn matches(&self, pattern: &regex::Regex) -> bool {
         pattern.is_match(&self.info.name)
             || pattern.is_match(self.demangled())
             || self.demangled().strip_prefix("void ").is_some_and(|listed| pattern.is_match(listed))
             || self.demangled().contains(pattern.as_str())
-            || self.variant_label().as_deref().and_then(|variant| variant.rsplit(' ').next()) == Some(pattern.as_str())
+            || self.variant.as_ref().is_some_and(|variant| picking_word(variant) == pattern.as_str())
     }
 
     /// Its variant, for people to read.
@@ -84,10 +85,29 @@ impl Entry {
         }
     }
 
+    /// Whether both were listed from one and the same cubin.
+    pub(super) fn shares_cubin_with(&self, other: &Self) -> bool {
+        matches!((&self.source, &other.source), (Source::Cubin(one), Source::Cubin(other)) if one.cubin.id == other.cubin.id)
+    }
+
     pub fn identity(&self) -> Identity<'_> {
         let file = self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let sm = self.info.arch.map(|arch| arch.sm);
         Identity { name: &self.info.name, demangled: self.demangled(), sm, origin: (file, self.variant_label()) }
+    }
+}
+
+/// What `--kernel` takes to choose a variant.
+fn picking_word(variant: &Variant) -> String {
+    match variant {
+        Variant::Triton(settings) => match &settings.hash {
+            Some(hash) => format!("{:.8}", printable(hash)),
+            None => format!("shared={}", settings.shared),
+        },
+        Variant::Member(name) => name.rsplit(' ').next().unwrap_or_default().to_owned(),
+        Variant::Cap(cap) => cap.to_string(),
+        Variant::Sample(name) => (*name).to_owned(),
+        Variant::Repeat { number, .. } => format!("#{number}"),
     }
 }
 
@@ -107,9 +127,21 @@ pub struct Place {
     pub outline: u64,
 }
 
+/// Tells one listing of a cubin from every other, even of the same bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CubinId(u64);
+
+impl CubinId {
+    pub fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// A cubin as it was when its kernels were listed.
 #[derive(Debug)]
 pub struct StoredCubin {
+    pub id: CubinId,
     pub image: Image,
     pub relocatable: bool,
     pub bytes: StoredBytes,

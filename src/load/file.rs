@@ -1,94 +1,19 @@
-//! Reads one input of any kind, and remembers what it held for as long as it stays unchanged.
+//! Reads one input of any kind.
 
-use super::entry::{Entry, Source};
+use super::entry::Source;
 use super::images::{self, Store};
-use super::profile;
-use super::scan::{self, Stamp};
-use super::triton::Launch;
-use super::{Cancel, Found, Problem, Request, lock, text};
+use super::origin::{Origin, Outcome, Selection};
+use super::{Found, scan, text};
 use crate::binary::{self, Contents, MAX_CUBIN_BYTES};
-use crate::sass::{Arch, KernelInfo, Variant};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use crate::problem::Problem;
+use crate::sass::{Arch, Variant};
+use crate::toolchain::{Cancel, ncu};
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Seek};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::SystemTime;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
-
-/// Where kernels come from, and which of them are wanted.
-pub struct Origin<'a> {
-    pub request: &'a Request,
-    pub path: &'a Path,
-    pub size: u64,
-    pub modified: Option<SystemTime>,
-    pub variant: Option<Variant>,
-    pub launch: Option<Launch>,
-    /// Found by scanning, and so perhaps nothing to do with CUDA.
-    pub is_scanned: bool,
-}
-
-/// What `--arch` and `--kernel` left out.
-#[derive(Clone, Default)]
-pub struct PassedOver {
-    pub archs: BTreeSet<Arch>,
-    pub example_name: Option<String>,
-}
-
-impl PassedOver {
-    pub fn merge(&mut self, other: Self) {
-        self.archs.extend(other.archs);
-        self.example_name = self.example_name.take().or(other.example_name);
-    }
-}
-
-#[derive(Default)]
-pub struct Selection {
-    entries: Vec<Entry>,
-    passed_over: PassedOver,
-}
-
-impl Origin<'_> {
-    pub fn entry(&self, mut info: KernelInfo, mut fingerprint: u128, source: Source) -> Entry {
-        if let Some(launch) = &self.launch {
-            launch.apply(&mut info);
-            fingerprint ^= xxh3_128(launch.variant().to_string().as_bytes());
-        }
-        let (path, variant) = (self.path.to_owned(), self.variant.clone());
-        Entry { info, path, variant, fingerprint, modified: self.modified, source, demangled: OnceLock::new() }
-    }
-
-    pub fn select(&self, entries: impl Iterator<Item = Entry>) -> Selection {
-        let Selection { entries: mut selected, mut passed_over } = Selection::default();
-        for entry in entries {
-            let misses = |pattern: &regex::Regex| !entry.matches(pattern);
-            // A listing that names no architecture could be of any.
-            if self.request.arch.zip(entry.info.arch).is_some_and(|(asked, own)| !asked.selects(own)) {
-                passed_over.archs.extend(entry.info.arch);
-            } else if self.request.kernel.as_ref().is_some_and(misses) {
-                passed_over.example_name.get_or_insert(entry.info.name);
-            } else {
-                selected.push(entry);
-            }
-        }
-        Selection { entries: selected, passed_over }
-    }
-}
-
-/// Everything that reading one input gave.
-#[derive(Clone, Default)]
-pub struct Outcome {
-    pub found: Vec<Found>,
-    pub passed_over: PassedOver,
-    /// Why there would be no kernels in it, if it has something to do with CUDA.
-    pub lack: Option<Problem>,
-}
-
-impl Outcome {
-    pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.found.iter().flat_map(|found| if let Found::Kernels(entries) = found { &entries[..] } else { &[] })
-    }
-}
+use std::path::Path;
+use std::sync::Arc;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// One input being read.
 pub struct Reading<'a> {
@@ -152,8 +77,8 @@ impl<'a> Reading<'a> {
             // Files under /proc look regular and empty, and reading some never ends.
             let head =
                 if self.origin.is_scanned && self.origin.size == 0 { Vec::new() } else { scan::read_head(&file)? };
-            if !self.origin.is_scanned && profile::is_report(self.origin.path, &head) {
-                return match profile::import(self.origin.path, self.cancel) {
+            if !self.origin.is_scanned && ncu::is_report(self.origin.path, &head) {
+                return match ncu::import(self.origin.path, self.cancel) {
                     Ok(export) => text::read(export, &mut self).map(drop),
                     Err(problem) => {
                         self.report(Found::Error(problem));
@@ -266,7 +191,7 @@ impl<'a> Reading<'a> {
     }
 }
 
-/// Stands for `-` in messages and in [`Entry::path`].
+/// Stands for `-` in messages and in [`super::Entry::path`].
 pub const STANDARD_INPUT: &str = "<stdin>";
 
 fn only_ptx(path: &Path) -> Problem {
@@ -283,41 +208,5 @@ fn mentions_fatbin(mut file: &File) -> io::Result<bool> {
         if piece.is_empty() || binary::mentions_fatbin(&piece) {
             return Ok(!piece.is_empty());
         }
-    }
-}
-
-/// All that a file's entries depend on, besides the request.
-#[derive(Clone, PartialEq, Eq)]
-pub struct State {
-    pub stamp: Stamp,
-    pub launch: Option<Launch>,
-    pub is_scanned: bool,
-}
-
-/// What earlier loads read, so that a reload opens only what changed, and a pipe is read once.
-#[derive(Default)]
-pub struct Memory {
-    files: Mutex<HashMap<PathBuf, (State, Outcome)>>,
-    pipes: Mutex<HashMap<PathBuf, Outcome>>,
-}
-
-impl Memory {
-    pub fn recall(&self, path: &Path, state: &State) -> Option<Outcome> {
-        lock(&self.files).get(path).filter(|(then, _)| then == state).map(|(_, outcome)| outcome.clone())
-    }
-
-    pub fn remember(&self, path: &Path, state: State, outcome: &Outcome) {
-        // An error may pass without the file changing.
-        if !outcome.found.iter().any(|found| matches!(found, Found::Error(_))) {
-            lock(&self.files).insert(path.to_owned(), (state, outcome.clone()));
-        }
-    }
-
-    pub fn forget_all_but(&self, paths: &HashSet<&Path>) {
-        lock(&self.files).retain(|path, _| paths.contains(path.as_path()));
-    }
-
-    pub fn pipe(&self, path: &Path, read: impl FnOnce() -> Outcome) -> Outcome {
-        lock(&self.pipes).entry(path.to_owned()).or_insert_with(read).clone()
     }
 }

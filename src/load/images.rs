@@ -1,14 +1,14 @@
 //! Lists the kernels of a binary's cubins, unpacking them in parallel.
 
-use super::entry::{Place, Source, StoredBytes, StoredCubin, read_range};
-use super::file::{Origin, Reading, Selection};
-use super::{Found, Problem, worker_count};
+use super::entry::{CubinId, Place, Source, StoredBytes, StoredCubin, read_range};
+use super::file::Reading;
+use super::origin::{Origin, Selection};
+use super::{Found, workers};
 use crate::binary::{Cubin, Image, MAX_CUBIN_BYTES, Unpacker};
+use crate::problem::Problem;
 use crate::sass::Variant;
-use std::collections::BTreeMap;
 use std::fs::File;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_128;
 
 /// A file may unpack to this much, and `MAX_RATIO` times its size more.
@@ -25,63 +25,61 @@ pub enum Store<'a> {
     Memory(&'a [u8]),
 }
 
-pub fn read(store: Store, mut images: Vec<Image>, reading: &mut Reading) {
-    let (origin, cancel) = (reading.origin, reading.cancel);
-    let is_other =
-        |image: &mut Image| origin.request.arch.zip(image.arch).is_some_and(|(asked, own)| asked.sm != own.sm);
-    reading.outcome.passed_over.archs.extend(images.extract_if(.., is_other).filter_map(|image| image.arch));
+/// What a worker uses again for each cubin.
+#[derive(Default)]
+struct Buffers {
+    stored: Vec<u8>,
+    unpacker: Unpacker,
+}
 
-    let total: u64 = images.iter().map(|image| image.range.end - image.range.start).sum();
-    let mut room = total.saturating_mul(MAX_RATIO).saturating_add(UNPACKED_ALLOWANCE);
-    let too_many =
-        images.iter().position(|image| room.checked_sub(image.packing.cost()).map(|left| room = left).is_none());
-    if let Some(first) = too_many {
+pub fn read(store: Store, mut images: Vec<Image>, reading: &mut Reading) {
+    let origin = reading.origin;
+    if let Some(asked) = origin.request.arch {
+        let is_wanted = |image: &Image| image.arch.is_none_or(|arch| arch.sm == asked.sm);
+        let others = images.iter().filter(|image| !is_wanted(image));
+        reading.outcome.passed_over.archs.extend(others.filter_map(|image| image.arch));
+        images.retain(is_wanted);
+    }
+    let total: u64 = images.iter().map(stored_size).sum();
+    let allowed = count_within(&images, total.saturating_mul(MAX_RATIO).saturating_add(UNPACKED_ALLOWANCE));
+    if allowed < images.len() {
         let cause = format!(
             "its last {} cubins are not read: it would unpack to over the limit of 2 GiB plus {MAX_RATIO} times its size",
-            images.drain(first..).count()
+            images.len() - allowed
         );
-        reading.report(Found::Error(Problem::new(
-            origin.path,
-            cause,
-            "Choose one architecture with --arch, or open its objects.",
-        )));
+        let remedy = "Choose one architecture with --arch, or open its objects.";
+        reading.report(Found::Error(Problem::new(origin.path, cause, remedy)));
     }
-    let (images, next) = (&images, &AtomicUsize::new(0));
-    let (sender, results) = mpsc::channel();
-    std::thread::scope(|scope| {
-        for sender in std::iter::repeat_n(sender, worker_count().min(images.len())) {
-            scope.spawn(move || {
-                let (mut buffer, mut unpacker) = (Vec::new(), Unpacker::default());
-                while !cancel.is_cancelled() {
-                    let index = next.fetch_add(1, Ordering::Relaxed);
-                    let Some(image) = images.get(index) else { break };
-                    let _ = sender.send((index, list(store, image, origin, &mut buffer, &mut unpacker)));
-                }
-            });
+    let mut done = 0;
+    let work = |buffers: &mut Buffers, image: &Image| list(store, image, origin, buffers);
+    workers::map_in_order(&images[..allowed], reading.cancel, work, |image, listed| {
+        match listed {
+            Ok(selection) => reading.add(selection),
+            Err(problem) => reading.report(Found::Error(problem)),
         }
-        let (mut early, mut delivered, mut done) = (BTreeMap::new(), 0, 0);
-        for (index, listed) in results {
-            early.insert(index, listed);
-            while let Some(listed) = early.remove(&delivered) {
-                match listed {
-                    Ok(selection) => reading.add(selection),
-                    Err(problem) => reading.report(Found::Error(problem)),
-                }
-                done += images[delivered].range.end - images[delivered].range.start;
-                delivered += 1;
-                reading.progress((done as f64 / total as f64 * origin.size as f64) as u64);
-            }
-        }
+        done += stored_size(image);
+        reading.progress((done as f64 / total as f64 * origin.size as f64) as u64);
     });
 }
 
-fn list(
-    store: Store,
-    image: &Image,
-    origin: &Origin,
-    buffer: &mut Vec<u8>,
-    unpacker: &mut Unpacker,
-) -> Result<Selection, Problem> {
+fn stored_size(image: &Image) -> u64 {
+    image.range.end - image.range.start
+}
+
+/// How many of the first images unpack to no more than `room` bytes.
+fn count_within(images: &[Image], mut room: u64) -> usize {
+    for (position, image) in images.iter().enumerate() {
+        let cost = image.packing.cost();
+        if cost > room {
+            return position;
+        }
+        room -= cost;
+    }
+    images.len()
+}
+
+fn list(store: Store, image: &Image, origin: &Origin, buffers: &mut Buffers) -> Result<Selection, Problem> {
+    let Buffers { stored: buffer, unpacker } = buffers;
     let stored = match store {
         Store::Memory(bytes) => &bytes[image.range.start as usize..image.range.end as usize],
         Store::File { file, .. } => {
@@ -102,7 +100,8 @@ fn list(
         Store::File { keep: false, .. } => StoredBytes::OnDisk { hash: xxh3_128(stored) },
         _ => StoredBytes::Kept(stored.into()),
     };
-    let stored = Arc::new(StoredCubin { image: image.clone(), relocatable: cubin.relocatable, bytes });
+    let stored =
+        Arc::new(StoredCubin { id: CubinId::fresh(), image: image.clone(), relocatable: cubin.relocatable, bytes });
     let entries = cubin.functions().map_err(damaged)?.into_iter().map(|function| {
         let crate::binary::Function { mut info, section, symbol, code_key, fingerprint, outline } = function;
         // Only the fatbin is sure to record an `f` suffix.

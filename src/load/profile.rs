@@ -1,50 +1,20 @@
 //! Lays a profile over the kernels that it was taken of, and refuses it for any other build.
 
-use super::process::{self, Cancel};
-use super::{Entry, KernelKey, Problem, demo, lock, text, toolkit};
+use super::{Entry, KernelKey, demo, text};
 use crate::diff::{Identity, first_difference};
 use crate::parse;
+use crate::problem::Problem;
 use crate::sass::{Kernel, demangle, shorten};
+use crate::toolchain::{Cancel, lock, ncu};
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
 
-const REPORT_MAGIC: &[u8] = b"NVR\0";
-const IMPORT_LIMIT: Duration = Duration::from_secs(600);
 /// The most NOPs that follow a kernel.
 const MAX_PADDING: u32 = 32;
 const RECORD: &str = "Record one with `ncu --section SourceCounters -o NAME PROGRAM`, and pass NAME.ncu-rep.";
-
-pub fn is_report(path: &Path, head: &[u8]) -> bool {
-    head.starts_with(REPORT_MAGIC)
-        || path.extension().is_some_and(|extension| extension == "ncu-rep" || extension == "ncu-repz")
-}
-
-/// An `.ncu-rep` as the CSV of its source page.
-pub fn import(path: &Path, cancel: &Cancel) -> Result<File, Problem> {
-    let export = "export it where it was recorded: `ncu --import NAME.ncu-rep --page source --csv --print-source sass > NAME.csv`.";
-    let ncu = toolkit::chosen("ncu").ok_or_else(|| {
-        Problem::new(
-            path,
-            "reading it needs Nsight Compute's ncu",
-            format!("Put ncu on PATH or in SASSCOPE_NCU, or {export}"),
-        )
-    })?;
-    let mut command = Command::new(&ncu);
-    let absolute = std::path::absolute(path).map_err(|error| Problem::unreadable(path, &error))?;
-    command.arg("--import").arg(absolute).args(["--page", "source", "--csv", "--print-source", "sass"]);
-    process::run(&mut command, None, IMPORT_LIMIT, cancel).map_err(|failure| {
-        Problem::new(
-            path,
-            format!("{} {failure}", ncu.display()),
-            format!("Use an ncu as new as the one that recorded it, or {export}"),
-        )
-    })
-}
 
 pub struct Overlay {
     path: PathBuf,
@@ -91,9 +61,9 @@ impl Overlay {
         let (path, mut head) = (&self.path, Vec::new());
         let unreadable = |error| Problem::unreadable(path, &error);
         let mut file = File::open(path).map_err(unreadable)?;
-        (&mut file).take(REPORT_MAGIC.len() as u64).read_to_end(&mut head).map_err(unreadable)?;
-        if is_report(path, &head) {
-            (head, file) = (Vec::new(), import(path, cancel)?);
+        (&mut file).take(ncu::REPORT_MAGIC.len() as u64).read_to_end(&mut head).map_err(unreadable)?;
+        if ncu::is_report(path, &head) {
+            (head, file) = (Vec::new(), ncu::import(path, cancel)?);
         }
         let mut parsed = parse::parse(text::decoded(head.chain(file))).map_err(unreadable)?;
         if let Some(first) = parsed.diagnostics.first() {
@@ -116,9 +86,13 @@ impl Overlay {
     }
 
     pub fn apply(&self, entry: &Entry, kernel: &mut Kernel) {
-        let own = stem(entry.demangled());
-        let mut namesakes =
-            self.kernels.get().into_iter().flatten().filter(|profiled| are_namesakes(&own, &stem(&profiled.info.name)));
+        let name = stem(entry.demangled());
+        let mut namesakes = self
+            .kernels
+            .get()
+            .into_iter()
+            .flatten()
+            .filter(|profiled| are_namesakes(&name, &stem(&profiled.info.name)));
         let fitting = namesakes.find(|profiled| first_difference(&kernel.code, &profiled.code).is_none());
         let mut fitted = lock(&self.fitted);
         match fitting {
@@ -144,7 +118,7 @@ impl Overlay {
         let profiled = self.read(cancel)?;
         for profiled in profiled {
             let (name, size) = (stem(&profiled.info.name), profiled.code.instructions.len() as u32);
-            let namesakes = entries.iter().zip(&stems).filter(|(_, own)| are_namesakes(own, &name));
+            let namesakes = entries.iter().zip(&stems).filter(|(_, stem)| are_namesakes(stem, &name));
             let mut namesakes: Vec<Arc<Entry>> = namesakes.map(|(entry, _)| entry.clone()).collect();
             // A library can have thousands of instances of a template. Only padding may differ in size.
             let gap = |entry: &Arc<Entry>| entry.info.instruction_count.map_or(0, |count| count.abs_diff(size));

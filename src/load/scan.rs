@@ -109,7 +109,8 @@ pub fn is_named_as_device_code(path: &Path) -> bool {
 
 /// Other tools use these names too, so only a strict load expects kernels under them.
 pub fn is_meant_to_be_read(path: &Path, is_strict: bool) -> bool {
-    let is_product = path.extension().is_some_and(|own| ["sass", "o", "a", "so"].iter().any(|known| own == *known));
+    let is_product =
+        path.extension().is_some_and(|extension| ["sass", "o", "a", "so"].iter().any(|known| extension == *known));
     is_named_as_device_code(path) || (is_strict && is_product)
 }
 

@@ -1,9 +1,10 @@
 //! Decodes the user's text files, and reads listings.
 
+use super::Found;
 use super::entry::Source;
 use super::file::Reading;
-use super::{Found, Problem};
 use crate::parse;
+use crate::problem::Problem;
 use crate::sass::Kernel;
 use encoding_rs_io::DecodeReaderBytes;
 use std::hash::Hash;
@@ -62,7 +63,8 @@ fn fingerprint(Kernel { info, code }: &Kernel) -> u128 {
         (place, &instruction.text, instruction.encoding).hash(&mut hasher);
         instruction.written_control.iter().for_each(|code| code.hash(&mut hasher));
         instruction.targets.iter().for_each(|target| target.hash(&mut hasher));
-        if std::mem::replace(&mut last_location, instruction.location) != instruction.location {
+        if instruction.location != last_location {
+            last_location = instruction.location;
             (instruction.location, instruction.location.map(|id| code.lines.get(id))).hash(&mut hasher);
         }
     }

@@ -1,6 +1,7 @@
 //! The launch settings that Triton saves beside each cubin.
 
-use super::{Problem, read_text};
+use super::read_text;
+use crate::problem::Problem;
 use crate::sass::{KernelInfo, TritonSettings, Variant};
 use std::path::Path;
 

@@ -5,11 +5,11 @@ use super::summary::{Summary, notes};
 use super::table::{Kind, Table, cell, known};
 use crate::analysis::{Analysis, Launch, Multiprocessor};
 use crate::listing::{Role, Span, text};
-use crate::load::{Entry, SweptKernel};
+use crate::load::Entry;
 use crate::sass::shorten;
+use crate::workbench::SweptKernel;
 use serde::Serialize;
 use std::io::{self, Write};
-use std::sync::Arc;
 
 #[derive(Serialize)]
 pub struct Tradeoff {
@@ -24,7 +24,7 @@ pub struct Tradeoff {
     pub time_first: Option<u32>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Step {
     pub cap: u32,
     /// The most warps that the register file holds on one multiprocessor, whatever the block size.
@@ -61,14 +61,12 @@ impl Step {
 }
 
 impl Tradeoff {
-    pub fn of(kernel: &SweptKernel, mut measured: impl FnMut(&Arc<Entry>) -> Option<Step>) -> Self {
-        let (mut steps, mut refused, info) = (Vec::new(), Vec::new(), &kernel.uncapped.info);
-        for (&cap, step) in &kernel.steps {
-            match step {
-                Ok(entry) => steps.extend(measured(entry).map(|step| Step { cap, ..step })),
-                Err(problem) => refused.push(Refusal { cap, reason: problem.cause.clone() }),
-            }
-        }
+    /// `step_of` gives the figures of one of its builds.
+    pub fn of<T>(kernel: &SweptKernel<T>, step_of: impl Fn(&T) -> Step) -> Self {
+        let info = &kernel.uncapped.info;
+        let steps: Vec<Step> = kernel.steps.iter().map(|(&cap, build)| Step { cap, ..step_of(build) }).collect();
+        let refused =
+            kernel.refused.iter().map(|(&cap, problem)| Refusal { cap, reason: problem.cause.clone() }).collect();
         let clean = steps.iter().filter(|step| step.summary.spills.bytes_in_loops == 0 && step.warps() != Some(0));
         let clean = clean.filter(|_| !steps.iter().any(|step| step.sets_own_budget));
         Self {
@@ -116,7 +114,9 @@ impl Tradeoff {
             let bound = if step.summary.occupancy.is_some() { "" } else { "<=" };
             known(step.warps().map(|warps| format!("{bound}{warps}")))
         });
-        column("occ", |step| known(step.summary.occupancy.as_ref().map(|own| text::occupancy(own.percent))));
+        column("occ", |step| {
+            known(step.summary.occupancy.as_ref().map(|occupancy| text::occupancy(occupancy.percent)))
+        });
         let mark = |step: &Step| cell(if Some(step.cap) == self.time_first { "<- time first" } else { "" }, Role::Good);
         table.column("", Kind::Text, self.steps.iter().map(mark));
 
@@ -152,9 +152,9 @@ impl Tradeoff {
         let outside = if spills { ", though it spills outside them" } else { "" };
         let apply = match &summary.occupancy {
             _ if self.path.ends_with(".ptx") => format!(".maxnreg {cap} in place of any .minnctapersm"),
-            Some(own) => format!(
+            Some(occupancy) => format!(
                 "__launch_bounds__({}, {}), or __maxnreg__({cap}) in place of launch bounds",
-                own.block_size, own.blocks_per_sm
+                occupancy.block_size, occupancy.blocks_per_sm
             ),
             None => format!("__maxnreg__({cap}), or nvcc -maxrregcount={cap} for the whole file"),
         };

@@ -1,9 +1,16 @@
 //! Finding and running NVIDIA's programs. The first module that does I/O.
 
+mod cancel;
+pub mod compiler;
+pub mod disassembler;
+pub mod inventory;
+mod kill;
+pub mod ncu;
+pub mod nvdisasm;
 pub mod process;
 pub mod toolkit;
 
-pub use process::Cancel;
+pub use cancel::Cancel;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

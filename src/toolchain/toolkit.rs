@@ -1,6 +1,7 @@
 //! Finds NVIDIA's programs, wherever a toolkit, pip, conda or Triton put them.
 
-use super::process::{self, Cancel, Failure};
+use super::Cancel;
+use super::process::{self, Failure};
 use crate::sass::Version;
 use std::collections::HashSet;
 use std::env;
@@ -30,6 +31,11 @@ pub fn named(program: &str) -> Option<PathBuf> {
 /// The one that is named, or else the first one found.
 pub fn chosen(program: &str) -> Option<PathBuf> {
     named(program).or_else(|| find(program).into_iter().next())
+}
+
+/// The one that is named, or else every one found.
+pub fn candidates(program: &str) -> Vec<PathBuf> {
+    named(program).map_or_else(|| find(program), |named| vec![named])
 }
 
 /// Every copy of a program, the most deliberately chosen first.
@@ -66,7 +72,9 @@ fn matches(folder: &Path, pattern: &str) -> Vec<PathBuf> {
 }
 
 pub fn banner(program: &Path, cancel: &Cancel) -> Result<String, Failure> {
-    let output = process::run(Command::new(program).arg("--version"), None, Duration::from_secs(5), cancel)?;
+    let mut command = Command::new(program);
+    command.arg("--version");
+    let output = process::run(command, None, Duration::from_secs(5), cancel)?;
     Ok(process::read_text(output)?)
 }
 

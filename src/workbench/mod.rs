@@ -1,5 +1,90 @@
 //! All that the front ends do that needs no terminal: loading and reloading, the builds seen, and sweeps.
 
+mod analyse;
+mod build_command;
+mod build_sources;
 pub mod builds;
+mod compare;
+mod reload;
+mod sweep;
+#[cfg(test)]
+mod tests;
 
-pub use crate::load::{Found, Loader as Workbench, Request, Stage};
+pub use crate::load::{Found, Request, Stage};
+pub use analyse::{Analysed, Notice};
+pub use compare::{Input, Side, compare};
+pub use sweep::{Subject, SweptKernel};
+
+use crate::load::{Cache, Compiler, Entry, Fetch, Memory, Overlay};
+use crate::problem::Problem;
+use crate::sass::Kernel;
+use crate::toolchain::Cancel;
+use crate::toolchain::nvdisasm::Nvdisasm;
+use build_command::BuildCommand;
+use std::sync::{Arc, OnceLock};
+
+/// One request, and all that is kept across its reloads. Shared between threads. Its calls block.
+pub struct Workbench {
+    request: Request,
+    memory: Memory,
+    cache: Option<Cache>,
+    nvdisasm: Nvdisasm,
+    compiler: Compiler,
+    build: Option<Arc<BuildCommand>>,
+    watches: OnceLock<reload::Watches>,
+    overlay: Option<Overlay>,
+}
+
+impl Workbench {
+    pub fn new(request: Request) -> Self {
+        let build = request.build.clone().map(|command| Arc::new(BuildCommand::new(command, request.paths.clone())));
+        let overlay = match &request.profile {
+            Some(path) => Some(Overlay::new(path.clone())),
+            None => request.demo.then(Overlay::of_demo),
+        };
+        Self {
+            memory: Memory::default(),
+            cache: if request.no_cache { None } else { Cache::of_user() },
+            nvdisasm: Nvdisasm::from_environment(),
+            compiler: Compiler::default(),
+            build,
+            watches: OnceLock::new(),
+            overlay,
+            request,
+        }
+    }
+
+    /// Gets the code of `entries`, in parallel batches and earlier ones first. `done` receives each
+    /// one's position in `entries`, on a worker thread, exactly once unless cancelled.
+    pub fn fetch(
+        &self,
+        entries: &[Arc<Entry>],
+        cancel: &Cancel,
+        done: &(dyn Fn(usize, Result<Kernel, Problem>) + Sync),
+    ) {
+        self.fetch_without_profile(entries, cancel, &|position, mut kernel| {
+            if let (Some(overlay), Ok(kernel)) = (&self.overlay, &mut kernel) {
+                overlay.apply(&entries[position], kernel);
+            }
+            done(position, kernel);
+        });
+    }
+
+    fn fetch_without_profile(
+        &self,
+        entries: &[Arc<Entry>],
+        cancel: &Cancel,
+        done: &(dyn Fn(usize, Result<Kernel, Problem>) + Sync),
+    ) {
+        Fetch { entries, cache: self.cache.as_ref(), disassembler: &self.nvdisasm, cancel, done }.run();
+    }
+
+    /// What `fetch` worked around, such as a cache that cannot be written. It is returned only once.
+    pub fn take_warning(&self) -> Option<Problem> {
+        self.cache.as_ref()?.take_warning()
+    }
+
+    fn due_build(&self) -> Option<&BuildCommand> {
+        self.build.as_deref().filter(|build| build.is_due())
+    }
+}

@@ -6,7 +6,7 @@ use crate::load::Entry;
 use crate::problem::Problem;
 use crate::report::{Step, Tradeoff};
 use crate::toolchain::Cancel;
-use crate::workbench::Workbench;
+use crate::workbench::{Notice, Subject, Workbench};
 use std::sync::{Arc, OnceLock};
 
 pub struct Sweep {
@@ -25,25 +25,23 @@ impl Sweep {
         progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Self, Problem> {
         let nothing = |cause: &str| Problem::new(&entry.path, cause, "Run `sasscope sweep` on it to see why.");
-        let sweep = workbench.sweep(&entry.path, Some(entry), launch, cancel, progress)?;
-        let kernel = sweep.kernels.first().ok_or_else(|| nothing("the sweep lost this kernel"))?;
-        let entries: Vec<Arc<Entry>> = kernel.steps.values().flatten().cloned().collect();
-        let slots = Vec::from_iter(entries.iter().map(|_| OnceLock::new()));
-        workbench.fetch(&entries, cancel, &|at, kernel| _ = slots[at].set(kernel.map(Analysis::of)));
-        // With a step missing, another would be pointed out in its place.
-        let analyses =
-            slots.into_iter().map(|slot| slot.into_inner().unwrap_or_else(|| Err(nothing("it was stopped"))));
-        let analyses = analyses.collect::<Result<Vec<Analysis>, Problem>>()?;
+        let first_unread = OnceLock::new();
+        let notify = |notice| match notice {
+            Notice::Compiling { done, total } => progress(done, total),
+            Notice::Unread(problem) => _ = first_unread.set(problem),
+            Notice::Analysing { .. } | Notice::Warning(_) => {}
+        };
+        let keep = |entry: &Arc<Entry>, analysis: Analysis| (entry.clone(), Arc::new(analysis));
+        let Some(kernels) = workbench.sweep(Subject::Kernel(entry), launch, cancel, keep, &notify)? else {
+            return Err(first_unread.into_inner().unwrap_or_else(|| nothing("it was stopped")));
+        };
+        let kernel = kernels.first().ok_or_else(|| nothing("the sweep lost this kernel"))?;
 
-        let tradeoff = Tradeoff::of(kernel, |step| {
-            let at = entries.iter().position(|own| Arc::ptr_eq(own, step))?;
-            Some(Step::of(step, &analyses[at], launch))
-        });
-        let first = tradeoff.steps.iter().position(|step| Some(step.cap) == tradeoff.time_first);
-        let steps = tradeoff.steps.iter().zip(entries.into_iter().zip(analyses));
-        let items = Vec::from_iter(steps.map(|(step, (entry, analysis))| {
-            let remark = if Some(step.cap) == tradeoff.time_first { "time first" } else { "" };
-            (Arc::new(shown.alternative(format!("cap {}", step.cap), entry, Arc::new(analysis))), remark.to_owned())
+        let tradeoff = Tradeoff::of(kernel, |(entry, analysis)| Step::of(entry, analysis, launch));
+        let first = kernel.steps.keys().position(|&cap| Some(cap) == tradeoff.time_first);
+        let items = Vec::from_iter(kernel.steps.iter().map(|(&cap, (entry, analysis))| {
+            let remark = if Some(cap) == tradeoff.time_first { "time first" } else { "" };
+            (Arc::new(shown.alternative(format!("cap {cap}"), entry.clone(), analysis.clone())), remark.to_owned())
         }));
         let last = items.len().checked_sub(1).ok_or_else(|| nothing("ptxas refused every cap"))?;
         Ok(Self { launch, list: BuildList::new("Register caps", items, tradeoff.notes(), first.unwrap_or(last)) })

@@ -1,0 +1,124 @@
+//! What `fuzz/` feeds its bytes to: each parser, and everything that then uses the result.
+
+#[cfg(test)]
+mod tests;
+
+use crate::analysis::{Analysis, Launch};
+use crate::binary::fixtures::{Item, SCALE, archive, fatbin, object, windows};
+use crate::binary::{self, Cubin, Unpacker};
+use crate::check::{Budget, judge};
+use crate::diff::first_difference;
+use crate::explain::Explainer;
+use crate::insight::Insight;
+use crate::listing::{ColumnChoices, Filter, Listing};
+use crate::load::Entry;
+use crate::parse;
+use crate::report::{self, Comparison, Dump, Explanation, Page, Summary, json};
+use crate::sass::{Code, Kernel};
+use std::sync::LazyLock;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Returns how many kernels it found.
+type Target = fn(&[u8]) -> usize;
+
+/// Profiles go through the parser of listings, but from seeds of their own.
+pub const TARGETS: [(&str, Target); 4] =
+    [("listing", listing), ("profile", listing), ("container", container), ("cubin", cubin)];
+
+/// Seeds for the `container` target.
+pub fn containers() -> Vec<Vec<u8>> {
+    let packed = fatbin(&[Item::Ptx, Item::Zstd(SCALE), Item::Lto, Item::Lz4(SCALE)]);
+    let host = object(".nv_fatbin", &[&packed[..], &[0; 8], &packed].concat());
+    let inner = archive(&[("packed.o", &object("__nv_relfatbin", &packed))]);
+    let library = archive(&[("k.obj", &windows(false, &packed)), ("inner.a", &inner)]);
+    vec![fatbin(&[Item::Raw(SCALE)]), windows(true, &packed), packed, host, library]
+}
+
+fn listing(bytes: &[u8]) -> usize {
+    let kernels = parse::parse(bytes).expect("memory can be read").kernels;
+    let count = kernels.len();
+    show(kernels, bytes.len());
+    count
+}
+
+fn container(bytes: &[u8]) -> usize {
+    let mut unpacker = Unpacker::default();
+    let list = |image: binary::Image| {
+        let stored = &bytes[image.range.start as usize..image.range.end as usize];
+        Some(Cubin::parse(unpacker.unpack(stored, image.packing).ok()?).ok()?.functions().ok()?.len())
+    };
+    binary::contents(bytes).images.into_iter().filter_map(list).sum()
+}
+
+/// The seeds' own disassembly stands in for nvdisasm.
+fn cubin(bytes: &[u8]) -> usize {
+    static PRINTED: LazyLock<Vec<Kernel>> = LazyLock::new(|| {
+        let listings = [
+            include_str!("../../samples/scale.sass"),
+            include_str!("../../samples/sgemm_spills.sass"),
+            include_str!("../../tests/debug/debug.sass"),
+        ];
+        let lines = listings.iter().flat_map(|text| text.lines()).filter(|line| !line.contains("//##"));
+        parse::parse(Vec::from_iter(lines).join("\n").as_bytes()).expect("memory can be read").kernels
+    });
+    let Ok(cubin) = Cubin::parse(bytes) else { return 0 };
+    let functions = cubin.functions().unwrap_or_default();
+    let count = functions.len();
+    let annotate = |function: binary::Function| {
+        let printed = PRINTED.iter().find(|kernel| kernel.info.name == function.info.name).unwrap_or(&PRINTED[0]);
+        let mut code =
+            Code { instructions: printed.code.instructions.iter().take(24).cloned().collect(), ..Code::default() };
+        cubin.annotate(function.section, &mut code);
+        Kernel { info: function.info, code }
+    };
+    show(functions.into_iter().map(annotate).collect(), xxh3_64(bytes) as usize);
+    count
+}
+
+/// Does what one command does, as doing them all would leave time for far fewer inputs.
+fn show(kernels: Vec<Kernel>, choice: usize) {
+    let (launch, page, filter) = (Launch::default(), Page { width: Some(100), ..Page::default() }, Filter::default());
+    let mut earlier: Option<(Entry, Analysis)> = None;
+    for kernel in kernels.into_iter().take(3) {
+        let (entry, analysis) = (Entry::of(kernel.info.clone()), Analysis::of(kernel));
+        let summary = Summary::of(&entry, &analysis, launch);
+        match choice % 5 {
+            0 => {
+                let choices =
+                    ColumnChoices { lanes_from: choice.is_multiple_of(2).then_some(0), ..ColumnChoices::default() };
+                assert_is_plain(&report::listing_text(&summary, &Listing::of(analysis), &filter, choices, page));
+            }
+            1 => {
+                let (insight, source) = (&Insight::of(&analysis), &|_: &_| Some("a[i] = b[i];".to_owned()));
+                let explainer = Explainer { analysis: &analysis, insight, launch, source, width: 100, limit: 8 };
+                let peak = analysis.peaks.first().map(|peak| peak.row).filter(|_| choice.is_multiple_of(2));
+                let row = peak.unwrap_or(choice % analysis.rows.len());
+                assert_is_plain(&report::explanation_text(&summary, &explainer, row, true, page));
+                assert_is_plain(&json::text(&Explanation::of(summary, &explainer, row)).expect("JSON"));
+            }
+            2 => assert_is_plain(&json::text(&Dump::of(summary, &analysis, &filter)).expect("JSON")),
+            3 => {
+                let budget = Budget { max_registers: Some(8), min_occupancy: Some(99.0), ..Budget::default() };
+                judge(&analysis, budget, launch, Some(None));
+                assert_writes_plain(|out| report::summary_table(&[summary]).write_text(out, page));
+            }
+            _ => {
+                let old = earlier.as_ref().map_or((&entry, &analysis), |(entry, analysis)| (entry, analysis));
+                first_difference(&old.1.kernel.code, &analysis.kernel.code);
+                let comparison = Comparison::of(Some(old), Some((&entry, &analysis)), launch, true, page);
+                assert_writes_plain(|out| report::write_comparisons(out, comparison.as_slice(), page));
+                earlier = Some((entry, analysis));
+            }
+        }
+    }
+}
+
+fn assert_is_plain(text: &str) {
+    assert!(!text.contains(|letter: char| letter.is_control() && letter != '\n'), "{text:?}");
+}
+
+fn assert_writes_plain(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) {
+    let mut out = Vec::new();
+    write(&mut out).expect("memory can be written");
+    assert_is_plain(str::from_utf8(&out).expect("UTF-8"));
+}

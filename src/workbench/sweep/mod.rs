@@ -1,0 +1,75 @@
+//! A source's kernels, compiled and analysed at each register cap where occupancy changes.
+
+mod caps;
+mod compile;
+#[cfg(test)]
+mod tests;
+
+use super::{Notice, Workbench};
+use crate::analysis::{Analysis, Launch};
+use crate::load::Entry;
+use crate::problem::Problem;
+use crate::toolchain::Cancel;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// The requested kernels of this source.
+    Source(&'a Path),
+    /// One kernel that was listed from a source.
+    Kernel(&'a Entry),
+}
+
+pub struct SweptKernel<T> {
+    /// Its build under no cap, which says what it would like to have.
+    pub uncapped: Arc<Entry>,
+    /// By cap.
+    pub steps: BTreeMap<u32, T>,
+    /// ptxas refuses a cap that one instruction's operands exceed.
+    pub refused: BTreeMap<u32, Problem>,
+}
+
+impl Workbench {
+    /// Each step is what `measure` makes of that build. `None` if one could not be read, as `notify` has
+    /// been told, or the job was cancelled: with a step missing, another would be pointed out in its place.
+    pub fn sweep<T: Send>(
+        &self,
+        subject: Subject,
+        launch: Launch,
+        cancel: &Cancel,
+        measure: impl Fn(&Arc<Entry>, Analysis) -> T + Sync,
+        notify: &(dyn Fn(Notice) + Sync),
+    ) -> Result<Option<Vec<SweptKernel<T>>>, Problem> {
+        let mut request = self.request.clone();
+        let path = match subject {
+            Subject::Source(path) => path,
+            Subject::Kernel(entry) => {
+                request.kernel = regex::Regex::new(&format!("^{}$", regex::escape(&entry.info.name))).ok();
+                request.arch = entry.info.arch;
+                &entry.path
+            }
+        };
+        let build_warning = match self.due_build() {
+            Some(build) => build.run(cancel)?,
+            None => None,
+        };
+        let compiled = compile::at_each_cap(&request, path, launch, cancel, notify)?;
+        for warning in compiled.warnings.into_iter().chain(build_warning) {
+            notify(Notice::Warning(warning));
+        }
+
+        let entries: Vec<Arc<Entry>> =
+            compiled.kernels.iter().flat_map(|kernel| kernel.steps.values()).cloned().collect();
+        let measured: Option<Vec<T>> = self.analyse_all(&entries, cancel, measure, notify).into_iter().collect();
+        let Some(measured) = measured else { return Ok(None) };
+        let mut measured = measured.into_iter();
+        let mut kernels = Vec::new();
+        for SweptKernel { uncapped, steps, refused } in compiled.kernels {
+            let steps = steps.into_keys().zip(&mut measured).collect();
+            kernels.push(SweptKernel { uncapped, steps, refused });
+        }
+        Ok(Some(kernels))
+    }
+}
