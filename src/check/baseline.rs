@@ -1,6 +1,7 @@
 //! A saved `report --format json`. Only the fields that a check compares are read, so a report
 //! from any release opens.
 
+use crate::analysis::{Spills, Traffic};
 use crate::diff::Identity;
 use crate::load::read_text_up_to;
 use crate::problem::Problem;
@@ -25,12 +26,12 @@ pub struct Earlier {
     path: Option<String>,
     variant: Option<String>,
     pub registers: Option<u32>,
-    spills: Spills,
+    spills: SavedSpills,
     pub occupancy: Option<Residency>,
 }
 
 #[derive(Deserialize)]
-struct Spills {
+struct SavedSpills {
     store_bytes: u32,
     load_bytes: u32,
     #[serde(default)]
@@ -82,12 +83,11 @@ impl Earlier {
         }
     }
 
-    /// To local memory, and to shared.
-    pub fn spill_bytes(&self) -> (u32, u32) {
-        let spills = &self.spills;
-        (
-            spills.store_bytes.saturating_add(spills.load_bytes),
-            spills.shared_store_bytes.saturating_add(spills.shared_load_bytes),
-        )
+    pub fn spills(&self) -> Spills {
+        let SavedSpills { store_bytes, load_bytes, shared_store_bytes, shared_load_bytes } = self.spills;
+        Spills {
+            local: Traffic { store_bytes, load_bytes },
+            shared: Traffic { store_bytes: shared_store_bytes, load_bytes: shared_load_bytes },
+        }
     }
 }

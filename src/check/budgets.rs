@@ -91,7 +91,7 @@ impl Rule {
     }
 
     fn applies_to(&self, entry: &Entry) -> bool {
-        self.arch.is_none_or(|arch| entry.info.arch.is_some_and(|own| arch.selects(own)))
+        self.arch.is_none_or(|arch| entry.info.arch.is_some_and(|built_for| arch.selects(built_for)))
             && entry.matches(&self.pattern)
     }
 }
@@ -133,7 +133,7 @@ impl Budgets {
 
     /// The patterns that guard nothing, as after a kernel is renamed. Those for another architecture than `only` are excused.
     pub fn unmatched(&self, entries: &[std::sync::Arc<Entry>], only: Option<Arch>) -> impl Iterator<Item = &str> {
-        let is_excused = move |rule: &&Rule| rule.arch.zip(only).is_some_and(|(own, only)| own.sm != only.sm);
+        let is_excused = move |rule: &&Rule| rule.arch.zip(only).is_some_and(|(arch, only)| arch.sm != only.sm);
         let idle = self.0.iter().filter(move |rule| !is_excused(rule));
         idle.filter(|rule| !entries.iter().any(|entry| rule.applies_to(entry))).map(|rule| rule.pattern.as_str())
     }

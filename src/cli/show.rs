@@ -3,6 +3,7 @@
 use super::args::{DumpArgs, Format, ListArgs, ReportArgs, ReportFormat, Resource, SortBy};
 use super::batch::Batch;
 use super::{Outcome, output};
+use crate::analysis::Figure;
 use crate::listing::{ColumnChoices, Listing};
 use crate::load::Entry;
 use crate::report::{self, Resources, Summary, json};
@@ -41,9 +42,9 @@ pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {
     let mut kernels = batch.collect(|entry, analysis| Summary::of(entry, &analysis, launch))?;
     kernels.sort_by_key(|kernel| {
         Reverse(args.sort.and_then(|figure| match figure {
-            SortBy::Registers => kernel.resources.registers,
-            SortBy::Peak => kernel.peak.as_ref().map(|peak| peak.live.into()),
-            SortBy::Spills => Some(kernel.spills.store_bytes + kernel.spills.load_bytes),
+            SortBy::Registers => kernel.figures.registers.map(Figure::unmarked),
+            SortBy::Peak => kernel.figures.peak.map(Figure::unmarked),
+            SortBy::Spills => Some(kernel.figures.spills.unmarked().total().bytes()),
         }))
     });
     if !kernels.is_empty() {
@@ -89,7 +90,8 @@ pub fn dump(args: &DumpArgs) -> anyhow::Result<Outcome> {
                     report::listing_text(&summary, &Listing::of(analysis), &args.filter, choices, page)
                 },
                 |text| {
-                    write!(out, "{}{text}", std::mem::replace(&mut separator, "\n"))?;
+                    write!(out, "{separator}{text}")?;
+                    separator = "\n";
                     out.flush()
                 },
             )?;

@@ -2,6 +2,7 @@
 
 use regex::Regex;
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 use std::sync::LazyLock;
 
 /// Names that only resemble each other are compared all against all, so their number is bounded.
@@ -35,16 +36,16 @@ impl Identity<'_> {
 /// Every new kernel in order, each with its old one if it has one, then the old ones that are gone.
 pub fn pair_kernels(old: &[Identity<'_>], new: &[Identity<'_>]) -> Vec<(Option<usize>, Option<usize>)> {
     let mut pairing = Pairing { old, new, partners: vec![None; new.len()], taken: vec![false; old.len()] };
-    pairing.in_order(|kernel| (kernel.name.to_owned(), kernel.sm, format!("{:?}", kernel.origin)));
-    pairing.in_order(|kernel| (kernel.name.to_owned(), kernel.sm, format!("{:?}", kernel.origin.1)));
-    pairing.in_order(|kernel| (kernel.name.to_owned(), kernel.sm, String::new()));
-    pairing.in_order(|kernel| (kernel.stable_name(), kernel.sm, String::new()));
-    pairing.by_likeness(|kernel| (kernel.stem(), kernel.sm, String::new()));
+    pairing.in_order(|kernel| (kernel.name, kernel.sm, &kernel.origin));
+    pairing.in_order(|kernel| (kernel.name, kernel.sm, &kernel.origin.1));
+    pairing.in_order(|kernel| (kernel.name, kernel.sm));
+    pairing.in_order(|kernel| (kernel.stable_name(), kernel.sm));
+    pairing.by_likeness(|kernel| (kernel.stem(), kernel.sm));
     // Across architectures only if the builds share none; otherwise one was added and another dropped.
     let shared: HashSet<_> = old.iter().filter_map(|kernel| kernel.sm).collect();
     if !new.iter().filter_map(|kernel| kernel.sm).any(|sm| shared.contains(&sm)) {
-        pairing.in_order(|kernel| (kernel.stable_name(), None, String::new()));
-        pairing.by_likeness(|kernel| (kernel.stem(), None, String::new()));
+        pairing.in_order(Identity::stable_name);
+        pairing.by_likeness(Identity::stem);
     }
     let gone = (0..old.len()).filter(|&at| !pairing.taken[at]).map(|at| (Some(at), None));
     pairing.partners.iter().enumerate().map(|(at, &partner)| (partner, Some(at))).chain(gone).collect()
@@ -55,8 +56,6 @@ pub fn pair_lone_kernels(pairs: Vec<(Option<usize>, Option<usize>)>) -> Vec<(Opt
     if let [(None, new), (old, None)] = pairs[..] { vec![(old, new)] } else { pairs }
 }
 
-type Key = (String, Option<u16>, String);
-
 struct Pairing<'a> {
     old: &'a [Identity<'a>],
     new: &'a [Identity<'a>],
@@ -64,33 +63,38 @@ struct Pairing<'a> {
     taken: Vec<bool>,
 }
 
-impl Pairing<'_> {
+impl<'a> Pairing<'a> {
     fn join(&mut self, old: usize, new: usize) {
         if !self.taken[old] && self.partners[new].is_none() {
-            (self.taken[old], self.partners[new]) = (true, Some(old));
+            self.taken[old] = true;
+            self.partners[new] = Some(old);
         }
     }
 
     /// The unpaired kernels of each build that share a key.
-    fn buckets(&self, key: fn(&Identity<'_>) -> Key) -> impl Iterator<Item = (Vec<usize>, Vec<usize>)> + use<> {
-        let mut buckets: HashMap<Key, (Vec<usize>, Vec<usize>)> = HashMap::new();
-        (0..self.old.len())
-            .filter(|&at| !self.taken[at])
-            .for_each(|at| buckets.entry(key(&self.old[at])).or_default().0.push(at));
-        (0..self.new.len())
-            .filter(|&at| self.partners[at].is_none())
-            .for_each(|at| buckets.entry(key(&self.new[at])).or_default().1.push(at));
-        buckets.into_values()
+    fn buckets<K: Hash + Eq>(&self, key: fn(&'a Identity<'a>) -> K) -> Vec<(Vec<usize>, Vec<usize>)> {
+        let mut buckets: HashMap<K, (Vec<usize>, Vec<usize>)> = HashMap::new();
+        for at in (0..self.old.len()).filter(|&at| !self.taken[at]) {
+            let (old, _) = buckets.entry(key(&self.old[at])).or_default();
+            old.push(at);
+        }
+        for at in (0..self.new.len()).filter(|&at| self.partners[at].is_none()) {
+            let (_, new) = buckets.entry(key(&self.new[at])).or_default();
+            new.push(at);
+        }
+        buckets.into_values().collect()
     }
 
-    fn in_order(&mut self, key: fn(&Identity<'_>) -> Key) {
+    fn in_order<K: Hash + Eq>(&mut self, key: fn(&'a Identity<'a>) -> K) {
         for (old, new) in self.buckets(key) {
-            old.into_iter().zip(new).for_each(|(old, new)| self.join(old, new));
+            for (old, new) in old.into_iter().zip(new) {
+                self.join(old, new);
+            }
         }
     }
 
-    fn by_likeness(&mut self, key: fn(&Identity<'_>) -> Key) {
-        for (old, new) in self.buckets(key).filter(|(old, new)| old.len() * new.len() <= MAX_COMPARISONS) {
+    fn by_likeness<K: Hash + Eq>(&mut self, key: fn(&'a Identity<'a>) -> K) {
+        for (old, new) in self.buckets(key).into_iter().filter(|(old, new)| old.len() * new.len() <= MAX_COMPARISONS) {
             let words = |kernel: &Identity<'_>| {
                 Vec::from_iter(kernel.demangled.split(['<', '>', ',', '(', ')']).map(str::to_owned))
             };

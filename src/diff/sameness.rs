@@ -13,9 +13,13 @@ pub fn first_difference(built: &Code, profiled: &Code) -> Option<u32> {
 }
 
 fn unpadded(code: &Code) -> &[Instruction] {
-    let is_padding =
-        |own: &Instruction| &*own.text == "NOP" || (own.text.starts_with("BRA") && *own.targets == [own.address]);
-    &code.instructions[..code.instructions.iter().rposition(|own| !is_padding(own)).map_or(0, |last| last + 1)]
+    let last = code.instructions.iter().rposition(|instruction| !is_padding(instruction));
+    &code.instructions[..last.map_or(0, |last| last + 1)]
+}
+
+fn is_padding(instruction: &Instruction) -> bool {
+    let loops_forever = instruction.text.starts_with("BRA") && *instruction.targets == [instruction.address];
+    &*instruction.text == "NOP" || loops_forever
 }
 
 fn is_same(built: &Instruction, profiled: &Instruction) -> bool {

@@ -51,11 +51,11 @@ pub fn line_changes(old: &Analysis, new: &Analysis, alignment: &Alignment) -> Ve
     }
     let mut changes: Vec<LineChange> = lines
         .into_values()
-        .filter(|own| own.peak[0] != own.peak[1] || own.spill_bytes[0] != own.spill_bytes[1])
+        .filter(|change| change.peak[0] != change.peak[1] || change.spill_bytes[0] != change.spill_bytes[1])
         .collect();
-    changes.sort_by_key(|own| {
-        let peak = own.peak[0].zip(own.peak[1]).map_or(0, |(old, new)| old.abs_diff(new));
-        (Reverse((own.spill_bytes[0].abs_diff(own.spill_bytes[1]), peak)), own.line.clone())
+    changes.sort_by_key(|change| {
+        let peak = change.peak[0].zip(change.peak[1]).map_or(0, |(old, new)| old.abs_diff(new));
+        (Reverse((change.spill_bytes[0].abs_diff(change.spill_bytes[1]), peak)), change.line.clone())
     });
     changes
 }

@@ -57,11 +57,11 @@ impl Facts {
         }
         description.formula.iter().for_each(|formula| self.add("here", formula, Role::Strong));
         description.idiom.iter().for_each(|idiom| self.add("idiom", idiom, Role::Plain));
-        let own = &analysis.rows[row];
-        match own.guard.map(|guard| (guard.reg, guard.negated)) {
+        let facts = &analysis.rows[row];
+        match facts.guard.map(|guard| (guard.reg, guard.negated)) {
             Some((Some(reg), negated)) => self.add("runs", &format!("only where {reg} is {}", !negated), Role::Plain),
             Some((None, _)) => self.add("runs", "never: its guard is always false", Role::Plain),
-            None if !own.reachable => self.add("runs", "never: no known path leads here", Role::Plain),
+            None if !facts.reachable => self.add("runs", "never: no known path leads here", Role::Plain),
             None => {}
         }
         for (name, meaning) in &description.modifiers {

@@ -1,6 +1,6 @@
 //! What a profile says: whether the pressure and the spills cost time.
 
-use super::findings::{Finding, Kind};
+use super::findings::facts::MeasuredSpills;
 use super::{Explainer, Notes, counted};
 use crate::insight::SourceLine;
 use crate::listing::Role;
@@ -10,7 +10,7 @@ use crate::sass::{Measure, Profile, stall_meaning};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// Below this percentage of both samples and executed instructions, spills are called cheap.
+/// A stall reason with a lower percentage of the samples is left out.
 const NEGLIGIBLE: f64 = 1.0;
 const STALLS_SHOWN: usize = 4;
 
@@ -54,33 +54,6 @@ impl Explainer<'_> {
         Some(format!("{:>5} ", percent(profile.shares(&profile.sum(rows))[0]?)))
     }
 
-    pub(super) fn measured_spills(&self) -> Option<Finding> {
-        let (profile, worst) = (self.profile()?, self.insight.stories.first().filter(|story| story.is_spill())?);
-        let spills = profile.sum(self.analysis.spill_rows());
-        let counts = spills
-            .executed
-            .zip(profile.total.executed)
-            .map(|(own, all)| format!("{} of {} executed. ", grouped(own), grouped(all)));
-        let is_cheap = profile.shares(&spills).into_iter().flatten().all(|share| share < NEGLIGIBLE);
-        let reading = if is_cheap {
-            "So they are unlikely to matter, whatever follows."
-        } else {
-            "Waiting for a reload is charged to the instruction that uses it, so they cost more than their own samples."
-        };
-        let inferred = if self.analysis.spills.is_exact() {
-            ""
-        } else {
-            " Which accesses are spills is inferred; open the cubin with --profile to be sure."
-        };
-        Some(Finding {
-            kind: Kind::MeasuredSpills,
-            headline: format!("Spills are {}.", self.shares(&spills)?),
-            evidence: format!("{}{reading}{inferred}", counts.unwrap_or_default()),
-            remedy: None,
-            row: worst.rows().first().copied(),
-        })
-    }
-
     pub(super) fn tell_profile(&self, notes: &mut Notes) {
         let Some(profile) = self.profile() else {
             if self.analysis.kernel.code.has_stale_profile {
@@ -100,7 +73,8 @@ impl Explainer<'_> {
             &format!("{}, in {}.", Vec::from_iter(totals).join(" and "), counted(profile.launches, "launch")),
             Role::Plain,
         );
-        if let Some(finding) = self.measured_spills() {
+        let spills = MeasuredSpills::find(self.analysis, self.insight);
+        if let Some(finding) = spills.and_then(|fact| self.word_measured_spills(&fact)) {
             notes.say(0, &finding.headline, Role::Spill);
         }
         for (reason, share) in main_stalls(profile, &profile.total) {
@@ -113,8 +87,10 @@ impl Explainer<'_> {
         }
 
         let mut lines: BTreeMap<Result<SourceLine, usize>, Vec<usize>> = BTreeMap::new();
-        (0..self.analysis.rows.len())
-            .for_each(|row| lines.entry(SourceLine::of(self.analysis, row).ok_or(row)).or_default().push(row));
+        for row in 0..self.analysis.rows.len() {
+            let line_or_row = SourceLine::of(self.analysis, row).ok_or(row);
+            lines.entry(line_or_row).or_default().push(row);
+        }
         self.tell_ranked(
             notes,
             profile,
@@ -149,7 +125,9 @@ impl Explainer<'_> {
                 span(self.code(hottest), Role::Plain),
             ];
             notes.entry(spans, Some(hottest), Vec::new());
-            stall_mix(profile, &measure).iter().for_each(|mix| notes.say(15, mix, Role::Faint));
+            if let Some(mix) = stall_mix(profile, &measure) {
+                notes.say(15, &mix, Role::Faint);
+            }
         });
     }
 }

@@ -10,8 +10,8 @@ mod registers;
 mod tests;
 mod traffic;
 
+pub use findings::facts::target;
 pub use instruction::instruction_notes;
-pub use registers::target;
 
 use crate::analysis::{Analysis, Launch, LoopId};
 use crate::insight::{Insight, SourceLine};
@@ -149,7 +149,9 @@ impl Notes {
     /// Tells of the first few items, and counts the rest.
     fn list<T>(&mut self, items: impl ExactSizeIterator<Item = T>, mut tell: impl FnMut(&mut Self, T)) {
         let left_out = items.len().saturating_sub(self.limit);
-        items.take(self.limit).for_each(|item| tell(self, item));
+        for item in items.take(self.limit) {
+            tell(self, item);
+        }
         if left_out > 0 {
             self.say(0, &format!("and {left_out} more"), Role::Faint);
         }

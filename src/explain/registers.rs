@@ -1,43 +1,13 @@
 //! The registers that a kernel is charged for, and the occupancy that they allow.
 
+use super::findings::facts::{Step, next_step, register_steps, target};
 use super::{Explainer, Notes, counted, series};
-use crate::analysis::{Analysis, Launch, Limit, Multiprocessor, Occupancy, REGISTER_GRANULE};
+use crate::analysis::{Limit, Multiprocessor, Occupancy, REGISTER_GRANULE};
 use crate::insight::{Allocation, rows_using_highest, stretches_above};
 use crate::listing::text::{self, count, span};
 use crate::listing::{Heat, Role, bar};
 
 const HIGHEST_SHOWN: usize = 4;
-
-/// A register count at which more warps fit.
-pub(super) struct Step {
-    pub registers: u32,
-    pub warps: u32,
-}
-
-/// Without a block size, this is the next step of the limit that registers alone set.
-pub(super) fn next_step(analysis: &Analysis, launch: Launch) -> Option<Step> {
-    let info = &analysis.kernel.info;
-    if let Some(occupancy) = Occupancy::of(info, launch) {
-        return occupancy.next_step().map(|step| Step { registers: step.registers, warps: step.warps_per_sm });
-    }
-    let (registers, warps) = (info.registers?, register_steps(analysis)?);
-    let now = warps.iter().find(|step| step.registers >= registers)?.warps;
-    warps.into_iter().rfind(|step| step.warps > now)
-}
-
-/// The most registers at each number of warps that the register file holds, fewest registers first.
-fn register_steps(analysis: &Analysis) -> Option<Vec<Step>> {
-    let info = &analysis.kernel.info;
-    let multiprocessor = Multiprocessor::of(info.arch?).filter(|_| info.is_entry != Some(false))?;
-    Some(multiprocessor.register_steps().map(|(registers, warps)| Step { registers, warps }).collect())
-}
-
-/// The live count to get down to for the next occupancy step. `setmaxnreg` trades registers within
-/// a fixed total, so a kernel that uses it has no such line.
-pub fn target(analysis: &Analysis, launch: Launch) -> Option<u32> {
-    let step = next_step(analysis, launch).filter(|_| analysis.rows.iter().all(|row| row.budget.is_none()))?;
-    step.registers.checked_sub(Allocation::reserved(analysis))
-}
 
 impl Explainer<'_> {
     pub(super) fn tell_registers(&self, notes: &mut Notes) {
@@ -89,9 +59,13 @@ impl Explainer<'_> {
             &format!("The highest registers, {highest}, are named by {}:", count(rows.len(), "instruction")),
             Role::Plain,
         );
-        let mut places = std::collections::HashSet::new();
-        let firsts: Vec<usize> = rows.iter().copied().filter(|&row| places.insert(self.place(row))).collect();
-        notes.list(firsts.into_iter(), |notes, row| {
+        let mut first_at_place = std::collections::HashMap::new();
+        for (at, &row) in rows.iter().enumerate() {
+            first_at_place.entry(self.place(row)).or_insert(at);
+        }
+        let mut positions = Vec::from_iter(first_at_place.into_values());
+        positions.sort_unstable();
+        notes.list(positions.into_iter().map(|at| rows[at]), |notes, row| {
             let spans = vec![
                 span(format!("  {}  ", self.place(row)), Role::Source),
                 span(&*self.analysis.instruction(row).text, Role::Plain),

@@ -1,7 +1,8 @@
 //! Spills, loops and calls, entry by entry.
 
+use super::findings::facts::{ranked_loops, traffic_of};
 use super::{Explainer, Notes, counted, series};
-use crate::analysis::{AccessKind, LoopId};
+use crate::analysis::{AccessKind, Traffic};
 use crate::insight::{Callee, LoopProfile, Story};
 use crate::listing::Role;
 use crate::listing::text::{count, span};
@@ -16,10 +17,8 @@ const KINDS: [(AccessKind, &str); 5] = [
 ];
 
 /// `440 B stored, 380 B loaded`
-pub(super) fn traffic<'a>(stories: impl Iterator<Item = &'a Story>) -> String {
-    let (stores, loads) =
-        stories.fold((0, 0), |(stores, loads), story| (stores + story.store_bytes, loads + story.load_bytes));
-    format!("{stores} B stored, {loads} B loaded")
+pub(super) fn stored_and_loaded(traffic: Traffic) -> String {
+    format!("{} B stored, {} B loaded", traffic.store_bytes, traffic.load_bytes)
 }
 
 impl Explainer<'_> {
@@ -41,14 +40,14 @@ impl Explainer<'_> {
             );
         }
         for (kind, title) in KINDS {
-            let own: Vec<&Story> = stories.iter().filter(|story| story.kind == kind).collect();
-            if !own.is_empty() {
+            let of_kind: Vec<&Story> = stories.iter().filter(|story| story.kind == kind).collect();
+            if !of_kind.is_empty() {
                 notes.gap();
-                notes.say(0, &format!("{title}: {}", traffic(own.iter().copied())), Role::Plain);
+                notes.say(0, &format!("{title}: {}", stored_and_loaded(traffic_of(&of_kind))), Role::Plain);
                 let samples = if self.sample_share([]).is_some() { "stall  " } else { "" };
                 let columns = format!(" bytes  stores, loads  where         at      {samples}value made by");
                 notes.entry(vec![span(columns, Role::Faint)], None, Vec::new());
-                notes.list(own.into_iter(), |notes, story| self.tell_story(notes, story));
+                notes.list(of_kind.into_iter(), |notes, story| self.tell_story(notes, story));
             }
         }
     }
@@ -73,25 +72,11 @@ impl Explainer<'_> {
         notes.entry(spans, Some(made), story.rows());
     }
 
-    /// The loops with the most work in them, first.
-    pub(super) fn ranked_loops(&self) -> Vec<LoopId> {
-        let mut ids: Vec<LoopId> = self.insight.loops.indices().collect();
-        ids.sort_by_key(|&id| {
-            let profile = &self.insight.loops[id];
-            Reverse((
-                profile.measured.as_ref().map(|measure| (measure.samples, measure.executed)),
-                profile.math(),
-                profile.instructions,
-            ))
-        });
-        ids
-    }
-
     pub(super) fn tell_loops(&self, notes: &mut Notes) {
         if self.insight.loops.is_empty() {
             notes.say(0, "No loops: any in the source were unrolled.", Role::Faint);
         }
-        notes.list(self.ranked_loops().into_iter(), |notes, id| {
+        notes.list(ranked_loops(self.insight).into_iter(), |notes, id| {
             let (shape, profile) = (&self.analysis.loops[id], &self.insight.loops[id]);
             let spans = vec![
                 span(format!("{}  ", self.loop_place(id)), Role::Source),
@@ -111,12 +96,9 @@ impl Explainer<'_> {
                 if profile.accumulators > profile.carried.len() { " with those in spill slots" } else { "" }
             );
             notes.say(2, &held, Role::Plain);
-            if profile.spill_store_bytes + profile.spill_load_bytes > 0 {
-                notes.say(
-                    2,
-                    &format!("spills: {} B stored, {} B loaded", profile.spill_store_bytes, profile.spill_load_bytes),
-                    Role::Spill,
-                );
+            let spills = Traffic { store_bytes: profile.spill_store_bytes, load_bytes: profile.spill_load_bytes };
+            if !spills.is_empty() {
+                notes.say(2, &format!("spills: {}", stored_and_loaded(spills)), Role::Spill);
             }
             if let Some(shares) = profile.measured.as_ref().and_then(|measure| self.shares(measure)) {
                 notes.say(2, &shares, Role::Strong);

@@ -10,7 +10,7 @@ pub fn verdict(shifts: &[Shift]) -> Vec<Span<'static>> {
     if shifts.is_empty() {
         return vec![span("same registers, spills and occupancy", Role::Plain)];
     }
-    let spans = shifts.iter().enumerate().map(|(at, Shift { name, old, new, unit, is_better })| {
+    let spans = shifts.iter().enumerate().map(|(at, Shift { name, old, new, unit, is_better, .. })| {
         let (mark, role) = if *is_better { (glyphs::BETTER, Role::Good) } else { (glyphs::WORSE, Role::Warning) };
         span(format!("{}{name} {old}{}{new}{unit} {mark}", if at == 0 { "" } else { "  " }, glyphs::TO), role)
     });

@@ -1,7 +1,7 @@
 //! Building lines of spans. Everything made here is safe to print.
 
 use super::{Role, Span, glyphs, safe};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthChar;
 
 pub type Spans<'a> = Vec<Span<'a>>;
 
@@ -42,11 +42,15 @@ pub fn clipped(mut spans: Spans<'_>, cells: usize) -> Spans<'_> {
     if width(&spans) > cells {
         let mut room = cells.checked_sub(1);
         for part in &mut spans {
-            let fits = |letter: &char| {
+            let mut kept = String::new();
+            for letter in part.text.chars() {
                 room = room.and_then(|room| room.checked_sub(letter.width().unwrap_or(0)));
-                room.is_some()
-            };
-            part.text = part.text.chars().take_while(fits).collect::<String>().into();
+                if room.is_none() {
+                    break;
+                }
+                kept.push(letter);
+            }
+            part.text = kept.into();
         }
         spans.extend((cells > 0).then(|| span(glyphs::ELLIPSIS, Role::Faint)));
     }
@@ -55,21 +59,8 @@ pub fn clipped(mut spans: Spans<'_>, cells: usize) -> Spans<'_> {
 
 /// Lines of at most `width` cells, broken at spaces where there are any.
 pub fn wrap(text: &str, role: Role, width: usize) -> Vec<Spans<'static>> {
-    let mut lines = vec![String::new()];
-    let mut used = 0;
-    for word in safe(text).split_inclusive(' ') {
-        let starts_line = used > 0 && used + word.trim_end().width() > width;
-        for (at, letter) in word.char_indices() {
-            let cells = letter.width().unwrap_or(0);
-            if (at == 0 && starts_line) || (used > 0 && used + cells > width && letter != ' ') {
-                lines.push(String::new());
-                used = 0;
-            }
-            lines.last_mut().expect("there is always a line").push(letter);
-            used += cells;
-        }
-    }
-    lines.iter().map(|line| vec![span(line.trim_end(), role)]).collect()
+    let options = textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&safe(text), options).iter().map(|line| vec![span(line.trim_end(), role)]).collect()
 }
 
 /// `25%` or `37.5%`. It is never rounded up, so that a budget copied from it holds.

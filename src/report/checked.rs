@@ -37,11 +37,16 @@ fn conclusion(kernels: &[Checked], is_complete: bool) -> (String, Role) {
     }
 }
 
-fn next_steps(kernels: &[Checked]) -> impl Iterator<Item = &'static str> {
-    let mut failures = kernels.iter().flat_map(|kernel| &kernel.failures).peekable();
-    let explain = failures.peek().map(|_| "Run sasscope explain with --kernel NAME to see why, and what to change.");
-    let accept = "To accept the change, save sasscope report --format json over the baseline.";
-    explain.into_iter().chain(failures.any(|failure| failure.budget.starts_with("baseline")).then_some(accept))
+fn next_steps(kernels: &[Checked]) -> Vec<&'static str> {
+    let failures = Vec::from_iter(kernels.iter().flat_map(|kernel| &kernel.failures));
+    let mut steps = Vec::new();
+    if !failures.is_empty() {
+        steps.push("Run sasscope explain with --kernel NAME to see why, and what to change.");
+    }
+    if failures.iter().any(|failure| failure.budget.is_from_baseline()) {
+        steps.push("To accept the change, save sasscope report --format json over the baseline.");
+    }
+    steps
 }
 
 pub fn write_checks(mut out: impl Write, kernels: &[Checked], is_complete: bool, page: Page) -> io::Result<()> {
@@ -56,7 +61,9 @@ pub fn write_checks(mut out: impl Write, kernels: &[Checked], is_complete: bool,
     }
     let (words, role) = conclusion(kernels, is_complete);
     page.line(&mut text, &[span(words, role)]);
-    next_steps(kernels).for_each(|step| page.line(&mut text, &[span(step, Role::Faint)]));
+    for step in next_steps(kernels) {
+        page.line(&mut text, &[span(step, Role::Faint)]);
+    }
     out.write_all(text.as_bytes())
 }
 
@@ -67,6 +74,6 @@ pub fn write_checks_markdown(out: impl Write, kernels: &[Checked], is_complete: 
     table.column("failure", Kind::Text, failures().map(|(_, failure)| cell(&failure.message, Role::Plain)));
     table.column("source lines", Kind::Text, failures().map(|(_, failure)| cell(&sources(failure), Role::Source)));
     table.notes.push(conclusion(kernels, is_complete).0);
-    table.notes.extend(next_steps(kernels).map(str::to_owned));
+    table.notes.extend(next_steps(kernels).into_iter().map(str::to_owned));
     table.write_markdown(out)
 }

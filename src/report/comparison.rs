@@ -1,10 +1,9 @@
 //! The `diff` command's text, Markdown and JSON.
 
-use super::summary::Summary;
+use super::summary::{Resources, Summary};
 use super::table::{Kind, Table, cell};
 use super::{Page, markdown};
-use crate::analysis::Figures;
-use crate::analysis::{Analysis, Launch};
+use crate::analysis::{Analysis, Figures, Launch};
 use crate::diff::{Alignment, Change, LineChange, line_changes, opcode_changes, shifts};
 use crate::listing::text::{count, span, wrap};
 use crate::listing::{Role, Span, changes, glyphs};
@@ -16,8 +15,10 @@ use std::io::{self, Write};
 
 const WIDTH_IN_A_PIPE: usize = 140;
 const CONTEXT: usize = 2;
-/// Without `--all`: the most opcodes and source lines, and the most lines of instructions.
-const BRIEF: (usize, usize) = (8, 40);
+/// Without `--all`, the most opcodes, and the most source lines.
+const BRIEF_ENTRIES: usize = 8;
+/// Without `--all`, the most lines of instructions.
+const BRIEF_ROWS: usize = 40;
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -103,9 +104,12 @@ impl Comparison {
         let mut shifts = shifts(Figures::of(old, launch), Figures::of(new, launch));
         let is_same_code = alignment.pairs.iter().all(|pair| pair.change == Change::Same);
         // The same code has the same peak and spills, though one form of input may only let them be inferred.
-        shifts.retain(|shift| !is_same_code || !(shift.name == "peak" || shift.name.ends_with("spills")));
+        if is_same_code {
+            shifts.retain(|shift| !shift.quantity.follows_from_code());
+        }
         let lines = if is_same_code { Vec::new() } else { lines };
-        let (entries, rows) = if all { (usize::MAX, usize::MAX) } else { BRIEF };
+        let entries = if all { usize::MAX } else { BRIEF_ENTRIES };
+        let rows = if all { usize::MAX } else { BRIEF_ROWS };
         let (width, mut details) = (page.width.unwrap_or(WIDTH_IN_A_PIPE).max(40), String::new());
         if !opcodes.is_empty() {
             let mix = format!("opcodes: {}", changes::mix(&opcodes[..opcodes.len().min(entries)]));
@@ -116,7 +120,7 @@ impl Comparison {
             let more = format!("and {}; --all shows them", count(lines.len() - entries, "more source line"));
             page.line(&mut details, &[span(more, Role::Faint)]);
         }
-        write_hunks(&mut details, (old, new), &alignment, rows, Page { width: Some(width), ..page });
+        write_hunks(&mut details, old, new, &alignment, rows, Page { width: Some(width), ..page });
 
         self.words = Words {
             verdict: changes::verdict(&shifts),
@@ -125,8 +129,8 @@ impl Comparison {
             is_unchanged: is_same_code && shifts.is_empty(),
         };
         self.changed_instructions = alignment.real_changes();
-        (self.added_instructions, self.removed_instructions) =
-            (alignment.count(Change::Added), alignment.count(Change::Removed));
+        self.added_instructions = alignment.count(Change::Added);
+        self.removed_instructions = alignment.count(Change::Removed);
         self.renamed_instructions = alignment.count(Change::Renamed);
         self.opcodes = opcodes.into_iter().map(|(opcode, counts)| (opcode, counts.into())).collect();
         let line = |change: LineChange| Line {
@@ -143,15 +147,15 @@ impl Comparison {
         let mut sides = Vec::from_iter(self.old.iter().chain(&self.new));
         // An archive member and its object are one kernel; two of Triton's variants are not.
         sides.dedup_by_key(|side| {
-            let own = &side.resources;
-            (&own.demangled, &own.arch, own.dynamic_shared_bytes.and(own.variant.as_ref()))
+            let Resources { demangled, arch, variant, dynamic_shared_bytes, .. } = &side.resources;
+            (demangled, arch, dynamic_shared_bytes.and(variant.as_ref()))
         });
         let names = Vec::from_iter(sides.into_iter().map(Summary::title));
         names.join(&format!(" {} ", glyphs::TO))
     }
 }
 
-fn write_hunks(out: &mut String, (old, new): (&Analysis, &Analysis), alignment: &Alignment, limit: usize, page: Page) {
+fn write_hunks(out: &mut String, old: &Analysis, new: &Analysis, alignment: &Alignment, limit: usize, page: Page) {
     let pairs = &alignment.pairs;
     let is_near_change = |&at: &usize| {
         pairs[at.saturating_sub(CONTEXT)..pairs.len().min(at + CONTEXT + 1)].iter().any(|pair| pair.change.is_real())
@@ -162,9 +166,9 @@ fn write_hunks(out: &mut String, (old, new): (&Analysis, &Analysis), alignment: 
             pairs[at].new.map_or_else(|| old.kernel.code.location(pairs[at].old?), |row| new.kernel.code.location(row))
         });
         page.line(out, &[span(format!("@@ {}", place.map(ToString::to_string).unwrap_or_default()), Role::Source)]);
-        hunk.iter().for_each(|&at| {
-            page.line(out, &changes::side_by_side(old, new, pairs[at], page.width.unwrap_or_default()))
-        });
+        for &at in hunk {
+            page.line(out, &changes::side_by_side(old, new, pairs[at], page.width.unwrap_or_default()));
+        }
     }
     if shown.len() > limit {
         page.line(out, &[span(format!("and {} more lines; --all shows them", shown.len() - limit), Role::Faint)]);
@@ -172,7 +176,7 @@ fn write_hunks(out: &mut String, (old, new): (&Analysis, &Analysis), alignment: 
 }
 
 fn unchanged_note(comparisons: &[Comparison]) -> Option<String> {
-    match Vec::from_iter(comparisons.iter().filter(|own| own.words.is_unchanged))[..] {
+    match Vec::from_iter(comparisons.iter().filter(|comparison| comparison.words.is_unchanged))[..] {
         [] => None,
         [only] => Some(format!("{} is unchanged.", only.title())),
         ref several => Some(format!("{} kernels are unchanged.", several.len())),
@@ -181,7 +185,7 @@ fn unchanged_note(comparisons: &[Comparison]) -> Option<String> {
 
 pub fn write_comparisons(mut out: impl Write, comparisons: &[Comparison], page: Page) -> io::Result<()> {
     let mut blocks = Vec::new();
-    for comparison in comparisons.iter().filter(|own| !own.words.is_unchanged) {
+    for comparison in comparisons.iter().filter(|comparison| !comparison.words.is_unchanged) {
         let mut text = String::new();
         page.line(&mut text, &[span(comparison.title(), Role::Strong)]);
         page.line(&mut text, &comparison.words.verdict);
@@ -194,16 +198,16 @@ pub fn write_comparisons(mut out: impl Write, comparisons: &[Comparison], page: 
 
 /// The comparisons must have been made for a page without colour.
 pub fn write_comparisons_markdown(mut out: impl Write, comparisons: &[Comparison]) -> io::Result<()> {
-    let changed = || comparisons.iter().filter(|own| !own.words.is_unchanged);
+    let changed = || comparisons.iter().filter(|comparison| !comparison.words.is_unchanged);
     let mut table = Table::default();
-    table.column("kernel", Kind::Name, changed().map(|own| cell(&own.title(), Role::Plain)));
-    let verdict = |own: &Comparison| String::from_iter(own.words.verdict.iter().map(|part| &*part.text));
-    table.column("verdict", Kind::Text, changed().map(|own| cell(&verdict(own), Role::Plain)));
-    table.column("code", Kind::Text, changed().map(|own| cell(&own.words.tally, Role::Plain)));
+    table.column("kernel", Kind::Name, changed().map(|comparison| cell(&comparison.title(), Role::Plain)));
+    let verdict = |comparison: &Comparison| String::from_iter(comparison.words.verdict.iter().map(|part| &*part.text));
+    table.column("verdict", Kind::Text, changed().map(|comparison| cell(&verdict(comparison), Role::Plain)));
+    table.column("code", Kind::Text, changed().map(|comparison| cell(&comparison.words.tally, Role::Plain)));
     table.notes.extend(unchanged_note(comparisons));
     table.write_markdown(&mut out)?;
-    for own in changed().filter(|own| !own.words.details.is_empty()) {
-        write!(out, "\n{}", markdown::folded(&shorten(&own.title(), 100), &own.words.details))?;
+    for comparison in changed().filter(|comparison| !comparison.words.details.is_empty()) {
+        write!(out, "\n{}", markdown::folded(&shorten(&comparison.title(), 100), &comparison.words.details))?;
     }
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! The annotated listing, as text and as JSON.
 
 use super::Page;
-use super::summary::{Summary, notes};
+use super::notes::Note;
+use super::summary::Summary;
 use super::table::{cell, known};
 use crate::analysis::{AccessKind, Analysis};
 use crate::listing::{ColumnChoices, Emphasis, Filter, Listing, Role, Span};
@@ -129,8 +130,8 @@ pub fn listing_text(
 ) -> String {
     let mut out = String::new();
     heading(&mut out, summary, page);
-    for note in notes(std::slice::from_ref(summary)).iter().filter(|note| note.starts_with('~')) {
-        page.line(&mut out, &[cell(note, Role::Faint)]);
+    for note in Note::all(std::slice::from_ref(summary)).into_iter().filter(|note| note.doubts_the_listing()) {
+        page.line(&mut out, &[cell(&note.to_string(), Role::Faint)]);
     }
     if let Some(reason) = listing.analysis.kernel.why_no_control_codes().filter(|_| choices.control) {
         page.line(&mut out, &[cell(&format!("{reason}."), Role::Warning)]);

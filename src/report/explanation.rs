@@ -23,7 +23,9 @@ pub fn explanation_text(
     let (analysis, insight, mut out) = (explainer.analysis, explainer.insight, String::new());
     heading(&mut out, summary, page);
     let aside = |out: &mut String, words: &str, role: Role| {
-        wrap(words, role, explainer.width).iter().for_each(|line| page.line(out, line))
+        for line in wrap(words, role, explainer.width) {
+            page.line(out, &line);
+        }
     };
     if !summary.approximate.is_empty() {
         aside(&mut out, &format!("Approximate: {}.", summary.approximate.join("; ")), Role::Warning);
@@ -274,13 +276,13 @@ impl Explanation {
             live_spill_slots: insight.spill_slots[row],
             groups: groups.collect(),
             findings: findings.collect(),
-            allocation: Allocation::of(analysis).map(|own| Account {
-                live: own.live,
-                holes: Registers(own.holes),
-                reserved: own.reserved,
-                unused: own.unused,
-                reported: own.reported,
-                allocated: own.allocated,
+            allocation: Allocation::of(analysis).map(|allocation| Account {
+                live: allocation.live,
+                holes: Registers(allocation.holes),
+                reserved: allocation.reserved,
+                unused: allocation.unused,
+                reported: allocation.reported,
+                allocated: allocation.allocated,
             }),
             budgets: budgets.collect(),
             stories: stories.collect(),

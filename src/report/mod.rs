@@ -7,6 +7,7 @@ mod dump;
 mod explanation;
 pub mod json;
 mod markdown;
+mod notes;
 mod spreadsheet;
 mod summary;
 mod sweep;

@@ -1,16 +1,14 @@
 //! One kernel's figures, for `list` and `report`.
 
+use super::notes::Note;
 use super::table::{Kind, Table, cell, known};
-use crate::analysis::{Analysis, Launch, Occupancy};
+use crate::analysis::{Analysis, Figure, Figures, Launch, Occupancy, Traffic};
 use crate::insight::SourceLine;
 use crate::listing::measured::percent;
 use crate::listing::{Role, Span, text};
 use crate::load::Entry;
 use crate::sass::shorten;
 use serde::Serialize;
-
-/// More kernels than this with caveats are counted rather than listed.
-const MAX_CAVEAT_NOTES: usize = 8;
 
 #[derive(Clone, Serialize)]
 pub struct Resources {
@@ -62,6 +60,9 @@ pub struct Summary {
     pub occupancy: Option<Residency>,
     pub approximate: Vec<String>,
     pub profile: Option<Measured>,
+    /// What text is made from, as these keep their marks.
+    #[serde(skip)]
+    pub figures: Figures,
 }
 
 /// Totals over all launches.
@@ -114,9 +115,11 @@ pub struct Residency {
 
 impl Summary {
     pub fn of(entry: &Entry, analysis: &Analysis, launch: Launch) -> Self {
-        let totals = analysis.spills.unmarked();
+        let figures = Figures::of(analysis, launch);
+        let totals = figures.spills.unmarked();
         Self {
-            resources: Resources { instruction_count: Some(analysis.rows.len() as u32), ..Resources::of(entry) },
+            figures,
+            resources: Resources { instruction_count: Some(figures.instructions), ..Resources::of(entry) },
             peak: analysis.peaks.first().map(|peak| {
                 let location = SourceLine::of(analysis, peak.row);
                 Peak {
@@ -132,18 +135,11 @@ impl Summary {
                 load_bytes: totals.local.load_bytes,
                 shared_store_bytes: totals.shared.store_bytes,
                 shared_load_bytes: totals.shared.load_bytes,
-                exact: analysis.spills.is_exact(),
+                exact: figures.spills.is_exact(),
                 bytes_in_loops: analysis.spill_bytes_in_loops(),
             },
             saves: Saves { store_bytes: analysis.saves.store_bytes, load_bytes: analysis.saves.load_bytes },
-            occupancy: Occupancy::of(&analysis.kernel.info, launch).map(|occupancy| Residency {
-                block_size: occupancy.block_size,
-                blocks_per_sm: occupancy.blocks_per_sm,
-                warps_per_sm: occupancy.warps_per_sm,
-                percent: occupancy.percent(),
-                limited_by: occupancy.limited_by().iter().map(ToString::to_string).collect(),
-                exact: !occupancy.is_upper_bound,
-            }),
+            occupancy: figures.occupancy.map(Residency::of),
             approximate: analysis.why_approximate(),
             profile: analysis.kernel.code.profile.as_ref().map(|profile| {
                 let spills = profile.sum(analysis.spill_rows());
@@ -160,34 +156,52 @@ impl Summary {
 
     /// `sgemm (sm_90)`
     pub fn title(&self) -> String {
-        let own = &self.resources;
-        let details = Vec::from_iter(own.arch.as_deref().into_iter().chain(own.variant.as_deref())).join(", ");
-        let name = shorten(&own.demangled, 100);
+        let Resources { demangled, arch, variant, .. } = &self.resources;
+        let details = Vec::from_iter(arch.as_deref().into_iter().chain(variant.as_deref())).join(", ");
+        let name = shorten(demangled, 100);
         if details.is_empty() { name } else { format!("{name} ({details})") }
     }
 
     pub fn peak_cell(&self) -> Span<'static> {
-        let mark = if self.approximate.is_empty() { "" } else { "~" };
-        known(self.peak.as_ref().map(|peak| format!("{mark}{}", peak.live)))
+        known(self.figures.peak)
     }
 
+    /// To local memory only, as `ptxas -v` counts them.
     pub fn spill_cell(&self) -> Span<'static> {
-        let mark = if self.spills.exact { "" } else { "~" };
-        match bytes(self.spills.store_bytes, self.spills.load_bytes).as_str() {
-            "" => Span::new(format!("{mark}0"), Role::Plain),
-            both => Span::new(format!("{mark}{both}"), Role::Spill),
-        }
+        let local = self.figures.spills.map(|spills| spills.local);
+        let role = if local.unmarked().is_empty() { Role::Plain } else { Role::Spill };
+        Span::new(local.to_string(), role)
     }
 
     pub fn blocks_cell(&self) -> Span<'static> {
-        let bound = |occupancy: &Residency| if occupancy.exact { "" } else { "<=" };
-        known(self.occupancy.as_ref().map(|occupancy| format!("{}{}", bound(occupancy), occupancy.blocks_per_sm)))
+        known(self.figures.occupancy.map(|figure| figure.map(|occupancy| occupancy.blocks_per_sm)))
+    }
+
+    /// The percentage of executed instructions that are spills.
+    fn spill_share(&self) -> Option<f64> {
+        let profile = self.profile.as_ref()?;
+        Some(100.0 * profile.spill_executed? as f64 / profile.executed?.max(1) as f64)
     }
 }
 
-/// `440/380`, or nothing for none.
-fn bytes(stores: u32, loads: u32) -> String {
-    if stores == 0 && loads == 0 { String::new() } else { format!("{stores}/{loads}") }
+impl Residency {
+    fn of(figure: Figure<Occupancy>) -> Self {
+        let occupancy = figure.unmarked();
+        Self {
+            block_size: occupancy.block_size,
+            blocks_per_sm: occupancy.blocks_per_sm,
+            warps_per_sm: occupancy.warps_per_sm,
+            percent: occupancy.percent(),
+            limited_by: occupancy.limited_by().iter().map(ToString::to_string).collect(),
+            exact: figure.is_exact(),
+        }
+    }
+}
+
+/// `440/380`, or nothing for none, so that a column of them can be left out.
+fn traffic_cell(traffic: Traffic, role: Role) -> Span<'static> {
+    let text = if traffic.is_empty() { String::new() } else { traffic.to_string() };
+    cell(&text, role)
 }
 
 fn name_columns<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resources> + Clone) {
@@ -201,10 +215,12 @@ fn origin_column<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resour
     let first = kernels.clone().next().map(|kernel| &kernel.path);
     let several_files = kernels.clone().any(|kernel| Some(&kernel.path) != first);
     let file_name = |kernel: &'a Resources| kernel.path.rsplit(['/', '\\']).next();
-    let mut paths = std::collections::HashMap::new();
-    let names_clash = kernels
-        .clone()
-        .any(|kernel| *paths.entry((file_name(kernel), &kernel.variant)).or_insert(&kernel.path) != &kernel.path);
+    let mut first_paths = std::collections::HashMap::new();
+    let mut names_clash = false;
+    for kernel in kernels.clone() {
+        let first_path = first_paths.entry((file_name(kernel), &kernel.variant)).or_insert(&kernel.path);
+        names_clash |= *first_path != &kernel.path;
+    }
     let origins = kernels.map(|kernel| {
         let file = if names_clash { Some(&*kernel.path) } else { file_name(kernel).filter(|_| several_files) };
         let variant = kernel.variant.as_deref().filter(|variant| file.is_none_or(|file| !file.contains(variant)));
@@ -239,27 +255,22 @@ pub fn summary_table(kernels: &[Summary]) -> Table {
         cell(&kernel.peak.as_ref().map(place).unwrap_or_default(), Role::Source)
     });
     column("spills B", Kind::Number, Summary::spill_cell);
-    column("to shared", Kind::Number, |kernel| {
-        cell(&bytes(kernel.spills.shared_store_bytes, kernel.spills.shared_load_bytes), Role::Spill)
-    });
+    column("to shared", Kind::Number, |kernel| traffic_cell(kernel.figures.spills.unmarked().shared, Role::Spill));
     column("saves B", Kind::Number, |kernel| {
-        cell(&bytes(kernel.saves.store_bytes, kernel.saves.load_bytes), Role::Local)
+        let Saves { store_bytes, load_bytes } = kernel.saves;
+        traffic_cell(Traffic { store_bytes, load_bytes }, Role::Local)
     });
     column("samples", Kind::Number, |kernel| {
-        cell(
-            &kernel.profile.as_ref().and_then(|own| own.samples).map(|samples| samples.to_string()).unwrap_or_default(),
-            Role::Plain,
-        )
+        let samples = kernel.profile.as_ref().and_then(|profile| profile.samples);
+        cell(&samples.map(|samples| samples.to_string()).unwrap_or_default(), Role::Plain)
     });
     column("spill instrs", Kind::Number, |kernel| {
-        let share = kernel
-            .profile
-            .as_ref()
-            .and_then(|own| Some(100.0 * own.spill_executed? as f64 / own.executed?.max(1) as f64));
-        cell(&share.map(percent).unwrap_or_default(), Role::Spill)
+        cell(&kernel.spill_share().map(percent).unwrap_or_default(), Role::Spill)
     });
     column("blocks/SM", Kind::Number, Summary::blocks_cell);
-    column("occ", Kind::Number, |kernel| known(kernel.occupancy.as_ref().map(|own| text::occupancy(own.percent))));
+    column("occ", Kind::Number, |kernel| {
+        known(kernel.occupancy.as_ref().map(|occupancy| text::occupancy(occupancy.percent)))
+    });
     origin_column(&mut table, resources);
     table.notes = notes(kernels);
     table
@@ -267,51 +278,5 @@ pub fn summary_table(kernels: &[Summary]) -> Table {
 
 /// Explains each mark that the table uses.
 pub fn notes(kernels: &[Summary]) -> Vec<String> {
-    let any = |test: fn(&Summary) -> bool| kernels.iter().any(test);
-    let general = [
-        (
-            any(|kernel| kernel.spills.store_bytes + kernel.spills.load_bytes > 0),
-            "Spill bytes are stores/loads, as ptxas -v counts them.",
-        ),
-        (
-            any(|kernel| !kernel.spills.exact),
-            "~ spills are inferred, as this input has no spill tags. A cubin from CUDA 12.6 or later has them.",
-        ),
-        (
-            any(|kernel| kernel.resources.registers.is_none()),
-            "? this listing does not give the register count. Open the cubin, object or executable instead.",
-        ),
-        (
-            any(|kernel| {
-                let own = &kernel.resources;
-                kernel.occupancy.is_none()
-                    && own.registers.is_some()
-                    && own.block_size.is_none()
-                    && own.is_entry != Some(false)
-            }),
-            "? occupancy needs the block size: pass --block-size N.",
-        ),
-        (
-            any(|kernel| kernel.occupancy.as_ref().is_some_and(|occupancy| occupancy.blocks_per_sm == 0)),
-            "0 blocks/SM: one block needs more registers or shared memory than an SM has, so it cannot launch.",
-        ),
-        (
-            any(|kernel| kernel.occupancy.as_ref().is_some_and(|occupancy| !occupancy.exact)),
-            "<= occupancy may be lower: the input is not linked yet, or does not give the shared memory size.",
-        ),
-    ];
-    let mut notes: Vec<String> =
-        general.iter().filter(|(applies, _)| *applies).map(|(_, note)| (*note).to_owned()).collect();
-    let doubtful: Vec<&Summary> = kernels.iter().filter(|kernel| !kernel.approximate.is_empty()).collect();
-    for kernel in doubtful.iter().take(MAX_CAVEAT_NOTES) {
-        let name = shorten(&kernel.resources.demangled, 40);
-        notes.push(format!("~ peak of {name} is approximate: {}.", kernel.approximate.join("; ")));
-    }
-    if doubtful.len() > MAX_CAVEAT_NOTES {
-        notes.push(format!(
-            "~ {} more peaks are approximate; --format json gives every reason.",
-            doubtful.len() - MAX_CAVEAT_NOTES
-        ));
-    }
-    notes
+    Note::all(kernels).iter().map(ToString::to_string).collect()
 }

@@ -88,8 +88,10 @@ impl Table {
         let line = |mut text: String, row: Option<usize>| {
             let mut spans = Vec::with_capacity(3 * widths.len());
             for (column, &width) in self.columns.iter().zip(&widths) {
-                let own = row.map(|row| &column.cells[row]);
-                let cell = own.map_or(Span::new(column.title, Role::Strong), |own| Span::new(&*own.text, own.role));
+                let cell = match row.map(|row| &column.cells[row]) {
+                    Some(cell) => Span::new(&*cell.text, cell.role),
+                    None => Span::new(column.title, Role::Strong),
+                };
                 let padding = width - cell.width();
                 let before = if column.kind == Kind::Number { padding } else { 0 };
                 spans.extend([Span::blank(before), cell, Span::blank(padding - before + GAP)]);

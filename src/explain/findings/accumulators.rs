@@ -1,0 +1,18 @@
+use super::facts::Accumulators;
+use super::{Finding, Kind};
+use crate::explain::Explainer;
+use crate::explain::traffic::intensity;
+
+impl Explainer<'_> {
+    pub(super) fn word_accumulators(&self, fact: &Accumulators) -> Finding {
+        let ratios = intensity(&self.insight.loops[fact.loop_id]);
+        let ratios = ratios.map_or_else(String::new, |ratios| format!(" In that loop: {ratios}."));
+        Finding {
+            kind: Kind::Accumulators,
+            headline: format!("{} accumulators are carried by {}.", fact.count, self.loop_name(fact.loop_id)),
+            evidence: format!("They are the working tile: only a smaller tile per thread makes them fewer.{ratios}"),
+            remedy: None,
+            row: Some(self.analysis.loops[fact.loop_id].header),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! The budgets that `setmaxnreg` gives a kernel's roles.
+
+use crate::analysis::Analysis;
+use crate::insight::Insight;
+
+pub struct RoleBudgets {
+    /// In order of address, and never empty.
+    pub roles: Vec<RoleBudget>,
+}
+
+pub struct RoleBudget {
+    pub first_row: usize,
+    pub registers: u32,
+    pub peak: u32,
+}
+
+impl RoleBudgets {
+    pub fn find(analysis: &Analysis, insight: &Insight) -> Option<Self> {
+        let roles = Vec::from_iter(insight.regions.iter().map(|region| RoleBudget {
+            first_row: region.first_row,
+            registers: region.budget.into(),
+            peak: analysis.rows[region.peak_row].live.into(),
+        }));
+        (!roles.is_empty()).then_some(Self { roles })
+    }
+}

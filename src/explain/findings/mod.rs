@@ -1,0 +1,140 @@
+//! The few things most worth knowing about a kernel, ranked by likely cost.
+//!
+//! A diagnosis has two files of one name: a fact without words in [`facts`], and its wording here.
+
+mod accumulators;
+mod budget;
+mod costly_call;
+pub(super) mod facts;
+mod idle_values;
+mod local_array;
+mod loop_spills;
+mod measured_spills;
+mod occupancy;
+mod spills;
+
+use super::{Explainer, Notes, series};
+use crate::insight::Story;
+use crate::listing::Role;
+use crate::listing::text::{self, span};
+use facts::{
+    Accumulators, CostlyCall, IdleValues, LocalArray, LoopSpills, MeasuredSpills, OccupancyStep, RoleBudgets,
+    StraightSpills,
+};
+use std::collections::BTreeMap;
+
+/// The most findings of one kind.
+const PER_KIND: usize = 2;
+/// The cells that a finding's number takes.
+const INDENT: usize = 3;
+
+/// The costliest first: work on every iteration, then registers that could be freed, then context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    MeasuredSpills,
+    LoopSpills,
+    IdleValues,
+    CostlyCall,
+    Spills,
+    LocalArray,
+    Budget,
+    Occupancy,
+    Accumulators,
+    Calm,
+}
+
+impl Kind {
+    /// Its name in JSON.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::MeasuredSpills => "measured_spills",
+            Self::LoopSpills => "loop_spills",
+            Self::IdleValues => "idle_values",
+            Self::CostlyCall => "costly_call",
+            Self::Spills => "spills",
+            Self::LocalArray => "local_array",
+            Self::Budget => "budget",
+            Self::Occupancy => "occupancy",
+            Self::Accumulators => "accumulators",
+            Self::Calm => "calm",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Finding {
+    pub kind: Kind,
+    pub headline: String,
+    pub evidence: String,
+    pub remedy: Option<String>,
+    pub row: Option<usize>,
+}
+
+impl Explainer<'_> {
+    /// `row` is where live values are looked at; the rest concerns the whole kernel.
+    pub fn findings(&self, row: usize) -> Vec<Finding> {
+        let Self { analysis, insight, launch, .. } = *self;
+        let mut found = Vec::new();
+        found.extend(MeasuredSpills::find(analysis, insight).and_then(|fact| self.word_measured_spills(&fact)));
+        for (rank, fact) in LoopSpills::find(analysis, insight).iter().take(PER_KIND).enumerate() {
+            found.push(self.word_loop_spills(fact, rank == 0));
+        }
+        for fact in IdleValues::find(analysis, insight, row, PER_KIND) {
+            found.push(self.word_idle_values(&fact));
+        }
+        for fact in CostlyCall::find(analysis, insight).iter().take(PER_KIND) {
+            found.push(costly_call::word(fact));
+        }
+        found.extend(StraightSpills::find(analysis, insight).map(|fact| self.word_straight_spills(&fact)));
+        found.extend(LocalArray::find(analysis, insight).map(|fact| self.word_local_array(&fact)));
+        found.extend(RoleBudgets::find(analysis, insight).map(|fact| self.word_role_budgets(&fact)));
+        found.extend(OccupancyStep::find(analysis, insight, launch).map(|fact| self.word_occupancy_step(&fact)));
+        if found.is_empty() {
+            found.push(self.calm());
+        }
+        // Accumulators are context, and no cost.
+        found.extend(Accumulators::find(analysis, insight, row).map(|fact| self.word_accumulators(&fact)));
+        found
+    }
+
+    fn calm(&self) -> Finding {
+        let caveat = if self.analysis.kernel.info.awaits_link { ", but linking its callees may add some" } else { "" };
+        Finding {
+            kind: Kind::Calm,
+            headline: format!("Register pressure shows no cost here{caveat}."),
+            evidence: format!("No spills. {}", self.residency()),
+            remedy: None,
+            row: None,
+        }
+    }
+
+    pub(super) fn tell_findings(&self, notes: &mut Notes, row: usize) {
+        for (number, finding) in (1..).zip(self.findings(row)) {
+            let role = if finding.kind <= Kind::Spills { Role::Warning } else { Role::Strong };
+            for (at, line) in text::wrap(&finding.headline, role, notes.width - INDENT).into_iter().enumerate() {
+                let is_first = at == 0;
+                let label = if is_first { format!("{number}.") } else { String::new() };
+                let mut spans = vec![span(format!("{label:INDENT$}"), Role::Faint)];
+                spans.extend(line);
+                notes.entry(spans, finding.row.filter(|_| is_first), Vec::new());
+            }
+            notes.say(INDENT, &finding.evidence, Role::Plain);
+            if let Some(remedy) = finding.remedy {
+                notes.say(INDENT, &format!("Try: {remedy}."), Role::Good);
+            }
+        }
+    }
+
+    /// The lines that made these values, the costliest first.
+    fn culprits(&self, stories: &[&Story]) -> String {
+        let mut costs: BTreeMap<String, f64> = BTreeMap::new();
+        for story in stories {
+            if let Some(made) = story.subject() {
+                *costs.entry(self.place(made)).or_default() += story.cost;
+            }
+        }
+        let mut places = Vec::from_iter(costs);
+        places.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        series(places.into_iter().map(|(place, _)| place))
+    }
+}
