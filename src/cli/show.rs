@@ -37,7 +37,8 @@ pub fn list(args: &ListArgs) -> anyhow::Result<Outcome> {
 }
 
 pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {
-    let (mut batch, launch) = (Batch::index(args.input.request()), args.input.selection.launch());
+    let mut batch = Batch::index(args.input.request());
+    let launch = args.input.selection.launch();
     batch.warn_of_impossible(launch);
     let mut kernels = batch.collect(|entry, analysis| Summary::of(entry, &analysis, launch))?;
     kernels.sort_by_key(|kernel| {
@@ -63,8 +64,10 @@ pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {
 }
 
 pub fn dump(args: &DumpArgs) -> anyhow::Result<Outcome> {
-    let (mut batch, launch) = (Batch::index(args.input.request()), args.input.selection.launch());
-    let (mut out, page) = (output::stdout(), output::page());
+    let mut batch = Batch::index(args.input.request());
+    let launch = args.input.selection.launch();
+    let mut out = output::stdout();
+    let page = output::page();
     match args.format {
         Format::Json => {
             let mut document = json::Document::new(&mut out);

@@ -26,8 +26,9 @@ pub fn meaning(constant: &str, position: usize, instruction: &Instruction, info:
     let read = offset..offset.checked_add(source_bytes(instruction, info.arch, position)?)?;
     let slots = info.arch.into_iter().flat_map(glossary::slots);
     let slots = slots.filter(|&(start, bytes, _)| overlap(&(start..start + bytes), &read));
-    let parts = parameters(info, read.clone()).map(|(own, name)| {
-        let (first, last) = (read.start.max(own.start) - own.start, read.end.min(own.end) - own.start - 1);
+    let parts = parameters(info, read.clone()).map(|(bytes, name)| {
+        let first = read.start.max(bytes.start) - bytes.start;
+        let last = read.end.min(bytes.end) - bytes.start - 1;
         match first == last {
             true => format!("{name}, byte {first}"),
             false if is_narrow_conversion(instruction) => format!("{name}, from byte {first}"),
@@ -57,7 +58,8 @@ fn is_narrow_conversion(instruction: &Instruction) -> bool {
 /// The place and name of each parameter that `read` touches.
 fn parameters(info: &KernelInfo, read: Range<u32>) -> impl Iterator<Item = (Range<u32>, String)> {
     let count = info.parameters.len();
-    let places = info.parameters.iter().map(|own| own.offset..own.offset.saturating_add(own.bytes));
+    let places =
+        info.parameters.iter().map(|parameter| parameter.offset..parameter.offset.saturating_add(parameter.bytes));
     places.enumerate().filter(move |(_, place)| overlap(place, &read)).map(move |(at, place)| {
         let name = demangle(&info.name);
         let types = parameter_types(&name).filter(|types| types.len() == count);

@@ -74,7 +74,7 @@ impl<'a> Form<'a> {
     }
 
     fn allows(&self, known: &str) -> Option<()> {
-        self.syntax.modifiers().all(|modifier| known.split(' ').any(|own| own == modifier)).then_some(())
+        self.syntax.modifiers().all(|modifier| known.split(' ').any(|listed| listed == modifier)).then_some(())
     }
 
     /// `result` as the sum of these terms and the carries in.
@@ -99,9 +99,10 @@ impl<'a> Form<'a> {
         };
         let or = self.trailing.first().filter(|other| !is_false(other)).map(|other| format!(" || {other}"));
         let or = or.unwrap_or_default();
-        Some(match is_zero(result) {
-            true => Formula::new(test, format!("({value}) != 0{or}")).named("a test of bits"),
-            false => Formula::new(result, format!("{value}; {test} = {result} != 0{or}")),
+        Some(if is_zero(result) {
+            Formula::new(test, format!("({value}) != 0{or}")).named("a test of bits")
+        } else {
+            Formula::new(result, format!("{value}; {test} = {result} != 0{or}"))
         })
     }
 
@@ -120,9 +121,10 @@ impl<'a> Form<'a> {
             let factor = number(b).filter(|_| self.has("U32")).map_or_else(|| b.to_owned(), |b| format!("{b:#x}"));
             let terms = [&*format!("{} * {factor}", plain(a)), &*pair(c)?];
             let is_plain = self.carries_out.is_empty() && self.trailing.is_empty();
-            return match self.has("WIDE") {
-                true => self.sum(&pair(result)?, &terms),
-                false => is_plain.then(|| Formula::new(result, format!("high({})", sum(terms)))),
+            return if self.has("WIDE") {
+                self.sum(&pair(result)?, &terms)
+            } else {
+                is_plain.then(|| Formula::new(result, format!("high({})", sum(terms))))
             };
         }
         let (product, idiom) = match number(b) {
@@ -144,9 +146,8 @@ impl<'a> Form<'a> {
 
     fn addition(&self) -> Option<Formula> {
         self.allows("X 64")?;
-        let widen = |&value: &&str| match self.has("64") && number(value).is_none() {
-            true => pair(value),
-            false => Some(value.to_owned()),
+        let widen = |&value: &&str| {
+            if self.has("64") && number(value).is_none() { pair(value) } else { Some(value.to_owned()) }
         };
         let values = self.values.iter().map(widen).collect::<Option<Vec<String>>>()?;
         let (result, terms) = values.split_first()?;
@@ -196,7 +197,8 @@ impl<'a> Form<'a> {
         let by = number(by).map_or_else(|| by.to_owned(), |by| by.to_string());
         let sign = if self.has("S32") || self.has("S64") { "signed" } else { "unsigned" };
         let rotates = low == high && self.has("U32") && (self.has("W") || is_small);
-        let (low, high) = (plain(low), plain(high));
+        let low = plain(low);
+        let high = plain(high);
         let (value, idiom) = match (self.has("L"), self.has("HI")) {
             // Before sm_70 the high word goes without saying, and the type is never U32.
             (true, false) if self.has("U32") => (format!("{low} << {by}"), "a plain shift left"),
@@ -216,7 +218,8 @@ impl<'a> Form<'a> {
         let [result, second, a, b, other] = self.syntax.operands().collect::<Vec<_>>()[..] else { return None };
         let is_integer = self.syntax.opcode.ends_with("ISETP");
         let wide = |value| if self.syntax.opcode == "DSETP" { pair_or_literal(value) } else { plain(value).to_owned() };
-        let (a, b) = (wide(a), wide(b));
+        let a = wide(a);
+        let b = wide(b);
         // A comparison that is also true of NaN is the negation of its opposite, as in C.
         let test = match self.syntax.modifiers().next()? {
             "EQ" => format!("{a} == {b}"),

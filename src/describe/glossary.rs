@@ -4,22 +4,23 @@ use crate::sass::{Arch, Class, class};
 use regex::Regex;
 use std::sync::{LazyLock, OnceLock};
 
-static OPCODES: LazyLock<Vec<Entry>> = LazyLock::new(|| read(include_str!("opcodes.txt")));
-static MODIFIERS: LazyLock<Vec<Entry>> = LazyLock::new(|| read(include_str!("modifiers.txt")));
-static OPERANDS: LazyLock<Vec<Entry>> = LazyLock::new(|| read(include_str!("operands.txt")));
+pub(super) static OPCODES: LazyLock<Vec<Entry>> = LazyLock::new(|| read(include_str!("opcodes.txt")));
+pub(super) static MODIFIERS: LazyLock<Vec<Entry>> = LazyLock::new(|| read(include_str!("modifiers.txt")));
+pub(super) static OPERANDS: LazyLock<Vec<Entry>> = LazyLock::new(|| read(include_str!("operands.txt")));
 static SLOTS: LazyLock<Vec<Entry>> = LazyLock::new(|| read(include_str!("slots.txt")));
 
 /// A `NAMES = meaning` line, and the `[SCOPE]` above it.
-struct Entry {
-    scope: &'static str,
-    names: &'static str,
+pub(super) struct Entry {
+    pub(super) scope: &'static str,
+    pub(super) names: &'static str,
     meaning: &'static str,
     /// Those of the names that are regexes, compiled when first needed.
     patterns: OnceLock<Vec<Regex>>,
 }
 
 fn read(text: &'static str) -> Vec<Entry> {
-    let (mut entries, mut scope) = (Vec::new(), "*");
+    let mut entries = Vec::new();
+    let mut scope = "*";
     for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         match line.split_once(" = ") {
             Some((names, meaning)) => entries.push(Entry { scope, names, meaning, patterns: OnceLock::new() }),
@@ -30,7 +31,7 @@ fn read(text: &'static str) -> Vec<Entry> {
 }
 
 impl Entry {
-    fn meaning_of(&self, word: &str) -> Option<String> {
+    pub(super) fn meaning_of(&self, word: &str) -> Option<String> {
         if self.names.split(' ').any(|name| name == word) {
             return Some(self.meaning.to_owned());
         }
@@ -44,7 +45,7 @@ impl Entry {
 
 fn look_up(entries: &[Entry], opcode: &str, word: &str) -> Option<String> {
     let opcodes = ["*", opcode, per_thread(opcode)];
-    let mut in_scope = entries.iter().filter(|entry| entry.scope.split(' ').any(|own| opcodes.contains(&own)));
+    let mut in_scope = entries.iter().filter(|entry| entry.scope.split(' ').any(|name| opcodes.contains(&name)));
     in_scope.find_map(|entry| entry.meaning_of(word))
 }
 
@@ -77,43 +78,4 @@ pub fn slots(arch: Arch) -> impl Iterator<Item = (u32, u32, &'static str)> {
         let ((first, last), (offset, bytes)) = (pair(entry.scope), pair(entry.names));
         (first..=last).contains(&arch.sm.into()).then_some((offset, bytes, entry.meaning))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_opcode_of_the_effects_table_has_a_description() {
-        let missing: Vec<_> = crate::sass::opcodes().filter(|name| opcode(name).is_none()).collect();
-        assert!(missing.is_empty(), "add a line to src/describe/opcodes.txt for each of {missing:?}");
-    }
-
-    #[test]
-    fn the_files_name_only_real_opcodes_and_describe_each_once() {
-        let mut seen = std::collections::HashSet::new();
-        for name in OPCODES.iter().flat_map(|entry| entry.names.split(' ')) {
-            assert!(class(name).is_some() && seen.insert(name), "{name}");
-        }
-        for entry in MODIFIERS.iter().chain(&*OPERANDS) {
-            assert!(entry.scope.split(' ').all(|name| name == "*" || class(name).is_some()), "{}", entry.scope);
-            assert_eq!(entry.meaning_of("?"), None, "{}", entry.names);
-        }
-    }
-
-    #[test]
-    fn a_modifier_means_what_it_does_for_its_opcode() {
-        for (opcode, word, meaning) in [
-            ("SHF", "HI", Some("keeps the high word")),
-            ("UIMAD", "HI", Some("keeps the high 32 bits of 64")),
-            ("FADD", "HI", None),
-            ("HMMA", "16816", Some("the shape: m = 16, n = 8, k = 16")),
-            ("IMMA", "8832", Some("the shape: m = 8, n = 8, k = 32")),
-            ("HGMMA", "64x128x16", Some("the shape: m = 64, n = 128, k = 16")),
-            ("LDG", "U16", Some("unsigned 16-bit integers")),
-            ("LDG", "U160", None),
-        ] {
-            assert_eq!(modifier(opcode, word).as_deref(), meaning, "{opcode}.{word}");
-        }
-    }
 }

@@ -16,9 +16,10 @@ pub fn half_bits(text: &str) -> Option<u32> {
 /// The bits, and the float that they spell if that is of an everyday size.
 pub fn word(bits: u32) -> String {
     let float = f32::from_bits(bits);
-    match (1e-6..1e9).contains(&float.abs()) {
-        true => format!("{bits:#x} ({float:?} if it is a float)"),
-        false => format!("{bits:#x}"),
+    if (1e-6..1e9).contains(&float.abs()) {
+        format!("{bits:#x} ({float:?} if it is a float)")
+    } else {
+        format!("{bits:#x}")
     }
 }
 
@@ -59,19 +60,4 @@ pub fn permutation(low: &str, selector: u32, high: &str) -> (String, Option<Stri
         _ => None,
     };
     (format!("bytes [{}], highest first", names.join(", ")), name)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_finite_half_is_read_back() {
-        for bits in (0..0x7c00_u32).chain(0x8000..0xfc00) {
-            let (exponent, fraction) = ((bits >> 10 & 31) as i32, f64::from(bits & 0x3ff) / 1024.0);
-            let size = if exponent == 0 { fraction / 16384.0 } else { (1.0 + fraction) * 2_f64.powi(exponent - 15) };
-            assert_eq!(half_bits(&format!("{}{size:.19e}", if bits >> 15 == 1 { "-" } else { "" })), Some(bits));
-        }
-        assert_eq!(["-INF", "+QNAN", "0.1", "65536"].map(half_bits), [Some(0xfc00), None, None, None]);
-    }
 }

@@ -43,7 +43,8 @@ type Key = fn(&Shape) -> u64;
 
 impl Alignment {
     pub fn of(old: &Analysis, new: &Analysis) -> Self {
-        let (before, after) = (shapes(old), shapes(new));
+        let before = shapes(old);
+        let after = shapes(new);
         let by = |keys: &[Key]| {
             let mut matches = Vec::new();
             find_matches((&before, 0..before.len()), (&after, 0..after.len()), keys, &mut matches);
@@ -54,14 +55,21 @@ impl Alignment {
         let matches = by(if mostly_shared(&before, &after) { &keys } else { &keys[1..] });
 
         let mut partners: Vec<Option<usize>> = vec![None; old.rows.len()];
-        matches.iter().for_each(|&(from, to)| partners[from] = Some(to));
+        for &(from, to) in &matches {
+            partners[from] = Some(to);
+        }
         let mut judge = Judge { old, new, partners: &partners, renames: HashMap::new() };
-        let (mut pairs, mut next) = (Vec::new(), (0, 0));
+        let mut pairs = Vec::new();
+        let mut next = (0, 0);
         for (from, to) in matches.iter().copied().chain([(before.len(), after.len())]) {
             pairs.extend((next.0..from).map(|row| Pair { old: Some(row), new: None, change: Change::Removed }));
             pairs.extend((next.1..to).map(|row| Pair { old: None, new: Some(row), change: Change::Added }));
-            (next.0..from).for_each(|row| judge.forget(produced(old, row), RegSet::EMPTY));
-            (next.1..to).for_each(|row| judge.forget(RegSet::EMPTY, produced(new, row)));
+            for row in next.0..from {
+                judge.forget(produced(old, row), RegSet::EMPTY);
+            }
+            for row in next.1..to {
+                judge.forget(RegSet::EMPTY, produced(new, row));
+            }
             if let Some((a, b)) = before.get(from).zip(after.get(to)) {
                 pairs.push(Pair { old: Some(from), new: Some(to), change: judge.compare((from, a), (to, b)) });
             }
@@ -90,7 +98,7 @@ impl Alignment {
             new.kernel
                 .code
                 .location(candidate)
-                .is_some_and(|own| own.line == line && own.file_name() == location.file_name())
+                .is_some_and(|other| other.line == line && other.file_name() == location.file_name())
         };
         (0..new.rows.len()).filter(on_line).min_by_key(|candidate| candidate.abs_diff(partner)).unwrap_or(partner)
     }
@@ -98,11 +106,18 @@ impl Alignment {
 
 fn mostly_shared(before: &[Shape], after: &[Shape]) -> bool {
     let mut unmatched: HashMap<u64, usize> = HashMap::new();
-    before.iter().for_each(|shape| *unmatched.entry(shape.exact).or_default() += 1);
-    let take =
-        |shape: &&Shape| unmatched.get_mut(&shape.exact).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+    for shape in before {
+        *unmatched.entry(shape.exact).or_default() += 1;
+    }
+    let mut shared = 0;
+    for shape in after {
+        if let Some(left @ 1..) = unmatched.get_mut(&shape.exact) {
+            *left -= 1;
+            shared += 1;
+        }
+    }
     let same_outlines = before.len() == after.len() && before.iter().zip(after).all(|(a, b)| a.outline == b.outline);
-    !same_outlines && after.iter().filter(take).count() * 4 >= before.len().min(after.len()) * 3
+    !same_outlines && shared * 4 >= before.len().min(after.len()) * 3
 }
 
 /// Matches rows by the first key, and what is left between those matches by the next.
@@ -116,7 +131,8 @@ fn find_matches(
     let keyed = |(shapes, rows): &(&[Shape], Range<usize>)| Vec::from_iter(shapes[rows.clone()].iter().map(key));
     for step in similar::capture_diff_slices(Algorithm::Myers, &keyed(&old), &keyed(&new)) {
         let shift = |rows: Range<usize>, by: usize| rows.start + by..rows.end + by;
-        let (from, to) = (shift(step.old_range(), old.1.start), shift(step.new_range(), new.1.start));
+        let from = shift(step.old_range(), old.1.start);
+        let to = shift(step.new_range(), new.1.start);
         match step {
             DiffOp::Equal { .. } => matches.extend(from.zip(to)),
             DiffOp::Replace { .. } => find_matches((old.0, from), (new.0, to), looser, matches),
@@ -139,7 +155,8 @@ impl Judge<'_> {
     }
 
     fn compare(&mut self, (from, a): (usize, &Shape), (to, b): (usize, &Shape)) -> Change {
-        let (before, after) = (&self.old.rows[from], &self.new.rows[to]);
+        let before = &self.old.rows[from];
+        let after = &self.new.rows[to];
         self.renames.retain(|old, new| before.live_in.contains(*old) && after.live_in.contains(*new));
         let operands = || a.registers.iter().copied().zip(b.registers.iter().copied());
         // A result is named first, so a register that is also read is a source the second time.

@@ -12,7 +12,7 @@ const MOVED_LIKENESS: f32 = 0.9;
 const MAX_PAIRS: usize = 1_000_000;
 
 /// Each line of one file that has code, with its count of each opcode.
-type Mixes<'a> = BTreeMap<u32, BTreeMap<&'a str, f32>>;
+pub(super) type Mixes<'a> = BTreeMap<u32, BTreeMap<&'a str, f32>>;
 
 /// By file name, as the builds may come from two checkouts.
 pub struct LineMap(HashMap<String, BTreeMap<u32, u32>>);
@@ -20,8 +20,9 @@ pub struct LineMap(HashMap<String, BTreeMap<u32, u32>>);
 impl LineMap {
     pub fn of(old: &Analysis, new: &Analysis) -> Self {
         let after = mixes(new);
-        let files =
-            mixes(old).into_iter().filter_map(|(file, own)| Some((file.to_owned(), pair(&own, after.get(file)?))));
+        let files = mixes(old)
+            .into_iter()
+            .filter_map(|(file, before)| Some((file.to_owned(), pair(&before, after.get(file)?))));
         Self(files.collect())
     }
 
@@ -55,7 +56,7 @@ fn likeness(a: &BTreeMap<&str, f32>, b: &BTreeMap<&str, f32>) -> f32 {
     product(a, b) / (product(a, a) * product(b, b)).sqrt()
 }
 
-fn pair(old: &Mixes<'_>, new: &Mixes<'_>) -> BTreeMap<u32, u32> {
+pub(super) fn pair(old: &Mixes<'_>, new: &Mixes<'_>) -> BTreeMap<u32, u32> {
     if old.keys().eq(new.keys()) || old.len() * new.len() > MAX_PAIRS {
         return old.keys().filter(|line| new.contains_key(line)).map(|&line| (line, line)).collect();
     }
@@ -84,7 +85,8 @@ fn pair_in_order(old: &Mixes<'_>, new: &Mixes<'_>) -> BTreeMap<u32, u32> {
     for (&from, mix) in old {
         let before = within.clone();
         for (at, (&to, other)) in new.iter().enumerate() {
-            let (offset, shifted) = (i64::from(to) - i64::from(from), (before[at].0 - SHIFT_COST, before[at].1));
+            let offset = i64::from(to) - i64::from(from);
+            let shifted = (before[at].0 - SHIFT_COST, before[at].1);
             let (score, previous) = by_offset.get(&offset).map_or(shifted, |&same| better(same, shifted));
             // Even unlike lines are paired where their neighbours are.
             let run = (score + likeness(mix, other).max(0.01), Some(steps.len()));
@@ -94,30 +96,4 @@ fn pair_in_order(old: &Mixes<'_>, new: &Mixes<'_>) -> BTreeMap<u32, u32> {
         }
     }
     std::iter::successors(within[new.len()].1, |&at| steps[at].1).map(|at| steps[at].0).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn paired(old: &[(u32, &'static str)], new: &[(u32, &'static str)]) -> Vec<(u32, u32)> {
-        let mixes = |lines: &[(u32, &'static str)]| -> Mixes<'static> {
-            lines.iter().map(|&(line, opcodes)| (line, opcodes.split(' ').map(|own| (own, 1.0)).collect())).collect()
-        };
-        pair(&mixes(old), &mixes(new)).into_iter().collect()
-    }
-
-    #[test]
-    fn lines_follow_an_insertion_and_a_move() {
-        let old = [(3, "S2R"), (5, "LDG IMAD"), (7, "BRA ISETP"), (8, "FFMA"), (9, "BAR"), (12, "STG"), (13, "EXIT")];
-        let new =
-            [(3, "S2R"), (5, "BRA ISETP MOV"), (6, "FFMA"), (7, "BAR"), (9, "LDG IMAD"), (11, "STG"), (12, "EXIT")];
-        assert_eq!(paired(&old, &new), [(3, 3), (5, 9), (7, 5), (8, 6), (9, 7), (12, 11), (13, 12)]);
-    }
-
-    #[test]
-    fn a_rewritten_line_stays_and_a_deleted_one_goes() {
-        let old = [(3, "LDG"), (4, "LDG"), (5, "MUFU"), (6, "STG")];
-        assert_eq!(paired(&old, &[(3, "LDG"), (5, "FMUL"), (6, "STG")]), [(3, 3), (5, 5), (6, 6)]);
-    }
 }

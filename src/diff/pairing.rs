@@ -110,7 +110,9 @@ impl<'a> Pairing<'a> {
                 .flat_map(|(a, one)| new.iter().map(move |(b, other)| (differences(one, other), *a, *b)))
                 .collect();
             candidates.sort_unstable();
-            candidates.into_iter().for_each(|(_, old, new)| self.join(old, new));
+            for (_, old, new) in candidates {
+                self.join(old, new);
+            }
         }
     }
 }

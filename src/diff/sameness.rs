@@ -7,7 +7,8 @@ use crate::sass::{Class, Code, Instruction, Reg, RegFile, class};
 
 /// The first address at which they differ. The padding at the end is not compared.
 pub fn first_difference(built: &Code, profiled: &Code) -> Option<u32> {
-    let (built, profiled) = (unpadded(built), unpadded(profiled));
+    let built = unpadded(built);
+    let profiled = unpadded(profiled);
     let differing = built.iter().zip(profiled).find(|(a, b)| !is_same(a, b)).map(|(a, _)| a);
     differing.or(built.get(profiled.len())).or(profiled.get(built.len())).map(|instruction| instruction.address)
 }
@@ -24,7 +25,8 @@ fn is_padding(instruction: &Instruction) -> bool {
 
 fn is_same(built: &Instruction, profiled: &Instruction) -> bool {
     let opcode = built.syntax().opcode;
-    let (ours, theirs) = (Words::of(built), Words::of(profiled));
+    let ours = Words::of(built);
+    let theirs = Words::of(profiled);
     // A relocation is zero, or a symbol, until the code is loaded.
     let is_relocated =
         built.text.contains(['`', '(']) || built.text.contains("c[0x4]") || ours.numbers.last() == Some(&0.0);
@@ -56,33 +58,5 @@ impl Words {
             words.numbers.extend(hexadecimal.or(word.parse().ok().filter(|number: &f64| number.is_finite())));
         }
         words
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::analysis::testing::assemble;
-
-    fn difference(built: &str, profiled: &str) -> Option<u32> {
-        super::first_difference(&assemble(built).code, &assemble(profiled).code)
-    }
-
-    #[test]
-    fn loading_and_spelling_are_no_difference() {
-        let built = "MOV R20, 32@lo(f); UMOV UR4, 0x0; LDG.E R2, [R2.64+0x8]; FMUL R2, R2.reuse, 0.5; RET.REL.NODEC R20 `(k); BRA 0x50; NOP";
-        let profiled = "MOV R20, 0x7ac0; UMOV UR4, 0x400; LDG.E R2, desc[UR4][R2.64+0x8]; FMUL R2, R2, 0.50; RET.REL.NODEC R20, 0x0";
-        assert_eq!(difference(built, profiled), None);
-    }
-
-    #[test]
-    fn a_register_a_constant_or_the_length_is() {
-        for other in ["NOP; FMUL R2, R3, 0.5; EXIT", "NOP; FMUL R2, R2, 2; EXIT", "NOP; FADD R2, R2, 0.5; EXIT", "NOP"]
-        {
-            assert_eq!(
-                difference("NOP; FMUL R2, R2, 0.5; EXIT", other),
-                Some(if other == "NOP" { 0 } else { 0x10 }),
-                "{other}"
-            );
-        }
     }
 }

@@ -44,7 +44,8 @@ impl Shape {
             words.pop();
         }
 
-        let (mut outline, mut registers) = (String::with_capacity(text.len()), Vec::new());
+        let mut outline = String::with_capacity(text.len());
+        let mut registers = Vec::new();
         for word in words {
             let name = word.trim_end_matches(|letter: char| !letter.is_ascii_alphanumeric());
             match Reg::parse(name) {
@@ -52,7 +53,9 @@ impl Shape {
                     registers.push(reg);
                     outline.push_str(reg.file().prefix());
                 }
-                None if name == "reuse" => _ = outline.pop(),
+                None if name == "reuse" => {
+                    outline.pop();
+                }
                 None => outline.push_str(name),
             }
             outline.push_str(word[name.len()..].trim_matches([' ', ',']));

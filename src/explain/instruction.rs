@@ -20,10 +20,15 @@ struct Facts {
 }
 
 pub fn instruction_notes(analysis: &Analysis, row: usize, width: usize) -> Vec<Note> {
-    let (instruction, mut facts) = (analysis.instruction(row), Facts { notes: Vec::new(), width });
+    let instruction = analysis.instruction(row);
+    let mut facts = Facts { notes: Vec::new(), width };
     match instruction.text.len() <= width {
         true => facts.push(highlight(&instruction.text).iter().map(|part| span(&part.text, part.role)).collect()),
-        false => text::wrap(&instruction.text, Role::Plain, width.max(1)).into_iter().for_each(|line| facts.push(line)),
+        false => {
+            for line in text::wrap(&instruction.text, Role::Plain, width.max(1)) {
+                facts.push(line);
+            }
+        }
     }
     let description = Description::of(instruction, &analysis.kernel.info);
     facts.meaning(analysis, row, &description);
@@ -55,8 +60,12 @@ impl Facts {
             Some(summary) => self.add("does", summary, Role::Plain),
             None => self.add("does", "This opcode is not known.", Role::Warning),
         }
-        description.formula.iter().for_each(|formula| self.add("here", formula, Role::Strong));
-        description.idiom.iter().for_each(|idiom| self.add("idiom", idiom, Role::Plain));
+        if let Some(formula) = &description.formula {
+            self.add("here", formula, Role::Strong);
+        }
+        if let Some(idiom) = &description.idiom {
+            self.add("idiom", idiom, Role::Plain);
+        }
         let facts = &analysis.rows[row];
         match facts.guard.map(|guard| (guard.reg, guard.negated)) {
             Some((Some(reg), negated)) => self.add("runs", &format!("only where {reg} is {}", !negated), Role::Plain),
@@ -65,19 +74,22 @@ impl Facts {
             None => {}
         }
         for (name, meaning) in &description.modifiers {
-            meaning.iter().for_each(|meaning| self.add(name, meaning, Role::Plain));
+            if let Some(meaning) = meaning {
+                self.add(name, meaning, Role::Plain);
+            }
         }
         for (name, _) in description.modifiers.iter().filter(|(_, meaning)| meaning.is_none()) {
             self.add(name, "not known", Role::Faint);
         }
-        description.operands.iter().for_each(|(name, meaning)| self.add(name, meaning, Role::Plain));
+        for (name, meaning) in &description.operands {
+            self.add(name, meaning, Role::Plain);
+        }
     }
 
     fn registers(&mut self, analysis: &Analysis, at: usize, description: &Description) {
         let row = &analysis.rows[at];
-        let mut list = |name: &str, set: RegSet, role: Role| match set.is_empty() {
-            true => self.add(name, "none", Role::Faint),
-            false => self.add(name, &set.to_string(), role),
+        let mut list = |name: &str, set: RegSet, role: Role| {
+            if set.is_empty() { self.add(name, "none", Role::Faint) } else { self.add(name, &set.to_string(), role) }
         };
         list("writes", row.effects.writes - RegSet::from_iter(description.gate), Role::Written);
         list("reads", row.effects.reads, Role::Read);
@@ -104,7 +116,9 @@ impl Facts {
     fn measured(&mut self, analysis: &Analysis, row: usize) {
         let Some(profile) = analysis.kernel.code.profile.as_deref() else { return };
         let Some(measure) = profile.at(row) else { return };
-        measure.executed.iter().for_each(|&times| self.add("ran", &format!("{} times", grouped(times)), Role::Plain));
+        if let Some(times) = measure.executed {
+            self.add("ran", &format!("{} times", grouped(times)), Role::Plain);
+        }
         if let Some((samples, share)) = measure.samples.zip(profile.shares(measure)[0]) {
             let reasons = stall_mix(profile, measure).map(|mix| format!(": {mix}")).unwrap_or_default();
             self.add("samples", &format!("{} ({} of all){reasons}", grouped(samples), percent(share)), Role::Plain);
@@ -124,13 +138,15 @@ impl Facts {
                 format!("{} at {:#x}", setter.syntax().opcode, setter.address)
             };
             let names = setters.iter().map(named);
-            let by = match setters.is_empty() {
-                true => ", which nothing here has set since it was last clear".to_owned(),
-                false => format!(", set by {}", series(names)),
+            let by = if setters.is_empty() {
+                ", which nothing here has set since it was last clear".to_owned()
+            } else {
+                format!(", set by {}", series(names))
             };
             let first = self.notes.len();
             self.add("waits", &(until + &by), Role::Plain);
-            (self.notes[first].row, self.notes[first].related) = (setters.first().copied(), setters);
+            self.notes[first].row = setters.first().copied();
+            self.notes[first].related = setters;
         }
         let Some(code) = instruction.control() else {
             let reason = analysis.kernel.why_no_control_codes().unwrap_or("The input gives this row no control code");

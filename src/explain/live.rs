@@ -69,7 +69,8 @@ impl Explainer<'_> {
 
     /// The source variables in a group's registers. Only a `-G` build has any.
     pub fn variables(&self, group: &Group, row: usize) -> Vec<&str> {
-        let (variables, address) = (&self.analysis.kernel.code.variables, self.analysis.instruction(row).address);
+        let variables = &self.analysis.kernel.code.variables;
+        let address = self.analysis.instruction(row).address;
         let mut names = Vec::new();
         for name in group.registers.iter().flat_map(|reg| variables.names(address, reg)) {
             if !names.contains(&name) {

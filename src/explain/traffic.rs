@@ -26,7 +26,8 @@ impl Explainer<'_> {
         let stories = &self.insight.stories;
         match self.insight.peak_demand(self.analysis).filter(|_| stories.iter().any(Story::is_spill)) {
             Some((row, demand)) => {
-                let (live, slots) = (self.analysis.rows[row].live, self.insight.spill_slots[row]);
+                let live = self.analysis.rows[row].live;
+                let slots = self.insight.spill_slots[row];
                 let words = format!("Demand peaks at up to {demand}: {live} registers + {}", counted(slots, "slot"));
                 notes.entry(vec![span(words, Role::Strong)], Some(row), Vec::new());
             }
@@ -77,7 +78,8 @@ impl Explainer<'_> {
             notes.say(0, "No loops: any in the source were unrolled.", Role::Faint);
         }
         notes.list(ranked_loops(self.insight).into_iter(), |notes, id| {
-            let (shape, profile) = (&self.analysis.loops[id], &self.insight.loops[id]);
+            let shape = &self.analysis.loops[id];
+            let profile = &self.insight.loops[id];
             let spans = vec![
                 span(format!("{}  ", self.loop_place(id)), Role::Source),
                 span(

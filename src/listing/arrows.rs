@@ -43,7 +43,8 @@ impl Arrows {
         let mut all = Self::default();
         for (index, (target, sources)) in by_target.into_iter().enumerate() {
             all.leaving.extend(sources.iter().map(|&source| (source, index)));
-            let (first, last) = (sources[0].min(target), sources[sources.len() - 1].max(target));
+            let first = sources[0].min(target);
+            let last = sources[sources.len() - 1].max(target);
             all.arrows.push(Arrow { target, sources, first, last });
         }
         let mut shortest_first: Vec<usize> = (0..all.arrows.len()).collect();
@@ -52,7 +53,9 @@ impl Arrows {
             let Arrow { first, last, .. } = all.arrows[index];
             let free = (0..all.lanes.len()).find(|&lane| all.overlapping(lane, first, last).is_none());
             match free {
-                Some(lane) => _ = all.lanes[lane].insert(first, index),
+                Some(lane) => {
+                    all.lanes[lane].insert(first, index);
+                }
                 None if all.lanes.len() < MAX_LANES => all.lanes.push(BTreeMap::from([(first, index)])),
                 None => {}
             }

@@ -76,12 +76,12 @@ pub fn side_by_side<'a>(old: &'a Analysis, new: &'a Analysis, pair: Pair, width:
             span(format!("{:04x} ", instruction.address), Role::Address),
         ];
         let others = other.map(highlight).unwrap_or_default();
-        spans.extend(highlight(&instruction.text).into_iter().enumerate().map(|(at, own)| match pair.change {
-            Change::Added | Change::Removed => Span { role, ..own },
-            Change::Changed if others.get(at).is_none_or(|other| other.text != own.text) => {
-                Span { role: Role::Match, ..own }
+        spans.extend(highlight(&instruction.text).into_iter().enumerate().map(|(at, token)| match pair.change {
+            Change::Added | Change::Removed => Span { role, ..token },
+            Change::Changed if others.get(at).is_none_or(|other| other.text != token.text) => {
+                Span { role: Role::Match, ..token }
             }
-            _ => own,
+            _ => token,
         }));
         padded(clipped(spans, cells), cells)
     };

@@ -45,7 +45,9 @@ impl Language {
 
     /// The spans add up to exactly `line`.
     pub fn highlight(self, line: &str, mut open: Unclosed) -> (Vec<Span<'_>>, Unclosed) {
-        let (mut spans, mut rest, mut is_first_word) = (Vec::new(), line, true);
+        let mut spans = Vec::new();
+        let mut rest = line;
+        let mut is_first_word = true;
         let blocks: &[(&str, &'static str)] =
             if self == Self::Python { &[("\"\"\"", "\"\"\""), ("'''", "'''")] } else { &[("/*", "*/")] };
         while !rest.is_empty() {
@@ -92,7 +94,7 @@ impl Language {
     }
 
     fn word_role(self, word: &str, after: &str, is_first_word: bool) -> Role {
-        let among = |list: &str| list.split(' ').any(|own| own == word);
+        let among = |list: &str| list.split(' ').any(|listed| listed == word);
         match self {
             Self::Ptx if word.starts_with('$') || after.starts_with(':') => Role::Label,
             Self::Ptx if matches!(word, "ld" | "st" | "atom" | "red" | "cp" | "ldmatrix") => Role::MemoryOpcode,
@@ -116,30 +118,4 @@ fn quoted_length(text: &str, quote: char) -> usize {
         closes
     });
     end.map_or(text.len(), |(at, _)| at + 1)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn with_role(language: Language, line: &str, role: Role) -> Vec<String> {
-        let spans = language.highlight(line, None).0;
-        assert_eq!(spans.iter().map(|span| &*span.text).collect::<String>(), line);
-        spans.into_iter().filter(|span| span.role == role).map(|span| span.text.into_owned()).collect()
-    }
-
-    #[test]
-    fn each_language_has_its_own_words_and_comments() {
-        let cuda = r#"for (int é = 1; "a\"//" ; ) // if"#;
-        assert_eq!(with_role(Language::Cuda, cuda, Role::FlowOpcode), ["for"]);
-        assert_eq!(with_role(Language::Cuda, cuda, Role::Faint), ["// if"]);
-        assert_eq!(with_role(Language::Python, "x = n // 2 # half", Role::Faint), ["# half"]);
-        assert_eq!(with_role(Language::Ptx, "  @%p1 add.s32 %r1, x, 1;", Role::Opcode), ["add"]);
-    }
-
-    #[test]
-    fn comments_run_across_lines() {
-        let lines = ["a /*/ b", "", "c */ d // /*", "e"].map(Box::from);
-        assert_eq!(Language::Cuda.openings(&lines), [None, Some("*/"), Some("*/"), None]);
-    }
 }

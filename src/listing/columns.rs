@@ -64,7 +64,10 @@ impl Widths {
     pub fn of(analysis: &Analysis) -> Self {
         let code = &analysis.kernel.code;
         let last_address = code.instructions.last().map_or(0, |last| last.address);
-        let (mut prefix, mut source, mut lengths, mut essential) = (0, 0, Vec::new(), Vec::new());
+        let mut prefix = 0;
+        let mut source = 0;
+        let mut lengths = Vec::new();
+        let mut essential = Vec::new();
         for (row, instruction) in code.instructions.iter().enumerate() {
             let guard = guard_length(&instruction.text);
             prefix = prefix.max(guard + render::mark(analysis, row).map_or(0, |mark| mark.text.len() + 1));

@@ -12,7 +12,7 @@ impl Listing {
         let cell = |number: Option<u8>, role| {
             number.map_or(Span::new(glyphs::DOT, Role::Faint), |number| Span::new(number.to_string(), role))
         };
-        out.extend((0..6).map(|number| cell(code.waits().find(|&own| own == number), Role::Warning)));
+        out.extend((0..6).map(|number| cell(code.waits().find(|&waited| waited == number), Role::Warning)));
         out.extend([Span::blank(2), cell(code.read, Role::Read), Span::blank(2), cell(code.write, Role::Written)]);
         let stall = format!(" {:3} {} ", code.stall, if code.yields { 'Y' } else { ' ' });
         out.push(Span::new(stall, if code.stall > 2 { Role::Plain } else { Role::Faint }));

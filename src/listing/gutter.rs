@@ -60,7 +60,8 @@ impl Listing {
 
     /// The two sides of the line are scaled apart, so that a bar crosses it exactly when its row is over the target.
     fn heat_bar(&self, row: usize, width: usize, out: &mut Vec<Span<'_>>) {
-        let (facts, heat) = (&self.analysis.rows[row], Role::Heat(self.heat(row)));
+        let facts = &self.analysis.rows[row];
+        let heat = Role::Heat(self.heat(row));
         let live = u32::from(facts.live);
         match self.target_cell(width).filter(|_| facts.budget.is_none()) {
             Some((target, cell)) => out.extend([

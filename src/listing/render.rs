@@ -118,7 +118,8 @@ impl Listing {
     }
 
     fn instruction<'a>(&'a self, row: usize, columns: &Columns, emphasis: &Emphasis<'_>, out: &mut Vec<Span<'a>>) {
-        let (facts, instruction) = (&self.analysis.rows[row], self.analysis.instruction(row));
+        let facts = &self.analysis.rows[row];
+        let instruction = self.analysis.instruction(row);
         let picked = emphasis.pick.filter(|pick| pick.covers(row)).map(|pick| pick.reg);
         self.gutter(row, columns, picked, out);
         if emphasis.pick.is_some() {
@@ -134,7 +135,8 @@ impl Listing {
         }
 
         let text = &*instruction.text;
-        let (guard, mark) = (guard_length(text), mark(&self.analysis, row));
+        let guard = guard_length(text);
+        let mark = mark(&self.analysis, row);
         let padding = self.widths.prefix - guard - mark.as_ref().map_or(0, |mark| mark.text.len());
         let is_found = |mark: &Span<'_>| emphasis.search.is_some_and(|search| search.is_match(&mark.text));
         out.extend(mark.map(|mark| if is_found(&mark) { Span { role: Role::Match, ..mark } } else { mark }));

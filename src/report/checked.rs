@@ -27,8 +27,8 @@ fn sources(failure: &Failure) -> String {
 
 /// `is_complete` is false when some input could not be read.
 fn conclusion(kernels: &[Checked], is_complete: bool) -> (String, Role) {
-    let (all, failed) =
-        (count(kernels.len(), "kernel"), kernels.iter().filter(|kernel| !kernel.failures.is_empty()).count());
+    let all = count(kernels.len(), "kernel");
+    let failed = kernels.iter().filter(|kernel| !kernel.failures.is_empty()).count();
     let doubt = if is_complete { "" } else { " Not everything could be checked: see the errors." };
     match failed {
         0 if is_complete => (format!("Passed: {all} within budget."), Role::Good),

@@ -100,7 +100,8 @@ impl Comparison {
 
     fn fill(&mut self, old: &Analysis, new: &Analysis, launch: Launch, all: bool, page: Page) {
         let alignment = Alignment::of(old, new);
-        let (opcodes, lines) = (opcode_changes(old, new), line_changes(old, new, &alignment));
+        let opcodes = opcode_changes(old, new);
+        let lines = line_changes(old, new, &alignment);
         let mut shifts = shifts(Figures::of(old, launch), Figures::of(new, launch));
         let is_same_code = alignment.pairs.iter().all(|pair| pair.change == Change::Same);
         // The same code has the same peak and spills, though one form of input may only let them be inferred.
@@ -110,12 +111,17 @@ impl Comparison {
         let lines = if is_same_code { Vec::new() } else { lines };
         let entries = if all { usize::MAX } else { BRIEF_ENTRIES };
         let rows = if all { usize::MAX } else { BRIEF_ROWS };
-        let (width, mut details) = (page.width.unwrap_or(WIDTH_IN_A_PIPE).max(40), String::new());
+        let width = page.width.unwrap_or(WIDTH_IN_A_PIPE).max(40);
+        let mut details = String::new();
         if !opcodes.is_empty() {
             let mix = format!("opcodes: {}", changes::mix(&opcodes[..opcodes.len().min(entries)]));
-            wrap(&mix, Role::Plain, width).iter().for_each(|line| page.line(&mut details, line));
+            for line in &wrap(&mix, Role::Plain, width) {
+                page.line(&mut details, line);
+            }
         }
-        lines.iter().take(entries).for_each(|line| page.line(&mut details, &changes::line_change(line)));
+        for line in lines.iter().take(entries) {
+            page.line(&mut details, &changes::line_change(line));
+        }
         if lines.len() > entries {
             let more = format!("and {}; --all shows them", count(lines.len() - entries, "more source line"));
             page.line(&mut details, &[span(more, Role::Faint)]);

@@ -68,8 +68,9 @@ impl<'a> Dump<'a> {
 
 impl<'a> Instruction<'a> {
     fn of(analysis: &'a Analysis, at: usize) -> Self {
-        let (row, instruction, location) =
-            (&analysis.rows[at], analysis.instruction(at), analysis.kernel.code.location(at));
+        let row = &analysis.rows[at];
+        let instruction = analysis.instruction(at);
+        let location = analysis.kernel.code.location(at);
         let measured = analysis.kernel.code.profile.as_deref().and_then(|profile| Some((profile, profile.at(at)?)));
         let targets = if row.flow == Flow::Return { Vec::new() } else { analysis.targets(at) };
         Self {

@@ -20,7 +20,9 @@ pub fn explanation_text(
     describes: bool,
     page: Page,
 ) -> String {
-    let (analysis, insight, mut out) = (explainer.analysis, explainer.insight, String::new());
+    let analysis = explainer.analysis;
+    let insight = explainer.insight;
+    let mut out = String::new();
     heading(&mut out, summary, page);
     let aside = |out: &mut String, words: &str, role: Role| {
         for line in wrap(words, role, explainer.width) {
@@ -33,7 +35,9 @@ pub fn explanation_text(
     if describes {
         out.push('\n');
         page.line(&mut out, &[span(format!("Instruction at {:#x}", analysis.instruction(row).address), Role::Accent)]);
-        instruction_notes(analysis, row, explainer.width).iter().for_each(|note| page.line(&mut out, &note.spans));
+        for note in &instruction_notes(analysis, row, explainer.width) {
+            page.line(&mut out, &note.spans);
+        }
     }
     for topic in Topic::ALL {
         let title = match topic {
@@ -49,7 +53,9 @@ pub fn explanation_text(
         };
         out.push('\n');
         page.line(&mut out, &[span(title, Role::Accent)]);
-        explainer.notes(topic, row).iter().for_each(|note| page.line(&mut out, &note.spans));
+        for note in &explainer.notes(topic, row) {
+            page.line(&mut out, &note.spans);
+        }
         if topic == Topic::Live {
             aside(&mut out, explainer.variables_note(), Role::Faint);
         }
@@ -183,7 +189,8 @@ struct Call {
 
 impl Explanation {
     pub fn of(summary: Summary, explainer: &Explainer<'_>, row: usize) -> Self {
-        let (analysis, insight) = (explainer.analysis, explainer.insight);
+        let analysis = explainer.analysis;
+        let insight = explainer.insight;
         let measured = analysis.kernel.code.profile.as_ref();
         let address = |row: usize| analysis.instruction(row).address;
         let addresses = |rows: &[usize]| rows.iter().map(|&row| address(row)).collect();

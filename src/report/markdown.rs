@@ -31,16 +31,3 @@ pub fn folded(title: &str, lines: &str) -> String {
     let fence = fence(lines, 3);
     format!("<details><summary>\n\n{}\n\n</summary>\n\n{fence}text\n{lines}{fence}\n\n</details>\n", code(title))
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn markup_in_a_name_stays_text() {
-        assert_eq!(code("k<a|b>"), "`k<a\\|b>`");
-        assert_eq!(code("`x`\n"), "`` `x`  ``");
-        assert_eq!(prose("<img> [a](b) *"), "&#60;img&#62; \\[a\\](b) \\*");
-        assert!(folded("t", "```\n").contains("````text\n```\n````"));
-    }
-}

@@ -12,6 +12,8 @@ mod spreadsheet;
 mod summary;
 mod sweep;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use checked::{Checked, write_checks, write_checks_markdown};
 pub use comparison::{Comparison, write_comparisons, write_comparisons_markdown};

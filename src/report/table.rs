@@ -105,7 +105,9 @@ impl Table {
         if !self.notes.is_empty() {
             text.push('\n');
         }
-        self.notes.iter().for_each(|note| page.line(&mut text, &[cell(note, Role::Faint)]));
+        for note in &self.notes {
+            page.line(&mut text, &[cell(note, Role::Faint)]);
+        }
         out.write_all(text.as_bytes())
     }
 }

@@ -1,3 +1,6 @@
+mod lines;
+mod sameness;
+
 use super::Change::{Added, Changed, Removed, Renamed, Same};
 use super::*;
 use crate::analysis::testing::{analyse, sample};

@@ -1,3 +1,7 @@
+mod glossary;
+mod literals;
+mod logic;
+
 use super::*;
 use crate::sass::{Arch, Parameter};
 use proptest::prelude::*;
@@ -18,7 +22,7 @@ fn operands(text: &str, info: &KernelInfo) -> String {
 
 #[test]
 fn every_listed_instruction_has_its_formula_and_idiom() {
-    let lines = include_str!("formulas.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines = include_str!("../formulas.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let wrong = lines.filter_map(|line| {
         let text = line.split(" => ").next().unwrap();
         let Description { formula, idiom, .. } = describe(text, &kernel(90, "k", &[]));

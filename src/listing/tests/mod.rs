@@ -1,3 +1,7 @@
+mod code;
+mod look;
+mod measured;
+
 use super::*;
 
 fn plain(spans: &[Span<'_>]) -> String {
@@ -55,4 +59,12 @@ fn thousands_of_overlapping_branches_take_a_bounded_width() {
 #[test]
 fn a_bar_fills_in_proportion() {
     assert_eq!([bar(0, 80, 2), bar(1, 80, 2), bar(60, 80, 2), bar(99, 80, 2)], ["  ", "▏ ", "█▌", "██"]);
+}
+
+#[test]
+fn wrapping_breaks_at_spaces_and_inside_a_word_only_if_it_must() {
+    let wrapped = |words, width| Vec::from_iter(text::wrap(words, Role::Plain, width).iter().map(|line| plain(line)));
+    assert_eq!(wrapped("try -prec-div now", 10), ["try", "-prec-div", "now"]);
+    assert_eq!(wrapped("a 0123456789 b", 4), ["a", "0123", "4567", "89 b"]);
+    assert_eq!(wrapped("", 4), [""]);
 }
