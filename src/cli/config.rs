@@ -170,22 +170,7 @@ mod tests {
     use crate::listing::ColumnChoices;
 
     /// Users have stored files like this one. It must open in every release, so never edit it.
-    const VERSION_1: &str = r#"
-version = 1
-theme = "light"
-ascii = true
-keymap = "vim"
-poll = true
-source-roots = ["/srv/src", "beside"]
-panes = false
-
-[columns]
-lanes = true
-uniform = false
-predicates = true
-line = false
-control = true
-"#;
+    const VERSION_1: &str = include_str!("../../tests/released/config.toml");
 
     fn parse(text: &str) -> Result<Config> {
         Config::parse(text, Path::new("home/c.toml"))

@@ -1,5 +1,7 @@
 //! Runs the real program, and NVIDIA's, in a scratch folder.
 
+pub mod terminal;
+
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::Command;

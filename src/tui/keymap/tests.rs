@@ -106,30 +106,31 @@ fn the_manual_lists_the_current_keys() {
     crate::generated::check("docs/keys.md", &reference());
 }
 
-/// Users have stored these names and this form. Add to them, and never take one away.
+/// The file binds every released command.
 #[test]
 fn a_whole_version_1_file_opens() {
-    let names = "hottest next-peak previous-peak list-peaks next-spill previous-spill next-related show-findings show-live \
-        show-occupancy describe next-pane next-tab previous-tab larger-block smaller-block set-block-size \
-        toggle-side-pane show-source next-frame toggle-ptx edit next-branch previous-branch next-call previous-call \
-        follow back forward who-jumps-here follow-wait go-to diff next-change previous-change builds pin-baseline \
-        sweep search next-match previous-match filter-spills choose-filter filter-regex more-context less-context \
-        pick-register next-write previous-write next-read previous-read toggle-lanes toggle-uniform \
-        toggle-predicates toggle-line-column toggle-control copy mark copy-all down up page-down page-up \
-        half-page-down half-page-up first last scroll-left scroll-right center kernels sort next-kernel \
-        previous-kernel reload messages palette help accept cancel quit";
-    let bindings = names.split(' ').zip('\u{4e00}'..).map(|(name, key)| format!("'{key}' = '{name}'\n"));
-    let text = format!(
-        "version = 1\nextends = 'none'\n[dialog]\n'ctrl-o' = 'sort'\n[listing]\n'space f12' = 'hottest'\nq = 'none'\n{}",
-        String::from_iter(bindings)
-    );
-    let keymap = Keymap::load(None, Some(file(&text).path())).unwrap();
-    assert_eq!(lookup(&keymap, "space f12"), Lookup::Bound(Command::Hottest));
+    let text = include_str!("../../../tests/released/keymap.toml");
+    let keymap = Keymap::load(None, Some(file(text).path())).unwrap();
     assert_eq!(keymap.lookup(Context::Dialog, &["ctrl-o".parse().unwrap()]), Lookup::Bound(Command::Sort));
-    for (name, key) in names.split(' ').zip('\u{4e00}'..) {
-        assert!(
-            matches!(lookup(&keymap, &key.to_string()), Lookup::Bound(command) if command.name() == name),
-            "{name}"
-        );
+
+    let stored: toml::Table = text.parse().unwrap();
+    for (keys, name) in stored["listing"].as_table().unwrap() {
+        let found = match lookup(&keymap, keys) {
+            Lookup::Bound(command) => command.name(),
+            Lookup::Prefix | Lookup::Unbound => NONE,
+        };
+        assert_eq!(Some(found), name.as_str(), "{keys}");
     }
+}
+
+#[test]
+fn every_released_key_name_is_read_in_any_case() {
+    let names = "Enter Esc Space Tab Backspace Delete Insert Up Down Left Right Home End PageUp PageDown F1 F24 \
+        Shift-Tab Ctrl-Alt-Shift-Up Ctrl-Space é Alt-é -";
+    for name in names.split(' ') {
+        for written in [name.to_owned(), name.to_ascii_lowercase(), name.to_ascii_uppercase()] {
+            assert_eq!(written.parse::<Key>().unwrap().to_string(), name);
+        }
+    }
+    assert_ne!("g".parse::<Key>(), "G".parse::<Key>());
 }

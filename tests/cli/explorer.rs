@@ -1,9 +1,6 @@
 //! The real program in a pseudo-terminal.
 
-#[path = "common/terminal.rs"]
-mod terminal;
-
-use terminal::Terminal;
+use crate::common::terminal::Terminal;
 
 #[test]
 fn the_demo_opens_and_quits_with_the_terminal_restored() {

@@ -1,8 +1,6 @@
 //! docs/json.md is the promise to scripts, so it must name every field that the commands print.
 
-pub mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -29,7 +27,7 @@ fn assert_documented(commands: &[&str]) {
         collect_fields(&serde_json::from_slice::<Value>(&output.stdout).unwrap()["kernels"], &mut fields);
     }
     assert!(fields.contains("registers"));
-    fields.retain(|field| !include_str!("../docs/json.md").contains(&format!("`{field}`")));
+    fields.retain(|field| !include_str!("../../docs/json.md").contains(&format!("`{field}`")));
     assert!(fields.is_empty(), "docs/json.md lacks {fields:?}");
 }
 

@@ -1,8 +1,6 @@
 //! `diff` and `check`, and the formats for pull requests and spreadsheets.
 
-pub mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::json;
 
 /// A scratch folder with `fits.sass`, `spills.sass` and `early.sass`.

@@ -1,15 +1,11 @@
 //! Sources as input, `--build` and `sweep`. Shell scripts stand in for the compilers where they can.
 
-pub mod common;
-#[path = "common/terminal.rs"]
-pub mod terminal;
-
-use common::Scratch;
+use crate::common::Scratch;
+use crate::common::terminal::Terminal;
 use serde_json::{Value, json};
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, Instant};
-use terminal::Terminal;
 
 /// Obeys the words in `k.cu` and `k.h`, and "compiles" by copying a sample.
 const FAKE_NVCC: &str = r#"#!/bin/sh

@@ -1,8 +1,6 @@
 //! Control codes and descriptions of instructions, as a shell sees them.
 
-pub mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::{Value, json};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");

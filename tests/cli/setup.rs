@@ -1,8 +1,6 @@
 //! The configuration file, themes, ASCII, `doctor` and completions, as a shell sees them.
 
-pub mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use std::process::Command;
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples");

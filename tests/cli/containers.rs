@@ -1,8 +1,6 @@
 //! Whatever nvcc wraps a cubin in, the numbers are the same.
 
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::{Value, json};
 
 const SPILLING: &str = "nvcc -arch=sm_90 -DMIN_BLOCKS=3";
@@ -36,7 +34,7 @@ fn each_container_reads_like_its_cubin() {
         assert_eq!(numbers(&scratch.kernels(&format!("report --no-cache {input}"))), bare, "{input}");
     }
     let object = std::fs::File::open(scratch.path("build/k.o")).unwrap();
-    assert_eq!(numbers(&common::kernels(scratch.sasscope("report -").stdin(object))), bare);
+    assert_eq!(numbers(&crate::common::kernels(scratch.sasscope("report -").stdin(object))), bare);
 }
 
 #[test]
@@ -96,7 +94,7 @@ fn an_old_cubin_finds_the_toolkit_that_reads_it() {
            "$SASSCOPE_TEST_CUDA12/ptxas" -arch=sm_60 k.ptx -o k.cubin
            mkdir cuda12; ln -s "$SASSCOPE_TEST_CUDA12" cuda12/bin"#,
     );
-    let kernels = common::kernels(scratch.sasscope("report k.cubin").env("CUDA_HOME", scratch.path("cuda12")));
+    let kernels = crate::common::kernels(scratch.sasscope("report k.cubin").env("CUDA_HOME", scratch.path("cuda12")));
     let counts =
         |kernels: &[Value]| kernels.iter().map(|kernel| kernel["instruction_count"].clone()).collect::<Vec<_>>();
     assert_eq!(counts(&kernels), counts(&scratch.kernels("list k.cubin")));
@@ -116,7 +114,7 @@ fn a_rebuild_disassembles_only_the_kernel_that_changed() {
     );
     let report = || {
         scratch.shell("nvcc -arch=sm_90 -lineinfo -cubin five.cu; : >asked");
-        let kernels = common::kernels(scratch.sasscope("dump five.cubin").env("SASSCOPE_NVDISASM", "./logged"));
+        let kernels = crate::common::kernels(scratch.sasscope("dump five.cubin").env("SASSCOPE_NVDISASM", "./logged"));
         (kernels, scratch.shell("cat asked").split([',', '\n']).count() - 1)
     };
     assert_eq!(report().1, 5);

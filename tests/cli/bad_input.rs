@@ -1,13 +1,11 @@
 //! Damaged and hostile input, through the real program.
 
-pub mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use std::process::{Command, Stdio};
 
 /// Sets the window's title, rings the bell, and starts a sequence with the one-character introducer.
 const ESCAPES: &str = "\x1b]0;x\x07\u{9b}2J";
-const SPILLS: &str = include_str!("../samples/sgemm_spills.sass");
+const SPILLS: &str = include_str!("../../samples/sgemm_spills.sass");
 
 fn scratch_with(files: &[(&str, &str)]) -> Scratch {
     let scratch = Scratch::new();
@@ -63,7 +61,8 @@ fn no_escape_code_is_printed() {
     let (name, source) = (format!("k{ESCAPES}.sass"), format!("sgemm{ESCAPES}.cu"));
     let listing = SPILLS.replace("sgemm.cu", &source).replace(".sgemm", &format!(".sgemm{ESCAPES}"));
     let spelled = r"\u001b]0;x\u0007\u009b2J";
-    let profile = include_str!("../samples/sgemm_spills.profile.csv").replacen("sgemm", &format!("other{ESCAPES}"), 1);
+    let profile =
+        include_str!("../../samples/sgemm_spills.profile.csv").replacen("sgemm", &format!("other{ESCAPES}"), 1);
     let scratch = scratch_with(&[
         (&name, &format!("{listing}\n/*0000*/ FADD R0, [{ESCAPES}")),
         ("sgemm.cu", &format!("a = b; // {ESCAPES}\n").repeat(50)),

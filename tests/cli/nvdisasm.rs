@@ -1,8 +1,6 @@
 //! Freshly compiled kernels, held against the marks of the real `nvdisasm -lrm narrow`.
 
-pub mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::Value;
 use std::collections::{BTreeSet, HashMap};
 
@@ -70,7 +68,8 @@ fn compare(target: &str, tools: &str) {
         let theirs = marks(&scratch.shell(&format!("{tools}nvdisasm -c -lrm narrow {name}.cubin")));
         let nvdisasm = format!("{tools}nvdisasm");
         let mut dump = scratch.sasscope(&format!("dump {name}.cubin"));
-        for kernel in common::kernels(dump.envs((!tools.is_empty()).then_some(("SASSCOPE_NVDISASM", nvdisasm)))) {
+        for kernel in crate::common::kernels(dump.envs((!tools.is_empty()).then_some(("SASSCOPE_NVDISASM", nvdisasm))))
+        {
             compared += compare_kernel(&kernel, &theirs, sm);
         }
     }

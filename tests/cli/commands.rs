@@ -1,8 +1,6 @@
 //! `list`, `report` and `dump`, as a shell sees them.
 
-pub mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::json;
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples");

@@ -1,8 +1,6 @@
 //! `--profile`, on the recorded profile of a sample.
 
-pub mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::json;
 
 /// The sums of the columns of `sgemm_spills.profile.csv`; the last over its STL and LDL rows.
@@ -66,7 +64,7 @@ fn a_report_is_read_through_ncu() {
     scratch
         .shell("printf '#!/bin/sh\\ntest \"$1\" = --import && test -f \"$2\" && cat run.csv\\n' > ncu; chmod +x ncu");
     for input in ["sgemm_spills.sass --profile run.ncu-rep", "run.ncu-rep"] {
-        let kernels = common::kernels(scratch.sasscope(&format!("report {input}")).env("SASSCOPE_NCU", "./ncu"));
+        let kernels = crate::common::kernels(scratch.sasscope(&format!("report {input}")).env("SASSCOPE_NCU", "./ncu"));
         assert_eq!(kernels[0]["profile"]["samples"], SAMPLES);
     }
 }

@@ -1,0 +1,18 @@
+//! Tests of the real program. They are one crate, so that they are linked once.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod bad_input;
+mod commands;
+mod comparing;
+mod compiling;
+mod containers;
+mod explorer;
+mod instructions;
+mod json;
+mod nvdisasm;
+mod profiles;
+mod released;
+mod setup;
+mod sorting;
