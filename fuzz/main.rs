@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 static TARGET: LazyLock<fn(&[u8]) -> usize> = LazyLock::new(|| {
     let name = std::env::var("FUZZ_TARGET").expect("FUZZ_TARGET names a target");
-    sasscope::fuzz::TARGETS.iter().find(|(own, _)| *own == name).expect("a target in src/fuzz.rs").1
+    sasscope::fuzz::TARGETS.iter().find(|(own, _)| *own == name).expect("a target in src/fuzz").1
 });
 
 fn write_containers() {

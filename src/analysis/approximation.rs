@@ -1,7 +1,7 @@
 //! The reasons why a kernel's liveness may be off.
 
 use super::liveness::MAX_FUNCTIONS;
-use super::{Function, Row};
+use super::{Functions, Row};
 use crate::sass::{Arch, Caveat, Doubt, Flow, Kernel, Operation};
 use std::collections::BTreeSet;
 use std::fmt;
@@ -28,7 +28,7 @@ pub struct Places {
     others: usize,
 }
 
-pub fn list(kernel: &Kernel, functions: &[Function], rows: &[Row]) -> Vec<Approximation> {
+pub fn list(kernel: &Kernel, functions: &Functions, rows: &[Row]) -> Vec<Approximation> {
     let running = || rows.iter().zip(&kernel.code.instructions).filter(|(row, _)| row.reachable);
     let mut unknown = BTreeSet::new();
     let mut hides_descriptors = false;

@@ -3,7 +3,7 @@
 
 use super::dominators::Dominators;
 use super::graph::Graph;
-use super::{Function, LoopId, Row};
+use super::{BlockId, Functions, LoopId, Row};
 use index_vec::IndexVec;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,15 +18,15 @@ pub struct Loop {
 }
 
 /// Finds the loops, inner ones first, and notes on each row which one it is in.
-pub fn find(graph: &Graph, functions: &[Function], rows: &mut [Row]) -> IndexVec<LoopId, Loop> {
+pub fn find(graph: &Graph, functions: &Functions, rows: &mut [Row]) -> IndexVec<LoopId, Loop> {
     let dominators = Dominators::of(graph, functions, rows);
     let mut loops: IndexVec<LoopId, Loop> = IndexVec::new();
-    let mut innermost: Vec<Option<LoopId>> = vec![None; graph.blocks.len()];
+    let mut innermost = graph.per_block(None::<LoopId>);
     // For each loop, some loop around it, to skip a nest that has been walked.
     let mut outer: IndexVec<LoopId, LoopId> = IndexVec::new();
     for &header in &dominators.order {
         let incoming = graph.blocks[header].predecessors.iter().copied();
-        let mut work: Vec<usize> = incoming.filter(|&from| dominators.dominates(header, from)).collect();
+        let mut work: Vec<BlockId> = incoming.filter(|&from| dominators.dominates(header, from)).collect();
         let Some(&latch) = work.iter().max() else { continue };
         let id = loops.next_idx();
         let (first, latch) = (graph.blocks[header].rows.start, graph.blocks[latch].last());

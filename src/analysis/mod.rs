@@ -22,7 +22,8 @@ pub mod testing;
 pub use approximation::Approximation;
 pub use control::Function;
 pub use figures::{Certainty, Figure, Figures, Spills, Traffic};
-pub use ids::LoopId;
+pub use graph::record;
+pub use ids::{BlockId, FunctionId, LoopId};
 pub use liveness::CallSite;
 pub use loops::Loop;
 pub use memory::{Access, AccessKind};
@@ -35,12 +36,14 @@ use graph::Graph;
 use index_vec::IndexVec;
 use std::collections::BTreeMap;
 
+pub type Functions = IndexVec<FunctionId, Function>;
+
 pub struct Analysis {
     pub kernel: Kernel,
     /// One per instruction.
     pub rows: Vec<Row>,
     /// The kernel's body first, then its embedded callees in order of address.
-    pub functions: Vec<Function>,
+    pub functions: Functions,
     /// An inner loop comes before the loop around it.
     pub loops: IndexVec<LoopId, Loop>,
     /// By the call's row.
@@ -73,8 +76,7 @@ pub struct Row {
     /// The general registers in `occupied`: the gutter's number.
     pub live: u8,
     pub memory: Option<Access>,
-    /// Its index in [`Analysis::functions`].
-    pub function: usize,
+    pub function: FunctionId,
     pub innermost_loop: Option<LoopId>,
     pub loop_depth: u8,
     /// The registers per thread that `setmaxnreg` has left it, if that has run.
@@ -157,14 +159,14 @@ impl Analysis {
 
     /// Where a branch, call or return goes when it is taken. A return lists its return sites.
     pub fn targets(&self, row: usize) -> Vec<usize> {
-        let own = &self.rows[row];
-        match own.flow {
+        let row = &self.rows[row];
+        match row.flow {
             Flow::Return => {
-                let sites = self.functions[own.function].call_sites.iter();
+                let sites = self.functions[row.function].call_sites.iter();
                 sites.map(|site| site + 1).filter(|&next| next < self.rows.len()).collect()
             }
             Flow::Push(_) => Vec::new(),
-            _ => own.targets.to_vec(),
+            _ => row.targets.to_vec(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Everything that a cubin says about its kernels, short of the text of their instructions.
 
-use super::attributes::{self, Attribute};
+use super::attributes::{self, Annotations, Attribute, Usage};
 use super::elf::{Elf, Section, Symbol};
 use super::lines::{self, Lines};
 use super::variables::{self, DebugData};
@@ -13,8 +13,6 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-/// From sm_90, a linked kernel's shared section begins with the driver's part.
-const RESERVED_SHARED_BYTES: u64 = 1024;
 const PTX_SECTION: &str = ".nv_debug_ptx_txt";
 
 /// What decides which releases of nvdisasm can read a cubin.
@@ -100,8 +98,7 @@ impl<'a> Cubin<'a> {
 
     /// In the order of their sections.
     pub fn functions(&self) -> Result<Vec<Function>, Damage> {
-        let own = self.elf.section(b".nv.info").map_or(&[][..], |section| section.data);
-        let usages = attributes::usage_by_symbol(&attributes::records(own)?);
+        let usages = self.usage_by_symbol()?;
         let mut functions = Vec::new();
         for (index, section) in self.elf.sections.iter().enumerate() {
             let Some(name) = section.name.strip_prefix(b".text.").filter(|_| !section.data.is_empty()) else {
@@ -111,32 +108,35 @@ impl<'a> Cubin<'a> {
             let named = parts.symbols.iter().find(|&&symbol| symbol == section.info & 0xff_ffff);
             let first = || parts.symbols.iter().find(|&&symbol| self.symbol(symbol).value == 0);
             let &symbol = named.or_else(first).ok_or_else(|| Damage::new("it is damaged (code with no symbol)"))?;
-            let usage = usages.get(&symbol).copied().unwrap_or_default();
             let mut info = KernelInfo {
                 name: printable(name),
                 arch: Some(self.target.arch),
                 is_entry: Some(self.symbol(symbol).is_entry),
                 // Older releases keep the register and barrier counts in the section's header.
-                registers: usage.registers.or(Some(section.info >> 24).filter(|&count| count > 0)),
+                registers: Some(section.info >> 24).filter(|&count| count > 0),
                 barriers: Some((section.flags >> 20) as u32 & 0x1f),
                 instruction_count: Some(self.instruction_count(section)),
-                frame_bytes: usage.frame_bytes,
-                stack_bytes: usage.stack_bytes.filter(|&bytes| bytes != u32::MAX),
-                shared_bytes: self.without_reserved(parts.shared_bytes).try_into().ok(),
+                shared_bytes: attributes::static_shared_bytes(
+                    parts.shared_bytes,
+                    Some(self.target.arch),
+                    !self.relocatable,
+                ),
                 ptxas: self.toolkit,
                 awaits_link: self.relocatable,
                 is_debug_build: self.is_debug_build(name, index),
                 ..KernelInfo::default()
             };
+            usages.get(&symbol).copied().unwrap_or_default().describe(&mut info);
             let records = attributes::records(parts.attributes)?;
             attributes::describe(&records, &mut info);
 
             let mut hasher = Xxh3Default::new();
             self.hash_code(index, &records, &mut hasher);
             let code_key = hasher.digest128();
-            (&info, attributes::spill_offsets(&records), self.source_lines.of(index)).hash(&mut hasher);
+            (&info, Annotations::of(&records).spills, self.source_lines.of(index)).hash(&mut hasher);
             self.debug_data.names(index).hash(&mut hasher);
-            let (fingerprint, outline) = (hasher.digest128(), self.outline(section));
+            let fingerprint = hasher.digest128();
+            let outline = self.outline(section);
             functions.push(Function { info, section: index, symbol, code_key, fingerprint, outline });
         }
         Ok(functions)
@@ -145,13 +145,11 @@ impl<'a> Cubin<'a> {
     /// Adds encodings, spill tags, source lines, PTX and variables to the disassembly of a section.
     pub fn annotate(&self, section: usize, code: &mut Code) {
         let bytes = self.elf.sections[section].data;
-        let spills =
-            attributes::spill_offsets(&attributes::records(self.parts[section].attributes).unwrap_or_default());
+        Annotations::of(&self.records(section)).tag(code);
         for instruction in &mut code.instructions {
             let at = instruction.address as usize;
             let high = if self.target.arch.predates_volta() { Some(0) } else { u64_at(bytes, at + 8) };
             instruction.encoding = u64_at(bytes, at).zip(high).map(|(low, high)| [low, high]);
-            instruction.spill_tag |= spills.binary_search(&instruction.address).is_ok();
         }
         let mut starts: Vec<u64> =
             self.parts[section].symbols.iter().map(|&symbol| self.symbol(symbol).value).collect();
@@ -159,6 +157,22 @@ impl<'a> Cubin<'a> {
         lines::locate(self.source_lines.of(section), &starts, code);
         self.add_ptx(section, &starts, code);
         self.add_variables(section, code);
+    }
+
+    fn usage_by_symbol(&self) -> Result<HashMap<u32, Usage>, Damage> {
+        let section = self.elf.section(b".nv.info").map_or(&[][..], |section| section.data);
+        let mut usages = HashMap::<u32, Usage>::new();
+        for record in attributes::records(section)? {
+            if let Some(symbol) = record.symbol() {
+                usages.entry(symbol).or_default().note(&record);
+            }
+        }
+        Ok(usages)
+    }
+
+    /// Damage to them was reported when the function was listed.
+    fn records(&self, section: usize) -> Vec<Attribute<'a>> {
+        attributes::records(self.parts[section].attributes).unwrap_or_default()
     }
 
     fn is_debug_build(&self, name: &[u8], section: usize) -> Option<bool> {
@@ -169,7 +183,7 @@ impl<'a> Cubin<'a> {
         let name = self.elf.sections[section].name.strip_prefix(b".text.").unwrap_or_default();
         if self.is_debug_build(name, section) == Some(true) {
             let mut info = KernelInfo::default();
-            attributes::describe(&attributes::records(self.parts[section].attributes).unwrap_or_default(), &mut info);
+            attributes::describe(&self.records(section), &mut info);
             let function = variables::Function { name, section, arch: self.target.arch, parameters: &info.parameters };
             code.variables = self.debug_data.variables(&function, code).unwrap_or_default();
         }
@@ -212,11 +226,6 @@ impl<'a> Cubin<'a> {
             50..70 => words - words.div_ceil(4),
             70.. => words / 2,
         }
-    }
-
-    fn without_reserved(&self, shared_bytes: u64) -> u64 {
-        let is_included = self.target.arch.sm >= 90 && !self.relocatable && shared_bytes >= RESERVED_SHARED_BYTES;
-        if is_included { shared_bytes - RESERVED_SHARED_BYTES } else { shared_bytes }
     }
 
     /// Symbols count by name, because their indexes shift when another kernel changes.

@@ -1,6 +1,6 @@
 //! ELF, fatbins, archives, line tables and kernel attributes. Bytes go in and facts come out.
 
-mod attributes;
+pub mod attributes;
 mod container;
 mod cubin;
 mod elf;

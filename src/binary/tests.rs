@@ -56,18 +56,21 @@ fn reads_the_older_header_and_knows_that_it_has_no_tags() {
 
 /// What the cubin alone says of the instructions that nvdisasm printed.
 fn annotated(cubin: &Cubin, section: usize, printed: &Code) -> Code {
-    let bare = printed.instructions.iter().map(|own| Instruction { address: own.address, ..Instruction::default() });
+    let bare = printed
+        .instructions
+        .iter()
+        .map(|instruction| Instruction { address: instruction.address, ..Instruction::default() });
     let mut code = Code { instructions: bare.collect(), ..Code::default() };
     cubin.annotate(section, &mut code);
     code
 }
 
 #[track_caller]
-fn assert_same_lines_and_tags(own: &Code, printed: &Code) {
+fn assert_same_lines_and_tags(read: &Code, printed: &Code) {
     for index in 0..printed.instructions.len() {
         // nvdisasm prints a chain only when its innermost line changes, and a recursive call only once.
         let is_fresh = index == 0 || printed.location(index - 1) != printed.location(index);
-        let [own, printed] = [own, printed].map(|code| {
+        let [read, printed] = [read, printed].map(|code| {
             let instruction = &code.instructions[index];
             let chain = instruction.location.into_iter().flat_map(|id| code.lines.chain(id));
             let mut chain: Vec<_> = chain.map(|at| (&at.file, at.line)).collect();
@@ -75,7 +78,7 @@ fn assert_same_lines_and_tags(own: &Code, printed: &Code) {
             chain.truncate(if is_fresh { usize::MAX } else { 1 });
             (instruction.address, instruction.spill_tag, chain)
         });
-        assert_eq!(own, printed);
+        assert_eq!(read, printed);
     }
 }
 
@@ -100,10 +103,14 @@ fn inline_chains_encodings_and_ptx_lines_agree_with_nvdisasm() {
         let functions = cubin.functions().unwrap();
         assert!(functions.len() >= 4 && functions.len() == source.len());
         for ((function, source), ptx) in functions.iter().zip(&source).zip(&ptx) {
-            let own = annotated(&cubin, function.section, &source.code);
-            assert_same_lines_and_tags(&own, &source.code);
-            for (own, printed) in own.instructions.iter().zip(&ptx.code.instructions) {
-                assert_eq!((own.ptx_line, own.encoding), (printed.ptx_line, printed.encoding), "{flags}: {own:?}");
+            let read = annotated(&cubin, function.section, &source.code);
+            assert_same_lines_and_tags(&read, &source.code);
+            for (instruction, printed) in read.instructions.iter().zip(&ptx.code.instructions) {
+                assert_eq!(
+                    (instruction.ptx_line, instruction.encoding),
+                    (printed.ptx_line, printed.encoding),
+                    "{flags}: {instruction:?}"
+                );
             }
         }
     }
@@ -115,10 +122,10 @@ fn lines_and_spill_tags_agree_with_the_sample_listing() {
     let printed = crate::parse::parse(&listing[..]).unwrap().kernels.remove(0).code;
     let code = annotated(&Cubin::parse(SGEMM).unwrap(), only_function(SGEMM).section, &printed);
     assert_same_lines_and_tags(&code, &printed);
-    assert_eq!(code.instructions.iter().filter(|own| own.spill_tag).count(), 205);
+    assert_eq!(code.instructions.iter().filter(|instruction| instruction.spill_tag).count(), 205);
     assert_eq!(code.instructions[0].encoding.unwrap()[0], 0x0000_0a00_ff01_7b82);
 
-    let barrier = printed.instructions.iter().position(|own| own.text.starts_with("BAR")).unwrap();
+    let barrier = printed.instructions.iter().position(|instruction| instruction.text.starts_with("BAR")).unwrap();
     let ptx_line = code.instructions[barrier].ptx_line.unwrap().get() as usize;
     assert!(code.ptx.unwrap()[ptx_line - 1].starts_with("bar.sync"));
 }
@@ -127,7 +134,7 @@ fn lines_and_spill_tags_agree_with_the_sample_listing() {
 fn spill_tags_are_found_among_remarks() {
     let words = [1, 0x60, 2, 0x70, 5, 1, 1, 3, 4, 1, 1, 0x20].map(u32::to_le_bytes).concat();
     let section = [&[4, 0x55, words.len() as u8, 0], &words[..]].concat();
-    assert_eq!(attributes::spill_offsets(&attributes::records(&section).unwrap()), [0x20, 0x60]);
+    assert_eq!(attributes::Annotations::of(&attributes::records(&section).unwrap()).spills, [0x20, 0x60]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::moves::{Moves, Place, produced};
 use crate::analysis::Analysis;
-use crate::sass::{Class, Reg, RegFile, Syntax, class};
+use crate::sass::{Operation, Reg, RegFile, Syntax};
 use std::collections::{HashMap, HashSet};
 
 /// A value mixed from more places than this is followed to only so many of them.
@@ -18,16 +18,18 @@ struct Descent {
 /// Counts the loop's accumulators, in registers, and marks the rows that update them.
 /// `rows` is one iteration, in order.
 pub fn find(analysis: &Analysis, moves: &Moves, rows: &[usize], accumulating: &mut [bool]) -> u32 {
-    let filled = |&row: &usize| produced(analysis, row).iter().map(Reg::index).chain(moves.at(row).map(|(to, _)| to));
+    let filled =
+        |&row: &usize| produced(analysis, row).iter().map(Reg::index).chain(moves.at(row).iter().map(|word| word.to));
     // What the loop never writes is a constant factor, and no sum.
     let mut state: HashMap<Place, Descent> =
         rows.iter().flat_map(filled).map(|source| (source, Descent { sources: vec![source], summed: false })).collect();
     let mut updates: Vec<(usize, Place)> = Vec::new();
     for &row in rows {
         let mut results: Vec<(Place, Descent)> =
-            moves.at(row).map(|(to, from)| (to, state.get(&from).cloned().unwrap_or_default())).collect();
+            moves.at(row).iter().map(|word| (word.to, state.get(&word.from).cloned().unwrap_or_default())).collect();
         if results.is_empty() {
-            let (operands, sums) = carrying_operands(&analysis.instruction(row).syntax());
+            let (operands, sums) =
+                carrying_operands(analysis.rows[row].effects.operation, &analysis.instruction(row).syntax());
             for (step, to) in produced(analysis, row).only(RegFile::R).iter().enumerate() {
                 let mut descent = Descent { sources: Vec::new(), summed: sums };
                 for operand in operands.iter().filter_map(|first| state.get(&(first.index() + step))) {
@@ -67,17 +69,16 @@ pub fn find(analysis: &Analysis, moves: &Moves, rows: &[usize], accumulating: &m
 }
 
 /// The operands through which a sum can pass, likeliest first, and whether the instruction adds to it.
-fn carrying_operands(syntax: &Syntax<'_>) -> (Vec<Reg>, bool) {
+fn carrying_operands(operation: Operation, syntax: &Syntax<'_>) -> (Vec<Reg>, bool) {
     let register = |operand: &str| Reg::parse(operand.trim_matches(['-', '|']).split(['.', '|']).next()?);
     let general =
         |position: usize| syntax.operands().nth(position).and_then(register).filter(|reg| reg.file() == RegFile::R);
-    let (positions, sums): (&[usize], bool) = match syntax.opcode.trim_end_matches("32I").trim_end_matches("_V2") {
-        "FFMA" | "DFMA" | "HFMA2" | "FFMA2" => (&[3, 1, 2], true),
-        "FADD" | "DADD" | "HADD2" | "FADD2" => (&[1, 2], true),
-        "FMUL" | "DMUL" | "HMUL2" | "FMUL2" => (&[1, 2], false),
-        "IDP" => (&[3], true),
-        opcode if opcode.ends_with("GMMA") => return (Vec::from_iter((1..6).rev().find_map(general)), true),
-        opcode if opcode.ends_with("MMA") && class(opcode) == Some(Class::Tensor) => (&[3], true),
+    let (positions, sums): (&[usize], bool) = match operation {
+        Operation::MultiplyAdd => (&[3, 1, 2], true),
+        Operation::Add => (&[1, 2], true),
+        Operation::Multiply => (&[1, 2], false),
+        Operation::SumOfProducts => (&[3], true),
+        Operation::WarpgroupMma => return (Vec::from_iter((1..6).rev().find_map(general)), true),
         _ => (&[], false),
     };
     (positions.iter().filter_map(|&position| general(position)).collect(), sums)

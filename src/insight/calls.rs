@@ -1,7 +1,7 @@
 //! What each called function costs, and what the compiler's own helpers are for.
 
 use super::lines::SourceLine;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, FunctionId};
 use crate::sass::demangle;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -99,7 +99,7 @@ pub struct Callee {
 }
 
 pub fn collect(analysis: &Analysis, spill_slots: &[u32]) -> Vec<Callee> {
-    let mut sites: BTreeMap<(Option<usize>, Option<&str>), Vec<usize>> = BTreeMap::new();
+    let mut sites: BTreeMap<(Option<FunctionId>, Option<&str>), Vec<usize>> = BTreeMap::new();
     for (&row, call) in &analysis.calls {
         let external = analysis.instruction(row).syntax();
         let symbol = match call.callee {
@@ -108,7 +108,7 @@ pub fn collect(analysis: &Analysis, spill_slots: &[u32]) -> Vec<Callee> {
         };
         sites.entry((call.callee, symbol)).or_default().push(row);
     }
-    let describe = |((function, symbol), sites): ((Option<usize>, Option<&str>), Vec<usize>)| {
+    let describe = |((function, symbol), sites): ((Option<FunctionId>, Option<&str>), Vec<usize>)| {
         let (name, helper) = identify(analysis, function, symbol, sites[0]);
         let mut counts: BTreeMap<SourceLine, usize> = BTreeMap::new();
         sites
@@ -141,7 +141,7 @@ pub fn collect(analysis: &Analysis, spill_slots: &[u32]) -> Vec<Callee> {
 
 fn identify(
     analysis: &Analysis,
-    function: Option<usize>,
+    function: Option<FunctionId>,
     symbol: Option<&str>,
     site: usize,
 ) -> (String, Option<&'static Helper>) {

@@ -3,7 +3,7 @@
 use super::accumulators;
 use super::moves::Moves;
 use crate::analysis::{Analysis, LoopId};
-use crate::sass::{Class, Measure, Reg, RegFile, RegSet, class};
+use crate::sass::{Class, Measure, Operation, Reg, RegFile, RegSet};
 use index_vec::{IndexVec, index_vec};
 use std::collections::BTreeMap;
 
@@ -68,15 +68,17 @@ fn measure(analysis: &Analysis, header: usize, rows: &[usize]) -> LoopProfile {
         if row.live > analysis.rows[profile.peak_row].live {
             profile.peak_row = at;
         }
-        let class = class(syntax.opcode).unwrap_or(Class::Misc);
+        let class = row.effects.class;
         *profile.mix.entry(class).or_default() += 1;
-        match (row.memory.filter(|access| access.is_spill()), syntax.opcode) {
+        match (row.memory.filter(|access| access.is_spill()), row.effects.operation, class) {
             // ptxas pads asynchronous copies with `@!PT LDS`.
             _ if row.never_runs() => {}
-            (Some(access), _) if access.is_store => profile.spill_store_bytes += u32::from(access.bytes),
-            (Some(access), _) => profile.spill_load_bytes += u32::from(access.bytes),
-            (None, "LDS" | "LDSM") => profile.shared_loads += 1,
-            (None, "LDG" | "LD" | "LDGSTS" | "UTMALDG" | "TEX" | "TLD") => profile.global_loads += 1,
+            (Some(access), ..) if access.is_store => profile.spill_store_bytes += u32::from(access.bytes),
+            (Some(access), ..) => profile.spill_load_bytes += u32::from(access.bytes),
+            (None, Operation::Load, Class::SharedMemory) => profile.shared_loads += 1,
+            (None, Operation::Load, Class::GlobalMemory | Class::GenericMemory | Class::Texture) => {
+                profile.global_loads += 1
+            }
             _ => {}
         }
         if is_math(class) {
@@ -90,6 +92,7 @@ fn measure(analysis: &Analysis, header: usize, rows: &[usize]) -> LoopProfile {
     }
     profile.measured = analysis.kernel.code.profile.as_ref().map(|measured| measured.sum(rows.iter().copied()));
     let at_top = analysis.rows[header].live_in.only(RegFile::R) - Reg::STACK_POINTER.into();
-    (profile.carried, profile.idle) = (at_top & written, at_top - written - read);
+    profile.carried = at_top & written;
+    profile.idle = at_top - written - read;
     profile
 }

@@ -1,6 +1,5 @@
 //! Why pressure is what it is: where each value came from, what was spilled, what each loop holds,
-//! and what each call costs. This takes longer than [`Analysis`], so it is worked out only for a
-//! kernel that someone is looking at.
+//! and what each call costs. This takes longer than [`Analysis`], so `list` and `report` do without it.
 
 mod accumulators;
 mod allocation;
@@ -10,6 +9,7 @@ mod lines;
 mod loops;
 mod moves;
 mod origins;
+mod pressure;
 mod shared_array;
 mod stories;
 #[cfg(test)]
@@ -19,9 +19,10 @@ mod uses;
 pub use allocation::{Allocation, Region, rows_using_highest, stretches_above};
 pub use calls::Callee;
 pub use groups::Group;
-pub use lines::{LinePressure, SourceLine, line_pressure, ptx_pressure};
+pub use lines::SourceLine;
 pub use loops::LoopProfile;
 pub use moves::produced;
+pub use pressure::LinePressure;
 pub use stories::Story;
 
 use crate::analysis::{Analysis, LoopId};
@@ -71,13 +72,6 @@ impl Insight {
     pub fn peak_demand(&self, analysis: &Analysis) -> Option<(usize, u32)> {
         let demand = analysis.rows.iter().zip(&self.spill_slots).map(|(row, slots)| u32::from(row.live) + slots);
         demand.enumerate().rev().max_by_key(|&(_, demand)| demand)
-    }
-
-    /// The bytes of each spill story, with the line that made its value.
-    pub fn spills_by_origin(&self, analysis: &Analysis) -> impl Iterator<Item = (SourceLine, u32)> {
-        self.stories.iter().filter(|story| story.is_spill()).filter_map(move |story| {
-            Some((SourceLine::of(analysis, story.subject()?)?, story.store_bytes + story.load_bytes))
-        })
     }
 
     pub fn story_at(&self, row: usize) -> Option<&Story> {

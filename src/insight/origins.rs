@@ -3,9 +3,9 @@
 //! Where several could have, the most telling one wins: a computation over a constant, then the
 //! one in the deeper loop. So an accumulator comes from its FFMA, and not from the zero before the loop.
 
-use super::moves::{Moves, Place, produced};
+use super::moves::{Move, Moves, Place, produced};
 use super::shared_array::SharedArray;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, record};
 use std::collections::BTreeMap;
 
 /// A long block keeps its state this often, so that no question replays more rows.
@@ -41,7 +41,7 @@ pub struct Origins {
 impl Origins {
     pub fn of(analysis: &Analysis, moves: &Moves) -> Self {
         let graph = &analysis.graph;
-        let mut at_end: Vec<Option<State>> = vec![None; graph.blocks.len()];
+        let mut at_end = graph.per_block(None::<State>);
         let mut before = BTreeMap::new();
         graph.solve_forward(|id| {
             let block = &graph.blocks[id];
@@ -57,9 +57,7 @@ impl Origins {
                 }
                 step(analysis, moves, row, &mut state);
             }
-            let changed = at_end[id].as_ref() != Some(&state);
-            at_end[id] = Some(state);
-            changed
+            record(&mut at_end[id], Some(state))
         });
         Self { before }
     }
@@ -80,18 +78,19 @@ fn replay(analysis: &Analysis, moves: &Moves, known: &BTreeMap<usize, State>, ro
 }
 
 pub fn step(analysis: &Analysis, moves: &Moves, at: usize, state: &mut State) {
-    let (row, own) = (&analysis.rows[at], Origin::of(analysis, at));
+    let row = &analysis.rows[at];
+    let here = Origin::of(analysis, at);
     let may_skip = row.guard.is_some() || row.effects.partial;
     let set = |state: &mut State, place: Place, origin: Origin| {
         state[place] = if may_skip { origin.max(state[place]) } else { origin };
     };
     let copies = moves.at(at);
-    if copies.len() == 0 {
-        produced(analysis, at).iter().for_each(|reg| set(state, reg.index(), own));
+    if copies.is_empty() {
+        produced(analysis, at).iter().for_each(|reg| set(state, reg.index(), here));
     }
-    for (to, from) in copies {
+    for &Move { to, from, .. } in copies {
         // A copy of something with no origin is its own, but yields to any real one that arrives later.
-        let fallback = Origin(own.0 % (1 << ROW_BITS));
+        let fallback = Origin(here.0 % (1 << ROW_BITS));
         set(state, to, if state[from].row().is_some() { state[from] } else { fallback });
     }
 }

@@ -5,8 +5,9 @@ use super::lines::SourceLine;
 use super::moves::{Moves, Place};
 use super::origins::Origins;
 use super::weight;
-use crate::analysis::{AccessKind, Analysis};
+use crate::analysis::{AccessKind, Analysis, BlockId};
 use crate::sass::Reg;
+use index_vec::IndexVec;
 use std::collections::{BTreeMap, HashMap};
 
 /// Local memory that is not a spill has one story per kind and source line.
@@ -68,10 +69,13 @@ pub fn collect(analysis: &Analysis, moves: &Moves, origins: &Origins) -> (Vec<St
     let accesses = || analysis.rows.iter().enumerate().filter_map(|(at, row)| Some((at, row.memory?)));
     let mut by_slot: BTreeMap<Place, Vec<usize>> = BTreeMap::new();
     for (row, _) in accesses().filter(|(_, access)| access.is_spill()) {
-        moves.at(row).for_each(|(to, from)| by_slot.entry(to.max(from)).or_default().push(row));
+        for word in moves.at(row) {
+            by_slot.entry(word.to.max(word.from)).or_default().push(row);
+        }
     }
-    let (mut links, mut changes) = (Links::default(), vec![0_i32; analysis.rows.len() + 1]);
-    let mut claims = vec![None; analysis.graph.blocks.len()];
+    let mut links = Links::default();
+    let mut changes = vec![0_i32; analysis.rows.len() + 1];
+    let mut claims = analysis.graph.per_block(None);
     for (&slot, rows) in &by_slot {
         trace_slot(analysis, (slot, rows), &mut claims, &mut links, &mut changes);
     }
@@ -85,7 +89,7 @@ pub fn collect(analysis: &Analysis, moves: &Moves, origins: &Origins) -> (Vec<St
         let (owner, line) = if access.is_spill() {
             (links.leader(row), None)
         } else {
-            (analysis.rows[row].function, SourceLine::of(analysis, row))
+            (analysis.rows[row].function.index(), SourceLine::of(analysis, row))
         };
         let story = keyed.entry((access.kind as u8, owner, line)).or_insert_with(|| Story {
             kind: access.kind,
@@ -110,7 +114,7 @@ pub fn collect(analysis: &Analysis, moves: &Moves, origins: &Origins) -> (Vec<St
     let mut stories: Vec<Story> = keyed.into_values().collect();
     for story in stories.iter_mut().filter(|story| story.is_spill()) {
         let stored = story.stores.iter().filter_map(|&store| {
-            let (_, from) = moves.at(store).next().filter(|&(_, from)| from < Reg::COUNT)?;
+            let from = moves.at(store).first().map(|word| word.from).filter(|&from| from < Reg::COUNT)?;
             Some(origins.before(analysis, moves, store)[from])
         });
         story.origin = stored.max().and_then(|origin| origin.row());
@@ -125,7 +129,7 @@ pub fn collect(analysis: &Analysis, moves: &Moves, origins: &Origins) -> (Vec<St
 fn trace_slot(
     analysis: &Analysis,
     (slot, accesses): (Place, &[usize]),
-    claims: &mut [Option<(Place, usize)>],
+    claims: &mut IndexVec<BlockId, Option<(Place, usize)>>,
     links: &mut Links,
     changes: &mut [i32],
 ) {
@@ -145,7 +149,8 @@ fn trace_slot(
                 continue;
             }
             for &from in &graph.blocks[block].predecessors {
-                match claims[from].replace((slot, start)).filter(|&(earlier, _)| earlier == slot) {
+                let claim = claims[from].replace((slot, start));
+                match claim.filter(|&(earlier, _)| earlier == slot) {
                     Some((_, other)) if other == start => {}
                     Some((_, other)) => links.join(start, other),
                     None => work.push((from, graph.blocks[from].rows.end)),

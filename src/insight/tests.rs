@@ -1,6 +1,7 @@
 use super::*;
 use crate::analysis::AccessKind;
-use crate::analysis::testing::{analyse, regs, sample};
+use crate::analysis::testing::{analyse, reg, regs, sample};
+use crate::sass::{Class, Operation, Syntax, class, operation};
 
 fn study(name: &str) -> (Analysis, Insight) {
     with_insight(Analysis::of(sample(name).remove(0)))
@@ -87,12 +88,37 @@ fn a_reused_slot_tells_one_story_per_value_and_loops_rank_first() {
 
 #[test]
 fn stories_add_up_to_the_spill_totals() {
-    let (_, insight) = study("mixed_local");
-    let spills = insight.stories.iter().filter(|story| story.is_spill());
-    assert_eq!(
-        spills.fold((0, 0), |(stores, loads), story| (stores + story.store_bytes, loads + story.load_bytes)),
-        (284, 284)
-    );
+    for (name, bytes) in [("mixed_local", (284, 284)), ("sgemm_spills", (440, 380))] {
+        let (analysis, insight) = study(name);
+        let spills = insight.stories.iter().filter(|story| story.is_spill());
+        let told = spills.fold((0, 0), |(stores, loads), story| (stores + story.store_bytes, loads + story.load_bytes));
+        let totals = analysis.spills.unmarked().total();
+        assert_eq!(told, (totals.store_bytes, totals.load_bytes));
+        assert_eq!(told, bytes);
+    }
+}
+
+#[test]
+fn every_load_in_the_table_shows_in_liveness_and_loop_figures() {
+    let loads = crate::sass::opcodes().filter(|opcode| operation(&Syntax::of(opcode)) == Operation::Load);
+    let mut seen = 0;
+    // The others take operands of their own shapes.
+    for opcode in loads.filter(|opcode| !["LDGSTS", "UTMALDG", "LDSM"].contains(opcode)) {
+        let counted = match class(opcode) {
+            Some(Class::GlobalMemory | Class::GenericMemory) => (1, 0),
+            Some(Class::SharedMemory) => (0, 1),
+            _ => continue,
+        };
+        let source = format!("MOV R2, RZ; top: {opcode} R4, [R2]; FADD R5, R5, R4; @P0 BRA `(top); EXIT");
+        let (analysis, insight) = with_insight(analyse(&source));
+        assert!(
+            analysis.rows[2].live_in.contains(reg("R4")) && !analysis.rows[1].live_in.contains(reg("R4")),
+            "{opcode}"
+        );
+        assert_eq!((insight.loops[0].global_loads, insight.loops[0].shared_loads), counted, "{opcode}");
+        seen += 1;
+    }
+    assert!(seen >= 6);
 }
 
 #[test]
@@ -122,7 +148,8 @@ fn helpers_are_named_with_or_without_symbols() {
 
 #[test]
 fn a_calling_line_has_the_rows_of_what_it_inlines() {
-    let lines = line_pressure(&study("sgemm_spills").0);
+    let (analysis, insight) = study("sgemm_spills");
+    let lines = insight.line_pressure(&analysis);
     let at = |line: u32| lines.iter().find(|(key, _)| key.line == line).unwrap().1;
     assert_eq!(at(31).rows, at(12).rows);
     assert!(at(12).spill_bytes > 0);

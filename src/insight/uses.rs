@@ -1,7 +1,7 @@
 //! Where live values are next put to use, looking through copies and spills.
 
 use super::{Group, Insight};
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, BlockId};
 use crate::sass::{Reg, RegSet};
 use std::collections::{HashMap, VecDeque};
 
@@ -24,17 +24,16 @@ impl Insight {
     /// `row` reads one of `held`. If it only moves the value, this is the row that computes with it.
     fn past_copies(&self, analysis: &Analysis, mut row: usize, mut held: RegSet) -> Option<usize> {
         for _ in 0..MAX_COPIES {
-            let mut moves = self.moves.at(row);
-            let Some((mut to, _)) = moves.find(|&(_, from)| held.iter().any(|reg| reg.index() == from)) else {
-                return Some(row);
-            };
-            if to >= Reg::COUNT {
+            let is_held = |place| held.iter().any(|reg| reg.index() == place);
+            let Some(mut copy) = self.moves.at(row).iter().find(|word| is_held(word.from)) else { return Some(row) };
+            if copy.to >= Reg::COUNT {
                 let loads = &self.story_at(row)?.loads;
                 let (earlier, later) = loads.split_at(loads.partition_point(|&load| load < row));
-                let reloads = later.iter().chain(earlier).flat_map(|&at| self.moves.at(at).map(move |own| (at, own)));
-                (row, (to, _)) = reloads.into_iter().find(|&(_, (_, slot))| slot == to)?;
+                let mut reloads = later.iter().chain(earlier).flat_map(|&at| self.moves.at(at));
+                copy = reloads.find(|reload| reload.from == copy.to)?;
+                row = copy.row;
             }
-            held = analysis.rows[row].effects.writes.iter().filter(|reg| reg.index() == to).collect();
+            held = analysis.rows[row].effects.writes.iter().filter(|reg| reg.index() == copy.to).collect();
             row = nearest_reads(analysis, row, &[held])[0]?;
         }
         None
@@ -46,7 +45,7 @@ fn nearest_reads(analysis: &Analysis, row: usize, sets: &[RegSet]) -> Vec<Option
     let mut reads = vec![None; sets.len()];
     let mut wanted = sets.iter().fold(RegSet::EMPTY, |all, &set| all | set);
     let graph = &analysis.graph;
-    let mut seen: HashMap<usize, RegSet> = HashMap::new();
+    let mut seen: HashMap<BlockId, RegSet> = HashMap::new();
     let mut queue = VecDeque::from([(graph.block_of(row), row + 1, wanted)]);
     while let Some((block, first, mut carried)) = queue.pop_front().filter(|_| !wanted.is_empty()) {
         for at in first..graph.blocks[block].rows.end {

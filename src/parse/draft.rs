@@ -88,7 +88,7 @@ impl Draft {
     }
 
     pub fn label(&mut self, name: &str) {
-        self.closing.take_if(|closing| matches!(closing, Closing::Label(own) if own == name));
+        self.closing.take_if(|closing| matches!(closing, Closing::Label(awaited) if awaited == name));
         self.labels.push((self.code.instructions.len(), printable(name)));
     }
 
@@ -185,7 +185,8 @@ impl Draft {
         let closing = last.and_then(|last| Some((last.address, hex(last.text.strip_prefix("BRA ")?)?)));
         let first = &instructions[0].text;
         let starts_at_entry = self.has_header || first.contains(" R1, ") && first.contains("c[0x0]");
-        let closes_in_place = closing.map(|(own, target)| u64::from(own).checked_sub(target).is_some_and(|by| by <= 8));
+        let closes_in_place =
+            closing.map(|(address, target)| u64::from(address).checked_sub(target).is_some_and(|by| by <= 8));
         self.unreadable.is_empty() && closes_in_place.unwrap_or(starts_at_entry)
     }
 

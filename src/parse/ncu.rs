@@ -130,7 +130,7 @@ impl Table {
 }
 
 fn cell<'a>(header: &StringRecord, record: &'a StringRecord, heading: &str) -> Option<&'a str> {
-    let mut columns = header.iter().enumerate().filter(|(_, own)| *own == heading).map(|(index, _)| index);
+    let mut columns = header.iter().enumerate().filter(|(_, cell)| *cell == heading).map(|(index, _)| index);
     let first = columns.next()?;
     record.get(if heading == "Source" { columns.next().unwrap_or(first) } else { first }).map(str::trim)
 }

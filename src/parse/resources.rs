@@ -1,28 +1,9 @@
 //! What a listing says about its kernels outside their code: nvdisasm's `.nv.info`, shared memory
 //! and toolkit sections, and `cuobjdump -res-usage`.
 
-use crate::sass::{Kernel, KernelInfo, Parameter, Version, printable};
+use crate::binary::attributes::{self, Annotations, Attribute, Usage};
+use crate::sass::{Code, Kernel, KernelInfo, Version, printable};
 use std::collections::HashMap;
-
-const FIRST_TO_TAG_SPILLS: Version = Version { major: 12, minor: 6 };
-/// From sm_90 on, a linked kernel's shared section begins with the driver's kibibyte.
-const RESERVED_SHARED_BYTES: u32 = 1024;
-
-/// The `EIATTR_` codes. They are matched by number, as an older nvdisasm lacks the newer names.
-mod attribute {
-    pub const MAX_THREADS: u8 = 0x05;
-    pub const PARAM_CBANK: u8 = 0x0a;
-    pub const REQNTID: u8 = 0x10;
-    pub const FRAME_SIZE: u8 = 0x11;
-    pub const MIN_STACK_SIZE: u8 = 0x12;
-    pub const KPARAM_INFO: u8 = 0x17;
-    pub const MAXREG_COUNT: u8 = 0x1b;
-    pub const REGCOUNT: u8 = 0x2f;
-    pub const CUDA_API_VERSION: u8 = 0x37;
-    pub const KPARAM_INFO_V2: u8 = 0x45;
-    pub const NUM_BARRIERS: u8 = 0x4c;
-    pub const ANNOTATIONS: u8 = 0x55;
-}
 
 /// The facts of one cubin's listing. They can come before or after the code that they describe.
 #[derive(Default)]
@@ -46,15 +27,18 @@ pub struct Resources {
 
 #[derive(Default)]
 struct Facts {
-    info: KernelInfo,
-    /// It has a `.nv.info.NAME` section.
-    has_records: bool,
-    /// `-res-usage` lists it.
-    has_usage: bool,
-    parameter_base: Option<u32>,
-    spill_addresses: Vec<u32>,
-    spill_labels: Vec<String>,
-    has_opaque_annotations: bool,
+    usage: Usage,
+    /// Those of its `.nv.info.NAME` section, if it has one.
+    records: Option<Vec<Record>>,
+    shared_section_bytes: Option<u64>,
+    listed_usage: Option<ListedUsage>,
+}
+
+/// A line of `-res-usage`.
+struct ListedUsage {
+    registers: Option<u32>,
+    stack_bytes: Option<u32>,
+    shared_section_bytes: Option<u32>,
 }
 
 #[derive(Default)]
@@ -78,12 +62,15 @@ struct Record {
 }
 
 impl Record {
-    fn word(&self, index: usize) -> Option<u32> {
-        Some(u32::from_le_bytes(*self.bytes.get(4 + 4 * index..)?.first_chunk()?))
-    }
-
-    fn half(&self, offset: usize) -> Option<u32> {
-        Some(u16::from_le_bytes(*self.bytes.get(offset..)?.first_chunk()?).into())
+    /// Puts in the addresses that its labels stand for.
+    fn resolve(&mut self, addresses: &HashMap<&str, u32>) {
+        for (&offset, label) in &self.labels {
+            // No instruction is at the highest address.
+            let address = addresses.get(label.as_str()).copied().unwrap_or(u32::MAX);
+            if let Some(word) = self.bytes.get_mut(offset..offset + 4) {
+                word.copy_from_slice(&address.to_le_bytes());
+            }
+        }
     }
 }
 
@@ -94,7 +81,7 @@ impl Resources {
         self.section = if name == ".nv.info" {
             Section::Info(None)
         } else if let Some(function) = name.strip_prefix(".nv.info.") {
-            self.facts(function).has_records = true;
+            self.facts(function).records.get_or_insert_default();
             Section::Info(Some(function.to_owned()))
         } else if let Some(function) = name.strip_prefix(".nv.shared.") {
             Section::Shared(function.to_owned())
@@ -115,12 +102,12 @@ impl Resources {
     pub fn read_data(&mut self, directive: &str, values: &str) {
         match (&self.section, directive) {
             (Section::Toolkit, ".string") => {
-                self.ptxas = if self.names_ptxas { release(values) } else { self.ptxas };
+                self.ptxas = if self.names_ptxas { Version::in_banner(values) } else { self.ptxas };
                 self.names_ptxas = values == "\"ptxas\"";
             }
             (Section::Shared(function), ".zero") => {
                 let function = function.clone();
-                let total = &mut self.facts(&function).info.shared_bytes;
+                let total = &mut self.facts(&function).shared_section_bytes;
                 *total = values.parse().ok().map(|bytes| total.unwrap_or(0).saturating_add(bytes));
             }
             (Section::Info(_), ".byte") => self.push_values(values, 1),
@@ -150,10 +137,13 @@ impl Resources {
     /// nvdisasm puts a `//----- nvinfo` comment between records.
     pub fn end_record(&mut self) {
         let record = std::mem::take(&mut self.record);
-        let (Section::Info(owner), Some(&code)) = (&self.section, record.bytes.get(1)) else { return };
-        let is_by_symbol = matches!(code, attribute::REGCOUNT | attribute::FRAME_SIZE | attribute::MIN_STACK_SIZE);
-        if let Some(function) = if is_by_symbol { record.function.clone() } else { owner.clone() } {
-            self.facts(&function).read(code, &record);
+        let (Section::Info(owner), Some(attribute)) = (&self.section, Attribute::of(&record.bytes)) else { return };
+        if attribute.symbol().is_some() {
+            if let Some(function) = &record.function {
+                self.facts(function).usage.note(&attribute);
+            }
+        } else if let Some(function) = owner.clone() {
+            self.facts(&function).records.get_or_insert_default().push(record);
         }
     }
 
@@ -169,9 +159,11 @@ impl Resources {
         if field("REG:") == Some(0) {
             self.has_separate_functions = true;
         } else {
-            let Facts { info, has_usage, .. } = self.facts(&function);
-            *has_usage = true;
-            (info.registers, info.stack_bytes, info.shared_bytes) = (field("REG:"), field("STACK:"), field("SHARED:"));
+            self.facts(&function).listed_usage = Some(ListedUsage {
+                registers: field("REG:"),
+                stack_bytes: field("STACK:"),
+                shared_section_bytes: field("SHARED:"),
+            });
         }
         true
     }
@@ -189,114 +181,56 @@ impl Resources {
         let mut instructions = kernels.iter().flat_map(|kernel| &kernel.code.instructions);
         let shows_shared = self.is_complete && instructions.all(|instruction| instruction.nvdisasm_live.is_none());
         for kernel in kernels {
-            let mut facts = self.by_name.remove(&kernel.info.name).unwrap_or_default();
-            // c++filt leaves section names alone, but demangles symbols: the first label, and `index@(name)`.
-            if let Some(symbol) = kernel.code.labels.first().and_then(|label| self.by_name.remove(&label.name)) {
-                let KernelInfo { registers, frame_bytes, stack_bytes, .. } = symbol.info;
-                facts.info = KernelInfo { registers, frame_bytes, stack_bytes, ..facts.info };
-            }
-            let own = std::mem::take(&mut kernel.info);
-            let ptxas = facts.info.ptxas.or(self.ptxas);
-            let records_tell = facts.has_records && !facts.has_opaque_annotations && ptxas >= Some(FIRST_TO_TAG_SPILLS);
-            if records_tell {
-                facts.tag_spills(kernel);
-            }
-            let has_reserve = own.arch.is_some_and(|arch| arch.sm >= 90) && !self.is_relocatable;
-            let shared_bytes = match facts.info.shared_bytes {
-                Some(bytes) if has_reserve => Some(bytes.checked_sub(RESERVED_SHARED_BYTES).unwrap_or(bytes)),
-                None if facts.has_records && shows_shared => Some(0),
-                bytes => bytes,
-            };
-            kernel.info = KernelInfo {
-                awaits_link: self.is_relocatable,
-                name: own.name,
-                arch: own.arch,
-                is_entry: own.is_entry,
-                instruction_count: own.instruction_count,
-                registers: facts.info.registers.or(own.registers),
-                barriers: facts.info.barriers.or(own.barriers).or(facts.has_records.then_some(0)),
-                has_spill_tags: shows_tags || records_tell,
-                parameters: facts.parameters(),
-                // Recursion leaves the size unknown, which is written as all ones.
-                stack_bytes: facts
-                    .info
-                    .stack_bytes
-                    .filter(|&bytes| bytes != u32::MAX && (bytes > 0 || !self.has_separate_functions)),
-                shared_bytes,
-                ptxas,
-                is_debug_build: self.is_debug_build.then_some(true),
-                ..facts.info
-            };
+            self.describe(kernel, shows_shared);
+            kernel.info.has_spill_tags |= shows_tags;
         }
-        let described = self.by_name.into_iter().filter(|(_, facts)| facts.has_records || facts.has_usage);
+        let is_described = |facts: &Facts| facts.records.is_some() || facts.listed_usage.is_some();
+        let described = self.by_name.into_iter().filter(|(_, facts)| is_described(facts));
         described.map(|(name, _)| name).min().filter(|_| !self.is_complete)
     }
-}
 
-impl Facts {
-    fn read(&mut self, code: u8, record: &Record) -> Option<()> {
-        let info = &mut self.info;
-
-        match code {
-            attribute::REGCOUNT => info.registers = record.word(1),
-            // CUDA 12 writes a placeholder of zero beside the real size.
-            attribute::FRAME_SIZE => info.frame_bytes = info.frame_bytes.max(record.word(1)),
-            attribute::MIN_STACK_SIZE => info.stack_bytes = info.stack_bytes.max(record.word(1)),
-            attribute::MAXREG_COUNT => info.register_cap = record.half(2).filter(|&cap| cap > 0),
-            attribute::NUM_BARRIERS => info.barriers = Some((*record.bytes.get(2)?).into()),
-            attribute::MAX_THREADS | attribute::REQNTID if code == attribute::REQNTID || info.block_size.is_none() => {
-                info.block_size = record.word(0)?.checked_mul(record.word(1)?)?.checked_mul(record.word(2)?);
-            }
-            attribute::CUDA_API_VERSION => {
-                let version = u16::try_from(record.word(0)?).ok()?;
-                info.ptxas = Some(Version { major: version / 10, minor: version % 10 });
-            }
-            attribute::PARAM_CBANK => self.parameter_base = record.half(8),
-            attribute::KPARAM_INFO => {
-                info.parameters.push(Parameter { offset: record.half(10)?, bytes: record.word(2)? >> 18 });
-            }
-            attribute::KPARAM_INFO_V2 => {
-                info.parameters.push(Parameter { offset: record.half(10)?, bytes: record.half(12)? });
-            }
-            attribute::ANNOTATIONS => self.read_annotations(record),
-            _ => {}
+    fn describe(&mut self, Kernel { info, code }: &mut Kernel, shows_shared: bool) {
+        let mut facts = self.by_name.remove(&info.name).unwrap_or_default();
+        // c++filt leaves section names alone, but demangles symbols: the first label, and `index@(name)`.
+        if let Some(symbol) = code.labels.first().and_then(|label| self.by_name.remove(&label.name)) {
+            facts.usage = symbol.usage;
+            facts.listed_usage = facts.listed_usage.or(symbol.listed_usage);
         }
-        Some(())
-    }
+        info.awaits_link = self.is_relocatable;
+        info.is_debug_build = self.is_debug_build.then_some(true);
+        info.ptxas = self.ptxas;
 
-    /// Pairs of a kind and an address. Kind 1 is a spill; other kinds have other lengths.
-    fn read_annotations(&mut self, record: &Record) {
-        for pair in 0..record.bytes.len() / 8 {
-            match (record.word(2 * pair), record.word(2 * pair + 1), record.labels.get(&(8 + 8 * pair))) {
-                (Some(1), _, Some(label)) => self.spill_labels.push(label.clone()),
-                (Some(1), Some(address), None) => self.spill_addresses.push(address),
-                _ => return self.has_opaque_annotations = true,
-            }
+        let mut shared_section_bytes = facts.shared_section_bytes;
+        if let Some(listed) = facts.listed_usage {
+            info.registers = listed.registers.or(info.registers);
+            info.stack_bytes = listed.stack_bytes;
+            shared_section_bytes = listed.shared_section_bytes.map(u64::from);
         }
-    }
-
-    fn tag_spills(&self, kernel: &mut Kernel) {
-        let code = &mut kernel.code;
-        let labels: HashMap<&str, u32> = code.labels.iter().map(|label| (&*label.name, label.address)).collect();
-        let labelled = self.spill_labels.iter().filter_map(|label| labels.get(label.as_str()));
-        for address in self.spill_addresses.iter().chain(labelled) {
-            if let Ok(index) = code.instructions.binary_search_by_key(address, |instruction| instruction.address) {
-                code.instructions[index].spill_tag = true;
-            }
+        facts.usage.describe(info);
+        if self.has_separate_functions && info.stack_bytes == Some(0) {
+            info.stack_bytes = None;
         }
-    }
-
-    fn parameters(&self) -> Vec<Parameter> {
-        let place =
-            |parameter: &Parameter| Some(Parameter { offset: self.parameter_base? + parameter.offset, ..*parameter });
-        let mut parameters: Vec<Parameter> = self.info.parameters.iter().filter_map(place).collect();
-        parameters.sort_by_key(|parameter| parameter.offset);
-        parameters
+        if let Some(records) = &mut facts.records {
+            read_records(records, info, code);
+            shared_section_bytes = shared_section_bytes.or(shows_shared.then_some(0));
+        }
+        info.shared_bytes =
+            shared_section_bytes.and_then(|bytes| attributes::static_shared_bytes(bytes, info.arch, !info.awaits_link));
     }
 }
 
-/// The version in `Cuda compilation tools, release 13.4, V13.4.92`.
-fn release(text: &str) -> Option<Version> {
-    let (major, minor) = text.split_once("release ")?.1.split(',').next()?.split_once('.')?;
-    Some(Version { major: major.parse().ok()?, minor: minor.parse().ok()? })
+fn read_records(records: &mut [Record], info: &mut KernelInfo, code: &mut Code) {
+    let addresses = code.labels.iter().map(|label| (&*label.name, label.address)).collect();
+    for record in records.iter_mut() {
+        record.resolve(&addresses);
+    }
+    let records: Vec<Attribute> = records.iter().filter_map(|record| Attribute::of(&record.bytes)).collect();
+    attributes::describe(&records, info);
+    info.barriers.get_or_insert(0);
+    let annotations = Annotations::of(&records);
+    if annotations.has_remarks {
+        info.has_spill_tags = false;
+    } else {
+        annotations.tag(code);
+    }
 }

@@ -18,7 +18,7 @@ impl AddAssign<&Self> for Measure {
         let sum = |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);
         (self.samples, self.executed) = (sum(self.samples, other.samples), sum(self.executed, other.executed));
         self.stalls.resize(self.stalls.len().max(other.stalls.len()), 0);
-        self.stalls.iter_mut().zip(&other.stalls).for_each(|(own, more)| *own = own.saturating_add(*more));
+        self.stalls.iter_mut().zip(&other.stalls).for_each(|(sum, more)| *sum = sum.saturating_add(*more));
     }
 }
 

@@ -36,7 +36,8 @@ impl Variables {
     pub fn names(&self, address: u32, reg: Reg) -> Vec<&str> {
         let begun = self.0.partition_point(|(holding, _)| (holding.reg, holding.addresses.start) <= (reg, address));
         let near = self.0[..begun].iter().rev().take_while(|(holding, reach)| holding.reg == reg && *reach > address);
-        let mut held: Vec<_> = near.map(|(holding, _)| holding).filter(|own| own.addresses.end > address).collect();
+        let mut held: Vec<_> =
+            near.map(|(holding, _)| holding).filter(|holding| holding.addresses.end > address).collect();
         held.sort_by_key(|holding| (&holding.name, Reverse(holding.depth)));
         held.dedup_by_key(|holding| &holding.name);
         held.sort_by_key(|holding| Reverse(holding.depth));

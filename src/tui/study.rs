@@ -1,7 +1,7 @@
 //! All that a worker finds out about the kernel in view, so that a key press only has to look it up.
 
 use crate::analysis::Analysis;
-use crate::insight::{Insight, LinePressure, SourceLine, line_pressure, ptx_pressure};
+use crate::insight::{Insight, LinePressure, SourceLine};
 use crate::listing::{Language, Listing, Span, Unclosed, safe};
 use crate::load::{Entry, SourceFile, Sources};
 use crate::problem::Problem;
@@ -24,16 +24,17 @@ impl Study {
     pub fn with_listing(analysis: Arc<Analysis>) -> (Listing, Self) {
         let code = &analysis.kernel.code;
         let printable = |line: &str| safe(&line.replace('\t', "  ")).into();
+        let insight = Arc::new(Insight::of(&analysis));
         let study = Self {
-            insight: Arc::new(Insight::of(&analysis)),
-            lines: line_pressure(&analysis),
+            lines: insight.line_pressure(&analysis),
             ptx: code
                 .ptx
                 .as_ref()
                 .map(|ptx| Text::new(Language::Ptx, ptx.iter().map(|line| printable(line)).collect())),
-            ptx_lines: ptx_pressure(&analysis),
+            ptx_lines: insight.ptx_pressure(&analysis),
             has_inlining: (0..analysis.rows.len())
                 .any(|row| code.location(row).is_some_and(|at| at.inlined_at.is_some())),
+            insight,
         };
         (Listing::of(analysis).with_spill_slots(&study.insight.spill_slots), study)
     }

@@ -5,8 +5,8 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
-use super::{Row, successors};
-use crate::sass::{Code, Flow, Kernel, effects, flow};
+use super::{FunctionId, Functions, Row, successors};
+use crate::sass::{Code, Flow, Kernel, Operation, effects, flow};
 
 /// How far before a call the compiler may set its return address.
 const RETURN_ADDRESS_REACH: usize = 64;
@@ -20,7 +20,7 @@ pub struct Function {
     pub returns: bool,
 }
 
-pub fn resolve(kernel: &Kernel) -> (Vec<Row>, Vec<Function>) {
+pub fn resolve(kernel: &Kernel) -> (Vec<Row>, Functions) {
     let code = &kernel.code;
     let mut rows: Vec<Row> = (0..code.instructions.len()).map(|row| decode(kernel, row)).collect();
     let is_old = rows.iter().any(|row| matches!(row.flow, Flow::Pop(_)));
@@ -28,7 +28,7 @@ pub fn resolve(kernel: &Kernel) -> (Vec<Row>, Vec<Function>) {
         reconvergence::resolve(&mut rows);
     }
     demote_loop_exits(code, &mut rows);
-    tables::guess(code, &mut rows);
+    tables::guess(&mut rows);
     let functions = assign_functions(code, &mut rows);
     (rows, functions)
 }
@@ -87,7 +87,8 @@ fn reaching_return(rows: &[Row]) -> Vec<bool> {
     let mut reaches = vec![false; rows.len()];
     let mut work: Vec<usize> = (0..rows.len()).filter(|&row| rows[row].flow == Flow::Return).collect();
     while let Some(row) = work.pop() {
-        if !std::mem::replace(&mut reaches[row], true) {
+        if !reaches[row] {
+            reaches[row] = true;
             let incoming = edges[edges.partition_point(|&(to, _)| to < row)..].iter();
             work.extend(incoming.take_while(|&&(to, _)| to == row).map(|&(_, from)| from));
         }
@@ -105,49 +106,20 @@ fn entries(rows: &[Row]) -> Vec<usize> {
 }
 
 /// NOPs for alignment, and the branch to itself that closes a kernel.
-fn is_padding(code: &Code, rows: &[Row], row: usize) -> bool {
-    rows[row].jumps() == [row] || code.instructions[row].syntax().opcode == "NOP"
+fn is_padding(rows: &[Row], row: usize) -> bool {
+    rows[row].jumps() == [row] || rows[row].effects.operation == Operation::Nop
 }
 
-fn assign_functions(code: &Code, rows: &mut [Row]) -> Vec<Function> {
-    let mut entries = entries(rows);
-    for &entry in &entries {
-        (rows[entry].reachable, rows[entry].function) = (true, entry);
-    }
-    for &entry in &entries {
-        claim(rows, entry, entry);
-    }
-    if let Some(first) = (0..rows.len()).find(|&row| !rows[row].reachable && !is_padding(code, rows, row)) {
-        let can_return = reaching_return(rows);
-        for row in first..rows.len() {
-            if rows[row].reachable || is_padding(code, rows, row) {
-                continue;
-            }
-            if can_return[row] && rows[row - 1].flow != Flow::IndirectJump && !code.is_excerpt() {
-                // Nothing names it, yet it returns: a function that is called through a pointer.
-                entries.push(row);
-                claim(rows, row, row);
-            } else if code.is_excerpt() {
-                // In an excerpt, the branch that leads here may have been cut off.
-                claim(rows, row, rows[row - 1].function);
-            }
-        }
-    }
-    entries.sort_unstable();
-
-    let name = |entry: usize| {
-        let address = code.instructions[entry].address;
-        let labels = code.labels[code.labels.partition_point(|label| label.address < address)..].iter();
-        let mut names = labels.take_while(|label| label.address == address).map(|label| &label.name);
-        names.find(|name| !name.starts_with('.') && !name.starts_with("LBB")).cloned()
-    };
-    let new = |&entry: &usize| Function { entry, name: name(entry), call_sites: Vec::new(), returns: false };
-    let mut functions: Vec<Function> = entries.iter().map(new).collect();
-    let index_of = |row: usize| entries.partition_point(|&entry| entry <= row) - 1;
-    for (at, row) in rows.iter_mut().enumerate() {
-        row.function = index_of(if row.reachable { row.function } else { at });
+fn assign_functions(code: &Code, rows: &mut [Row]) -> Functions {
+    let (entries, claims) = find_entries(code, rows);
+    let new = |&entry: &usize| Function { entry, name: name_at(code, entry), call_sites: Vec::new(), returns: false };
+    let mut functions: Functions = entries.iter().map(new).collect();
+    let function_at = |row: usize| FunctionId::new(entries.partition_point(|&entry| entry <= row) - 1);
+    for (at, (row, claim)) in rows.iter_mut().zip(claims).enumerate() {
+        row.reachable = claim.is_some();
+        row.function = function_at(claim.unwrap_or(at));
         match row.flow {
-            Flow::Call if row.reachable => functions[index_of(row.targets[0])].call_sites.push(at),
+            Flow::Call if row.reachable => functions[function_at(row.targets[0])].call_sites.push(at),
             Flow::Return if row.reachable => functions[row.function].returns = true,
             _ => {}
         }
@@ -155,14 +127,52 @@ fn assign_functions(code: &Code, rows: &mut [Row]) -> Vec<Function> {
     functions
 }
 
+/// The first row of each function, in order, and for each row that of the function that reaches it.
+fn find_entries(code: &Code, rows: &[Row]) -> (Vec<usize>, Vec<Option<usize>>) {
+    let mut entries = entries(rows);
+    let mut claims = vec![None; rows.len()];
+    for &entry in &entries {
+        claims[entry] = Some(entry);
+    }
+    for &entry in &entries {
+        claim(rows, &mut claims, entry, entry);
+    }
+    let is_orphan = |claims: &[Option<usize>], row: usize| claims[row].is_none() && !is_padding(rows, row);
+    let Some(first) = (0..rows.len()).find(|&row| is_orphan(&claims, row)) else { return (entries, claims) };
+    let can_return = reaching_return(rows);
+    for row in first..rows.len() {
+        if !is_orphan(&claims, row) {
+            continue;
+        }
+        if code.is_excerpt() {
+            // The branch that leads here may have been cut off.
+            let entry = claims[row - 1].unwrap_or(0);
+            claim(rows, &mut claims, row, entry);
+        } else if can_return[row] && rows[row - 1].flow != Flow::IndirectJump {
+            // Nothing names it, yet it returns: a function that is called through a pointer.
+            entries.push(row);
+            claim(rows, &mut claims, row, row);
+        }
+    }
+    entries.sort_unstable();
+    (entries, claims)
+}
+
 /// Gives `start`, and the unclaimed rows that follow from it, to the function at row `entry`.
-fn claim(rows: &mut [Row], start: usize, entry: usize) {
-    (rows[start].reachable, rows[start].function) = (true, entry);
+fn claim(rows: &[Row], claims: &mut [Option<usize>], start: usize, entry: usize) {
+    claims[start] = Some(entry);
     let mut work: Vec<usize> = successors(rows, start).collect();
     while let Some(row) = work.pop() {
-        if !rows[row].reachable {
-            (rows[row].reachable, rows[row].function) = (true, entry);
+        if claims[row].is_none() {
+            claims[row] = Some(entry);
             work.extend(successors(rows, row));
         }
     }
+}
+
+fn name_at(code: &Code, row: usize) -> Option<String> {
+    let address = code.instructions[row].address;
+    let labels = code.labels[code.labels.partition_point(|label| label.address < address)..].iter();
+    let mut names = labels.take_while(|label| label.address == address).map(|label| &label.name);
+    names.find(|name| !name.starts_with('.') && !name.starts_with("LBB")).cloned()
 }

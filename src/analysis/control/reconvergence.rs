@@ -26,9 +26,10 @@ pub fn resolve(rows: &mut [Row]) {
         }) else {
             return;
         };
-        if std::mem::replace(&mut seen[row], true) {
+        if seen[row] {
             continue;
         }
+        seen[row] = true;
         match (rows[row].flow, rows[row].targets.first().copied()) {
             (Flow::Push(token), Some(target)) => {
                 frames.push(Frame { token, target, below: top });

@@ -4,9 +4,9 @@
 //! falls into, is instead a point where one case runs into other code, so those count too.
 
 use super::{Row, entries, is_padding, reaching_return, successors};
-use crate::sass::{Code, Flow};
+use crate::sass::Flow;
 
-pub fn guess(code: &Code, rows: &mut [Row]) {
+pub fn guess(rows: &mut [Row]) {
     let is_unlisted = |row: &Row| row.flow == Flow::IndirectJump && row.targets.is_empty();
     let tables: Vec<usize> = (0..rows.len()).filter(|&row| is_unlisted(&rows[row])).collect();
     if tables.is_empty() {
@@ -25,7 +25,7 @@ pub fn guess(code: &Code, rows: &mut [Row]) {
     // A case can start with a NOP. Padding runs on to the end of its function.
     let mut pads = vec![true; rows.len() + 1];
     for row in (0..rows.len()).rev() {
-        pads[row] = is_padding(code, rows, row) && (pads[row + 1] || function_of(row + 1) == row + 1);
+        pads[row] = is_padding(rows, row) && (pads[row + 1] || function_of(row + 1) == row + 1);
     }
     let mut guessed: Vec<Vec<usize>> = vec![Vec::new(); tables.len()];
     for row in tables[0] + 1..rows.len() {

@@ -51,7 +51,8 @@ fn pops_go_where_their_push_said() {
 fn guessed_jump_tables_include_the_real_targets_and_change_no_count() {
     let kernel = sample("control").into_iter().find(|kernel| kernel.info.name == "interpret").unwrap();
     let mut unlisted = kernel.clone();
-    for instruction in unlisted.code.instructions.iter_mut().filter(|own| own.syntax().opcode == "BRX") {
+    for instruction in unlisted.code.instructions.iter_mut().filter(|instruction| instruction.syntax().opcode == "BRX")
+    {
         instruction.targets = Box::default();
     }
     let (known, guessed) = (Analysis::of(kernel), Analysis::of(unlisted));
@@ -70,7 +71,7 @@ fn a_case_can_start_with_a_nop_and_padding_is_no_case() {
 #[test]
 fn a_function_that_is_called_by_pointer_is_found() {
     let analysis = Analysis::of(sample("control").into_iter().find(|kernel| kernel.info.name == "dispatch").unwrap());
-    let by_pointer = analysis.functions[1..].iter().filter(|function| function.call_sites.is_empty());
+    let by_pointer = analysis.functions.iter().skip(1).filter(|function| function.call_sites.is_empty());
     let names: Vec<_> = by_pointer.map(|function| function.name.as_deref().unwrap()).collect();
     assert_eq!(names, ["$dispatch$_Z5blendff", "$dispatch$_Z6polishff"]);
 }

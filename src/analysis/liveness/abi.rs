@@ -1,7 +1,7 @@
 //! The calling convention, for calls whose other end is not in the listing.
 
-use crate::analysis::Row;
-use crate::analysis::graph::Graph;
+use crate::analysis::graph::{Graph, record};
+use crate::analysis::{BlockId, Row};
 use crate::sass::{Flow, Reg, RegFile, RegSet};
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -30,13 +30,13 @@ pub fn results() -> RegSet {
 /// A value that is written and never read must be meant for it. Arguments and results are packed
 /// from R4 up, so the highest such register tells how many there are.
 pub fn handed_over(graph: &Graph, rows: &[Row]) -> HashMap<usize, RegSet> {
-    let unread_at_end = |mut unread: RegSet, block: usize| {
+    let unread_at_end = |mut unread: RegSet, block: BlockId| {
         for row in &rows[graph.blocks[block].rows.clone()] {
             unread = (unread - row.effects.reads) | row.effects.writes;
         }
         unread
     };
-    let mut unread_after = vec![RegSet::EMPTY; graph.blocks.len()];
+    let mut unread_after = graph.per_block(RegSet::EMPTY);
     let mut handed = HashMap::new();
     graph.solve_forward(|block| {
         let incoming =
@@ -45,16 +45,19 @@ pub fn handed_over(graph: &Graph, rows: &[Row]) -> HashMap<usize, RegSet> {
         let last = graph.blocks[block].last();
         let highest = (unread & results()).iter().last().map_or(*ARGUMENTS.start(), Reg::number);
         let packed = registers(RegFile::R, *ARGUMENTS.start()..=highest);
-        match rows[last].flow {
-            Flow::OpaqueCall => _ = handed.insert(last, packed | (unread & registers(RegFile::R, RETURN_ADDRESS))),
+        let beside_packed = match rows[last].flow {
+            Flow::OpaqueCall => Some(unread & registers(RegFile::R, RETURN_ADDRESS)),
             // Restored registers go back to the caller too.
-            Flow::Return => _ = handed.insert(last, packed | (unread - *SCRATCH)),
-            _ => {}
+            Flow::Return => Some(unread - *SCRATCH),
+            _ => None,
+        };
+        if let Some(others) = beside_packed {
+            handed.insert(last, packed | others);
         }
         if rows[last].is_call() {
             unread -= *SCRATCH | registers(RegFile::R, RETURN_ADDRESS);
         }
-        std::mem::replace(&mut unread_after[block], unread) != unread
+        record(&mut unread_after[block], unread)
     });
     handed
 }

@@ -2,8 +2,9 @@
 
 use super::{CallSite, abi, occupied};
 use crate::analysis::graph::postorder;
-use crate::analysis::{Function, Row};
+use crate::analysis::{FunctionId, Functions, Row};
 use crate::sass::{RegFile, RegSet};
+use index_vec::{IndexVec, index_vec};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
@@ -16,66 +17,66 @@ const FEW_POINTS: usize = 16;
 /// A row inside a callee, however it was called.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Point {
-    own: RegSet,
+    occupied: RegSet,
     /// Occupied as well, if the caller needs them after the call.
     through: RegSet,
 }
 
 impl Point {
     fn seen_from(self, after_call: RegSet) -> RegSet {
-        self.own | (after_call & self.through)
+        self.occupied | (after_call & self.through)
     }
 }
 
 /// Adds to `live_in` what each callee keeps for its callers. `through` holds, for each row, what
 /// can survive from there to the return.
 pub fn draw(
-    functions: &[Function],
+    functions: &Functions,
     rows: &[Row],
     defined: &[RegSet],
     through: &[RegSet],
     live_in: &mut [RegSet],
     calls: &mut BTreeMap<usize, CallSite>,
 ) {
-    let mut members: Vec<Vec<usize>> = vec![Vec::new(); functions.len()];
+    let mut members: IndexVec<FunctionId, Vec<usize>> = index_vec![Vec::new(); functions.len()];
     (0..rows.len()).filter(|&row| rows[row].reachable).for_each(|row| members[rows[row].function].push(row));
-    let callees_of = |function: usize| members[function].iter().filter_map(|row| calls.get(row)?.callee);
+    let callees_of = |function: FunctionId| members[function].iter().filter_map(|row| calls.get(row)?.callee);
     // A function that is called by pointer comes after the kernel's body, which decides its context.
-    let callees_first = postorder(functions.len(), (0..functions.len()).rev(), callees_of);
+    let callees_first = postorder(functions.len(), functions.indices().rev(), callees_of);
     let after = |sets: &[RegSet], call: usize| sets.get(call + 1).copied().unwrap_or_default();
 
     let limit = if functions.len() > MAX_FUNCTIONS { FEW_POINTS } else { MAX_POINTS };
-    let mut points: Vec<Vec<Point>> = vec![Vec::new(); functions.len()];
+    let mut points: IndexVec<FunctionId, Vec<Point>> = index_vec![Vec::new(); functions.len()];
     for &function in callees_first.iter().filter(|&&function| !functions[function].call_sites.is_empty()) {
-        let mut own = Vec::new();
+        let mut found = Vec::new();
         for &row in &members[function] {
             let mask = defined[row] & RegFile::R.all();
-            own.push(Point {
-                own: occupied(&rows[row], live_in[row] & mask).only(RegFile::R),
+            found.push(Point {
+                occupied: occupied(&rows[row], live_in[row] & mask).only(RegFile::R),
                 through: through[row] & mask,
             });
             let nested = calls.get(&row).and_then(|call| call.callee).map_or(&[][..], |callee| &points[callee]);
-            own.extend(nested.iter().map(|point| Point {
-                own: point.seen_from(after(live_in, row) & after(defined, row)),
+            found.extend(nested.iter().map(|point| Point {
+                occupied: point.seen_from(after(live_in, row) & after(defined, row)),
                 through: point.through & after(through, row),
             }));
-            if own.len() > 8 * limit {
-                keep_most_crowded(&mut own, limit);
+            if found.len() > 8 * limit {
+                keep_most_crowded(&mut found, limit);
             }
         }
-        keep_most_crowded(&mut own, limit);
-        own.shrink_to_fit();
-        points[function] = own;
+        keep_most_crowded(&mut found, limit);
+        found.shrink_to_fit();
+        points[function] = found;
     }
 
-    let mut peaks: HashMap<(usize, RegSet), u32> = HashMap::new();
-    let mut peak_from = |live_in: &[RegSet], callee: usize, site: usize| {
+    let mut peaks: HashMap<(FunctionId, RegSet), u32> = HashMap::new();
+    let mut peak_from = |live_in: &[RegSet], callee: FunctionId, site: usize| {
         let context = after(live_in, site) & after(defined, site);
         *peaks
             .entry((callee, context))
             .or_insert_with(|| points[callee].iter().map(|point| point.seen_from(context).len()).max().unwrap_or(0))
     };
-    let mut drawn = vec![false; functions.len()];
+    let mut drawn: IndexVec<FunctionId, bool> = index_vec![false; functions.len()];
     for &function in callees_first.iter().rev() {
         let sites = &functions[function].call_sites;
         let crowd = |site: usize| after(live_in, site) & after(defined, site);
@@ -87,7 +88,9 @@ pub fn draw(
             let from_outside = sites.iter().copied().filter(|&site| drawn[rows[site].function]);
             let rank = |&site: &usize| (peak_from(live_in, function, site), crowd(site).len(), Reverse(site));
             let site = from_outside.max_by_key(rank);
-            site.and_then(|site| calls.get_mut(&site)).into_iter().for_each(|call| call.is_drawn = true);
+            if let Some(call) = site.and_then(|site| calls.get_mut(&site)) {
+                call.is_drawn = true;
+            }
             site.map(crowd)
         };
         for &row in &members[function] {
@@ -105,6 +108,6 @@ pub fn draw(
 fn keep_most_crowded(points: &mut Vec<Point>, limit: usize) {
     let mut seen = std::collections::HashSet::new();
     points.retain(|point| seen.insert(*point));
-    points.sort_by_cached_key(|point| Reverse(point.own.len()));
+    points.sort_by_cached_key(|point| Reverse(point.occupied.len()));
     points.truncate(limit);
 }

@@ -14,17 +14,18 @@ mod tests;
 
 pub(super) use callees::MAX_FUNCTIONS;
 
-use super::graph::Graph;
-use super::{Function, Row};
+use super::graph::{Graph, record};
+use super::{BlockId, FunctionId, Functions, Row};
 use crate::sass::{Condition, Flow, Kernel, Reg, RegFile, RegSet};
+use index_vec::IndexVec;
 use needs::Needs;
 use std::collections::{BTreeMap, HashMap};
 
 /// What a call does to its caller's registers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CallSite {
-    /// Its index in [`super::Analysis::functions`]. `None` for an indirect or external call.
-    pub callee: Option<usize>,
+    /// `None` for an indirect or external call.
+    pub callee: Option<FunctionId>,
     pub reads: RegSet,
     /// It may write these.
     pub writes: RegSet,
@@ -41,15 +42,15 @@ fn everything() -> RegSet {
 }
 
 /// Fills in each row's live registers.
-pub fn solve(kernel: &Kernel, graph: &Graph, functions: &[Function], rows: &mut [Row]) -> BTreeMap<usize, CallSite> {
+pub fn solve(kernel: &Kernel, graph: &Graph, functions: &Functions, rows: &mut [Row]) -> BTreeMap<usize, CallSite> {
     let has_calls = rows.iter().any(|row| row.is_call() || row.flow == Flow::Return);
     let mut solver = Solver {
         graph,
         functions,
         rows,
         handed_over: if has_calls { abi::handed_over(graph, rows) } else { HashMap::new() },
-        written_from: vec![RegSet::EMPTY; graph.blocks.len()],
-        passing: Vec::new(),
+        written_from: graph.per_block(RegSet::EMPTY),
+        passing: IndexVec::new(),
     };
     let mut through = Vec::new();
     if has_calls {
@@ -91,15 +92,17 @@ enum Question {
     Survives,
 }
 
+type NeedsAtStart = IndexVec<BlockId, Needs>;
+
 struct Solver<'a> {
     graph: &'a Graph,
-    functions: &'a [Function],
+    functions: &'a Functions,
     rows: &'a [Row],
     handed_over: HashMap<usize, RegSet>,
     /// For each block, what may be written from there on, callees included.
-    written_from: Vec<RegSet>,
+    written_from: IndexVec<BlockId, RegSet>,
     /// For each block, the answer to [`Question::Survives`] at its start.
-    passing: Vec<RegSet>,
+    passing: IndexVec<BlockId, RegSet>,
 }
 
 impl Solver<'_> {
@@ -107,11 +110,11 @@ impl Solver<'_> {
         let (graph, rows, written_from) = (self.graph, self.rows, &mut self.written_from);
         graph.solve_backward(|id| {
             let block = &graph.blocks[id];
-            let own = rows[block.rows.clone()].iter().map(|row| row.effects.writes);
+            let here = rows[block.rows.clone()].iter().map(|row| row.effects.writes);
             let later = block.successors.iter().chain(&block.callee).map(|&next| written_from[next]);
             let unseen = (rows[block.last()].flow == Flow::OpaqueCall).then(|| *abi::SCRATCH);
-            let written = own.chain(later).chain(unseen).fold(RegSet::EMPTY, |all, more| all | more);
-            std::mem::replace(&mut written_from[id], written) != written
+            let written = here.chain(later).chain(unseen).fold(RegSet::EMPTY, |all, more| all | more);
+            record(&mut written_from[id], written)
         });
     }
 
@@ -123,18 +126,16 @@ impl Solver<'_> {
     }
 
     /// The answer at the start of each block.
-    fn fixed_point(&self, question: Question) -> Vec<Needs> {
-        let mut at_start = vec![Needs::NONE; self.graph.blocks.len()];
+    fn fixed_point(&self, question: Question) -> NeedsAtStart {
+        let mut at_start = self.graph.per_block(Needs::NONE);
         self.graph.solve_backward(|block| {
             let needs = self.walk_back(question, &at_start, block, |_, _| {});
-            let changed = needs != at_start[block];
-            at_start[block] = needs;
-            changed
+            record(&mut at_start[block], needs)
         });
         at_start
     }
 
-    fn per_row(&self, question: Question, at_start: &[Needs]) -> Vec<RegSet> {
+    fn per_row(&self, question: Question, at_start: &NeedsAtStart) -> Vec<RegSet> {
         let mut before = vec![RegSet::EMPTY; self.rows.len()];
         for &block in &self.graph.postorder {
             self.walk_back(question, at_start, block, |row, live| before[row] = live);
@@ -145,8 +146,8 @@ impl Solver<'_> {
     fn walk_back(
         &self,
         question: Question,
-        at_start: &[Needs],
-        block: usize,
+        at_start: &NeedsAtStart,
+        block: BlockId,
         mut visit: impl FnMut(usize, RegSet),
     ) -> Needs {
         let rows = self.graph.blocks[block].rows.clone();
@@ -166,11 +167,11 @@ impl Solver<'_> {
 
     /// Whether the row is in a callee. A lone function can also call itself.
     fn is_called(&self, row: usize) -> bool {
-        self.rows[row].function != 0 || !self.functions[0].call_sites.is_empty()
+        self.rows[row].function != FunctionId::BODY || !self.functions[FunctionId::BODY].call_sites.is_empty()
     }
 
     /// The needs as the block's last instruction hands over control.
-    fn at_end(&self, question: Question, at_start: &[Needs], id: usize) -> Needs {
+    fn at_end(&self, question: Question, at_start: &NeedsAtStart, id: BlockId) -> Needs {
         let block = &self.graph.blocks[id];
         let last = &self.rows[block.last()];
         let next = at_start.get(id + 1).filter(|_| last.falls_through()).unwrap_or(&Needs::NONE);
@@ -195,7 +196,9 @@ impl Solver<'_> {
                 }
             }
             (Flow::Return, _) if question == Question::Survives => taken.need(everything()),
-            (Flow::Return, _) if last.function == 0 || self.functions[last.function].call_sites.is_empty() => {
+            (Flow::Return, _)
+                if last.function == FunctionId::BODY || self.functions[last.function].call_sites.is_empty() =>
+            {
                 taken.need(handed_over());
             }
             (Flow::Return | Flow::Exit, _) => {}
@@ -223,7 +226,7 @@ impl Solver<'_> {
         taken
     }
 
-    fn call_sites(&self, at_start: &[Needs]) -> BTreeMap<usize, CallSite> {
+    fn call_sites(&self, at_start: &NeedsAtStart) -> BTreeMap<usize, CallSite> {
         let blocks = self
             .graph
             .blocks
@@ -251,16 +254,17 @@ impl Solver<'_> {
             return vec![everything(); self.rows.len()];
         }
         let mut before = vec![RegSet::EMPTY; self.rows.len()];
-        let mut at_end = vec![RegSet::EMPTY; graph.blocks.len()];
+        let mut at_end = graph.per_block(RegSet::EMPTY);
         graph.solve_forward(|id| {
             let block = &graph.blocks[id];
-            let after_call = |from: usize| match graph.blocks[from].callee {
+            let after_call = |from: BlockId| match graph.blocks[from].callee {
                 Some(callee) => self.written_from[callee],
                 None if self.rows[graph.blocks[from].last()].is_call() => *abi::SCRATCH,
                 None => RegSet::EMPTY,
             };
             let function = &self.functions[self.rows[block.rows.start].function];
-            let by_pointer = id != 0 && function.entry == block.rows.start && function.call_sites.is_empty();
+            let by_pointer =
+                id != BlockId::ENTRY && function.entry == block.rows.start && function.call_sites.is_empty();
             let mut defined = if by_pointer { everything() } else { RegSet::EMPTY };
             block.predecessors.iter().for_each(|&from| defined |= at_end[from] | after_call(from));
             block.callers.iter().for_each(|&from| defined |= at_end[from]);
@@ -268,7 +272,7 @@ impl Solver<'_> {
                 before[row] = defined;
                 defined |= self.rows[row].effects.writes;
             }
-            std::mem::replace(&mut at_end[id], defined) != defined
+            record(&mut at_end[id], defined)
         });
         before
     }

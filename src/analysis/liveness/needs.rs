@@ -38,7 +38,7 @@ impl Needs {
 
     /// Either these needs or the other's.
     pub fn join(&mut self, other: &Self) {
-        self.terms.iter_mut().zip(&other.terms).for_each(|(own, other)| *own &= other);
+        self.terms.iter_mut().zip(&other.terms).for_each(|(terms, others)| *terms &= others);
         self.live |= other.live;
     }
 

@@ -26,13 +26,13 @@ struct Word {
     wide: bool,
 }
 
-pub fn mark_spills(code: &Code, accesses: &[Vec<usize>], rows: &mut [Row]) {
+pub fn mark_spills(code: &Code, accesses: &super::AccessRows, rows: &mut [Row]) {
     let highest_arrays = highest_addresses_taken(code, accesses.len(), rows);
     let peak = rows.iter().map(|row| row.live).max().unwrap_or(0);
-    for (own, highest_array) in accesses.iter().zip(highest_arrays) {
+    for (members, highest_array) in accesses.iter().zip(highest_arrays) {
         let mut words: BTreeMap<i32, Word> = BTreeMap::new();
         let mut has_loaded = false;
-        for &row in own {
+        for &row in members {
             let Some(access) = untagged_in_frame(&mut rows[row]).copied() else { continue };
             let is_calm = |since: usize| {
                 let has_room = |row: &Row| row.flow == Flow::Next && row.live < peak / 2;
@@ -50,7 +50,7 @@ pub fn mark_spills(code: &Code, accesses: &[Vec<usize>], rows: &mut [Row]) {
             }
         }
         let first_slot = first_slot(&words, highest_array.map(|offset| offset.div_euclid(4)));
-        for &row in own {
+        for &row in members {
             if let Some(access) = untagged_in_frame(&mut rows[row])
                 && first_slot.is_some_and(|first| access.words().start >= first)
             {
@@ -73,7 +73,7 @@ fn highest_addresses_taken(code: &Code, functions: usize, rows: &[Row]) -> Vec<O
             let is_sum = syntax.opcode.contains("ADD") || syntax.has("IADD");
             let added = syntax.operands().filter(|_| is_sum).find_map(immediate).filter(|&added| added > 1);
             let offset = row.memory.map(|access| access.offset).or(added).unwrap_or(0);
-            highest[row.function] = highest[row.function].max(Some(offset));
+            highest[row.function.index()] = highest[row.function.index()].max(Some(offset));
         }
     }
     highest

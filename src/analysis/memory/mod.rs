@@ -5,8 +5,9 @@ mod inference;
 mod tests;
 
 use super::liveness::abi;
-use super::{Certainty, Figure, Function, Row, Spills, Traffic};
-use crate::sass::{Flow, Kernel, Reg, RegFile, RegSet, Syntax, access_bytes};
+use super::{Certainty, Figure, FunctionId, Functions, Row, Spills, Traffic};
+use crate::sass::{Class, Flow, Instruction, Kernel, Operation, Reg, RegFile, RegSet, access_bytes};
+use index_vec::{IndexVec, index_vec};
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -59,14 +60,17 @@ impl Access {
     }
 }
 
-pub fn classify(kernel: &Kernel, functions: &[Function], rows: &mut [Row]) {
-    let mut accesses: Vec<Vec<usize>> = vec![Vec::new(); functions.len()];
+/// The rows of each function that have an [`Access`].
+type AccessRows = IndexVec<FunctionId, Vec<usize>>;
+
+pub fn classify(kernel: &Kernel, functions: &Functions, rows: &mut [Row]) {
+    let mut accesses: AccessRows = index_vec![Vec::new(); functions.len()];
     for (at, (row, instruction)) in rows.iter_mut().zip(&kernel.code.instructions).enumerate() {
-        row.memory = decode(&instruction.syntax(), instruction.spill_tag);
+        row.memory = decode(row, instruction);
         accesses[row.function].extend(row.memory.map(|_| at));
     }
     let has_tags = kernel.info.has_spill_tags;
-    if accesses.iter().any(|own| !own.is_empty()) {
+    if accesses.iter().any(|rows| !rows.is_empty()) {
         mark_saves(functions, rows);
         mark_arguments(functions, &accesses, rows);
         if !has_tags {
@@ -86,13 +90,19 @@ pub fn spills(kernel: &Kernel, rows: &[Row]) -> Figure<Spills> {
 }
 
 /// Anything untagged starts out as an array.
-fn decode(syntax: &Syntax<'_>, is_tagged: bool) -> Option<Access> {
-    let kind = match syntax.opcode {
-        "STL" | "LDL" if is_tagged => AccessKind::Spill,
-        "STL" | "LDL" => AccessKind::Array,
-        "STS" | "LDS" if is_tagged => AccessKind::SharedSpill,
+fn decode(row: &Row, instruction: &Instruction) -> Option<Access> {
+    let is_store = match row.effects.operation {
+        Operation::Store => true,
+        Operation::Load => false,
         _ => return None,
     };
+    let kind = match row.effects.class {
+        Class::LocalMemory if instruction.spill_tag => AccessKind::Spill,
+        Class::LocalMemory => AccessKind::Array,
+        Class::SharedMemory if instruction.spill_tag => AccessKind::SharedSpill,
+        _ => return None,
+    };
+    let syntax = instruction.syntax();
     let address = syntax.operand_text.rsplit_once('[')?.1.split(']').next()?;
     let (mut base, mut offset) = (None, 0);
     for term in address.split('+').map(str::trim) {
@@ -103,7 +113,7 @@ fn decode(syntax: &Syntax<'_>, is_tagged: bool) -> Option<Access> {
             (None, None) => {}
         }
     }
-    Some(Access { kind, is_store: syntax.opcode.starts_with('S'), bytes: access_bytes(syntax), base, offset })
+    Some(Access { kind, is_store, bytes: access_bytes(&syntax), base, offset })
 }
 
 /// `0x10`, `-0x10` or `0xfffffff0`.
@@ -117,9 +127,9 @@ fn untagged_in_frame(row: &mut Row) -> Option<&mut Access> {
 }
 
 /// A save stores a register that the ABI makes a callee preserve, before the callee has written it.
-fn mark_saves(functions: &[Function], rows: &mut [Row]) {
-    let mut written = vec![RegSet::EMPTY; functions.len()];
-    let mut slots: HashSet<(usize, i32)> = HashSet::new();
+fn mark_saves(functions: &Functions, rows: &mut [Row]) {
+    let mut written: IndexVec<FunctionId, RegSet> = index_vec![RegSet::EMPTY; functions.len()];
+    let mut slots: HashSet<(FunctionId, i32)> = HashSet::new();
     for row in rows.iter_mut().filter(|row| functions[row.function].returns) {
         let (function, data) = (row.function, row.effects.reads.only(RegFile::R) - Reg::STACK_POINTER.into());
         let is_callers = !data.is_empty() && (data & (written[function] | *abi::SCRATCH)).is_empty();
@@ -135,14 +145,15 @@ fn mark_saves(functions: &[Function], rows: &mut [Row]) {
 }
 
 /// An argument is stored on the way to a call and never loaded, or loaded by a callee that never stored it.
-fn mark_arguments(functions: &[Function], accesses: &[Vec<usize>], rows: &mut [Row]) {
+fn mark_arguments(functions: &Functions, accesses: &AccessRows, rows: &mut [Row]) {
     let mut next_transfer = vec![Flow::Exit; rows.len() + 1];
     for (at, row) in rows.iter().enumerate().rev() {
         next_transfer[at] = if row.flow == Flow::Next { next_transfer[at + 1] } else { row.flow };
     }
-    for (function, own) in functions.iter().zip(accesses) {
-        let local =
-            || own.iter().filter_map(|&row| rows[row].memory).filter(|access| access.kind != AccessKind::SharedSpill);
+    for (function, members) in functions.iter().zip(accesses) {
+        let local = || {
+            members.iter().filter_map(|&row| rows[row].memory).filter(|access| access.kind != AccessKind::SharedSpill)
+        };
         let words = |is_store: bool| -> HashSet<i32> {
             local()
                 .filter(|access| access.is_in_frame() && access.is_store == is_store)
@@ -151,7 +162,7 @@ fn mark_arguments(functions: &[Function], accesses: &[Vec<usize>], rows: &mut [R
         };
         let (stored, loaded) = (words(true), words(false));
         let is_indexed = local().any(|access| !access.is_in_frame());
-        for &row in own {
+        for &row in members {
             let Some(access) = untagged_in_frame(&mut rows[row]) else { continue };
             let is_argument = if access.is_store {
                 let feeds_call =

@@ -81,7 +81,10 @@ pub fn read(elf: &Elf) -> Option<Functions> {
         walk.unit(unit, &tables[&unit.debug_abbrev_offset().0])?;
     }
     for variables in walk.variables.values_mut() {
-        variables.retain_mut(|own| walk.names.get(&own.origin).map(|name| own.name = name.clone()).is_some());
+        variables.retain(|variable| walk.names.contains_key(&variable.origin));
+        for variable in variables {
+            variable.name = walk.names[&variable.origin].clone();
+        }
     }
     Some(Functions { variables: walk.variables, described: walk.described })
 }
@@ -99,7 +102,7 @@ impl Walk<'_> {
             let inner = match entry.tag() {
                 gimli::DW_TAG_subprogram => self.function(entry),
                 gimli::DW_TAG_lexical_block | gimli::DW_TAG_inlined_subroutine => {
-                    outer.map(|outer| bounds(entry).filter(|own| own.section == outer.section).unwrap_or(outer))
+                    outer.map(|outer| bounds(entry).filter(|inner| inner.section == outer.section).unwrap_or(outer))
                 }
                 gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter => {
                     if let Some(AttributeValue::String(name)) = entry.attr_value(gimli::DW_AT_name) {

@@ -98,8 +98,8 @@ fn packed(name: &[u8]) -> Option<u64> {
 
 /// The rows that show a placed value. One that overwrites the register shows the new value instead.
 fn rows(placement: &Placement, code: &Code, arch: Arch) -> Option<Range<u32>> {
-    let last =
-        &code.instructions[code.instructions.partition_point(|own| own.address <= placement.last).checked_sub(1)?];
+    let last = &code.instructions
+        [code.instructions.partition_point(|instruction| instruction.address <= placement.last).checked_sub(1)?];
     let is_overwritten = last.address == placement.last && effects(last, Some(arch)).writes.contains(placement.reg);
     Some(placement.first..placement.last.saturating_add(u32::from(!is_overwritten)))
 }
@@ -134,7 +134,7 @@ fn held(
 /// DWARF leaves a kernel's parameters in constant memory. The PTX shows the registers that they are loaded into.
 fn loaded_parameters<'a>(function: &Function, variables: &'a [Variable], code: &Code) -> Vec<(&'a Variable, Home)> {
     let by_offset: HashMap<u64, &Variable> =
-        variables.iter().filter_map(|own| Some((own.constant_offset?, own))).collect();
+        variables.iter().filter_map(|variable| Some((variable.constant_offset?, variable))).collect();
     let mut lines: Vec<_> = code.instructions.iter().filter_map(|instruction| instruction.ptx_line).collect();
     lines.sort_unstable();
     lines.dedup();

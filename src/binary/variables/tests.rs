@@ -30,7 +30,7 @@ fn find<'a>(kernels: &'a [Kernel], name: &str) -> &'a Kernel {
 
 /// The innermost name, or `-`, of each register that the first instruction with `text` writes, then of those it only reads.
 fn operands(kernel: &Kernel, text: &str) -> String {
-    let instruction = kernel.code.instructions.iter().find(|own| own.text.contains(text)).unwrap();
+    let instruction = kernel.code.instructions.iter().find(|item| item.text.contains(text)).unwrap();
     let effects = effects(instruction, kernel.info.arch);
     let names = [effects.writes, effects.reads - effects.writes].map(|set| {
         let name = |reg| kernel.code.variables.names(instruction.address, reg).first().copied().unwrap_or("-");
@@ -57,7 +57,7 @@ fn assert_named(kernels: &[Kernel]) {
 }
 
 fn names_on_row<'a>(code: &'a Code, text: &str) -> Vec<&'a str> {
-    let address = code.instructions.iter().find(|own| own.text.contains(text)).unwrap().address;
+    let address = code.instructions.iter().find(|item| item.text.contains(text)).unwrap().address;
     let mut names: Vec<_> = RegFile::R.all().iter().flat_map(|reg| code.variables.names(address, reg)).collect();
     names.sort_unstable();
     names.dedup();
@@ -81,9 +81,9 @@ fn a_name_ends_with_its_scope_and_the_innermost_comes_first() {
     assert_eq!(names_on_row(code, "0x1111"), ["argument", "big", "count", "index", "inside", "out", "step", "total"]);
     assert_eq!(names_on_row(code, "0x9999"), ["big", "count", "out", "total"]);
 
-    let made = code.instructions.iter().position(|own| own.text.contains("0x7777")).unwrap();
+    let made = code.instructions.iter().position(|item| item.text.contains("0x7777")).unwrap();
     let reg = Reg::parse(code.instructions[made].syntax().operands().next().unwrap()).unwrap();
-    let rows: Vec<_> = code.instructions[made..].iter().map(|own| code.variables.names(own.address, reg)).collect();
+    let rows: Vec<_> = code.instructions[made..].iter().map(|item| code.variables.names(item.address, reg)).collect();
     assert_eq!(rows[..3], [vec!["step"], vec!["step"], vec!["argument", "step"]]);
 }
 
@@ -104,7 +104,7 @@ fn an_optimised_build_has_no_names_and_its_helper_no_lines() {
     let Kernel { info, code } = &kernels[0];
     assert!(info.is_debug_build == Some(false) && code.variables.is_empty());
 
-    let start = |name: &str| code.index_at(code.labels.iter().find(|own| own.name.contains(name)).unwrap().address);
+    let start = |name: &str| code.index_at(code.labels.iter().find(|item| item.name.contains(name)).unwrap().address);
     let (called, helper) = (start("called").unwrap(), start("slowpath").unwrap());
     assert!(called < helper && (called..helper).all(|index| code.location(index).is_some()));
     assert!((helper..code.instructions.len()).all(|index| code.location(index).is_none()));

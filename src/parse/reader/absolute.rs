@@ -108,7 +108,11 @@ impl Reader {
                 }
                 self.end_kernel();
                 if let [kernel] = &mut self.parsed.kernels[before..] {
-                    let addresses = kernel.code.instructions.iter().map(|own| start.saturating_add(own.address.into()));
+                    let addresses = kernel
+                        .code
+                        .instructions
+                        .iter()
+                        .map(|instruction| start.saturating_add(instruction.address.into()));
                     kernel.code.profile = measures.profile(&Vec::from_iter(addresses)).map(Into::into);
                 }
             }

@@ -89,6 +89,8 @@ pub enum Operation {
     SumOfProducts,
     /// A matrix product by four warps, which runs on while they do other work.
     WarpgroupMma,
+    /// Opens a batch of those.
+    WarpgroupFence,
     /// Sets the registers that each thread of a warpgroup has.
     SetBudget,
     Nop,

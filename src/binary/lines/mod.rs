@@ -171,22 +171,4 @@ pub fn locate(rows: &[Row], starts: &[u64], code: &mut Code) {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Runs a program in which each of `rows` is inlined into the one before.
-    fn run_nested(mut lines: Lines, rows: usize) -> Result<(), Damage> {
-        let header = b"\x01\x01\xfb\x0e\x02\0\0k.cu\0\0\0\0\0";
-        let calls = (0..rows).flat_map(|row| [0, 3, INLINED_CALL.0, row as u8 | 0x80, (row >> 7) as u8, 1]);
-        let unit = [&[2, 0], &(header.len() as u32).to_le_bytes()[..], header, &Vec::from_iter(calls)].concat();
-        let bytes = [&(unit.len() as u32).to_le_bytes()[..], &unit].concat();
-        lines.run(DebugLine::new(&bytes, LittleEndian).program(DebugLineOffset(0), 8, None, None).unwrap().header())
-    }
-
-    #[test]
-    fn a_table_past_a_limit_is_refused() {
-        assert_eq!(run_nested(Lines::default(), MAX_INLINE_DEPTH), Ok(()));
-        assert!(run_nested(Lines::default(), MAX_INLINE_DEPTH + 1).unwrap_err().0.contains("nest deeper"));
-        assert!(run_nested(Lines { count: MAX_ROWS - 1, ..Lines::default() }, 2).unwrap_err().0.contains("more rows"));
-    }
-}
+mod tests;

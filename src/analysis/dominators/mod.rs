@@ -1,35 +1,44 @@
 //! Which blocks lie on every path to another.
 
 use super::graph::{Graph, postorder};
-use super::{Function, Row};
+use super::{BlockId, Functions, Row};
+use index_vec::IndexVec;
 
 pub struct Dominators {
     /// The reachable blocks, each before those that dominate it.
-    pub order: Vec<usize>,
-    /// Each block's place in `order`, and how many blocks it dominates. Those stand just before it.
-    spans: Vec<(usize, usize)>,
+    pub order: Vec<BlockId>,
+    subtrees: IndexVec<BlockId, Subtree>,
+}
+
+/// A block's place in the order, and how many blocks it dominates. Those stand just before it.
+#[derive(Clone, Copy, Default)]
+struct Subtree {
+    place: usize,
+    size: usize,
 }
 
 impl Dominators {
-    pub fn of(graph: &Graph, functions: &[Function], rows: &[Row]) -> Self {
-        let root = graph.blocks.len();
-        let reachable = (0..root).filter(|&block| rows[graph.blocks[block].rows.start].reachable);
-        let entries: Vec<usize> = functions.iter().map(|function| graph.block_of(function.entry)).collect();
-        let mut children: Vec<Vec<usize>> = vec![Vec::new(); root + 1];
-        for (block, parent) in immediate(graph, &entries, reachable).into_iter().rev() {
+    pub fn of(graph: &Graph, functions: &Functions, rows: &[Row]) -> Self {
+        let root = graph.blocks.next_idx();
+        let entries: Vec<BlockId> = functions.iter().map(|function| graph.block_of(function.entry)).collect();
+        let mut children = graph.per_block(Vec::new());
+        children.push(Vec::new());
+        for (block, parent) in immediate(graph, &entries, graph.reachable(rows)).into_iter().rev() {
             children[parent].push(block);
         }
-        let order = postorder(root, children[root].iter().copied(), |block| children[block].iter().copied());
-        let mut spans = vec![(0, 0); root];
-        for (at, &block) in order.iter().enumerate() {
-            spans[block] = (at, 1 + children[block].iter().map(|&child| spans[child].1).sum::<usize>());
+        let below = |block: BlockId| children[block].iter().copied();
+        let order = postorder(graph.blocks.len(), below(root), below);
+        let mut subtrees = graph.per_block(Subtree::default());
+        for (place, &block) in order.iter().enumerate() {
+            let size = 1 + below(block).map(|child| subtrees[child].size).sum::<usize>();
+            subtrees[block] = Subtree { place, size };
         }
-        Self { order, spans }
+        Self { order, subtrees }
     }
 
-    pub fn dominates(&self, above: usize, below: usize) -> bool {
-        let ((place, size), (other, _)) = (self.spans[above], self.spans[below]);
-        other <= place && place - other < size
+    pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
+        let subtree = self.subtrees[above];
+        subtree.place.checked_sub(self.subtrees[below].place).is_some_and(|distance| distance < subtree.size)
     }
 }
 
@@ -38,11 +47,13 @@ impl Dominators {
 ///
 /// This is Lengauer and Tarjan's method. The simpler iterative one takes quadratic time when many
 /// branches share a target, as early exits do.
-fn immediate(graph: &Graph, entries: &[usize], reachable: impl Iterator<Item = usize>) -> Vec<(usize, usize)> {
-    let root = graph.blocks.len();
+fn immediate(graph: &Graph, entries: &[BlockId], reachable: impl Iterator<Item = BlockId>) -> Vec<(BlockId, BlockId)> {
     // From here on a node is a block's number in depth-first order, and the root is node 0.
-    let (mut blocks, mut parents, mut nodes) = (vec![root], vec![0], vec![None; root]);
-    let (mut path, mut finished) = (Vec::new(), Vec::new());
+    let mut blocks = vec![graph.blocks.next_idx()];
+    let mut parents = vec![0];
+    let mut nodes = graph.per_block(None);
+    let mut path = Vec::new();
+    let mut finished = Vec::new();
     for start in entries.iter().copied().chain(reachable) {
         let mut next = Some(start).filter(|&start| nodes[start].is_none());
         loop {
@@ -52,9 +63,12 @@ fn immediate(graph: &Graph, entries: &[usize], reachable: impl Iterator<Item = u
                 path.push((blocks.len(), graph.blocks[block].successors.iter().copied()));
                 blocks.push(block);
             }
-            let Some((_, remaining)) = path.last_mut() else { break };
+            let Some((node, remaining)) = path.last_mut() else { break };
             next = remaining.find(|&block| nodes[block].is_none());
-            finished.extend(path.pop_if(|_| next.is_none()).map(|(node, _)| node));
+            if next.is_none() {
+                finished.push(*node);
+                path.pop();
+            }
         }
     }
 
@@ -98,7 +112,10 @@ impl Forest {
         // Halving the path on the way keeps later walks short.
         let (mut at, mut lowest) = (node, node);
         while let Some(parent) = self.above[at] {
-            let next = self.above[parent].inspect(|_| self.best[at] = self.lower(self.best[at], self.best[parent]));
+            let next = self.above[parent];
+            if next.is_some() {
+                self.best[at] = self.lower(self.best[at], self.best[parent]);
+            }
             lowest = self.lower(lowest, self.best[at]);
             self.above[at] = next.or(Some(parent));
             at = next.unwrap_or(parent);
@@ -112,38 +129,4 @@ impl Forest {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::super::graph::Block;
-    use super::*;
-    use proptest::prelude::*;
-
-    const BLOCKS: usize = 12;
-
-    proptest! {
-        #[test]
-        fn a_dominator_is_a_block_whose_removal_cuts_every_path(
-            edges in prop::collection::vec((0..BLOCKS, 0..BLOCKS), 0..30),
-            second_entry in 1..BLOCKS,
-        ) {
-            let mut graph = Graph { blocks: (0..BLOCKS).map(|_| Block::default()).collect(), postorder: Vec::new() };
-            for (from, to) in edges {
-                graph.blocks[from].successors.push(to);
-                graph.blocks[to].predecessors.push(from);
-            }
-            let entries = [0, second_entry];
-            let reached_without = |removed: usize| {
-                let kept = move |block: &usize| *block != removed;
-                let next = |block: usize| graph.blocks[block].successors.iter().copied().filter(kept);
-                postorder(BLOCKS, entries.into_iter().filter(kept), next)
-            };
-            let tree = std::collections::HashMap::<_, _>::from_iter(immediate(&graph, &entries, [].into_iter()));
-            prop_assert_eq!(tree.len(), reached_without(BLOCKS).len());
-            for &block in tree.keys() {
-                let chain = Vec::from_iter(std::iter::successors(Some(block), |below| tree.get(below).copied()));
-                for other in 0..BLOCKS {
-                    prop_assert_eq!(chain.contains(&other), !reached_without(other).contains(&block));
-                }
-            }
-        }
-    }
-}
+mod tests;

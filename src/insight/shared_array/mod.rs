@@ -34,11 +34,11 @@ impl<T: Copy + Default + Ord> SharedArray<T> {
     /// The larger value at each index of two arrays of one length.
     pub fn larger(&self, other: &Self) -> Self {
         let joined = match (self, other) {
-            (Self::Leaf(own), Self::Leaf(others)) if !Arc::ptr_eq(own, others) => {
-                Self::Leaf(Arc::new(std::array::from_fn(|at| own[at].max(others[at]))))
+            (Self::Leaf(ours), Self::Leaf(others)) if !Arc::ptr_eq(ours, others) => {
+                Self::Leaf(Arc::new(std::array::from_fn(|at| ours[at].max(others[at]))))
             }
-            (Self::Branch { bits, parts: own }, Self::Branch { parts: others, .. }) if !Arc::ptr_eq(own, others) => {
-                let parts = own.iter().zip(others.iter()).map(|(own, other)| own.larger(other));
+            (Self::Branch { bits, parts: ours }, Self::Branch { parts: others, .. }) if !Arc::ptr_eq(ours, others) => {
+                let parts = ours.iter().zip(others.iter()).map(|(ours, other)| ours.larger(other));
                 Self::Branch { bits: *bits, parts: Arc::new(parts.collect()) }
             }
             _ => return self.clone(),
@@ -68,21 +68,4 @@ impl<T: Clone + Eq> IndexMut<usize> for SharedArray<T> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn copies_change_apart_and_join() {
-        for length in [3, 32, 33, 1024, 1025, 40_000] {
-            let mut one = SharedArray::<u32>::new(length);
-            (one[0], one[length - 1]) = (5, 5);
-            let mut other = one.clone();
-            (other[0], other[1], other[length - 1]) = (4, 1, 6);
-            let joined = one.larger(&other);
-            assert_eq!([one[0], one[1], one[length - 1]], [5, 0, 5]);
-            assert_eq!([joined[0], joined[1], joined[length - 1]], [5, 1, 6]);
-            assert_eq!((0..length).map(|at| joined[at]).sum::<u32>(), 12);
-            assert!(joined != one && joined == other.larger(&one));
-        }
-    }
-}
+mod tests;

@@ -96,7 +96,7 @@ impl<'a> Syntax<'a> {
     }
 
     pub fn has(&self, modifier: &str) -> bool {
-        self.modifiers().any(|own| own == modifier)
+        self.modifiers().any(|present| present == modifier)
     }
 
     /// The operands, split at commas outside brackets.
@@ -131,22 +131,4 @@ fn split_at_byte(text: &str, separator: u8) -> (&str, &str) {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn splits_an_instruction() {
-        let syntax = Syntax::of("@!P0 LDG.E.64 R4, desc[UR4][R2.64+0x8]");
-        assert_eq!(syntax.guard, Some(Predicate { reg: Reg::parse("P0"), negated: true }));
-        assert_eq!((syntax.opcode, syntax.has("64"), syntax.has("LDG")), ("LDG", true, false));
-        assert_eq!(syntax.operands().collect::<Vec<_>>(), ["R4", "desc[UR4][R2.64+0x8]"]);
-        assert_eq!(Syntax::of("DEPBAR.LE SB0, {1,2}").operands().count(), 2);
-        assert_eq!(Syntax::of("CALL.REL `(f(int, int))").label(), Some("f(int, int)"));
-    }
-
-    #[test]
-    fn constant_guards() {
-        assert_eq!(Syntax::of("@PT NOP").guard, None);
-        assert!(Syntax::of("@!PT LDS RZ, [RZ]").guard.unwrap().is_never());
-    }
-}
+mod tests;

@@ -1,0 +1,40 @@
+use super::*;
+
+#[test]
+fn demangles_cpp_and_rust() {
+    assert_eq!(demangle("_Z5sgemmPKf"), "sgemm(float const*)");
+    assert_eq!(demangle("_ZN7kernels3add17h0123456789abcdefE"), "kernels::add");
+    assert_eq!(demangle("f"), "f");
+}
+
+#[test]
+fn splits_a_parameter_list_only_at_its_own_commas() {
+    let types = parameter_types("void k<1, (Mode)2>(Tile<4, 8> const*, void (*)(int, int), int)");
+    assert_eq!(types.unwrap(), ["Tile<4, 8> const*", "void (*)(int, int)", "int"]);
+    assert_eq!(["k", "k(If<(1)>(2), int>, int)"].map(parameter_types), [None, None]);
+}
+
+#[test]
+fn a_name_that_doubles_at_each_step_or_nests_without_end_stays_mangled() {
+    let doubling = |steps| {
+        let pairs = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars().take(steps).map(|id| format!("S_IS{id}_S{id}_E"));
+        format!("_Z1f1PIiiE{}", String::from_iter(pairs))
+    };
+    assert_eq!(demangle(&doubling(1)), "f(P<int, int>, P<P<int, int>, P<int, int> >)");
+    for symbol in [doubling(30), format!("_Z1f{}i{}", "1PI".repeat(9000), "E".repeat(9000))] {
+        assert_eq!(demangle(&symbol), symbol);
+    }
+}
+
+#[test]
+fn shortens_the_least_telling_parts_first() {
+    let name = "void ns::gemm<Tile<128, 64, Pad<4>>, float>(float const*, int)";
+    assert_eq!(shorten(name, 80), &name[5..]);
+    assert_eq!(shorten(name, 40), "ns::gemm<Tile<128, 64, Pad<4>>, float>");
+    assert_eq!(shorten(name, 25), "ns::gemm<Tile<…>, float>");
+    assert_eq!(shorten(name, 15), "ns::gemm<Tile…>");
+    assert_eq!(shorten("a_very_long_plain_name", 9), "a_ve…name");
+    for width in 0..70 {
+        assert!(shorten(name, width).chars().count() <= width);
+    }
+}
