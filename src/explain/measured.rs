@@ -1,8 +1,8 @@
 //! What a profile says: whether the pressure and the spills cost time.
 
-use super::findings::facts::MeasuredSpills;
 use super::{Explainer, Notes, counted};
 use crate::insight::SourceLine;
+use crate::insight::diagnoses::MeasuredSpills;
 use crate::listing::Role;
 use crate::listing::measured::percent;
 use crate::listing::text::span;

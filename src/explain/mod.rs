@@ -10,7 +10,7 @@ mod registers;
 mod tests;
 mod traffic;
 
-pub use findings::facts::target;
+pub use crate::insight::diagnoses::target;
 pub use instruction::instruction_notes;
 
 use crate::analysis::{Analysis, Launch, LoopId};

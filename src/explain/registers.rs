@@ -1,8 +1,8 @@
 //! The registers that a kernel is charged for, and the occupancy that they allow.
 
-use super::findings::facts::{Step, next_step, register_steps, target};
 use super::{Explainer, Notes, counted, series};
 use crate::analysis::{Limit, Multiprocessor, Occupancy, REGISTER_GRANULE};
+use crate::insight::diagnoses::{Step, next_step, register_steps, target};
 use crate::insight::{Allocation, rows_using_highest, stretches_above};
 use crate::listing::text::{self, count, span};
 use crate::listing::{Heat, Role, bar};

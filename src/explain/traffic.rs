@@ -1,8 +1,8 @@
 //! Spills, loops and calls, entry by entry.
 
-use super::findings::facts::{ranked_loops, traffic_of};
 use super::{Explainer, Notes, counted, series};
 use crate::analysis::{AccessKind, Traffic};
+use crate::insight::diagnoses::{ranked_loops, traffic_of};
 use crate::insight::{Callee, LoopProfile, Story};
 use crate::listing::Role;
 use crate::listing::text::{count, span};

@@ -4,6 +4,7 @@
 mod accumulators;
 mod allocation;
 mod calls;
+pub mod diagnoses;
 mod groups;
 mod lines;
 mod loops;

@@ -1,4 +1,3 @@
-
 use crate::describe::literals::*;
 
 #[test]

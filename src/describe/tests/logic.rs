@@ -1,4 +1,3 @@
-
 use crate::describe::logic::*;
 use std::str::Chars;
 

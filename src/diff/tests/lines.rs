@@ -1,4 +1,3 @@
-
 use crate::diff::lines::*;
 
 fn paired(old: &[(u32, &'static str)], new: &[(u32, &'static str)]) -> Vec<(u32, u32)> {

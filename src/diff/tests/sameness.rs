@@ -1,4 +1,3 @@
-
 use crate::analysis::testing::assemble;
 
 fn difference(built: &str, profiled: &str) -> Option<u32> {

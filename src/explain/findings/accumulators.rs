@@ -1,7 +1,7 @@
-use super::facts::Accumulators;
 use super::{Finding, Kind};
 use crate::explain::Explainer;
 use crate::explain::traffic::intensity;
+use crate::insight::diagnoses::Accumulators;
 
 impl Explainer<'_> {
     pub(super) fn word_accumulators(&self, fact: &Accumulators) -> Finding {

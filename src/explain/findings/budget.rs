@@ -1,6 +1,6 @@
-use super::facts::RoleBudgets;
 use super::{Finding, Kind};
 use crate::explain::{Explainer, series};
+use crate::insight::diagnoses::RoleBudgets;
 
 impl Explainer<'_> {
     pub(super) fn word_role_budgets(&self, fact: &RoleBudgets) -> Finding {

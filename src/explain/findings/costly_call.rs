@@ -1,7 +1,7 @@
-use super::facts::CostlyCall;
 use super::{Finding, Kind};
 use crate::explain::counted;
 use crate::explain::traffic::call_cost;
+use crate::insight::diagnoses::CostlyCall;
 use crate::listing::text::count;
 
 pub fn word(fact: &CostlyCall<'_>) -> Finding {

@@ -1,6 +1,6 @@
-use super::facts::IdleValues;
 use super::{Finding, Kind};
 use crate::explain::Explainer;
+use crate::insight::diagnoses::IdleValues;
 
 impl Explainer<'_> {
     pub(super) fn word_idle_values(&self, fact: &IdleValues) -> Finding {

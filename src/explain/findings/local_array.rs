@@ -1,7 +1,7 @@
-use super::facts::LocalArray;
 use super::{Finding, Kind};
 use crate::explain::Explainer;
 use crate::explain::traffic::stored_and_loaded;
+use crate::insight::diagnoses::LocalArray;
 
 const REMEDY: &str = "index it with constants only (unroll the loop), or move it to shared memory";
 

@@ -1,8 +1,8 @@
-use super::facts::LoopSpills;
 use super::{Finding, Kind, spills};
 use crate::analysis::{LoopId, Traffic};
 use crate::explain::Explainer;
 use crate::insight::SourceLine;
+use crate::insight::diagnoses::LoopSpills;
 use crate::listing::text::count;
 
 impl Explainer<'_> {

@@ -1,7 +1,7 @@
-use super::facts::MeasuredSpills;
 use super::{Finding, Kind};
 use crate::explain::Explainer;
 use crate::explain::measured::grouped;
+use crate::insight::diagnoses::MeasuredSpills;
 
 impl Explainer<'_> {
     /// `None` if the profile has neither samples nor counts.

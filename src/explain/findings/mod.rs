@@ -1,11 +1,10 @@
 //! The few things most worth knowing about a kernel, ranked by likely cost.
 //!
-//! A diagnosis has two files of one name: a fact without words in [`facts`], and its wording here.
+//! A diagnosis has two files of one name: a fact without words in `insight::diagnoses`, and its wording here.
 
 mod accumulators;
 mod budget;
 mod costly_call;
-pub(super) mod facts;
 mod idle_values;
 mod local_array;
 mod loop_spills;
@@ -15,12 +14,12 @@ mod spills;
 
 use super::{Explainer, Notes, series};
 use crate::insight::Story;
-use crate::listing::Role;
-use crate::listing::text::{self, span};
-use facts::{
+use crate::insight::diagnoses::{
     Accumulators, CostlyCall, IdleValues, LocalArray, LoopSpills, MeasuredSpills, OccupancyStep, RoleBudgets,
     StraightSpills,
 };
+use crate::listing::Role;
+use crate::listing::text::{self, span};
 use std::collections::BTreeMap;
 
 /// The most findings of one kind.

@@ -1,6 +1,6 @@
-use super::facts::{OccupancyStep, Step};
 use super::{Finding, Kind};
 use crate::explain::{Explainer, counted};
+use crate::insight::diagnoses::{OccupancyStep, Step};
 
 impl Explainer<'_> {
     pub(super) fn word_occupancy_step(&self, fact: &OccupancyStep) -> Finding {

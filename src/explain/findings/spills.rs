@@ -1,7 +1,7 @@
-use super::facts::{Demand, StraightSpills};
 use super::{Finding, Kind};
 use crate::explain::Explainer;
 use crate::explain::traffic::stored_and_loaded;
+use crate::insight::diagnoses::{Demand, StraightSpills};
 use crate::listing::text::count;
 
 impl Explainer<'_> {

@@ -1,4 +1,3 @@
-
 use crate::listing::look::*;
 
 /// WCAG's relative luminance of a colour in the cube or on the grey ramp.

@@ -1,4 +1,3 @@
-
 use crate::listing::measured::*;
 
 #[test]

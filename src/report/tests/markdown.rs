@@ -1,4 +1,3 @@
-
 use crate::report::markdown::*;
 
 #[test]
