@@ -3,9 +3,9 @@
 #include <cuda_occupancy.h>
 
 int main() {
-  int sm, warps, shared_per_sm, registers_per_sm, registers_per_block, registers, block_size, shared, barriers;
-  while (scanf("%d %d %d %d %d %d %d %d %d", &sm, &warps, &shared_per_sm, &registers_per_sm, &registers_per_block,
-               &registers, &block_size, &shared, &barriers) == 9) {
+  int sm, warps, shared_per_sm, registers_per_sm, registers_per_block, registers, block_size, shared, barriers, resources;
+  while (scanf("%d %d %d %d %d %d %d %d %d %d", &sm, &warps, &shared_per_sm, &registers_per_sm, &registers_per_block,
+               &registers, &block_size, &shared, &barriers, &resources) == 10) {
     cudaOccDeviceProp device;
     device.computeMajor = sm / 10;
     device.computeMinor = sm % 10;
@@ -24,6 +24,7 @@ int main() {
     kernel.maxThreadsPerBlock = 1024;
     kernel.numRegs = registers;
     kernel.numBlockBarriers = barriers;
+    kernel.virtualResourceCount = resources;
     kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
     kernel.maxDynamicSharedSizeBytes = shared;
 

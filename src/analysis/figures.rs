@@ -1,8 +1,8 @@
 //! A kernel's headline figures, each with how well it is known. Every view takes them from here.
 
 use super::{Analysis, Launch, Occupancy};
+use crate::sass::Spills;
 use std::fmt;
-use std::ops::Add;
 
 /// A figure that is not known at all is a `None`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,60 +61,6 @@ impl<T: Copy> Figure<T> {
 impl<T: fmt::Display> fmt::Display for Figure<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{}{}", self.certainty.mark(), self.value))
-    }
-}
-
-/// Static bytes, as `ptxas -v` counts them. Writes `440/380`, or `0` for none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Traffic {
-    pub store_bytes: u32,
-    pub load_bytes: u32,
-}
-
-impl Traffic {
-    pub const fn bytes(self) -> u32 {
-        self.store_bytes.saturating_add(self.load_bytes)
-    }
-
-    pub const fn is_empty(self) -> bool {
-        self.bytes() == 0
-    }
-}
-
-impl Add for Traffic {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            store_bytes: self.store_bytes.saturating_add(other.store_bytes),
-            load_bytes: self.load_bytes.saturating_add(other.load_bytes),
-        }
-    }
-}
-
-impl std::iter::Sum for Traffic {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), Add::add)
-    }
-}
-
-impl fmt::Display for Traffic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_empty() { f.write_str("0") } else { write!(f, "{}/{}", self.store_bytes, self.load_bytes) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Spills {
-    pub local: Traffic,
-    /// Only with `enable_smem_spilling`. `ptxas -v` leaves these out.
-    pub shared: Traffic,
-}
-
-impl Spills {
-    /// What "spills" means wherever there is room for one figure only, and what kernels are ranked by.
-    pub fn total(self) -> Traffic {
-        self.local + self.shared
     }
 }
 

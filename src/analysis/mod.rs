@@ -6,9 +6,11 @@ mod approximation;
 mod budgets;
 mod control;
 mod dominators;
+mod dynamic_shared;
 mod figures;
 mod graph;
 mod ids;
+mod linked;
 mod liveness;
 mod loops;
 mod memory;
@@ -19,15 +21,16 @@ mod scoreboards;
 #[cfg(test)]
 pub mod testing;
 
+pub use crate::sass::{Spills, Traffic};
 pub use approximation::Approximation;
 pub use control::Function;
-pub use figures::{Certainty, Figure, Figures, Spills, Traffic};
+pub use figures::{Certainty, Figure, Figures};
 pub use graph::record;
 pub use ids::{BlockId, FunctionId, LoopId};
 pub use liveness::CallSite;
 pub use loops::Loop;
 pub use memory::{Access, AccessKind};
-pub use occupancy::{Launch, Limit, Multiprocessor, Occupancy, REGISTER_GRANULE};
+pub use occupancy::{Launch, Limit, Multiprocessor, Occupancy, REGISTER_GRANULE, Unknown};
 pub use peaks::Peak;
 pub use ranges::LiveRange;
 
@@ -50,7 +53,10 @@ pub struct Analysis {
     pub calls: BTreeMap<usize, CallSite>,
     /// Ranked, highest first. The first is the hottest point.
     pub peaks: Vec<Peak>,
+    /// With those of its callees, also of those that have a code section of their own.
     pub spills: Figure<Spills>,
+    /// The compiler's tags say which of its rows are spills. Otherwise that is inferred.
+    pub has_exact_accesses: bool,
     /// What callees store and reload of their callers' registers.
     pub saves: Traffic,
     /// Every register that is occupied on some row.
@@ -127,12 +133,16 @@ impl Analysis {
         let loops = loops::find(&graph, &functions, &mut rows);
         budgets::assign(&kernel.code, &graph, &mut rows);
         let calls = liveness::solve(&kernel, &graph, &functions, &mut rows);
-        memory::classify(&kernel, &functions, &mut rows);
+        let spills = memory::classify(&kernel, &graph, &functions, &mut rows);
+        let has_exact_accesses = spills.is_exact();
+        let spills = linked::with_callees(spills, &kernel, &rows);
+        kernel.info.dynamic_shared = dynamic_shared::usage(&kernel, &rows);
         Self {
             peaks: peaks::rank(&rows),
             used: rows.iter().fold(RegSet::EMPTY, |used, row| used | row.occupied),
             approximate: approximation::list(&kernel, &functions, &rows),
-            spills: memory::spills(&kernel, &rows),
+            spills,
+            has_exact_accesses,
             saves: memory::traffic(&rows, AccessKind::Save),
             kernel,
             rows,
@@ -150,6 +160,11 @@ impl Analysis {
     /// The reasons in [`Self::approximate`], in words.
     pub fn why_approximate(&self) -> Vec<String> {
         self.approximate.iter().map(ToString::to_string).collect()
+    }
+
+    /// Local traffic that was not counted as spills, and could be.
+    pub fn doubtful_bytes(&self) -> u32 {
+        memory::traffic(&self.rows, AccessKind::Unsure).bytes()
     }
 
     /// Stores and loads together.

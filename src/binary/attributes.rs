@@ -2,7 +2,7 @@
 //! nvdisasm's listing of one. `cuobjdump -elf` prints them by name.
 
 use super::{Damage, u16_at, u32_at};
-use crate::sass::{Arch, Code, KernelInfo, Parameter, Version};
+use crate::sass::{Arch, Code, DynamicShared, KernelInfo, Parameter, Version};
 
 const MAX_THREADS: u8 = 0x05;
 const PARAM_CBANK: u8 = 0x0a;
@@ -15,6 +15,7 @@ const REGCOUNT: u8 = 0x2f;
 pub const INDIRECT_BRANCH_TARGETS: u8 = 0x34;
 const CUDA_API_VERSION: u8 = 0x37;
 const KPARAM_INFO_V2: u8 = 0x45;
+const VRC_CTA_INIT_COUNT: u8 = 0x4a;
 const NUM_BARRIERS: u8 = 0x4c;
 const ANNOTATIONS: u8 = 0x55;
 /// In `.nv.compat`: the code is for an `a` architecture.
@@ -99,6 +100,9 @@ pub fn describe(records: &[Attribute], info: &mut KernelInfo) {
     if let Some(&[count, ..]) = find(NUM_BARRIERS) {
         info.barriers = Some(count.into());
     }
+    if let Some(&[count, ..]) = find(VRC_CTA_INIT_COUNT) {
+        info.virtual_resources = Some(count.into());
+    }
     // A linked cubin can hold functions from several releases.
     info.ptxas = find(CUDA_API_VERSION).and_then(|number| release(u32_at(number, 0)?)).or(info.ptxas);
     if let Some(base) = find(PARAM_CBANK).and_then(|bank| u16_at(bank, 4)) {
@@ -132,6 +136,13 @@ pub fn static_shared_bytes(section_bytes: u64, arch: Option<Arch>, is_linked: bo
     let has_reserve = is_linked && arch.is_some_and(|arch| arch.sm >= 90) && section_bytes >= RESERVED_SHARED_BYTES;
     let reserve = if has_reserve { RESERVED_SHARED_BYTES } else { 0 };
     (section_bytes - reserve).try_into().ok()
+}
+
+/// Where a module declares dynamic shared memory, ptxas gives each of its kernels a shared section that ends
+/// where that can start. `alignment` is `None` for a kernel with no such section.
+pub fn dynamic_shared(alignment: Option<u64>, is_linked: bool) -> DynamicShared {
+    const DYNAMIC_ALIGNMENT: u64 = 16;
+    if is_linked && alignment < Some(DYNAMIC_ALIGNMENT) { DynamicShared::Unused } else { DynamicShared::Possible }
 }
 
 /// What ptxas notes on single instructions.

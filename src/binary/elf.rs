@@ -20,6 +20,7 @@ pub struct Elf<'a> {
 pub struct Section<'a> {
     pub name: &'a [u8],
     pub flags: u64,
+    pub alignment: u64,
     pub info: u32,
     /// Differs from the length of `data` for memory that the file does not hold.
     pub size: u64,
@@ -69,6 +70,7 @@ impl<'a> Elf<'a> {
             sections.push(Section {
                 name,
                 flags: header.sh_flags(LE).0,
+                alignment: header.sh_addralign(LE),
                 info: header.sh_info(LE),
                 size: header.sh_size(LE),
                 data: if is_memory { &[] } else { header.data(LE, bytes)? },

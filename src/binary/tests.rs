@@ -40,6 +40,13 @@ fn reads_what_ptxas_reported() {
         ptxas: Some(Version { major: 13, minor: 4 }),
         has_spill_tags: true,
         is_debug_build: Some(false),
+        dynamic_shared: crate::sass::DynamicShared::Unused,
+        virtual_resources: None,
+        tagged_spills: Some(crate::sass::Spills {
+            local: crate::sass::Traffic { store_bytes: 440, load_bytes: 380 },
+            ..Default::default()
+        }),
+        callees: Some(Vec::new()),
     };
     assert_eq!(only_function(SGEMM).info, expected);
 }

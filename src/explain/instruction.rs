@@ -99,9 +99,12 @@ impl Facts {
                 AccessKind::SharedSpill => ("a value spilled to shared memory", Role::Spill),
                 AccessKind::Save => ("the caller's register", Role::Local),
                 AccessKind::Argument => ("a stack argument", Role::Local),
+                AccessKind::Unsure => {
+                    ("a local variable or a spill: with no tags, this input cannot tell", Role::Local)
+                }
                 AccessKind::Array => ("a local array or struct", Role::Local),
             };
-            let inferred = if analysis.spills.is_exact() { "" } else { " (inferred)" };
+            let inferred = if analysis.has_exact_accesses { "" } else { " (inferred)" };
             let name = if access.is_store { "stores" } else { "loads" };
             self.add(name, &format!("{} B of {what}{inferred}", access.bytes), role);
         }

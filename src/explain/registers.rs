@@ -1,13 +1,26 @@
 //! The registers that a kernel is charged for, and the occupancy that they allow.
 
 use super::{Explainer, Notes, counted, series};
-use crate::analysis::{Limit, Multiprocessor, Occupancy, REGISTER_GRANULE};
+use crate::analysis::{Limit, Multiprocessor, Occupancy, REGISTER_GRANULE, Unknown};
 use crate::insight::diagnoses::{Step, next_step, register_steps, target};
 use crate::insight::{Allocation, rows_using_highest, stretches_above};
 use crate::listing::text::{self, count, span};
 use crate::listing::{Heat, Role, bar};
 
 const HIGHEST_SHOWN: usize = 4;
+
+/// Why an occupancy is only an upper bound, and what would make it exact.
+pub fn occupancy_doubt(occupancy: Occupancy) -> Option<String> {
+    Some(match occupancy.unknown? {
+        Unknown::Callees => "Linking its callees may lower that. Open the linked library or executable.".to_owned(),
+        Unknown::StaticShared => "This listing does not give its shared memory size. The cubin does.".to_owned(),
+        Unknown::DynamicShared => {
+            let limit =
+                occupancy.holds_up_to().map_or_else(String::new, |bytes| format!(", and this holds up to {bytes} B"));
+            format!("It uses dynamic shared memory{limit}: give the size with --dynamic-shared.")
+        }
+    })
+}
 
 impl Explainer<'_> {
     pub(super) fn tell_registers(&self, notes: &mut Notes) {
@@ -115,15 +128,16 @@ impl Explainer<'_> {
                     series(now.limited_by())
                 );
             }
-            let bound = if now.is_upper_bound { "At most " } else { "" };
+            let bound = if now.is_upper_bound() { "At most " } else { "" };
             return format!(
-                "{bound}{} of {} threads per SM: {} of {} warps ({}), limited by {}.",
+                "{bound}{} of {} threads per SM: {} of {} warps ({}), limited by {}.{}",
                 counted(now.blocks_per_sm, "block"),
                 now.block_size,
                 now.warps_per_sm,
                 now.max_warps_per_sm,
                 text::occupancy(now.percent()),
-                series(now.limited_by())
+                series(now.limited_by()),
+                occupancy_doubt(now).map_or_else(String::new, |doubt| format!(" {doubt}"))
             );
         }
         match (info.registers, info.arch.and_then(Multiprocessor::of)) {

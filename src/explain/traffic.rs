@@ -1,16 +1,17 @@
 //! Spills, loops and calls, entry by entry.
 
 use super::{Explainer, Notes, counted, series};
-use crate::analysis::{AccessKind, Traffic};
+use crate::analysis::{AccessKind, Analysis, Certainty, Traffic};
 use crate::insight::diagnoses::{ranked_loops, traffic_of};
 use crate::insight::{Callee, LoopProfile, Story};
 use crate::listing::Role;
 use crate::listing::text::{count, span};
 use std::cmp::Reverse;
 
-const KINDS: [(AccessKind, &str); 5] = [
+const KINDS: [(AccessKind, &str); 6] = [
     (AccessKind::Spill, "Spills to local memory"),
     (AccessKind::SharedSpill, "Spills to shared memory"),
+    (AccessKind::Unsure, "Variables or spills (the input cannot tell which)"),
     (AccessKind::Save, "Callee saves (not spills)"),
     (AccessKind::Array, "Local arrays and variables (not spills)"),
     (AccessKind::Argument, "Call arguments (not spills)"),
@@ -21,7 +22,30 @@ pub(super) fn stored_and_loaded(traffic: Traffic) -> String {
     format!("{} B stored, {} B loaded", traffic.store_bytes, traffic.load_bytes)
 }
 
+/// Why the spill figures are not exact, and what would make them so.
+pub fn spill_doubt(analysis: &Analysis) -> Option<String> {
+    let cause = match analysis.spills.certainty() {
+        Certainty::Exact => return None,
+        Certainty::AtLeast if analysis.kernel.info.awaits_link => {
+            "Its callees may spill too: they are not linked yet. Open the linked library or executable."
+        }
+        Certainty::AtLeast => "Its callees may spill too: only a cubin from CUDA 12.6 or later says how much.",
+        _ if analysis.kernel.info.has_spill_tags => {
+            "Inferred: its spill tags do not cover its code. ptxas loses them past 8,192 spills."
+        }
+        _ => "Inferred: this input has no spill tags. A cubin from CUDA 12.6 or later has them.",
+    };
+    Some(match analysis.doubtful_bytes() {
+        0 => cause.to_owned(),
+        bytes => format!("{cause} {bytes} B of other local traffic could be spills too."),
+    })
+}
+
 impl Explainer<'_> {
+    pub(super) fn no_spills(&self) -> &'static str {
+        if self.analysis.spills.is_exact() { "No spills." } else { "No spills seen." }
+    }
+
     pub(super) fn tell_spills(&self, notes: &mut Notes) {
         let stories = &self.insight.stories;
         match self.insight.peak_demand(self.analysis).filter(|_| stories.iter().any(Story::is_spill)) {
@@ -31,14 +55,15 @@ impl Explainer<'_> {
                 let words = format!("Demand peaks at up to {demand}: {live} registers + {}", counted(slots, "slot"));
                 notes.entry(vec![span(words, Role::Strong)], Some(row), Vec::new());
             }
-            None => notes.say(0, "No spills.", Role::Good),
+            None if self.analysis.spills.unmarked().total().is_empty() => notes.say(0, self.no_spills(), Role::Good),
+            None => notes.say(0, "No spills in the kernel's own code.", Role::Plain),
         }
-        if !self.analysis.spills.is_exact() {
-            notes.say(
-                0,
-                "Inferred: this input has no spill tags. A cubin from CUDA 12.6 or later has them.",
-                Role::Warning,
-            );
+        if let Some(doubt) = spill_doubt(self.analysis) {
+            notes.say(0, &doubt, Role::Warning);
+        }
+        for (callee, spills) in self.analysis.spilling_callees() {
+            let words = format!("Its callee {} spills: {}", callee.short_name(), stored_and_loaded(spills.total()));
+            notes.say(0, &words, Role::Spill);
         }
         for (kind, title) in KINDS {
             let of_kind: Vec<&Story> = stories.iter().filter(|story| story.kind == kind).collect();

@@ -170,3 +170,10 @@ fn a_load_that_never_runs_is_not_counted() {
     let (_, insight) = with_insight(analyse("NOP; @!PT LDS RZ, [RZ]; LDS R4, [R4]; @P0 BRA 0x10; EXIT"));
     assert_eq!(insight.loops[0].shared_loads, 1);
 }
+
+#[test]
+fn a_copy_that_is_written_as_a_product_counts_as_a_move() {
+    let (_, insight) =
+        with_insight(analyse("top: IMAD.MOV.U32 R4, RZ, RZ, R5; IMAD R5, R4, R4, R4; @P0 BRA `(top); EXIT"));
+    assert_eq!((insight.loops[0].mix[&Class::Move], insight.loops[0].mix[&Class::Integer]), (1, 1));
+}

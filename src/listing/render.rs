@@ -38,7 +38,7 @@ pub(super) fn mark(analysis: &Analysis, row: usize) -> Option<Span<'static>> {
         return Some(Span::new("?", Role::Warning));
     }
     let access = facts.memory?;
-    Some(match (access.kind, access.is_store, analysis.spills.is_exact()) {
+    Some(match (access.kind, access.is_store, analysis.has_exact_accesses) {
         (AccessKind::Spill | AccessKind::SharedSpill, true, true) => Span::new("spill", Role::Spill),
         (AccessKind::Spill | AccessKind::SharedSpill, true, false) => Span::new("spill?", Role::Spill),
         (AccessKind::Spill | AccessKind::SharedSpill, false, true) => Span::new("refill", Role::Spill),
@@ -46,6 +46,7 @@ pub(super) fn mark(analysis: &Analysis, row: usize) -> Option<Span<'static>> {
         (AccessKind::Save, true, _) => Span::new("save", Role::Local),
         (AccessKind::Save, false, _) => Span::new("restore", Role::Local),
         (AccessKind::Argument, ..) => Span::new("arg", Role::Local),
+        (AccessKind::Unsure, ..) => Span::new("local?", Role::Local),
         (AccessKind::Array, ..) => Span::new("local", Role::Local),
     })
 }

@@ -83,7 +83,7 @@ impl<'a> Instruction<'a> {
             memory: row.memory.map(|access| match access.kind {
                 AccessKind::Spill | AccessKind::SharedSpill => "spill",
                 AccessKind::Save => "save",
-                AccessKind::Argument | AccessKind::Array => "local",
+                AccessKind::Argument | AccessKind::Array | AccessKind::Unsure => "local",
             }),
             targets: targets.into_iter().map(|target| analysis.instruction(target).address).collect(),
             loop_depth: row.loop_depth,

@@ -230,6 +230,7 @@ impl Explanation {
                 AccessKind::Save => "save",
                 AccessKind::Argument => "argument",
                 AccessKind::Array => "array",
+                AccessKind::Unsure => "unsure",
             },
             origin: place(story.subject()),
             stores: addresses(&story.stores),

@@ -94,6 +94,8 @@ pub struct Spills {
     pub exact: bool,
     /// Stores and loads inside a loop, local and shared together.
     pub bytes_in_loops: u32,
+    /// Local traffic that is not counted above, and could be spills.
+    pub doubtful_bytes: u32,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -137,6 +139,7 @@ impl Summary {
                 shared_load_bytes: totals.shared.load_bytes,
                 exact: figures.spills.is_exact(),
                 bytes_in_loops: analysis.spill_bytes_in_loops(),
+                doubtful_bytes: analysis.doubtful_bytes(),
             },
             saves: Saves { store_bytes: analysis.saves.store_bytes, load_bytes: analysis.saves.load_bytes },
             occupancy: figures.occupancy.map(Residency::of),

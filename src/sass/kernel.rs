@@ -1,6 +1,6 @@
 //! A kernel as an input describes it, before any analysis.
 
-use super::{Arch, Caveat, Instruction, Variables};
+use super::{Arch, Caveat, Instruction, Spills, Variables};
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
@@ -31,6 +31,9 @@ pub struct KernelInfo {
     pub shared_bytes: Option<u32>,
     /// From a launcher's metadata, such as Triton's.
     pub dynamic_shared_bytes: Option<u32>,
+    pub dynamic_shared: DynamicShared,
+    /// Of the 128 units that a multiprocessor has. A kernel that uses tensor memory starts with all of them.
+    pub virtual_resources: Option<u32>,
     /// Threads per block, from launch bounds or a launcher's metadata.
     pub block_size: Option<u32>,
     /// Named barriers in use.
@@ -44,8 +47,51 @@ pub struct KernelInfo {
     pub ptxas: Option<Version>,
     /// The input would carry a tag for every spill, so no tags means no spills.
     pub has_spill_tags: bool,
+    /// In its own section, by a cubin's tags. `None` where only disassembly can tell.
+    pub tagged_spills: Option<Spills>,
+    /// The functions with a section of their own in its cubin that it can reach. `None` for a listing, which
+    /// does not say whom a call goes to.
+    pub callees: Option<Vec<LinkedCallee>>,
     /// Compiled with `-G`.
     pub is_debug_build: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct LinkedCallee {
+    pub name: String,
+    pub registers: Option<u32>,
+    pub frame_bytes: Option<u32>,
+    /// `None` where its tags cannot tell.
+    pub spills: Option<Spills>,
+    /// It can call itself, directly or not.
+    pub is_recursive: bool,
+}
+
+impl LinkedCallee {
+    pub fn short_name(&self) -> String {
+        // The linker numbers its copies of a function.
+        let symbol = self.name.split('$').find(|part| !part.is_empty()).unwrap_or(&self.name);
+        super::shorten(&super::demangle(symbol), 60)
+    }
+}
+
+/// Hashes of the data that instructions read as `c[bank][offset]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ConstantBanks {
+    /// Bank 2: the literals and jump tables that the compiler made for this kernel.
+    pub literals: u64,
+    /// Bank 3: the initial values of the module's `__constant__` variables.
+    pub variables: u64,
+}
+
+/// Whether a kernel uses shared memory whose size only its launch gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum DynamicShared {
+    Unused,
+    /// The headers cannot tell. Analysis settles it from the code, if the static size is known.
+    #[default]
+    Possible,
+    Used,
 }
 
 /// A kernel parameter's place in constant bank 0.
@@ -86,6 +132,8 @@ pub struct Code {
     /// The PTX that `-lineinfo` embeds, one entry per line.
     pub ptx: Option<Arc<[Box<str>]>>,
     pub variables: Variables,
+    /// Only a cubin has them.
+    pub constants: Option<ConstantBanks>,
     pub profile: Option<Arc<super::Profile>>,
     /// A profile fitted an earlier build of it.
     pub has_stale_profile: bool,

@@ -12,6 +12,7 @@ mod names;
 mod printable;
 mod profile;
 mod register;
+mod spills;
 mod variables;
 mod variant;
 
@@ -23,10 +24,14 @@ pub use effects::opcodes;
 pub use effects::{Class, Doubt, Effects, Operation, access_bytes, class, effects, operation, source_bytes};
 pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
-pub use kernel::{Code, Kernel, KernelInfo, Label, LineTable, Location, LocationId, Parameter, Version};
+pub use kernel::{
+    Code, ConstantBanks, DynamicShared, Kernel, KernelInfo, Label, LineTable, LinkedCallee, Location, LocationId,
+    Parameter, Version,
+};
 pub use names::{demangle, parameter_types, shorten};
 pub use printable::{is_plain_ascii, printable};
 pub use profile::{Measure, Profile, stall_meaning};
 pub use register::{Reg, RegFile, RegSet};
+pub use spills::{Spills, Traffic};
 pub use variables::{Holding, Variables};
 pub use variant::{TritonSettings, Variant};

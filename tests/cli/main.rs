@@ -9,6 +9,7 @@ mod comparing;
 mod compiling;
 mod containers;
 mod explorer;
+mod figures;
 mod instructions;
 mod json;
 mod nvdisasm;

@@ -129,3 +129,12 @@ fn peaks_of_the_samples() {
         assert_eq!(Analysis::of(sample(name).remove(0)).peaks[0].live, peak, "{name}");
     }
 }
+
+#[test]
+fn an_older_disassembler_changes_no_count() {
+    let counts = |analysis: Analysis| Vec::from_iter(analysis.rows.iter().map(|row| row.live));
+    let kernel = assemble("S2R R0, SR_TID.X; PRMT R2, R0, 0x10, R7; STS [R0], R2; EXIT");
+    let mut doubted = kernel.clone();
+    doubted.code.caveats.push(crate::sass::Caveat::OldDisassembler { used: "one".into(), needed: "another".into() });
+    assert_eq!(counts(Analysis::of(doubted)), counts(Analysis::of(kernel)));
+}

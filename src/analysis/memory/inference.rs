@@ -2,14 +2,21 @@
 //!
 //! A frame holds the source's own variables at its bottom, and spill slots above them. A variable is
 //! in memory because its address is taken or it is volatile. A spill slot is only ever stored and
-//! loaded at a fixed offset from R1, and its last reload is often an `LDL.LU`.
+//! loaded at a fixed offset from R1, and its last reload is often an `LDL.LU`. So the question is where
+//! the variables end. Words that could lie on either side, and look like variables, are left unsure.
 
-use super::{Access, AccessKind, Row, immediate, untagged_in_frame};
-use crate::sass::{Code, Flow, Reg};
+use super::{Access, AccessKind, Frames, FunctionId, Row, immediate, untagged_in_frame};
+use crate::analysis::REGISTER_GRANULE;
+use crate::analysis::graph::Graph;
+use crate::sass::{Code, Kernel, Reg, RegFile, RegSet};
+use index_vec::{IndexVec, index_vec};
 use std::collections::BTreeMap;
 
 /// How many rows to search between a store and its load for a reason to spill.
 const NEEDLESS_REACH: usize = 64;
+/// ptxas counts two registers above the highest that it uses.
+const RESERVED_REGISTERS: u32 = 2;
+const MAX_REGISTERS: u32 = 255;
 
 /// How the fixed-offset accesses use one word of the frame.
 #[derive(Clone, Copy, Default)]
@@ -17,86 +24,154 @@ struct Word {
     /// The row of its latest store.
     stored: Option<usize>,
     loaded: bool,
-    last_use: bool,
+    /// It has a last use, or a tag from an incomplete list.
+    is_surely_a_slot: bool,
     /// Stored and loaded again with registers to spare throughout, as only a volatile variable is.
     needless: bool,
     /// Stored again, or for the first time, after the function first loads from its frame.
     stored_late: bool,
-    /// By a 128-bit access, which is how arrays are mostly filled and emptied.
-    wide: bool,
+    /// By 128 bits at once, as arrays are filled and emptied, or by less than a register.
+    has_odd_width: bool,
 }
 
-pub fn mark_spills(code: &Code, accesses: &super::AccessRows, rows: &mut [Row]) {
-    let highest_arrays = highest_addresses_taken(code, accesses.len(), rows);
+/// By their number, counted from the stack pointer.
+type Words = BTreeMap<i32, Word>;
+
+/// The lowest words of the frame's upper parts.
+#[derive(Default)]
+struct Layout {
+    first_unsure: Option<i32>,
+    first_slot: Option<i32>,
+}
+
+pub fn mark_spills(kernel: &Kernel, graph: &Graph, frames: &Frames, rows: &mut [Row]) {
+    let Frames { owners, accesses } = frames;
+    let highest_arrays = highest_addresses_taken(&kernel.code, owners, rows);
     let peak = rows.iter().map(|row| row.live).max().unwrap_or(0);
+    let is_at_a_cap = is_at_a_cap(kernel, rows);
     for (members, highest_array) in accesses.iter().zip(highest_arrays) {
-        let mut words: BTreeMap<i32, Word> = BTreeMap::new();
-        let mut has_loaded = false;
+        let words = survey(&kernel.code, graph, members, rows, peak);
+        let array = highest_array.map(|offset| Array::at(offset, members, rows));
+        let layout = Layout::of(&words, array, is_at_a_cap);
         for &row in members {
-            let Some(access) = untagged_in_frame(&mut rows[row]).copied() else { continue };
-            let is_calm = |since: usize| {
-                let has_room = |row: &Row| row.flow == Flow::Next && row.live < peak / 2;
-                row - since <= NEEDLESS_REACH && rows[since..row].iter().all(has_room)
-            };
-            has_loaded |= !access.is_store;
-            for word in access.words() {
-                let word = words.entry(word).or_default();
-                word.needless |= !access.is_store && word.stored.is_some_and(is_calm);
-                word.stored = word.stored.max(access.is_store.then_some(row));
-                word.stored_late |= access.is_store && has_loaded;
-                word.loaded |= !access.is_store;
-                word.last_use |= code.instructions[row].syntax().has("LU");
-                word.wide |= access.bytes == 16;
-            }
-        }
-        let first_slot = first_slot(&words, highest_array.map(|offset| offset.div_euclid(4)));
-        for &row in members {
-            if let Some(access) = untagged_in_frame(&mut rows[row])
-                && first_slot.is_some_and(|first| access.words().start >= first)
-            {
+            let Some(access) = untagged_in_frame(&mut rows[row]) else { continue };
+            let reaches = |first: Option<i32>| first.is_some_and(|first| access.words().start >= first);
+            if reaches(layout.first_slot) {
                 access.kind = AccessKind::Spill;
+            } else if reaches(layout.first_unsure) {
+                access.kind = AccessKind::Unsure;
             }
         }
     }
 }
 
-/// For each function, the highest frame offset whose address it is seen to take.
-fn highest_addresses_taken(code: &Code, functions: usize, rows: &[Row]) -> Vec<Option<i32>> {
-    let mut highest = vec![None; functions];
+fn survey(code: &Code, graph: &Graph, members: &[usize], rows: &[Row], peak: u8) -> Words {
+    let mut words = Words::new();
+    let mut has_loaded = false;
+    for &row in members {
+        let is_surveyed = |access: &Access| access.is_untagged_in_frame() || access.kind == AccessKind::Spill;
+        let Some(access) = rows[row].memory.filter(is_surveyed) else { continue };
+        let is_calm_since = |store: usize| {
+            let is_near = row - store <= NEEDLESS_REACH && graph.block_of(store) == graph.block_of(row);
+            is_near && rows[store..row].iter().all(|between| between.live < peak / 2)
+        };
+        for number in access.words() {
+            let word = words.entry(number).or_default();
+            word.is_surely_a_slot |= access.is_spill();
+            word.has_odd_width |= !matches!(access.bytes, 4 | 8);
+            if access.is_store {
+                word.stored = Some(row);
+                word.stored_late |= has_loaded;
+            } else {
+                word.loaded = true;
+                word.needless |= word.stored.is_some_and(is_calm_since);
+                word.is_surely_a_slot |= code.instructions[row].syntax().has("LU");
+            }
+        }
+        has_loaded |= !access.is_store;
+    }
+    words
+}
+
+/// Whether it uses as many registers as ptxas gives a kernel that it holds back.
+fn is_at_a_cap(kernel: &Kernel, rows: &[Row]) -> bool {
+    let used = rows.iter().fold(RegSet::EMPTY, |used, row| used | row.occupied);
+    let count = used.only(RegFile::R).iter().last().map_or(0, |highest| highest.number() + 1 + RESERVED_REGISTERS);
+    let is_near = |cap: u32| count + 1 >= cap;
+    is_near(count.next_multiple_of(REGISTER_GRANULE).min(MAX_REGISTERS))
+        || kernel.info.register_cap.is_some_and(is_near)
+}
+
+/// For each frame, the highest frame offset whose address it is seen to take.
+fn highest_addresses_taken(
+    code: &Code,
+    owners: &IndexVec<FunctionId, FunctionId>,
+    rows: &[Row],
+) -> IndexVec<FunctionId, Option<i32>> {
+    let mut highest: IndexVec<FunctionId, Option<i32>> = index_vec![None; owners.len()];
     for (row, instruction) in rows.iter().zip(&code.instructions) {
-        let (reads, writes) = (row.effects.reads, row.effects.writes);
-        if reads.contains(Reg::STACK_POINTER)
-            && !writes.contains(Reg::STACK_POINTER)
-            && !row.memory.as_ref().is_some_and(Access::is_in_frame)
-        {
+        let takes_address = row.effects.reads.contains(Reg::STACK_POINTER)
+            && !row.effects.writes.contains(Reg::STACK_POINTER)
+            && !row.memory.as_ref().is_some_and(Access::is_in_frame);
+        if takes_address {
             let syntax = instruction.syntax();
             let is_sum = syntax.opcode.contains("ADD") || syntax.has("IADD");
             let added = syntax.operands().filter(|_| is_sum).find_map(immediate).filter(|&added| added > 1);
             let offset = row.memory.map(|access| access.offset).or(added).unwrap_or(0);
-            highest[row.function.index()] = highest[row.function.index()].max(Some(offset));
+            let frame = owners[row.function];
+            highest[frame] = highest[frame].max(Some(offset));
         }
     }
     highest
 }
 
-/// The lowest word of the spill area. `array` is the word at which the highest array starts.
-fn first_slot(words: &BTreeMap<i32, Word>, array: Option<i32>) -> Option<i32> {
-    // No variable lies above a slot.
-    let lowest_last_use = words.iter().find(|(_, word)| word.last_use).map_or(i32::MAX, |(&at, _)| at);
-    let could_be_slot = |at: i32, word: &Word| {
-        (at >= lowest_last_use || !word.needless)
-            && array.is_none_or(|array| at > array && word.stored.is_some() && word.loaded)
-    };
-    let candidates: Vec<(&i32, &Word)> =
-        words.iter().rev().take_while(|&(&at, word)| could_be_slot(at, word)).collect();
-    let certain = candidates.iter().rposition(|(_, word)| word.last_use).map_or(0, |lowest| lowest + 1);
-    // Slots with no last use count too, unless they look like the upper part of an array.
-    let likely = certain + candidates[certain..].iter().take_while(|(_, word)| array.is_none() || !word.wide).count();
-    let reaches_array = candidates[..likely].last().is_some_and(|&(&at, _)| Some(at - 1) == array);
-    let mut count = if reaches_array { certain } else { likely };
-    // What lies just above volatile variables, and was set along with them, is another.
-    if array.is_none() && count < words.len() {
-        count -= candidates[certain..count].iter().rev().take_while(|(_, word)| !word.stored_late).count();
+/// The highest object whose address is taken, in words.
+#[derive(Clone, Copy)]
+struct Array {
+    first: i32,
+    /// As far as the accesses through pointers would reach with an index of zero.
+    least_end: i32,
+}
+
+impl Array {
+    fn at(offset: i32, members: &[usize], rows: &[Row]) -> Self {
+        let indexed = members.iter().filter_map(|&row| rows[row].memory).filter(|access| !access.is_in_frame());
+        let reach = indexed.map(|access| access.words().end).max().unwrap_or(1).max(1);
+        let first = offset.div_euclid(4);
+        Self { first, least_end: first.saturating_add(reach) }
     }
-    candidates[..count].last().map(|&(&at, _)| at)
+}
+
+impl Layout {
+    fn of(words: &Words, array: Option<Array>, is_at_a_cap: bool) -> Self {
+        // No variable lies above a slot, so only an unbroken run from the top can be slots.
+        let could_be_slot =
+            |at: i32, word: &Word| array.is_none_or(|array| at > array.first && word.stored.is_some() && word.loaded);
+        let from_top = words.iter().rev().map(|(&at, &word)| (at, word));
+        let candidates: Vec<(i32, Word)> = from_top.take_while(|(at, word)| could_be_slot(*at, word)).collect();
+        let certain = candidates.iter().rposition(|(_, word)| word.is_surely_a_slot).map_or(0, |lowest| lowest + 1);
+
+        let rest = &candidates[certain..];
+        let likely = match array {
+            Some(_) if certain == 0 && !is_at_a_cap => 0,
+            Some(array) => likely_above_array(rest, array),
+            None => likely_above_volatiles(rest),
+        };
+        let lowest_of = |count: usize| candidates[..count].last().map(|&(at, _)| at);
+        Self { first_unsure: lowest_of(candidates.len()), first_slot: lowest_of(certain + likely) }
+    }
+}
+
+/// How many words with no last use are slots all the same, not the upper part of the array.
+fn likely_above_array(from_top: &[(i32, Word)], array: Array) -> usize {
+    let count = from_top.iter().take_while(|(_, word)| !word.has_odd_width && !word.needless).count();
+    let runs_into_array = count == from_top.len() && from_top.last().is_some_and(|&(at, _)| at <= array.least_end);
+    if runs_into_array { 0 } else { count }
+}
+
+/// With no address taken, only a volatile variable is no slot.
+fn likely_above_volatiles(from_top: &[(i32, Word)]) -> usize {
+    let Some(highest_volatile) = from_top.iter().position(|(_, word)| word.needless) else { return from_top.len() };
+    // What lies just above volatile variables, and was set along with them, is another.
+    highest_volatile - from_top[..highest_volatile].iter().rev().take_while(|(_, word)| !word.stored_late).count()
 }

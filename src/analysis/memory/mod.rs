@@ -1,15 +1,19 @@
 //! Tells spills from the other uses of local memory: arrays, a callee's saves and stack arguments.
 
 mod inference;
+mod tags;
 #[cfg(test)]
 mod tests;
 
+use super::graph::Graph;
 use super::liveness::abi;
 use super::{Certainty, Figure, FunctionId, Functions, Row, Spills, Traffic};
-use crate::sass::{Class, Flow, Instruction, Kernel, Operation, Reg, RegFile, RegSet, access_bytes};
+use crate::sass::{Class, Flow, Instruction, Kernel, Operation, Reg, RegFile, RegSet, Version, access_bytes};
 use index_vec::{IndexVec, index_vec};
 use std::collections::HashSet;
 use std::ops::Range;
+
+const FIRST_TO_SPILL_TO_SHARED: Version = Version { major: 13, minor: 0 };
 
 /// A load or store of local memory, or of a spill slot in shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +36,8 @@ pub enum AccessKind {
     Argument,
     /// A local array or struct.
     Array,
+    /// With no tags to go by, it looks like a variable, but could be a spill.
+    Unsure,
 }
 
 impl Access {
@@ -40,12 +46,7 @@ impl Access {
     }
 
     pub fn traffic(&self) -> Traffic {
-        let bytes = u32::from(self.bytes);
-        if self.is_store {
-            Traffic { store_bytes: bytes, load_bytes: 0 }
-        } else {
-            Traffic { store_bytes: 0, load_bytes: bytes }
-        }
+        Traffic::of_access(self.bytes.into(), self.is_store)
     }
 
     /// The 32-bit words that it covers, numbered from its base.
@@ -58,35 +59,58 @@ impl Access {
     pub fn is_in_frame(&self) -> bool {
         self.base == Some(Reg::STACK_POINTER)
     }
+
+    fn is_untagged_in_frame(&self) -> bool {
+        self.kind == AccessKind::Array && self.is_in_frame()
+    }
 }
 
-/// The rows of each function that have an [`Access`].
-type AccessRows = IndexVec<FunctionId, Vec<usize>>;
+/// A callee that never moves the stack pointer works in the kernel's frame.
+struct Frames {
+    owners: IndexVec<FunctionId, FunctionId>,
+    /// By owner, the rows that have an [`Access`].
+    accesses: IndexVec<FunctionId, Vec<usize>>,
+}
 
-pub fn classify(kernel: &Kernel, functions: &Functions, rows: &mut [Row]) {
-    let mut accesses: AccessRows = index_vec![Vec::new(); functions.len()];
-    for (at, (row, instruction)) in rows.iter_mut().zip(&kernel.code.instructions).enumerate() {
-        row.memory = decode(row, instruction);
-        accesses[row.function].extend(row.memory.map(|_| at));
-    }
-    let has_tags = kernel.info.has_spill_tags;
-    if accesses.iter().any(|rows| !rows.is_empty()) {
-        mark_saves(functions, rows);
-        mark_arguments(functions, &accesses, rows);
-        if !has_tags {
-            inference::mark_spills(&kernel.code, &accesses, rows);
+impl Frames {
+    fn of(functions: &Functions, rows: &[Row]) -> Self {
+        let mut owners: IndexVec<FunctionId, FunctionId> = index_vec![FunctionId::BODY; functions.len()];
+        for row in rows.iter().filter(|row| row.effects.writes.contains(Reg::STACK_POINTER)) {
+            owners[row.function] = row.function;
         }
+        let mut accesses: IndexVec<FunctionId, Vec<usize>> = index_vec![Vec::new(); functions.len()];
+        for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.memory.is_some()) {
+            accesses[owners[row.function]].push(at);
+        }
+        Self { owners, accesses }
     }
+}
+
+/// Notes each row's access, and returns the spills among them.
+pub fn classify(kernel: &Kernel, graph: &Graph, functions: &Functions, rows: &mut [Row]) -> Figure<Spills> {
+    for (row, instruction) in rows.iter_mut().zip(&kernel.code.instructions) {
+        row.memory = decode(row, instruction);
+    }
+    if rows.iter().all(|row| row.memory.is_none()) {
+        // Spills to shared memory look like any other use of it.
+        let could_hide =
+            !kernel.info.has_spill_tags && kernel.info.ptxas.is_none_or(|ptxas| ptxas >= FIRST_TO_SPILL_TO_SHARED);
+        return Figure::new(Spills::default(), if could_hide { Certainty::Inferred } else { Certainty::Exact });
+    }
+    let frames = Frames::of(functions, rows);
+    mark_saves(functions, &frames, rows);
+    let has_all_tags = tags::are_complete(kernel, rows);
+    mark_arguments(functions, &frames, rows);
+    if !has_all_tags {
+        inference::mark_spills(kernel, graph, &frames, rows);
+    }
+    let spills = Spills { local: traffic(rows, AccessKind::Spill), shared: traffic(rows, AccessKind::SharedSpill) };
+    Figure::new(spills, if has_all_tags { Certainty::Exact } else { Certainty::Inferred })
 }
 
 pub fn traffic(rows: &[Row], kind: AccessKind) -> Traffic {
     let accesses = rows.iter().filter_map(|row| row.memory.filter(|access| access.kind == kind));
     accesses.map(|access| access.traffic()).sum()
-}
-
-pub fn spills(kernel: &Kernel, rows: &[Row]) -> Figure<Spills> {
-    let spills = Spills { local: traffic(rows, AccessKind::Spill), shared: traffic(rows, AccessKind::SharedSpill) };
-    Figure::new(spills, if kernel.info.has_spill_tags { Certainty::Exact } else { Certainty::Inferred })
 }
 
 /// Anything untagged starts out as an array.
@@ -117,20 +141,20 @@ fn decode(row: &Row, instruction: &Instruction) -> Option<Access> {
 }
 
 /// `0x10`, `-0x10` or `0xfffffff0`.
-fn immediate(text: &str) -> Option<i32> {
+pub(super) fn immediate(text: &str) -> Option<i32> {
     let magnitude = u32::from_str_radix(text.trim_start_matches('-').strip_prefix("0x")?, 16).ok()?.cast_signed();
     Some(if text.starts_with('-') { magnitude.wrapping_neg() } else { magnitude })
 }
 
 fn untagged_in_frame(row: &mut Row) -> Option<&mut Access> {
-    row.memory.as_mut().filter(|access| access.kind == AccessKind::Array && access.is_in_frame())
+    row.memory.as_mut().filter(|access| access.is_untagged_in_frame())
 }
 
 /// A save stores a register that the ABI makes a callee preserve, before the callee has written it.
-fn mark_saves(functions: &Functions, rows: &mut [Row]) {
+fn mark_saves(functions: &Functions, frames: &Frames, rows: &mut [Row]) {
     let mut written: IndexVec<FunctionId, RegSet> = index_vec![RegSet::EMPTY; functions.len()];
     let mut slots: HashSet<(FunctionId, i32)> = HashSet::new();
-    for row in rows.iter_mut().filter(|row| functions[row.function].returns) {
+    for row in rows.iter_mut().filter(|row| functions[frames.owners[row.function]].returns) {
         let (function, data) = (row.function, row.effects.reads.only(RegFile::R) - Reg::STACK_POINTER.into());
         let is_callers = !data.is_empty() && (data & (written[function] | *abi::SCRATCH)).is_empty();
         written[function] |= row.effects.writes;
@@ -145,12 +169,12 @@ fn mark_saves(functions: &Functions, rows: &mut [Row]) {
 }
 
 /// An argument is stored on the way to a call and never loaded, or loaded by a callee that never stored it.
-fn mark_arguments(functions: &Functions, accesses: &AccessRows, rows: &mut [Row]) {
+fn mark_arguments(functions: &Functions, frames: &Frames, rows: &mut [Row]) {
     let mut next_transfer = vec![Flow::Exit; rows.len() + 1];
     for (at, row) in rows.iter().enumerate().rev() {
         next_transfer[at] = if row.flow == Flow::Next { next_transfer[at + 1] } else { row.flow };
     }
-    for (function, members) in functions.iter().zip(accesses) {
+    for (function, members) in functions.iter().zip(&frames.accesses) {
         let local = || {
             members.iter().filter_map(|&row| rows[row].memory).filter(|access| access.kind != AccessKind::SharedSpill)
         };

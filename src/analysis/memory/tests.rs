@@ -1,4 +1,4 @@
-use super::AccessKind::{self, Argument, Array, Save, SharedSpill, Spill};
+use super::AccessKind::{self, Argument, Array, Save, SharedSpill, Spill, Unsure};
 use crate::analysis::Analysis;
 use crate::analysis::testing::{analyse, sample};
 
@@ -28,7 +28,8 @@ fn without_tags_the_same_spills_are_inferred_and_labelled_so() {
         untagged.info.has_spill_tags = false;
         untagged.code.instructions.iter_mut().for_each(|instruction| instruction.spill_tag = false);
         let (tagged, inferred) = (Analysis::of(kernel), Analysis::of(untagged));
-        assert_eq!(kinds(&inferred), kinds(&tagged), "{}", tagged.kernel.info.name);
+        let doubts_aside = kinds(&inferred).into_iter().map(|kind| if kind == Unsure { Array } else { kind });
+        assert_eq!(Vec::from_iter(doubts_aside), kinds(&tagged), "{}", tagged.kernel.info.name);
         assert!(!inferred.spills.is_exact());
     }
 }
@@ -54,7 +55,7 @@ fn a_volatile_variable_is_not_inferred_to_be_a_spill() {
         "STL [R1], RZ; LDL R4, [R1]; STL [R1+0x4], R4; LDS.128 R4, [RZ]; LDS.128 R8, [RZ]; STS.128 [RZ], R4; \
          STS.128 [RZ], R8; LDL R4, [R1+0x4]; EXIT",
     );
-    assert_eq!(kinds(&analysis), [Array, Array, Spill, Spill]);
+    assert_eq!(kinds(&analysis), [Unsure, Unsure, Spill, Spill]);
 }
 
 #[test]
@@ -72,4 +73,31 @@ fn spills_to_shared_memory_are_counted_apart() {
     assert_eq!(kinds(&analysis), [SharedSpill, SharedSpill, Spill]);
     let spills = analysis.spills.unmarked();
     assert_eq!((spills.shared.store_bytes, spills.shared.load_bytes, spills.local.store_bytes), (8, 4, 4));
+}
+
+const CROWD: &str = "LDS.128 R4, [RZ]; LDS.128 R8, [RZ]; STS.128 [RZ], R4; STS.128 [RZ], R8";
+
+#[test]
+fn a_loop_invariant_that_is_stored_where_pressure_is_low_is_a_spill() {
+    let analysis = analyse(&format!("STL [R1], R0; top: LDL R4, [R1]; STS [RZ], R4; {CROWD}; @P0 BRA `(top); EXIT"));
+    assert_eq!(kinds(&analysis), [Spill, Spill]);
+}
+
+#[test]
+fn what_could_be_a_spill_is_never_called_a_variable() {
+    // The word at 0x40 is an array's last element, or the first slot above it.
+    let analysis =
+        analyse(&format!("IADD3 R2, R1, R0, RZ; STL [R1+0x40], R0; STL [R2], R0; {CROWD}; LDL R4, [R1+0x40]; EXIT"));
+    assert_eq!(kinds(&analysis), [Unsure, Array, Unsure]);
+    assert_eq!((local_bytes(&analysis), analysis.doubtful_bytes()), ((0, 0), 8));
+}
+
+#[test]
+fn tags_that_contradict_the_code_are_not_exact() {
+    let shares_a_slot = analyse("STL [R1], R0!; STL [R1+0x4], R0; LDL R4, [R1]; LDL R5, [R1+0x4]; EXIT");
+    assert_eq!((local_bytes(&shares_a_slot), shares_a_slot.spills.is_exact()), ((8, 8), false));
+    assert!(!analyse("STL [R1], R0!; FADD R0, R0, R0!; LDL R4, [R1]!; EXIT").spills.is_exact());
+    let pairs = "STL [R1+0x4], R0; LDL R0, [R1+0x4]; ".repeat(4096);
+    let wrapped = analyse(&format!("STL [R1], R0!; {pairs} LDL R0, [R1]!; EXIT"));
+    assert_eq!((local_bytes(&wrapped), wrapped.spills.is_exact()), ((4 * 4097, 4 * 4097), false));
 }

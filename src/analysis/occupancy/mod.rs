@@ -1,7 +1,7 @@
 //! How many blocks of a kernel fit on one multiprocessor, and what limits them.
 
 use super::{Certainty, Figure};
-use crate::sass::{Arch, KernelInfo};
+use crate::sass::{Arch, DynamicShared, KernelInfo};
 use std::fmt;
 
 pub const WARP: u32 = 32;
@@ -9,6 +9,9 @@ pub const WARP: u32 = 32;
 pub const REGISTER_GRANULE: u32 = 8;
 const MAX_BLOCK_SIZE: u32 = 1024;
 const MAX_REGISTERS: u32 = 255;
+const VIRTUAL_RESOURCES: u32 = 128;
+/// What sm_107 carves out on request.
+const OVERSIZED_SHARED_BYTES: u32 = 328 * 1024;
 
 /// What the user says about the launch, overriding what the input holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,13 +80,27 @@ impl Multiprocessor {
     }
 
     fn blocks_by_shared(self, bytes: u64) -> Option<u32> {
-        let (reserved, granule) = if self.sm >= 80 { (1024, 128) } else { (0, 256) };
         if self.sm < 70 && bytes > 48 * 1024 {
             return Some(0);
         }
-        u64::from(self.shared_bytes)
-            .checked_div((bytes + reserved).next_multiple_of(granule))
-            .map(|blocks| blocks as u32)
+        let taken = (bytes + self.reserved_shared()).next_multiple_of(self.shared_granule());
+        let is_oversized = self.sm == 107 && taken > u64::from(self.shared_bytes);
+        let carved_out = if is_oversized { OVERSIZED_SHARED_BYTES } else { self.shared_bytes };
+        u64::from(carved_out).checked_div(taken).map(|blocks| blocks as u32)
+    }
+
+    /// The most that each of this many blocks can have.
+    fn shared_per_block(self, blocks: u32) -> Option<u64> {
+        let share = u64::from(self.shared_bytes.checked_div(blocks)?);
+        (share - share % self.shared_granule()).checked_sub(self.reserved_shared())
+    }
+
+    fn reserved_shared(self) -> u64 {
+        if self.sm >= 80 { 1024 } else { 0 }
+    }
+
+    fn shared_granule(self) -> u64 {
+        if self.sm >= 80 { 128 } else { 256 }
     }
 }
 
@@ -94,6 +111,7 @@ pub enum Limit {
     Warps,
     Blocks,
     Barriers,
+    TensorMemory,
 }
 
 impl fmt::Display for Limit {
@@ -104,6 +122,7 @@ impl fmt::Display for Limit {
             Self::Warps => "warp slots",
             Self::Blocks => "block slots",
             Self::Barriers => "barriers",
+            Self::TensorMemory => "tensor memory",
         })
     }
 }
@@ -117,11 +136,33 @@ pub struct Occupancy {
     pub registers: u32,
     /// Static and dynamic. `None` when the input does not give the static size, which is then taken as zero.
     pub shared_bytes: Option<u64>,
-    /// The shared size is unknown, or linking may add to it and to the registers.
-    pub is_upper_bound: bool,
+    /// Why fewer blocks may fit than this says.
+    pub unknown: Option<Unknown>,
     multiprocessor: Multiprocessor,
     /// The blocks that each resource other than registers allows.
-    other_limits: [(Limit, Option<u32>); 4],
+    other_limits: [(Limit, Option<u32>); 5],
+}
+
+/// What an input leaves out that could lower occupancy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unknown {
+    /// Linking may add registers and shared memory.
+    Callees,
+    StaticShared,
+    DynamicShared,
+}
+
+impl Unknown {
+    fn of(info: &KernelInfo, launch: Launch) -> Option<Self> {
+        let lacks_dynamic_size = launch.dynamic_shared_bytes.or(info.dynamic_shared_bytes).is_none();
+        if info.awaits_link {
+            Some(Self::Callees)
+        } else if info.shared_bytes.is_none() {
+            Some(Self::StaticShared)
+        } else {
+            (lacks_dynamic_size && info.dynamic_shared != DynamicShared::Unused).then_some(Self::DynamicShared)
+        }
+    }
 }
 
 impl Occupancy {
@@ -137,23 +178,34 @@ impl Occupancy {
             (Limit::Warps, Some(if block_size > MAX_BLOCK_SIZE { 0 } else { multiprocessor.warps / warps })),
             (Limit::Blocks, Some(multiprocessor.blocks)),
             (Limit::Barriers, multiprocessor.barriers.and_then(|pool| pool.checked_div(info.barriers?))),
+            (Limit::TensorMemory, info.virtual_resources.and_then(|count| VIRTUAL_RESOURCES.checked_div(count))),
         ];
-        let launch = Self {
+        let without_registers = Self {
             block_size,
             blocks_per_sm: 0,
             warps_per_sm: 0,
             max_warps_per_sm: multiprocessor.warps,
             registers: 0,
             shared_bytes: info.shared_bytes.map(|_| shared),
-            is_upper_bound: info.shared_bytes.is_none() || info.awaits_link,
+            unknown: Unknown::of(info, launch),
             multiprocessor,
             other_limits,
         };
-        Some(launch.with_registers(info.registers?))
+        Some(without_registers.with_registers(info.registers?))
+    }
+
+    pub fn is_upper_bound(self) -> bool {
+        self.unknown.is_some()
     }
 
     pub fn figure(self) -> Figure<Self> {
-        Figure::new(self, if self.is_upper_bound { Certainty::AtMost } else { Certainty::Exact })
+        Figure::new(self, if self.unknown.is_some() { Certainty::AtMost } else { Certainty::Exact })
+    }
+
+    /// The most dynamic shared memory with which as many blocks fit, if its size is what is unknown.
+    pub fn holds_up_to(self) -> Option<u64> {
+        let static_bytes = self.shared_bytes.filter(|_| self.unknown == Some(Unknown::DynamicShared))?;
+        self.multiprocessor.shared_per_block(self.blocks_per_sm)?.checked_sub(static_bytes)
     }
 
     /// The same launch of a kernel that used this many registers.

@@ -3,13 +3,20 @@ use std::fmt::Write;
 use std::process::Command;
 
 fn occupancy(sm: u16, registers: u32, block_size: u32, shared_bytes: u32, barriers: u32) -> Occupancy {
-    let info = KernelInfo {
+    launched(kernel(sm, registers, shared_bytes, barriers), block_size)
+}
+
+fn kernel(sm: u16, registers: u32, shared_bytes: u32, barriers: u32) -> KernelInfo {
+    KernelInfo {
         arch: Some(Arch::new(sm)),
         registers: Some(registers),
         shared_bytes: Some(shared_bytes),
         barriers: Some(barriers),
         ..KernelInfo::default()
-    };
+    }
+}
+
+fn launched(info: KernelInfo, block_size: u32) -> Occupancy {
     Occupancy::of(&info, Launch { block_size: Some(block_size), ..Launch::default() }).unwrap()
 }
 
@@ -46,12 +53,17 @@ fn it_equals_nvidias_calculator_on_every_architecture() {
             for block_size in [1, 32, 96, 100, 160, 256, 384, 640, 1024] {
                 for shared in [0, 1, 3000, 8192, 33_000, 49_152, 49_153, 101_376, 101_377, 166_912, 232_448, 232_449] {
                     let barriers = [0, 1, 3, 16][expected.len() % 7 % 4];
+                    let resources = if sm >= 100 && expected.len() % 5 == 0 { 128 } else { 0 };
+                    let is_oversized = sm == 107 && shared + 1024 > shared_per_sm;
+                    let shared_per_sm = if is_oversized { OVERSIZED_SHARED_BYTES } else { shared_per_sm };
                     writeln!(
                         cases,
-                        "{sm} {warps} {shared_per_sm} {file} {per_block} {registers} {block_size} {shared} {barriers}"
+                        "{sm} {warps} {shared_per_sm} {file} {per_block} {registers} {block_size} {shared} {barriers} {resources}"
                     )
                     .unwrap();
-                    expected.push(occupancy(sm, registers, block_size, shared, barriers).blocks_per_sm);
+                    let info =
+                        KernelInfo { virtual_resources: Some(resources), ..kernel(sm, registers, shared, barriers) };
+                    expected.push(launched(info, block_size).blocks_per_sm);
                 }
             }
         }
@@ -74,4 +86,9 @@ fn it_equals_nvidias_calculator_on_every_architecture() {
     for ((case, answer), blocks) in cases.lines().zip(answers.lines()).zip(expected) {
         assert_eq!(blocks.to_string(), answer, "{case}");
     }
+}
+
+#[test]
+fn sm_107_carves_out_more_for_a_block_that_needs_it() {
+    assert_eq!([100_000, 262_144, 340_000].map(|shared| occupancy(107, 32, 128, shared, 1).blocks_per_sm), [2, 1, 0]);
 }

@@ -13,6 +13,7 @@ mod occupancy;
 mod spills;
 
 use super::{Explainer, Notes, series};
+use crate::analysis::AccessKind;
 use crate::insight::Story;
 use crate::insight::diagnoses::{
     Accumulators, CostlyCall, IdleValues, LocalArray, LoopSpills, MeasuredSpills, OccupancyStep, RoleBudgets,
@@ -88,6 +89,7 @@ impl Explainer<'_> {
         found.extend(LocalArray::find(analysis, insight).map(|fact| self.word_local_array(&fact)));
         found.extend(RoleBudgets::find(analysis, insight).map(|fact| self.word_role_budgets(&fact)));
         found.extend(OccupancyStep::find(analysis, insight, launch).map(|fact| self.word_occupancy_step(&fact)));
+        found.extend(self.spills_elsewhere());
         if found.is_empty() {
             found.push(self.calm());
         }
@@ -96,12 +98,37 @@ impl Explainer<'_> {
         found
     }
 
+    /// Spills that no row of the kernel shows for certain.
+    fn spills_elsewhere(&self) -> Option<Finding> {
+        let callees = self
+            .analysis
+            .spilling_callees()
+            .map(|(callee, spills)| format!("{} ({} B)", callee.short_name(), spills.total()));
+        let callees = Vec::from_iter(callees);
+        let doubtful_row = self
+            .analysis
+            .rows
+            .iter()
+            .position(|row| row.memory.is_some_and(|access| access.kind == AccessKind::Unsure));
+        let (headline, evidence) = if !callees.is_empty() {
+            (
+                format!("Its callees spill: {}.", series(callees)),
+                "Each is listed as a function of its own, with its spills.".to_owned(),
+            )
+        } else if doubtful_row.is_some() && self.analysis.spill_rows().next().is_none() {
+            ("Some local memory traffic may be spills.".to_owned(), super::spill_doubt(self.analysis)?)
+        } else {
+            return None;
+        };
+        Some(Finding { kind: Kind::Spills, headline, evidence, remedy: None, row: doubtful_row })
+    }
+
     fn calm(&self) -> Finding {
         let caveat = if self.analysis.kernel.info.awaits_link { ", but linking its callees may add some" } else { "" };
         Finding {
             kind: Kind::Calm,
             headline: format!("Register pressure shows no cost here{caveat}."),
-            evidence: format!("No spills. {}", self.residency()),
+            evidence: format!("{} {}", self.no_spills(), self.residency()),
             remedy: None,
             row: None,
         }

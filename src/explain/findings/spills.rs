@@ -20,7 +20,7 @@ impl Explainer<'_> {
 pub fn demand(demand: Demand) -> String {
     let needed = demand.needed.unmarked();
     let available = demand.available.map_or_else(String::new, |registers| format!(", and has {registers}"));
-    let inferred = if demand.needed.is_exact() { "" } else { " These spills are inferred, as the input has no tags." };
+    let inferred = if demand.needed.is_exact() { "" } else { " These spills are inferred." };
     format!("With its spill slots the kernel needs up to {needed} registers at once{available}.{inferred}")
 }
 

@@ -26,7 +26,7 @@ impl MeasuredSpills {
         Some(Self {
             kernel_executed: profile.total.executed,
             is_cheap: profile.shares(&measure).into_iter().flatten().all(|share| share < NEGLIGIBLE),
-            is_inferred: !analysis.spills.is_exact(),
+            is_inferred: !analysis.has_exact_accesses,
             first_row: costliest.rows().first().copied(),
             measure,
         })

@@ -163,7 +163,7 @@ fn nvdisasm_with_its_info_sections() {
         parameters: vec![parameter(0x210, 8), parameter(0x218, 8), parameter(0x220, 8), parameter(0x228, 4)],
         ptxas: Some(Version { major: 13, minor: 4 }),
         has_spill_tags: true,
-        is_debug_build: None,
+        ..KernelInfo::default()
     };
     assert_eq!(sgemm.info, expected);
     assert_eq!(sgemm.code.instructions.iter().filter(|instruction| instruction.spill_tag).count(), (440 + 380) / 4);

@@ -164,5 +164,5 @@ pub fn operation(syntax: &Syntax<'_>) -> Operation {
 
 /// `None` for an opcode that the table lacks.
 pub fn class(opcode: &str) -> Option<Class> {
-    Some(BY_OPCODE.get(opcode)?.first()?.row.class)
+    Some(BY_OPCODE.get(opcode)?.last()?.row.class)
 }

@@ -74,6 +74,7 @@ pub const TABLE: &[Row] = &[
     // Conversions, moves and predicates
     op("F2F F2I I2F I2I FRND", Conversion, &[Out(To), In(From)]),
     op("F2FP F2IP I2FP I2IP", Conversion, SCALAR),
+    does(IntegerMultiplyAdd, "IMAD.MOV", Move, SCALAR),
     does(Copy, "MOV", Move, SIZED),
     op("SEL", Move, SIZED),
     op("MOV32I PRMT SHFL MOVM S2R CS2R.32", Move, SCALAR),

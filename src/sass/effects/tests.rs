@@ -58,7 +58,9 @@ fn a_name_has_one_row_and_an_opcode_one_class() {
         for name in row.names.split(' ') {
             assert!(seen.insert(name), "{name} is in two rows");
             assert!(name.matches('.').count() <= 1, "{name} has more than one modifier");
-            assert_eq!(class(Syntax::of(name).opcode), Some(row.class), "{name}");
+            // The compiler makes moves out of arithmetic, to even out the pipes.
+            let is_move_in_disguise = name.contains('.') && row.class == Class::Move;
+            assert!(is_move_in_disguise || class(Syntax::of(name).opcode) == Some(row.class), "{name}");
         }
     }
     assert_eq!(

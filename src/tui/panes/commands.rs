@@ -267,7 +267,7 @@ pub fn describe_block_size(view: &KernelView, launch: Launch) -> String {
     let result = match crate::analysis::Occupancy::of(info, launch) {
         Some(occupancy) => format!(
             "{}{} and {} of {} warps per SM",
-            if occupancy.is_upper_bound { "at most " } else { "" },
+            if occupancy.is_upper_bound() { "at most " } else { "" },
             text::count(occupancy.blocks_per_sm as usize, "block"),
             occupancy.warps_per_sm,
             occupancy.max_warps_per_sm

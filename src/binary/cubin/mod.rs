@@ -1,17 +1,21 @@
 //! Everything that a cubin says about its kernels, short of the text of their instructions.
 
+mod calls;
+mod spills;
+
 use super::attributes::{self, Annotations, Attribute, Usage};
 use super::elf::{Elf, Section, Symbol};
 use super::lines::{self, Lines};
 use super::variables::{self, DebugData};
 use super::{Damage, u32_at, u64_at};
-use crate::sass::{Arch, Code, KernelInfo, Version, printable};
+use crate::sass::{Arch, Code, ConstantBanks, KernelInfo, LinkedCallee, Version, printable};
+use calls::CallGraph;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::num::NonZeroU32;
 use std::sync::Arc;
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_128};
 
 const PTX_SECTION: &str = ".nv_debug_ptx_txt";
 
@@ -45,6 +49,8 @@ pub struct Cubin<'a> {
     /// Compiled with `-rdc` and not yet linked.
     pub relocatable: bool,
     toolkit: Option<Version>,
+    /// A hash of constant bank 3.
+    constant_variables: u64,
     elf: Elf<'a>,
     /// What belongs to each section, by its index.
     parts: Vec<Parts<'a>>,
@@ -58,6 +64,8 @@ pub struct Cubin<'a> {
 struct Parts<'a> {
     attributes: &'a [u8],
     shared_bytes: u64,
+    shared_alignment: Option<u64>,
+    literals: &'a [u8],
     symbols: Vec<u32>,
 }
 
@@ -68,7 +76,11 @@ impl<'a> Cubin<'a> {
         for section in &elf.sections {
             match parts.get_mut(section.info as usize) {
                 Some(owner) if section.name.starts_with(b".nv.info.") => owner.attributes = section.data,
-                Some(owner) if section.name.starts_with(b".nv.shared.") => owner.shared_bytes = section.size,
+                Some(owner) if section.name.starts_with(b".nv.shared.") => {
+                    owner.shared_bytes = section.size;
+                    owner.shared_alignment = Some(section.alignment);
+                }
+                Some(owner) if section.name.starts_with(b".nv.constant2.") => owner.literals = section.data,
                 _ => {}
             }
         }
@@ -82,6 +94,7 @@ impl<'a> Cubin<'a> {
             target: target(bytes, &elf, &tools)?,
             relocatable: bytes[16] == 1,
             toolkit: Version::in_banner(&tools).or_else(|| attributes::release(u32_at(bytes, 20)?)),
+            constant_variables: xxh3_64(elf.section(b".nv.constant3").map_or(&[], |section| section.data)),
             parts,
             source_lines: Lines::read(&elf, b".debug_line")?,
             debug_data: DebugData::read(&elf),
@@ -121,6 +134,7 @@ impl<'a> Cubin<'a> {
                     Some(self.target.arch),
                     !self.relocatable,
                 ),
+                dynamic_shared: attributes::dynamic_shared(parts.shared_alignment, !self.relocatable),
                 ptxas: self.toolkit,
                 awaits_link: self.relocatable,
                 is_debug_build: self.is_debug_build(name, index),
@@ -133,12 +147,15 @@ impl<'a> Cubin<'a> {
             let mut hasher = Xxh3Default::new();
             self.hash_code(index, &records, &mut hasher);
             let code_key = hasher.digest128();
-            (&info, Annotations::of(&records).spills, self.source_lines.of(index)).hash(&mut hasher);
+            let tags = Annotations::of(&records).spills;
+            info.tagged_spills = spills::tagged(&info, section.data, &tags);
+            (&info, tags, self.constants(index), self.source_lines.of(index)).hash(&mut hasher);
             self.debug_data.names(index).hash(&mut hasher);
             let fingerprint = hasher.digest128();
             let outline = self.outline(section);
             functions.push(Function { info, section: index, symbol, code_key, fingerprint, outline });
         }
+        self.link_callees(&mut functions);
         Ok(functions)
     }
 
@@ -157,6 +174,43 @@ impl<'a> Cubin<'a> {
         lines::locate(self.source_lines.of(section), &starts, code);
         self.add_ptx(section, &starts, code);
         self.add_variables(section, code);
+        code.constants = Some(self.constants(section));
+    }
+
+    fn link_callees(&self, functions: &mut [Function]) {
+        let graph = CallGraph::read(self.elf.section(b".nv.callgraph").map_or(&[], |section| section.data));
+        let by_symbol: HashMap<u32, &Function> = functions.iter().map(|function| (function.symbol, function)).collect();
+        let mut described = HashMap::new();
+        let mut lists = Vec::new();
+        for kernel in functions.iter() {
+            let reached =
+                if kernel.info.is_entry == Some(true) { graph.reached_from(kernel.symbol) } else { [].into() };
+            let callees = reached.iter().filter_map(|symbol| by_symbol.get(symbol));
+            let describe = |callee: &&Function| {
+                let new = || LinkedCallee {
+                    name: callee.info.name.clone(),
+                    registers: callee.info.registers,
+                    frame_bytes: callee.info.frame_bytes,
+                    spills: callee.info.tagged_spills,
+                    is_recursive: graph.reached_from(callee.symbol).contains(&callee.symbol),
+                };
+                described.entry(callee.symbol).or_insert_with(new).clone()
+            };
+            lists.push(callees.filter(|callee| callee.symbol != kernel.symbol).map(describe).collect::<Vec<_>>());
+        }
+        for (function, mut callees) in functions.iter_mut().zip(lists) {
+            callees.sort_by(|one, other| one.name.cmp(&other.name));
+            if !callees.is_empty() {
+                let mut hasher = Xxh3Default::new();
+                (function.fingerprint, &callees).hash(&mut hasher);
+                function.fingerprint = hasher.digest128();
+            }
+            function.info.callees = Some(callees);
+        }
+    }
+
+    fn constants(&self, section: usize) -> ConstantBanks {
+        ConstantBanks { literals: xxh3_64(self.parts[section].literals), variables: self.constant_variables }
     }
 
     fn usage_by_symbol(&self) -> Result<HashMap<u32, Usage>, Damage> {
