@@ -9,6 +9,7 @@ mod fatbin;
 #[cfg_attr(fuzzing, allow(dead_code))]
 pub mod fixtures;
 mod lines;
+mod paths;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -16,6 +17,7 @@ mod variables;
 pub use container::{Contents, contents, is_container};
 pub use cubin::{Cubin, Function, Target};
 pub use fatbin::{Image, MAX_CUBIN_BYTES, Unpacker, mentions_fatbin};
+pub use paths::unescape_path;
 
 /// Why bytes that began like a known format could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -190,6 +190,18 @@ fn an_oversized_cubin_is_refused_before_it_is_unpacked() {
 }
 
 #[test]
+fn octal_escapes_in_a_path_become_its_letters() {
+    for (recorded, path) in [
+        (r"/d\303\257r/gr\303\266\303/237e.cu", "/dïr/größe.cu"),
+        (r"/d\303\257/237.cu", "/dï/237.cu"),
+        (r"/\346\240\270\360\237\232/200.cu", "/核🚀.cu"),
+        (r"C:\2024\300\200\k.cu", r"C:\2024\300\200\k.cu"),
+    ] {
+        assert_eq!(unescape_path(recorded), path);
+    }
+}
+
+#[test]
 fn names_cannot_carry_escape_codes() {
     assert_eq!(only_function(&patched(SCALE, b".text.scale", b".text.\x1b[31m")).info.name, "\u{fffd}[31m");
 }

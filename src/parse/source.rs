@@ -1,6 +1,7 @@
 //! Follows nvdisasm's `//## File` comments: source lines, inline chains and PTX lines.
 
 use super::bounded;
+use crate::binary::unescape_path;
 use crate::sass::limits::{MAX_INLINE_DEPTH, MAX_PATH_BYTES};
 use crate::sass::{LineTable, Location, LocationId, printable};
 use std::collections::HashMap;
@@ -30,7 +31,7 @@ impl Position {
             self.ptx_line = NonZeroU32::new(line);
             return;
         }
-        let repeats_caller = self.frames.last().is_some_and(|last| *last.0 == printable(file) && last.1 == line);
+        let repeats_caller = self.frames.last().is_some_and(|last| *last.0 == shown(file) && last.1 == line);
         if !(self.expects_caller && repeats_caller) {
             self.move_to(file, line);
         }
@@ -58,7 +59,7 @@ impl Position {
         self.excess = self.excess.take().or(excess);
         let file = match self.files.get(file) {
             Some(known) => known.clone(),
-            None => self.files.entry(file.to_owned()).or_insert(printable(file).into()).clone(),
+            None => self.files.entry(file.to_owned()).or_insert(shown(file).into()).clone(),
         };
         self.frames.push((file, line));
     }
@@ -72,6 +73,10 @@ impl Position {
         }
         self.location
     }
+}
+
+fn shown(path: &str) -> String {
+    printable(&*unescape_path(path))
 }
 
 fn file_and_line(frame: &str) -> Option<(&str, u32)> {

@@ -137,10 +137,11 @@ fn path(header: &Header, index: u64) -> Option<Arc<str>> {
     let file = header.file(index)?;
     let name = text(file.path_name())?;
     let is_absolute = name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
-    Some(match file.directory(header).and_then(text).filter(|directory| !directory.is_empty() && !is_absolute) {
-        Some(directory) => format!("{}/{name}", directory.trim_end_matches('/')).into(),
-        None => name.into(),
-    })
+    let path = match file.directory(header).and_then(text).filter(|directory| !directory.is_empty() && !is_absolute) {
+        Some(directory) => format!("{}/{name}", directory.trim_end_matches('/')),
+        None => name,
+    };
+    Some(super::unescape_path(&path).into())
 }
 
 /// Finds the row in force at an address. `starts` are those of the section's functions, in order.
