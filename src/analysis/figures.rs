@@ -1,7 +1,7 @@
 //! A kernel's headline figures, each with how well it is known. Every view takes them from here.
 
 use super::{Analysis, Launch, Occupancy};
-use crate::sass::Spills;
+use crate::sass::{KernelInfo, Spills};
 use std::fmt;
 
 /// A figure that is not known at all is a `None`.
@@ -76,12 +76,17 @@ pub struct Figures {
 }
 
 impl Figures {
+    /// The one figure that needs no code.
+    pub fn registers_of(info: &KernelInfo) -> Option<Figure<u32>> {
+        let certainty = if info.awaits_link { Certainty::AtLeast } else { Certainty::Exact };
+        info.registers.map(|registers| Figure::new(registers, certainty))
+    }
+
     pub fn of(analysis: &Analysis, launch: Launch) -> Self {
         let info = &analysis.kernel.info;
-        let of_registers = if info.awaits_link { Certainty::AtLeast } else { Certainty::Exact };
         let of_liveness = if analysis.approximate.is_empty() { Certainty::Exact } else { Certainty::Inferred };
         Self {
-            registers: info.registers.map(|registers| Figure::new(registers, of_registers)),
+            registers: Self::registers_of(info),
             peak: analysis.peaks.first().map(|peak| Figure::new(peak.live.into(), of_liveness)),
             spills: analysis.spills,
             occupancy: Occupancy::of(info, launch).map(Occupancy::figure),

@@ -1,6 +1,6 @@
 //! The kernel picker.
 
-use super::{Order, Picker};
+use super::{Order, Picker, registers};
 use crate::analysis::Spills;
 use crate::listing::{Role, Span, glyphs};
 use crate::load::Entry;
@@ -118,7 +118,7 @@ fn figures(catalog: &Catalog, entry: &Entry) -> Spans<'static> {
         Some(value) => span(format!("{value:>width$}"), role),
         None => span(format!("{:>width$}", "?"), Role::Faint),
     };
-    let mut spans = vec![number(entry.info.registers.map(|registers| registers.to_string()), 5, Role::Strong)];
+    let mut spans = vec![number(registers(catalog, entry).map(|registers| registers.to_string()), 5, Role::Strong)];
     match summary {
         Some(summary) => {
             spans.push(number(summary.peak.map(|peak| peak.to_string()), 6, Role::Plain));

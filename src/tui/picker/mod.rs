@@ -6,6 +6,7 @@ mod draw;
 use super::jobs::{Generation, Kind, Task};
 use super::outbox::{Effect, Outbox};
 use super::scroll::Scroll;
+use crate::analysis::{Figure, Figures};
 use crate::load::Entry;
 use crate::workbench::builds::Catalog;
 use std::cmp::Reverse;
@@ -133,7 +134,7 @@ impl Picker {
     }
 
     pub fn on_summary(&mut self) {
-        self.needs_arranging |= matches!(self.order, Order::Peak | Order::Spills);
+        self.needs_arranging |= self.order != Order::Natural;
     }
 
     pub fn on_summarised(&mut self, generation: Generation) {
@@ -151,7 +152,7 @@ impl Picker {
         self.shown = if self.has_query() { self.ranked.clone() } else { (0..entries.len()).collect() };
         let figure = |entry: &Entry| match self.order {
             Order::Natural => None,
-            Order::Registers => entry.info.registers,
+            Order::Registers => registers(catalog, entry).map(Figure::unmarked),
             Order::Peak => catalog.figures_of(entry).map(|figures| figures.peak.map_or(0, |peak| peak.unmarked())),
             Order::Spills => catalog.figures_of(entry).map(|figures| figures.spills.unmarked().total().bytes()),
         };
@@ -206,4 +207,9 @@ impl Picker {
             self.summarising = Some((outbox.start(Task::Summarise(batch)), fingerprints));
         }
     }
+}
+
+/// As the title gives them once the kernel is analysed, and as its header does until then.
+fn registers(catalog: &Catalog, entry: &Entry) -> Option<Figure<u32>> {
+    catalog.figures_of(entry).map_or_else(|| Figures::registers_of(&entry.info), |figures| figures.registers)
 }

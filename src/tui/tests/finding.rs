@@ -40,3 +40,14 @@ fn watching_shows_however_crowded_the_title_is() {
         Explorer::open(Path::new("samples/sgemm_spills.sass"), true).sized(width, 24).shows("watching");
     }
 }
+
+#[test]
+fn the_picker_marks_registers_as_the_title_does() {
+    let unlinked = std::fs::read_to_string("samples/sgemm_spills.sass").unwrap().replace("ET_EXEC", "ET_REL");
+    // Linking can add registers only to a kernel that calls out.
+    let calling = unlinked.replacen("LDC R1, c[0x0][0x28]", "CALL.ABS.NOINC `(elsewhere)", 1);
+    let (mut explorer, _path) = explore(&calling, false);
+    explorer.shows(" >=80 regs").press("o").shows("spills st/ld").shows(" >=80 ");
+    let (mut explorer, _path) = explore(&unlinked, false);
+    explorer.shows(" 80 regs").press("o").shows(" 80 ").lacks(">=80");
+}
