@@ -331,13 +331,3 @@ pub enum ReportFormat {
     Markdown,
     Csv,
 }
-
-#[cfg(test)]
-mod tests {
-    use clap::CommandFactory;
-
-    #[test]
-    fn the_definitions_are_consistent() {
-        super::Cli::command().debug_assert();
-    }
-}

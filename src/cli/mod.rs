@@ -13,6 +13,8 @@ mod output;
 mod show;
 mod signals;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod typo;
 mod usage;
 

@@ -8,8 +8,6 @@ pub(super) mod abi;
 mod callees;
 mod needs;
 #[cfg(test)]
-mod simulation;
-#[cfg(test)]
 mod tests;
 
 pub(super) use callees::MAX_FUNCTIONS;

@@ -1,6 +1,6 @@
 //! The stored form of a keymap.
 
-use super::{Context, Key, Keymap, spell};
+use super::key::{Context, Key, spell};
 use crate::load::line_at;
 use crate::tui::command::Command;
 use anyhow::{Result, anyhow, ensure};
@@ -18,6 +18,11 @@ pub const BUILT_IN: [(&str, &str); 3] = [
     ("vim", include_str!("../../../keymaps/vim.toml")),
     ("emacs", include_str!("../../../keymaps/emacs.toml")),
 ];
+
+/// The text of the built-in keymap with this name.
+pub fn built_in(name: &str) -> Option<&'static str> {
+    BUILT_IN.iter().find(|(own, _)| *own == name).map(|&(_, text)| text)
+}
 
 type Table = BTreeMap<String, Spanned<String>>;
 
@@ -65,7 +70,7 @@ impl Layer {
         }
         let stored: Stored = toml::from_str(text).map_err(malformed)?;
         let mut mistakes = Vec::new();
-        let is_base = |name: &str| name == NONE || Keymap::is_built_in(name);
+        let is_base = |name: &str| name == NONE || built_in(name).is_some();
         if let Some(base) = stored.extends.as_ref().filter(|base| !is_base(base.get_ref())) {
             let message = format!("there is no keymap {:?} to extend. Use default, vim, emacs or none", base.get_ref());
             mistakes.push((base.span().start, message));

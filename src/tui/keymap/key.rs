@@ -1,4 +1,6 @@
 //! One key press, and its name in a keymap.
+//!
+//! Names are parsed by hand: crokey lower-cases `G` and refuses keys outside ASCII, and users' keymaps have both.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use std::fmt;
@@ -8,6 +10,14 @@ use std::str::FromStr;
 pub struct Key {
     pub code: KeyCode,
     pub modifiers: KeyModifiers,
+}
+
+/// Where a key is pressed, which decides what it means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Context {
+    Listing,
+    /// The picker, menus and prompts, where letters may be text.
+    Dialog,
 }
 
 const MODIFIERS: [(&str, KeyModifiers); 3] =

@@ -5,21 +5,14 @@ mod key;
 #[cfg(test)]
 mod tests;
 
-pub use key::{Key, spell};
+pub use key::{Context, Key, spell};
 
 use super::command::Command;
 use crate::load::read_text;
 use crate::problem::Problem;
 use anyhow::{Context as _, Result};
-use file::{BUILT_IN, Layer, NONE};
+use file::{Layer, NONE};
 use std::path::Path;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Context {
-    Listing,
-    /// The picker, menus and prompts, where letters may be text.
-    Dialog,
-}
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Lookup {
@@ -62,14 +55,14 @@ impl Keymap {
     }
 
     pub fn is_built_in(name: &str) -> bool {
-        BUILT_IN.iter().any(|(own, _)| *own == name)
+        file::built_in(name).is_some()
     }
 
     fn built_in(name: &str) -> Result<Self> {
         if name == NONE {
             return Ok(Self::default());
         }
-        let (_, text) = BUILT_IN.iter().find(|(own, _)| *own == name).context("no such keymap")?;
+        let text = file::built_in(name).context("no such keymap")?;
         let layer = Layer::parse(text, name)?;
         let mut keymap = Self::built_in(layer.extends.as_deref().unwrap_or(NONE))?;
         keymap.apply(layer);

@@ -1,3 +1,4 @@
+use super::file::BUILT_IN;
 use super::*;
 
 fn lookup(keymap: &Keymap, keys: &str) -> Lookup {

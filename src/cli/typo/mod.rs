@@ -1,5 +1,8 @@
 //! A mistyped command would otherwise be taken for a file to explore.
 
+#[cfg(test)]
+mod tests;
+
 use super::args::Cli;
 use anyhow::{Result, bail};
 use clap::CommandFactory;
@@ -33,22 +36,5 @@ pub fn check_order(paths: &[PathBuf]) -> Result<()> {
     match paths.first().filter(|path| !path.exists()).and_then(|path| cli.find_subcommand(path)) {
         Some(command) => bail!("the command goes before its options. Start with `sasscope {}`", command.get_name()),
         None => Ok(()),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn objection(line: &str) -> Option<String> {
-        check(&Vec::from_iter(line.split(' ').map(OsString::from))).err().map(|error| error.to_string())
-    }
-
-    #[test]
-    fn only_a_near_miss_that_is_no_path_is_corrected() {
-        assert!(objection("sasscope reprot k.cubin --format json").unwrap().contains("`sasscope report`"));
-        for line in ["sasscope report k.cubin", "sasscope dist --watch", "sasscope list.cu", "sasscope build"] {
-            assert_eq!(objection(line), None, "{line}");
-        }
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! The generator does not expect a first word that may be either a command or a path, so two of its scripts are mended.
 
+#[cfg(test)]
+mod tests;
+
 use super::args::Cli;
 use clap::CommandFactory;
 use clap_complete::Shell;
@@ -39,20 +42,4 @@ fn mend_fish(script: &str, commands: &str) -> String {
         let wider = format!("\"not __fish_seen_subcommand_from {commands}\" {option} ");
         script.replace(&format!("\"__fish_sasscope_needs_command\" {option} "), &wider)
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_mends_still_fit_what_the_generator_writes() {
-        let [zsh, fish] = [Shell::Zsh, Shell::Fish].map(script);
-        for part in ["local -a positionals=", "\"${positionals[@]}\" \\\n&& ret=0", "sasscope-command-$line[1]:"] {
-            assert_eq!(zsh.matches(part).count(), 1, "{part}");
-        }
-        assert!(
-            fish.lines().any(|line| line.contains("not __fish_seen_subcommand_from list") && line.contains("-l watch"))
-        );
-    }
 }

@@ -1,3 +1,5 @@
+mod simulation;
+
 use crate::analysis::Analysis;
 use crate::analysis::testing::{analyse, assemble, reg, regs, sample};
 use crate::sass::{Flow, RegFile};
