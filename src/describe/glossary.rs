@@ -60,8 +60,10 @@ pub fn opcode(opcode: &str) -> Option<String> {
     line(opcode).or_else(|| Some(line(per_thread(opcode))? + " It runs once for the whole warp, on uniform registers."))
 }
 
-pub fn modifier(opcode: &str, modifier: &str) -> Option<String> {
-    look_up(&MODIFIERS, opcode, modifier)
+/// `all` are the instruction's modifiers, as one can change what another means.
+pub fn modifier(opcode: &str, modifier: &str, all: &[&str]) -> Option<String> {
+    let in_company = all.iter().find_map(|other| look_up(&MODIFIERS, opcode, &format!("{modifier}&{other}")));
+    in_company.or_else(|| look_up(&MODIFIERS, opcode, modifier))
 }
 
 pub fn operand(opcode: &str, word: &str) -> Option<String> {

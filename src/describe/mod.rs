@@ -11,6 +11,9 @@ mod tests;
 use crate::sass::{Instruction, KernelInfo, Reg, RegFile, Syntax};
 use formula::Formula;
 
+/// More modifiers than any instruction has. Each is looked up beside each other.
+const MAX_COMPANY: usize = 16;
+
 pub struct Description {
     /// `None` for an opcode that is not known.
     pub summary: Option<String>,
@@ -30,8 +33,9 @@ impl Description {
     pub fn of(instruction: &Instruction, info: &KernelInfo) -> Self {
         let syntax = instruction.syntax();
         let mut modifiers = Vec::new();
+        let all: Vec<&str> = syntax.modifiers().take(MAX_COMPANY).collect();
         for modifier in syntax.modifiers() {
-            add_new(&mut modifiers, (format!(".{modifier}"), glossary::modifier(syntax.opcode, modifier)));
+            add_new(&mut modifiers, (format!(".{modifier}"), glossary::modifier(syntax.opcode, modifier, &all)));
         }
         let mut operands = Vec::new();
         // A symbol's name may look like anything.

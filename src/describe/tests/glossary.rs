@@ -31,6 +31,6 @@ fn a_modifier_means_what_it_does_for_its_opcode() {
         ("LDG", "U16", Some("unsigned 16-bit integers")),
         ("LDG", "U160", None),
     ] {
-        assert_eq!(modifier(opcode, word).as_deref(), meaning, "{opcode}.{word}");
+        assert_eq!(modifier(opcode, word, &[]).as_deref(), meaning, "{opcode}.{word}");
     }
 }

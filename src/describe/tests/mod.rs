@@ -72,6 +72,29 @@ fn fixed_slots_depend_on_the_architecture() {
 }
 
 #[test]
+fn a_modifier_can_change_what_another_means() {
+    for (text, modifier, start) in [
+        ("LDG.E.SYS R0, [R2]", ".SYS", "not a scope"),
+        ("STG.E.64.SYS [R2], R4", ".SYS", "not a scope"),
+        ("LDG.E.STRONG.SYS R0, [R2]", ".SYS", "scope: the host"),
+        ("LDG.E.STRONG.GPU R0, [R2]", ".GPU", "scope: the whole GPU"),
+        ("MEMBAR.SC.SYS", ".SYS", "scope: the host"),
+        ("ATOMS.POPC.INC.32 RZ, [R0+URZ]", ".INC", "adds one for each thread"),
+        ("ATOMS.INC R0, [R0], R2", ".INC", "adds one, and wraps"),
+        ("SYNCS.ARRIVE.TRANS64.RED.A0TR RZ, [UR4], R0", ".ARRIVE", "does not arrive"),
+        ("SYNCS.ARRIVE.TRANS64.RED.A0TX RZ, [UR4], R0", ".ARRIVE", "does not arrive"),
+        ("SYNCS.ARRIVE.TRANS64.A1T0 RZ, [UR4], RZ", ".ARRIVE", "arrives"),
+        ("MOVM.U4TO8.M832 R2, R4", ".U4TO8", "expands unsigned 4-bit elements to 8 bits"),
+        ("MOV.SPILL R2, UR4", ".SPILL", "spills a uniform register"),
+        ("R2UR.FILL UR4, R2", ".FILL", "reloads a uniform register"),
+    ] {
+        let modifiers = describe(text, &kernel(90, "k", &[])).modifiers;
+        let meaning = modifiers.into_iter().find(|(name, _)| name == modifier).unwrap().1.unwrap();
+        assert!(meaning.starts_with(start), "{text}: {meaning}");
+    }
+}
+
+#[test]
 fn unknown_words_are_not_guessed_at() {
     let info = kernel(90, "k", &[]);
     let unknown = describe("FROB.E.64 R0, R2", &info);
