@@ -4,12 +4,15 @@ use super::source::Position;
 use super::statement::{Statement, hex_prefix, push_symbol};
 use super::{Diagnostic, bare};
 use crate::sass::{
-    Caveat, Code, Condition, Flow, Instruction, Kernel, KernelInfo, Label, Syntax, flow, printable, takes_code_address,
+    Arch, Caveat, Code, Condition, Flow, Instruction, Kernel, KernelInfo, Label, Syntax, flow, printable,
+    takes_code_address,
 };
 use std::collections::HashMap;
 
 /// No kernel is this long, so a larger offset is an address in some other function.
 const MAX_KERNEL_BYTES: u64 = 1 << 28;
+/// CUDA.jl strips the addresses that have four digits. Before sm_70 a scheduling word lies at the first with five.
+const FIRST_LONG_ADDRESSES: [u32; 2] = [0x1_0000, 0x1_0008];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Addresses {
@@ -128,6 +131,18 @@ impl Draft {
     pub fn reject(&mut self, diagnostic: Diagnostic) {
         self.awaits_word = false;
         self.unreadable.push(diagnostic);
+    }
+
+    /// Gives addresses to lines that have none, if one at `address` continues them.
+    pub fn count_up_to(&mut self, address: u32, arch: Option<Arch>) {
+        if self.is_empty() || !FIRST_LONG_ADDRESSES.contains(&address) {
+            return;
+        }
+        self.info.arch = arch;
+        self.count_addresses(self.bundle_bytes());
+        if self.last().is_some_and(|last| last.address < address) {
+            self.addresses = Addresses::Offsets;
+        }
     }
 
     /// Resolves addresses and targets, and says what is missing. There must be an instruction.

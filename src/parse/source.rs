@@ -23,7 +23,7 @@ pub struct Position {
 }
 
 impl Position {
-    /// Reads `"a.cu", line 12 inlined at "a.cu", line 31`.
+    /// Reads `"a.cu", line 12 inlined at "a.cu", line 31`. CUDA.jl writes the first as `a.jl:12`.
     pub fn read_comment(&mut self, comment: &str) {
         let mut frames = comment.split(" inlined at ").map_while(file_and_line).peekable();
         let Some((file, line)) = frames.next() else { return };
@@ -80,6 +80,10 @@ fn shown(path: &str) -> String {
 }
 
 fn file_and_line(frame: &str) -> Option<(&str, u32)> {
-    let (file, after) = frame.trim_ascii_start().strip_prefix('"')?.rsplit_once("\", line ")?;
+    let frame = frame.trim_ascii_start();
+    let (file, after) = match frame.strip_prefix('"') {
+        Some(quoted) => quoted.rsplit_once("\", line ")?,
+        None => frame.rsplit_once(':')?,
+    };
     Some((file, after.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()?))
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 /// Headings for the sample count, in order of preference: they changed between releases.
 const SAMPLES: [&str; 4] =
-    ["# Samples", "Warp Stall Sampling (All Samples)", "Warp Stall Sampling (All Cycles)", "Sampling Data (All)"];
+    ["samples", "warp_stall_sampling_all_samples", "warp_stall_sampling_all_cycles", "sampling_data_all"];
 /// Nsight Compute has about twenty. Each row holds a figure for all of them.
 const MAX_REASONS: usize = 128;
 
@@ -23,26 +23,29 @@ impl Measures {
     /// Returns a complaint about a number that is no longer exact, as a spreadsheet leaves them.
     pub fn insert(&mut self, row: &ncu::Row<'_>) -> Option<String> {
         let mut complaint = None;
-        let mut count = |cell: &str| {
+        let mut count = |(heading, cell): (&ncu::Heading, &str)| {
             let count = count(cell);
             if count.is_none() && cell.contains(char::is_numeric) {
-                complaint = Some(format!("cannot read this as a count: {:.40}", printable(cell)));
+                let (column, cell) = (printable(&heading.written), printable(cell));
+                complaint = Some(format!("cannot read this as an exact count, in column {column:.60}: {cell:.40}"));
             }
             count
         };
         let mut stalls = vec![0; self.reasons.len()];
         for (heading, cell) in row.columns() {
-            let is_name = |reason: &&str| reason.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            let Some(reason) = heading.strip_prefix("stall_").filter(is_name) else { continue };
+            // Each reason has a second column, for some of its samples.
+            let is_whole = |reason: &&str| !reason.ends_with("not_issued");
+            let Some(reason) = heading.key.strip_prefix("stall_").filter(is_whole) else { continue };
             let at = self.reasons.iter().position(|known| known == reason).unwrap_or(self.reasons.len());
             if at == self.reasons.len() && at < MAX_REASONS {
                 self.reasons.push(reason.to_owned());
                 stalls.push(0);
             }
-            stalls.get_mut(at).into_iter().for_each(|samples| *samples = count(cell).unwrap_or(0));
+            stalls.get_mut(at).into_iter().for_each(|samples| *samples = count((heading, cell)).unwrap_or(0));
         }
-        let samples = SAMPLES.iter().find_map(|heading| row.column(heading)).and_then(&mut count);
-        let measure = Measure { samples, executed: row.column("Instructions Executed").and_then(count), stalls };
+        let column = |key: &str| row.columns().find(|(heading, _)| heading.key == key);
+        let samples = SAMPLES.into_iter().find_map(column).and_then(&mut count);
+        let measure = Measure { samples, executed: column("instructions_executed").and_then(count), stalls };
         self.measures.entry((row.address, row.launch)).or_insert(measure);
         complaint
     }
@@ -76,6 +79,9 @@ impl Measures {
 
 /// A whole number, with any locale's marks between its thousands. Nsight Compute writes `-` for none.
 pub fn count(cell: &str) -> Option<u64> {
+    if let Some((mantissa, exponent)) = cell.split_once(['e', 'E']) {
+        return scientific(mantissa, exponent.parse().ok()?);
+    }
     // pandas writes a column with gaps as floats.
     let cell = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros)).unwrap_or(cell);
     let mut groups = cell.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']);
@@ -83,6 +89,13 @@ pub fn count(cell: &str) -> Option<u64> {
     groups.filter(|_| cell != "-").try_fold(first?, |number, group| {
         number.checked_mul(1000)?.checked_add(group.parse().ok().filter(|_| group.len() == 3)?)
     })
+}
+
+/// Only where the digits reach the units: a spreadsheet writes `2.8E+09` for a number that it has rounded.
+fn scientific(mantissa: &str, exponent: usize) -> Option<u64> {
+    let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+    let (units, rest) = fraction.split_at_checked(exponent)?;
+    format!("{whole}{units}").parse().ok().filter(|_| rest.bytes().all(|digit| digit == b'0'))
 }
 
 #[cfg(test)]

@@ -23,7 +23,27 @@ fn launches_add_up_but_one_printed_twice_counts_once() {
 fn a_zero_fraction_is_read_and_a_rounded_number_is_reported() {
     assert_eq!(profile(&launch("1,004.0")).unwrap().total.samples, Some(1004));
     let diagnostics = crate::parse::parse(launch("2.8E+09").as_bytes()).unwrap().diagnostics;
-    assert_eq!((diagnostics[0].line, &*diagnostics[0].message), (3, "cannot read this as a count: 2.8E+09"));
+    assert_eq!(
+        (diagnostics[0].line, &*diagnostics[0].message),
+        (3, "cannot read this as an exact count, in column # Samples: 2.8E+09")
+    );
+}
+
+#[test]
+fn a_table_that_another_program_respelled_reads_the_same() {
+    let expected = profile(&launch("1004")).unwrap();
+    for text in [
+        launch("1.004E+03"),
+        launch("1.004000e3"),
+        "kernel name,k\nADDRESS,SOURCE,# SAMPLES,INSTRUCTIONS_EXECUTED,STALL_LG,Stall Wait,STALL_LG (NOT ISSUED)\n\
+         0x7f0000000000,\"MOV R4, RZ\",1004,8,1,2,50\n0x7f0000000010,EXIT,0,8,0,0,0\n"
+            .to_owned(),
+        "source, of output\nKernel Name; k\n stall_lg ; stall_wait; Instructions  Executed; # Samples; Source ; Address\n\
+         1; 2; 8; 1004; \"MOV R4, RZ\"; 0x7f0000000000\n0; 0; 8; 0; EXIT; 0x7f0000000010\n"
+            .to_owned(),
+    ] {
+        assert_eq!(profile(&text).as_ref(), Some(&expected), "{text}");
+    }
 }
 
 #[test]

@@ -45,7 +45,7 @@ impl Profile {
         // comes later in a file than the function that it calls.
         self.kernels[index].1.entry(row.address).or_insert_with(|| ProfiledRow {
             line_number,
-            code: row.column("Source").unwrap_or_default().to_owned(),
+            code: row.code().to_owned(),
             source: row.source.map(|(file, line)| (file.clone(), line)),
         });
         self.kernels[index].2.insert(row)

@@ -7,9 +7,7 @@ use crate::sass::{Arch, printable};
 impl Reader {
     pub(super) fn read_comment(&mut self, comment: &str) {
         if let Some(place) = comment.strip_prefix("## File") {
-            self.draft.position.read_comment(place);
-            let excess = self.draft.position.excess.take();
-            self.note(excess);
+            self.read_place(place);
         } else if comment.starts_with("----- nvinfo") {
             self.resources.end_record();
         } else if comment.starts_with("------") && comment.trim_matches(['-', ' ']) == "SYMBOLS" {
@@ -18,6 +16,12 @@ impl Reader {
             // CuAssembler keeps them only as a comment.
             self.read_header_flags(flags);
         }
+    }
+
+    pub(super) fn read_place(&mut self, place: &str) {
+        self.draft.position.read_comment(place);
+        let excess = self.draft.position.excess.take();
+        self.note(excess);
     }
 
     pub(super) fn read_label(&mut self, name: &str) {

@@ -116,6 +116,8 @@ impl Reader {
             self.instruction(Lead::ControlCodes, code);
         } else if let Some(comment) = line.strip_prefix("//") {
             self.read_comment(comment);
+        } else if let Some(place) = line.strip_prefix("; Location ") {
+            self.read_place(place);
         } else if let Some(line) = DebuggerLine::read(line) {
             self.read_debugger_line(&line);
         } else if let Some(label) = headers::label(line) {
@@ -183,6 +185,9 @@ impl Reader {
             Lead::Nothing if self.draft.has_header && self.draft.addresses != Addresses::Missing => return None,
             Lead::Nothing | Lead::ControlCodes => (Addresses::Missing, 0),
         };
+        if addresses == Addresses::Offsets && self.draft.addresses == Addresses::Missing {
+            self.draft.count_up_to(address, self.arch);
+        }
         let starts_over = |last: u32| addresses != Addresses::Missing && address <= last;
         if self.draft.last().is_some_and(|last| self.draft.addresses != addresses || starts_over(last.address)) {
             self.end_kernel();

@@ -189,3 +189,17 @@ fn nsight_compute_as_its_graphical_program_exports_it() {
     );
     assert_eq!((texts(&exported), addresses(&exported)), (vec!["S2R R0, SR_TID.X", "EXIT"], vec![0, 0x10]));
 }
+
+#[test]
+fn cuda_jl_gives_lines_and_addresses_only_from_64_kib() {
+    let start = ".headerflags @\"EF_CUDA_SM86\"\n.section .text.k,\"ax\",@progbits\nk:\n.text.k:\n\
+        ; Location ./demo.jl:3\n.L_x_0:\nS2R R0, SR_TID.X ;\n; Location C:\\a b.jl:4 inlined at \"demo.jl\", line 9\n";
+    let short = kernel(&format!("{start}STS [R0], R0 ;\nEXIT ;\n"));
+    let places = [0, 1, 2].map(|index| short.code.location(index).map(|at| (&*at.file, at.line)).unwrap());
+    assert_eq!(places, [("./demo.jl", 3), ("C:\\a b.jl", 4), ("C:\\a b.jl", 4)]);
+
+    let long = kernel(&format!("{start}{}/*10000*/ @P0 BRA `(.L_x_0) ;\n/*10010*/ EXIT ;\n", "NOP ;\n".repeat(4095)));
+    assert_eq!(addresses(&long), Vec::from_iter((0..=0x10010).step_by(16)));
+    assert_eq!(targets(&long), [(0x10000, vec![0])]);
+    assert_whole(&long);
+}
