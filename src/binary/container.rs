@@ -1,23 +1,27 @@
 //! Finds the cubins in objects, executables, libraries and archives, reading only their headers.
 
-use super::fatbin::{self, Image, Packing};
-use super::{Damage, elf};
+use super::fatbin::{self, Image};
+use super::{Damage, elf, offload};
 use crate::sass::limits::MAX_PATH_BYTES;
 use crate::sass::printable;
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, FileKind, Object, ObjectSection, ReadRef};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 const MAX_ARCHIVE_DEPTH: usize = 8;
+/// CuPy puts a checksum in front of each cubin in its cache: SHA-1, or once MD5.
+const CHECKSUM_DIGITS: [usize; 2] = [40, 32];
 
 #[derive(Debug, Default)]
 pub struct Contents {
     /// Linked code first, and otherwise in the file's order.
     pub images: Vec<Image>,
-    pub has_ptx: bool,
-    pub has_lto: bool,
+    pub unread: BTreeSet<Unread>,
+    /// The PTX or IR of the fatbin being read, which matters only if it has no cubin.
+    portable: Option<Unread>,
     /// An archive that only names its members.
     pub is_thin: bool,
     /// Device code that could not be read.
@@ -26,10 +30,45 @@ pub struct Contents {
     pub host_damage: Vec<Damage>,
 }
 
+/// Device code that is whole, and gives no SASS.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unread {
+    Ptx,
+    Lto,
+    Bitcode,
+    /// Of this unknown kind.
+    FatbinEntry(u16),
+    OffloadImage,
+    /// Outside the sections that hold device code.
+    Embedded,
+    Compressed,
+}
+
+impl Contents {
+    /// Whether there is no sign of device code, or of damage.
+    pub fn is_empty(&self) -> bool {
+        self.images.is_empty() && self.unread.is_empty() && self.damage.is_empty() && self.host_damage.is_empty()
+    }
+
+    /// Of PTX and IR side by side, the IR is what gets linked.
+    pub(super) fn add_portable(&mut self, form: Unread) {
+        self.portable = self.portable.max(Some(form));
+    }
+
+    /// Ends the forms of one source's code, whose cubins are the images from `first` on.
+    pub(super) fn end_unit(&mut self, first: usize) {
+        let portable = self.portable.take();
+        self.unread.extend(portable.filter(|_| self.images.len() == first));
+    }
+}
+
 #[derive(PartialEq, Eq)]
 enum Format {
     Cubin,
     Fatbin,
+    Offload,
+    /// A cubin or a fatbin, after this many digits.
+    Checksummed(u64),
     Archive,
     Elf64,
     OtherHost,
@@ -40,11 +79,28 @@ pub fn is_container(head: &[u8]) -> bool {
     format(head).is_some()
 }
 
+/// Whether a cubin or a fatbin starts anywhere in `bytes`.
+pub fn mentions_device_code(bytes: &[u8]) -> bool {
+    let fatbin = [&fatbin::MAGIC[..], &[1, 0, 16, 0]].concat();
+    memchr::memmem::find(bytes, &fatbin).is_some()
+        || memchr::memmem::find_iter(bytes, b"\x7fELF").any(|at| elf::is_cubin(&bytes[at..]))
+}
+
+fn checksum_digits(head: &[u8]) -> Option<usize> {
+    let digits = head.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+    let precedes_code = || elf::is_cubin(&head[digits..]) || head[digits..].starts_with(&fatbin::MAGIC);
+    (CHECKSUM_DIGITS.contains(&digits) && precedes_code()).then_some(digits)
+}
+
 fn format<'a>(data: impl ReadRef<'a>) -> Option<Format> {
     let head = data.read_bytes_at(0, data.len().ok()?.min(64)).ok()?;
+    if let Some(digits) = checksum_digits(head) {
+        return Some(Format::Checksummed(digits as u64));
+    }
     match FileKind::parse(data) {
         _ if elf::is_cubin(head) => Some(Format::Cubin),
         _ if head.starts_with(&fatbin::MAGIC) => Some(Format::Fatbin),
+        _ if head.starts_with(&offload::MAGIC) => Some(Format::Offload),
         Ok(FileKind::Archive) => Some(Format::Archive),
         Ok(FileKind::Elf32 | FileKind::Coff | FileKind::CoffBig | FileKind::Pe32 | FileKind::Pe64) => {
             Some(Format::OtherHost)
@@ -87,50 +143,94 @@ fn read_archive<'a, R: ReadRef<'a>>(part: Part<R>, depth: usize, contents: &mut 
 
 /// `depth` counts the archives around it.
 fn read_part<'a, R: ReadRef<'a>>(part: Part<R>, depth: usize, contents: &mut Contents) -> Result<(), Damage> {
-    let (whole, mut unclaimed) = (part.start..part.start + part.size, part.size);
-    let mut read_section = |name: &[u8], place: Option<(u64, u64)>, contents: &mut Contents| {
+    let whole = part.start..part.start + part.size;
+    match format(part) {
+        Some(Format::Cubin) => contents.images.push(Image::raw(whole)),
+        Some(Format::Fatbin) => fatbin::read(part.data, whole, contents),
+        Some(Format::Offload) => offload::read(part.data, whole, contents),
+        Some(Format::Checksummed(digits)) => {
+            read_part(Part { start: part.start + digits, size: part.size - digits, ..part }, depth, contents)?
+        }
+        // `object::File` would read the symbol tables too, which is slow across a build tree.
+        Some(Format::Elf64) => {
+            let header = object::elf::FileHeader64::<Endianness>::parse(part)?;
+            let endian = header.endian()?;
+            let table = header.sections(endian, part)?;
+            let sections = table
+                .iter()
+                .map(|section| Ok(Section::of(table.section_name(endian, section)?, section.file_range(endian))));
+            read_sections(part, sections, contents)?;
+        }
+        Some(Format::OtherHost) => {
+            let file = object::File::parse(part)?;
+            let sections = file.sections().map(|section| Ok(Section::of(section.name_bytes()?, section.file_range())));
+            read_sections(part, sections, contents)?;
+        }
+        Some(Format::Archive) => read_archive(part, depth, contents)?,
+        None => {}
+    }
+    Ok(())
+}
+
+/// A section of a host file that holds device code.
+struct Section {
+    holds: Holds,
+    offset: u64,
+    size: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Holds {
+    LinkedFatbins,
+    UnlinkedFatbins,
+    OffloadBinaries,
+}
+
+impl Section {
+    fn of(name: &[u8], place: Option<(u64, u64)>) -> Option<Self> {
         // Windows executables cut section names to eight bytes.
-        let unlinked = name.starts_with(b"__nv_rel");
-        let Some((offset, size)) = place.filter(|_| unlinked || name.starts_with(b".nv_fatb")) else { return Ok(()) };
-        let range = offset.min(part.size)..offset.saturating_add(size).min(part.size);
+        let holds = match name.get(..8)? {
+            b".nv_fatb" => Holds::LinkedFatbins,
+            b"__nv_rel" => Holds::UnlinkedFatbins,
+            b".llvm.of" => Holds::OffloadBinaries,
+            _ => return None,
+        };
+        place.map(|(offset, size)| Self { holds, offset, size })
+    }
+}
+
+fn read_sections<'a, R: ReadRef<'a>>(
+    part: Part<R>,
+    sections: impl Iterator<Item = Result<Option<Section>, Damage>>,
+    contents: &mut Contents,
+) -> Result<(), Damage> {
+    let mut unclaimed = part.size;
+    let mut has_linked_code = false;
+    let mut unread_before_link = BTreeSet::new();
+    for section in sections {
+        let Some(Section { holds, offset, size }) = section? else { continue };
+        let range = part.start + offset.min(part.size)..part.start + offset.saturating_add(size).min(part.size);
         if range.end - range.start < size {
             contents.damage.push(Damage::new("its device code is cut short"));
         }
         // Sections that overlap could make a small file cost any amount of work.
         let left = unclaimed.checked_sub(range.end - range.start);
         unclaimed = left.ok_or_else(|| Damage::new("it is damaged (its sections overlap)"))?;
-        let first = contents.images.len();
-        fatbin::read(part.data, part.start + range.start..part.start + range.end, contents);
-        contents.images[first..].iter_mut().for_each(|image| image.unlinked = unlinked);
-        Ok::<_, Damage>(())
-    };
-    match format(part) {
-        Some(Format::Cubin) => {
-            contents.images.push(Image {
-                range: whole,
-                packing: Packing::Raw,
-                arch: None,
-                member: None,
-                unlinked: false,
-            });
+        let mut found = Contents::default();
+        match holds {
+            Holds::OffloadBinaries => offload::read(part.data, range, &mut found),
+            _ => fatbin::read(part.data, range, &mut found),
         }
-        Some(Format::Fatbin) => fatbin::read(part.data, whole, contents),
-        // `object::File` would read the symbol tables too, which is slow across a build tree.
-        Some(Format::Elf64) => {
-            let header = object::elf::FileHeader64::<Endianness>::parse(part)?;
-            let endian = header.endian()?;
-            let sections = header.sections(endian, part)?;
-            for section in sections.iter() {
-                read_section(sections.section_name(endian, section)?, section.file_range(endian), contents)?;
-            }
-        }
-        Some(Format::OtherHost) => {
-            for section in object::File::parse(part)?.sections() {
-                read_section(section.name_bytes()?, section.file_range(), contents)?;
-            }
-        }
-        Some(Format::Archive) => read_archive(part, depth, contents)?,
-        None => {}
+        let unlinked = holds != Holds::LinkedFatbins;
+        has_linked_code |= !unlinked && !found.images.is_empty();
+        let unread = if unlinked { &mut unread_before_link } else { &mut contents.unread };
+        unread.extend(found.unread);
+        contents.images.extend(found.images.into_iter().map(|image| Image { unlinked, ..image }));
+        contents.damage.extend(found.damage);
+    }
+    // A program keeps the PTX and IR that the device linker made its SASS from.
+    if !has_linked_code {
+        contents.unread.extend(unread_before_link);
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Fatbins: runs of cubins, PTX and LTO IR, each perhaps compressed.
 
-use super::container::Contents;
+use super::container::{Contents, Unread};
 use super::{Damage, u16_at, u32_at, u64_at};
 use crate::sass::Arch;
 use object::ReadRef;
@@ -19,6 +19,12 @@ const MAX_GAP_BYTES: u64 = 64 << 20;
 const KIND_PTX: u16 = 1;
 const KIND_CUBIN: u16 = 2;
 const KIND_LTO: u16 = 8;
+/// Entries that are compressed as one, by `nvcc --concat`.
+const KIND_GROUP: u16 = 0x100;
+const ENTRY_BYTES: usize = 64;
+/// A group has an entry for each target, and is unpacked once for each.
+const MAX_GROUP_ENTRIES: u32 = 256;
+const MAX_GROUP_HEADER_BYTES: u64 = 4 << 20;
 const FLAG_LZ4: u64 = 0x2000;
 const FLAG_ZSTD: u64 = 0x8000;
 const FLAG_SPECIFIC: u64 = 0x10_0000;
@@ -29,12 +35,20 @@ const FLAG_FAMILY: u64 = 0x20_0000;
 pub struct Image {
     pub range: Range<u64>,
     pub packing: Packing,
+    /// Its place in the unpacked bytes, where several cubins are compressed as one.
+    pub share: Option<Range<usize>>,
     /// As its fatbin says, which spares unpacking it to find out.
     pub arch: Option<Arch>,
     /// The archive member that holds it.
     pub member: Option<Arc<str>>,
     /// It is input to the device linker (`-rdc`).
     pub unlinked: bool,
+}
+
+impl Image {
+    pub fn raw(range: Range<u64>) -> Self {
+        Self { range, packing: Packing::Raw, share: None, arch: None, member: None, unlinked: false }
+    }
 }
 
 /// A compressed cubin carries its full size.
@@ -55,10 +69,6 @@ impl Packing {
     }
 }
 
-pub fn mentions_fatbin(bytes: &[u8]) -> bool {
-    memchr::memmem::find(bytes, &[&MAGIC[..], &[1, 0, 16, 0]].concat()).is_some()
-}
-
 /// Reads the headers of the fatbins that follow one another in `range`. Linkers pad between them
 /// with zeros; anything else there is damage, and the cubins after it are still found.
 pub fn read<'a>(data: impl ReadRef<'a>, range: Range<u64>, contents: &mut Contents) {
@@ -70,6 +80,7 @@ pub fn read<'a>(data: impl ReadRef<'a>, range: Range<u64>, contents: &mut Conten
             contents.damage.push(Damage(format!("the fatbin at byte {start:#x} is cut short or damaged")));
         }
     };
+    let mut first_image = contents.images.len();
     while at < range.end {
         if end != Some(at) {
             if let Some(next) = read_entry(data, at..end.unwrap_or(range.end), contents) {
@@ -85,9 +96,11 @@ pub fn read<'a>(data: impl ReadRef<'a>, range: Range<u64>, contents: &mut Conten
             start = at;
             report(start, contents);
         }
-        let Some(found) = found else { return };
+        let Some(found) = found else { break };
         (at, end) = (found, None);
         if data.read_bytes_at(found, 4) == Ok(&MAGIC) {
+            contents.end_unit(first_image);
+            first_image = contents.images.len();
             let header = data.read_bytes_at(found, HEADER_BYTES.min(range.end - found)).unwrap_or_default();
             (start, at) = (found, found + u64::from(u16_at(header, 6).unwrap_or(0)).max(HEADER_BYTES));
             end = u64_at(header, 8).and_then(|size| at.checked_add(size)).filter(|&end| end <= range.end);
@@ -96,6 +109,7 @@ pub fn read<'a>(data: impl ReadRef<'a>, range: Range<u64>, contents: &mut Conten
             }
         }
     }
+    contents.end_unit(first_image);
 }
 
 /// The first fatbin or cubin's entry in `range`, and whether only padding lies before a fatbin or the end.
@@ -121,29 +135,62 @@ fn search<'a>(data: impl ReadRef<'a>, range: Range<u64>) -> (Option<u64>, bool) 
 /// Returns where the next entry starts.
 fn read_entry<'a>(data: impl ReadRef<'a>, room: Range<u64>, contents: &mut Contents) -> Option<u64> {
     let header = data
-        .read_bytes_at(room.start, (room.end - room.start).min(64))
+        .read_bytes_at(room.start, (room.end - room.start).min(ENTRY_BYTES as u64))
         .ok()
         .filter(|header| !header.starts_with(&MAGIC))?;
     let start = room.start + u64::from(u32_at(header, 4).filter(|&bytes| bytes >= 48)?);
     let end = start.checked_add(u64_at(header, 8)?).filter(|&end| end <= room.end)?;
-    match u16_at(header, 0)? {
-        KIND_PTX => contents.has_ptx = true,
-        KIND_LTO => contents.has_lto = true,
-        KIND_CUBIN => {
-            let flags = u64_at(header, 40)?;
-            let packing = match flags & (FLAG_LZ4 | FLAG_ZSTD) {
-                0 => Packing::Raw,
-                FLAG_LZ4 => Packing::Lz4(u64_at(header, 56)?),
-                _ => Packing::Zstd(u64_at(header, 56)?),
-            };
-            let unpadded = if packing == Packing::Raw { end } else { end.min(start + u64::from(u32_at(header, 16)?)) };
-            let suffix = [(FLAG_SPECIFIC, 'a'), (FLAG_FAMILY, 'f')].iter().find(|(flag, _)| flags & flag != 0);
-            let arch = u32_at(header, 28)?.try_into().ok().map(|sm| Arch { sm, suffix: suffix.map(|pair| pair.1) });
-            contents.images.push(Image { range: start..unpadded, packing, arch, member: None, unlinked: false });
-        }
-        _ => {}
+    let packing = match u64_at(header, 40)? & (FLAG_LZ4 | FLAG_ZSTD) {
+        0 => Packing::Raw,
+        FLAG_LZ4 => Packing::Lz4(u64_at(header, 56)?),
+        _ => Packing::Zstd(u64_at(header, 56)?),
+    };
+    let unpadded = if packing == Packing::Raw { end } else { end.min(start + u64::from(u32_at(header, 16)?)) };
+    let payload = Image { packing, ..Image::raw(start..unpadded) };
+    if u16_at(header, 0)? == KIND_GROUP {
+        let size = Some(start - room.start).filter(|&size| size <= MAX_GROUP_HEADER_BYTES)?;
+        add_group(data.read_bytes_at(room.start, size).ok()?, &payload, contents)?;
+    } else {
+        add_entry(header, payload, contents)?;
     }
     Some(end)
+}
+
+fn add_entry(header: &[u8], payload: Image, contents: &mut Contents) -> Option<()> {
+    match u16_at(header, 0)? {
+        KIND_PTX => contents.add_portable(Unread::Ptx),
+        KIND_LTO => contents.add_portable(Unread::Lto),
+        KIND_CUBIN => {
+            let flags = u64_at(header, 40)?;
+            let suffix = [(FLAG_SPECIFIC, 'a'), (FLAG_FAMILY, 'f')].iter().find(|(flag, _)| flags & flag != 0);
+            let arch = u32_at(header, 28)?.try_into().ok().map(|sm| Arch { sm, suffix: suffix.map(|pair| pair.1) });
+            contents.images.push(Image { arch, ..payload });
+        }
+        kind => _ = contents.unread.insert(Unread::FatbinEntry(kind)),
+    }
+    Some(())
+}
+
+/// A group's header holds a count, and then its entries' headers. In place of its own size, each gives the
+/// offset of its bytes. Names and options of any length lie between them, so the next is known by that offset.
+fn add_group(header: &[u8], payload: &Image, contents: &mut Contents) -> Option<()> {
+    let table = header.get(u32_at(header, 20)? as usize..)?;
+    let count = u32_at(table, 0).filter(|&count| count <= MAX_GROUP_ENTRIES)?;
+    let mut at = 8;
+    let mut used = 0_usize;
+    for _ in 0..count {
+        let follows = |&at: &usize| {
+            let gap = u32_at(table, at + 4).and_then(|offset| (offset as usize).checked_sub(used));
+            table.get(at + 2..at + 4) == Some(&CUBIN_ENTRY[2..]) && gap.is_some_and(|gap| gap < ENTRY_BYTES)
+        };
+        at = (at..table.len()).find(follows)?;
+        let entry = table.get(at..at + ENTRY_BYTES)?;
+        let offset = u32_at(entry, 4)? as usize;
+        used = offset.checked_add(u64_at(entry, 8)?.try_into().ok()?)?;
+        add_entry(entry, Image { share: Some(offset..used), ..payload.clone() }, contents)?;
+        at += ENTRY_BYTES;
+    }
+    Some(())
 }
 
 /// Decompresses one cubin after another into the same memory.
@@ -154,7 +201,14 @@ pub struct Unpacker {
 }
 
 impl Unpacker {
-    pub fn unpack<'a>(&'a mut self, stored: &'a [u8], packing: Packing) -> Result<&'a [u8], Damage> {
+    /// `stored` is what the file holds in the image's range.
+    pub fn unpack<'a>(&'a mut self, stored: &'a [u8], image: &Image) -> Result<&'a [u8], Damage> {
+        let bytes = self.decompress(stored, image.packing)?;
+        let Some(share) = image.share.clone() else { return Ok(bytes) };
+        bytes.get(share).ok_or_else(|| Damage::new("it lies outside its fatbin entry"))
+    }
+
+    fn decompress<'a>(&'a mut self, stored: &'a [u8], packing: Packing) -> Result<&'a [u8], Damage> {
         let (Packing::Lz4(size) | Packing::Zstd(size)) = packing else { return Ok(stored) };
         if size > MAX_CUBIN_BYTES {
             return Err(Damage(format!("it would unpack to {size} bytes, over the limit of 1 GiB for a cubin")));

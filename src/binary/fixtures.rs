@@ -42,6 +42,41 @@ pub fn fatbin(items: &[Item]) -> Vec<u8> {
     bytes
 }
 
+/// A fatbin whose cubins are compressed as one, each with a name after its header.
+pub fn concatenated(cubins: &[&[u8]]) -> Vec<u8> {
+    let mut table = (cubins.len() as u64).to_le_bytes().to_vec();
+    let mut offset = 0;
+    for cubin in cubins {
+        let mut header = fatbin(&[Item::Raw(cubin)])[16..80].to_vec();
+        put(&mut header, 4, &(offset as u32).to_le_bytes());
+        put(&mut header, 8, &cubin.len().to_le_bytes());
+        table.extend([&header[..], b"k.cu\0\0\0\0"].concat());
+        offset += cubin.len();
+    }
+    let mut bytes = fatbin(&[Item::Zstd(&cubins.concat())]);
+    put(&mut bytes, 16, &[0, 1]);
+    put(&mut bytes, 20, &(64 + table.len() as u32).to_le_bytes());
+    put(&mut bytes, 36, &[64]);
+    bytes.splice(80..80, table);
+    let size = bytes.len() - 16;
+    put(&mut bytes, 8, &size.to_le_bytes());
+    bytes
+}
+
+/// One of LLVM's offload binaries, from each image's kind and bytes.
+pub fn offload(images: &[(u64, &[u8])]) -> Vec<u8> {
+    let mut bytes = vec![0; 32 + 40 * images.len()];
+    for (index, &(kind, image)) in images.iter().enumerate() {
+        let entry = [kind, 0, 0, bytes.len() as u64, image.len() as u64];
+        put(&mut bytes, 32 + 40 * index, &entry.map(u64::to_le_bytes).concat());
+        bytes.extend(image);
+        bytes.resize(bytes.len().next_multiple_of(8), 0);
+    }
+    let sizes = [bytes.len(), 32, images.len()].map(usize::to_le_bytes).concat();
+    put(&mut bytes, 0, &[&super::offload::MAGIC[..], &[2, 0, 0, 0], &sizes].concat());
+    bytes
+}
+
 /// An x86-64 ELF object with one section.
 pub fn object(section: &str, data: &[u8]) -> Vec<u8> {
     let names = format!("\0{section}\0");

@@ -9,14 +9,15 @@ mod fatbin;
 #[cfg_attr(fuzzing, allow(dead_code))]
 pub mod fixtures;
 mod lines;
+mod offload;
 mod paths;
 #[cfg(test)]
 mod tests;
 mod variables;
 
-pub use container::{Contents, contents, is_container};
+pub use container::{Contents, Unread, contents, is_container, mentions_device_code};
 pub use cubin::{Cubin, Function, Target};
-pub use fatbin::{Image, MAX_CUBIN_BYTES, Unpacker, mentions_fatbin};
+pub use fatbin::{Image, MAX_CUBIN_BYTES, Unpacker};
 pub use paths::unescape_path;
 
 /// Why bytes that began like a known format could not be read.

@@ -1,5 +1,7 @@
 use super::fatbin::Packing;
-use super::fixtures::{Item, SCALE, SGEMM, archive, fatbin, object, patched, scale_rebuilt, windows};
+use super::fixtures::{
+    Item, SCALE, SGEMM, archive, concatenated, fatbin, object, offload, patched, scale_rebuilt, windows,
+};
 use super::*;
 use crate::sass::{Arch, Code, Instruction, KernelInfo, Parameter, Version};
 use proptest::prelude::*;
@@ -11,7 +13,7 @@ fn only_function(cubin: &[u8]) -> Function {
 
 fn unpack(file: &[u8], image: &Image) -> Result<Vec<u8>, Damage> {
     let stored = &file[image.range.start as usize..image.range.end as usize];
-    Unpacker::default().unpack(stored, image.packing).map(<[u8]>::to_vec)
+    Unpacker::default().unpack(stored, image).map(<[u8]>::to_vec)
 }
 
 fn cubins(file: &[u8]) -> Vec<Vec<u8>> {
@@ -168,6 +170,41 @@ fn every_container_gives_back_its_cubins() {
 }
 
 #[test]
+fn concatenated_offloaded_and_checksummed_cubins_are_read() {
+    let both = fatbin(&[Item::Raw(SCALE), Item::Zstd(SGEMM)]);
+    let offloaded = [offload(&[(1, SCALE), (5, b".version 8.4")]), vec![0; 8], offload(&[(3, SGEMM)])].concat();
+    for file in [
+        concatenated(&[SCALE, SGEMM]),
+        object(".llvm.offloading", &offloaded),
+        offload(&[(4, &both)]),
+        [&[b'a'; 40], &both[..]].concat(),
+    ] {
+        assert!(is_container(&file[..1024]) && cubins(&file) == [SCALE, SGEMM]);
+        let Contents { damage, unread, .. } = contents(&file[..]);
+        assert_eq!((damage, unread), (vec![], [].into()));
+    }
+    assert!(cubins(&[&[b'0'; 40], SCALE].concat()) == [SCALE]);
+    assert_eq!(contents(&offloaded[..offloaded.len() - 99]).damage.len(), 1);
+}
+
+#[test]
+fn each_form_that_gives_no_sass_is_noted() {
+    let sass = fatbin(&[Item::Ptx, Item::Lto, Item::Raw(SCALE)]);
+    let mut unknown = fatbin(&[Item::Ptx, Item::Raw(SCALE)]);
+    unknown[16] = 0x77;
+    for (file, unread) in [
+        (sass.clone(), None),
+        ([sass.clone(), fatbin(&[Item::Ptx]), sass.clone()].concat(), Some(Unread::Ptx)),
+        (archive(&[("a", &sass), ("b", &fatbin(&[Item::Lto, Item::Ptx]))]), Some(Unread::Lto)),
+        (unknown, Some(Unread::FatbinEntry(0x77))),
+        (object(".llvm.offloading", &offload(&[(2, b"BC")])), Some(Unread::Bitcode)),
+        (offload(&[(1, SCALE), (6, b"other")]), Some(Unread::OffloadImage)),
+    ] {
+        assert_eq!(contents(&file[..]).unread, unread.into_iter().collect());
+    }
+}
+
+#[test]
 fn a_damaged_fatbin_does_not_hide_the_next() {
     for (at, survivors) in [(0, &[SCALE, SGEMM][..]), (20, &[SGEMM])] {
         let mut first = fatbin(&[Item::Raw(SCALE)]);
@@ -185,7 +222,8 @@ fn a_cubin_cut_short_anywhere_is_refused() {
 
 #[test]
 fn an_oversized_cubin_is_refused_before_it_is_unpacked() {
-    let error = Unpacker::default().unpack(&[], Packing::Zstd(MAX_CUBIN_BYTES + 1)).unwrap_err();
+    let image = Image { packing: Packing::Zstd(MAX_CUBIN_BYTES + 1), ..Image::raw(0..0) };
+    let error = Unpacker::default().unpack(&[], &image).unwrap_err();
     assert!(error.to_string().contains("limit of 1 GiB"));
 }
 
@@ -209,11 +247,11 @@ fn names_cannot_carry_escape_codes() {
 proptest! {
     #[test]
     fn damage_never_panics(
-        kind in 0..4_usize,
+        kind in 0..6_usize,
         changes in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), Just(255)]), 1..30),
     ) {
         let inner = fatbin(&[Item::Raw(SCALE), Item::Lz4(SCALE)]);
-        let kinds = [SCALE.to_vec(), windows(true, &inner), archive(&[("a.o", &object(".nv_fatbin", &inner))]), inner];
+        let kinds = [SCALE.to_vec(), windows(true, &inner), archive(&[("a.o", &object(".nv_fatbin", &inner))]), concatenated(&[SCALE, SCALE]), offload(&[(1, SCALE), (4, &inner)]), inner];
         let mut file = kinds[kind].clone();
         for (at, byte) in changes {
             *at.get_mut(&mut file) = byte;

@@ -29,7 +29,7 @@ const PROGRAMS: [Program; 4] = [
         name: "ptxas",
         need: "Only .ptx files and sweeps need it",
         install: "pip install nvidia-cuda-nvcc",
-        tries_all: false,
+        tries_all: true,
     },
     Program {
         name: "ncu",

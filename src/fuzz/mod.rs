@@ -45,7 +45,7 @@ fn container(bytes: &[u8]) -> usize {
     let mut unpacker = Unpacker::default();
     let list = |image: binary::Image| {
         let stored = &bytes[image.range.start as usize..image.range.end as usize];
-        Some(Cubin::parse(unpacker.unpack(stored, image.packing).ok()?).ok()?.functions().ok()?.len())
+        Some(Cubin::parse(unpacker.unpack(stored, &image).ok()?).ok()?.functions().ok()?.len())
     };
     binary::contents(bytes).images.into_iter().filter_map(list).sum()
 }

@@ -3,6 +3,7 @@
 use super::file::Reading;
 use super::origin::{Origin, Outcome};
 use super::scan::{self, Stamp};
+use super::triton::Launch;
 use super::{Found, Request, text};
 use crate::problem::Problem;
 use crate::sass::Variant;
@@ -20,6 +21,8 @@ pub struct OpenSource<'a> {
     request: &'a Request,
     path: &'a Path,
     opened: SystemTime,
+    /// Where this is PTX in Triton's cache.
+    launch: Result<Option<Launch>, Problem>,
     cancel: &'a Cancel,
 }
 
@@ -30,13 +33,21 @@ impl<'a> OpenSource<'a> {
         let head = head.map_err(|error| Problem::unreadable(path, &error))?;
         let head = &String::from_utf8_lossy(&head);
         let settings = Settings { language, head, arguments: &request.compiler_arguments, arch: request.arch };
-        Ok(Self { compilation: Compilation::new(path, &settings, cancel)?, request, path, opened, cancel })
+        let compilation = Compilation::new(path, &settings, cancel)?;
+        Ok(Self { compilation, request, path, opened, launch: Launch::beside(path), cancel })
     }
 
     /// Lists the kernels of a compiler's output as the source's own. Their code stays in memory.
     pub fn list(&self, binary: &[u8], variant: Option<Variant>) -> Outcome {
-        let origin = Origin { modified: Some(self.opened), variant, ..Origin::new(self.request, self.path) };
+        let launch = self.launch.clone().unwrap_or_default();
+        let variant = variant.or_else(|| launch.as_ref().map(Launch::variant));
+        let origin = Origin { modified: Some(self.opened), variant, launch, ..Origin::new(self.request, self.path) };
         Reading::new(&origin, self.cancel, &mut |_| {}).read_compiled(binary)
+    }
+
+    /// Why Triton's settings for it are left out.
+    pub fn lost_settings(&self) -> Option<Problem> {
+        self.launch.clone().err()
     }
 
     fn compile(&self) -> Result<Outcome, Problem> {
@@ -44,6 +55,7 @@ impl<'a> OpenSource<'a> {
         let mut outcome = self.list(&compiled.binary, None);
         let arch = outcome.entries().find_map(|entry| entry.info.arch);
         outcome.found.extend(self.compilation.warnings(compiled.log, arch).into_iter().map(Found::Warning));
+        outcome.found.extend(self.lost_settings().map(|problem| self.request.shortfall(problem)));
         Ok(outcome)
     }
 }
@@ -55,7 +67,7 @@ pub struct Compiler(Mutex<HashMap<PathBuf, Record>>);
 #[derive(Clone, Default)]
 struct Record {
     headers: BTreeSet<PathBuf>,
-    /// With the stamps of the source and its headers.
+    /// With the stamps of the source, Triton's settings and the headers.
     result: Option<(Vec<Option<Stamp>>, Outcome)>,
 }
 
@@ -83,7 +95,8 @@ impl Compiler {
 
 impl Record {
     fn stamps(&self, source: &Path) -> Vec<Option<Stamp>> {
-        std::iter::once(source).chain(self.headers.iter().map(PathBuf::as_path)).map(Stamp::at).collect()
+        let settings = source.with_extension("json");
+        [source, &settings].into_iter().chain(self.headers.iter().map(PathBuf::as_path)).map(Stamp::at).collect()
     }
 
     fn compile(&mut self, source: &OpenSource) -> Result<Outcome, Problem> {

@@ -3,14 +3,14 @@
 use super::entry::Source;
 use super::images::{self, Store};
 use super::origin::{Origin, Outcome, Selection};
-use super::{Found, scan, text};
-use crate::binary::{self, Contents, MAX_CUBIN_BYTES};
+use super::{Found, scan, text, unread};
+use crate::binary::{self, Contents, MAX_CUBIN_BYTES, Unread};
 use crate::problem::Problem;
 use crate::sass::{Arch, Variant};
 use crate::toolchain::{Cancel, ncu};
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Seek};
+use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_64;
@@ -89,9 +89,15 @@ impl<'a> Reading<'a> {
             if !binary::is_container(&head) {
                 return self.read_text(&head, &file);
             }
-            let contents = binary::contents(&object::ReadCache::new(&file));
+            let mut contents = binary::contents(&object::ReadCache::new(&file));
             let is_wanted = !self.origin.is_scanned || self.origin.request.is_strict;
-            let is_suspect = !contents.host_damage.is_empty() && (is_wanted || mentions_fatbin(&file)?);
+            let is_suspect = !contents.host_damage.is_empty() && (is_wanted || unread::mentions_device_code(&file)?);
+            // Reading every host file to its end would be slow across a build tree.
+            if contents.is_empty()
+                && (binary::mentions_device_code(&head) || is_wanted && unread::mentions_device_code(&file)?)
+            {
+                contents.unread.insert(Unread::Embedded);
+            }
             self.read_binary(contents, is_suspect, Store::File { file: &file, keep });
             Ok(())
         });
@@ -139,15 +145,20 @@ impl<'a> Reading<'a> {
         let path = self.origin.path;
         let is_sass = crate::parse::looks_like_sass(head);
         let is_named_as_listing = path.extension().is_some_and(|extension| extension == "sass") && !head.is_empty();
-        if !is_sass && scan::is_named_as_device_code(path) {
+        let is_named_as_binary = !is_sass && scan::is_named_as_device_code(path);
+        let is_read = !is_named_as_binary && (is_sass || is_named_as_listing || !self.origin.is_scanned);
+        let kernels = if is_read { text::read(head.chain(rest), self)? } else { 0 };
+        let is_ptx = (is_read || is_named_as_binary) && text::mentions_ptx(head);
+        if kernels == 0
+            && let Some(form) = unread::suspected(path, head).or(is_ptx.then_some(Unread::Ptx))
+        {
+            self.report_unread(form, true);
+            return Ok(());
+        }
+        if is_named_as_binary {
             let cause = if head.is_empty() { "it is empty" } else { "it is not a cubin or a fatbin" };
             self.report(Found::Error(Problem::damaged(path, cause)));
             return Ok(());
-        }
-        let mut kernels = 0;
-        if is_sass || is_named_as_listing || !self.origin.is_scanned {
-            self.outcome.lack = text::mentions_ptx(head).then(|| only_ptx(path));
-            kernels = text::read(head.chain(rest), self)?;
         }
         let is_expected = self.origin.is_scanned && scan::is_meant_to_be_read(path, self.origin.request.is_strict);
         if is_expected && kernels == 0 && !is_sass && !scan::is_linker_input(head) {
@@ -163,13 +174,7 @@ impl<'a> Reading<'a> {
         for damage in contents.damage.iter().chain(contents.host_damage.iter().filter(|_| is_suspect)) {
             self.report(Found::Error(Problem::damaged(path, damage.to_string())));
         }
-        self.outcome.lack = if contents.has_lto {
-            let remedy = "Open the program linked with -dlto, or build with -gencode arch=compute_90,code=sm_90 \
-                (for your GPU) in place of code=lto_90.";
-            Some(Problem::new(path, "it holds only LTO IR, which becomes SASS at link time", remedy))
-        } else if contents.has_ptx && contents.images.is_empty() {
-            Some(only_ptx(path))
-        } else if contents.is_thin && !self.origin.is_scanned {
+        self.outcome.lack = if contents.is_thin && !self.origin.is_scanned {
             Some(Problem::new(path, "it is a thin archive, which holds no code", "Open its objects, or their folder."))
         } else if !contents.images.is_empty() {
             let remedy = "Check that it defines a __global__ function, and that templates are instantiated.";
@@ -177,7 +182,17 @@ impl<'a> Reading<'a> {
         } else {
             None
         };
+        for &form in &contents.unread {
+            self.report_unread(form, contents.images.is_empty());
+        }
         images::read(store, contents.images, self);
+    }
+
+    /// `is_all`: the file holds no SASS besides, so naming it is an error.
+    fn report_unread(&mut self, form: Unread, is_all: bool) {
+        let problem = unread::problem(self.origin.path, form, is_all);
+        let is_useless = is_all && !self.origin.is_scanned;
+        self.report(if is_useless { Found::Error(problem) } else { self.origin.request.shortfall(problem) });
     }
 
     fn finish(mut self, read: io::Result<()>) -> Outcome {
@@ -193,20 +208,3 @@ impl<'a> Reading<'a> {
 
 /// Stands for `-` in messages and in [`super::Entry::path`].
 pub const STANDARD_INPUT: &str = "<stdin>";
-
-fn only_ptx(path: &Path) -> Problem {
-    let remedy = "Build it with a real architecture, such as -arch=sm_90 or -gencode arch=compute_90,code=sm_90.";
-    Problem::new(path, "it holds only PTX, and no SASS", remedy)
-}
-
-fn mentions_fatbin(mut file: &File) -> io::Result<bool> {
-    file.rewind()?;
-    let mut file = file.take(MAX_CUBIN_BYTES);
-    loop {
-        // Fatbins are aligned, so none starts across two of these pieces.
-        let piece = scan::read_head(&mut file)?;
-        if piece.is_empty() || binary::mentions_fatbin(&piece) {
-            return Ok(!piece.is_empty());
-        }
-    }
-}

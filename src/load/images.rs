@@ -95,7 +95,7 @@ fn list(store: Store, image: &Image, origin: &Origin, buffers: &mut Buffers) -> 
         };
         Problem::damaged(origin.path, cause)
     };
-    let cubin = Cubin::parse(unpacker.unpack(stored, image.packing).map_err(damaged)?).map_err(damaged)?;
+    let cubin = Cubin::parse(unpacker.unpack(stored, image).map_err(damaged)?).map_err(damaged)?;
     let bytes = match store {
         Store::File { keep: false, .. } => StoredBytes::OnDisk { hash: xxh3_128(stored) },
         _ => StoredBytes::Kept(stored.into()),

@@ -22,7 +22,7 @@ fn named_files(entries: &[Arc<Entry>]) -> Option<BTreeSet<Arc<str>>> {
     };
     let packed = stored.read(&entries[0].path).ok()?;
     let mut unpacker = Unpacker::default();
-    let cubin = Cubin::parse(unpacker.unpack(&packed, stored.image.packing).ok()?).ok()?;
+    let cubin = Cubin::parse(unpacker.unpack(&packed, &stored.image).ok()?).ok()?;
     let sections = entries.iter().filter_map(|entry| match &entry.source {
         Source::Cubin(place) => Some(place.section),
         Source::Listing(_) => None,

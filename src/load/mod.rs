@@ -17,6 +17,7 @@ pub mod scan;
 mod sources;
 mod text;
 mod triton;
+mod unread;
 mod workers;
 
 pub use cache::{Cache, CacheState};

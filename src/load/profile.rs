@@ -74,9 +74,9 @@ impl Overlay {
             ));
         }
         let cause = if parsed.kernels.is_empty() {
-            "it is not a source page from Nsight Compute"
+            "it is not a source page from Nsight Compute, which has the columns Address and Source"
         } else {
-            "it has no samples or execution counts that can be read"
+            "it has no `# Samples` or `Instructions Executed` column that can be read"
         };
         parsed.kernels.retain(|kernel| kernel.code.profile.is_some());
         if parsed.kernels.is_empty() {

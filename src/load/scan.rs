@@ -117,7 +117,11 @@ pub fn is_meant_to_be_read(path: &Path, is_strict: bool) -> bool {
 /// LLVM's bitcode and linker scripts go by the names of objects and libraries.
 pub fn is_linker_input(head: &[u8]) -> bool {
     let has = |word: &str| memchr::memmem::find(head, word.as_bytes()).is_some();
-    head.starts_with(b"BC\xc0\xde") || (!head.contains(&0) && (has("INPUT") || has("GROUP")))
+    is_bitcode(head) || (!head.contains(&0) && (has("INPUT") || has("GROUP")))
+}
+
+pub fn is_bitcode(head: &[u8]) -> bool {
+    head.starts_with(b"BC\xc0\xde")
 }
 
 /// Whether a change to this file could change the list of kernels.

@@ -1,4 +1,4 @@
-//! The launch settings that Triton saves beside each cubin.
+//! The launch settings that Triton saves beside each cubin, its PTX and its listing.
 
 use super::read_text;
 use crate::problem::Problem;
@@ -12,7 +12,7 @@ pub struct Launch(TritonSettings);
 impl Launch {
     /// `None` if the cubin is not Triton's. Any other file may share its name, such as a saved report.
     pub fn beside(cubin: &Path) -> Result<Option<Self>, Problem> {
-        if cubin.extension().is_none_or(|extension| extension != "cubin") {
+        if !matches!(cubin.extension().and_then(|extension| extension.to_str()), Some("cubin" | "ptx" | "sass")) {
             return Ok(None);
         }
         let path = cubin.with_extension("json");

@@ -24,11 +24,6 @@ pub enum Caveat {
     LostTargets {
         count: usize,
     },
-    /// The disassembler printed another number of instructions than the cubin holds.
-    Miscounted {
-        printed: usize,
-        held: usize,
-    },
     /// Both are descriptions of a program, such as `nvdisasm 12.8 or later`.
     OldDisassembler {
         used: String,
@@ -66,7 +61,6 @@ impl fmt::Display for Caveat {
             }
             Self::LostTargets { count: 1 } => f.write_str("the target of 1 branch is not in the listing"),
             Self::LostTargets { count } => write!(f, "the targets of {count} branches are not in the listing"),
-            Self::Miscounted { printed, held } => write!(f, "nvdisasm gave {printed} of its {held} instructions"),
             Self::OldDisassembler { used, needed } => {
                 write!(f, "read by {used}, but it needs {needed}: jump tables may be missing")
             }

@@ -1,6 +1,7 @@
 //! Has Nsight Compute export its own reports.
 
-use super::{Cancel, process, toolkit};
+use super::process::{self, Failure};
+use super::{Cancel, toolkit};
 use crate::problem::Problem;
 use std::fs::File;
 use std::path::Path;
@@ -25,10 +26,18 @@ pub fn import(path: &Path, cancel: &Cancel) -> Result<File, Problem> {
             format!("Put ncu on PATH or in SASSCOPE_NCU, or {export}"),
         )
     })?;
-    let mut command = Command::new(&ncu);
     let absolute = std::path::absolute(path).map_err(|error| Problem::unreadable(path, &error))?;
-    command.arg("--import").arg(absolute).args(["--page", "source", "--csv", "--print-source", "sass"]);
-    process::run(command, None, IMPORT_LIMIT, cancel).map_err(|failure| {
+    let run = |more: &[&str]| {
+        let mut command = Command::new(&ncu);
+        command.arg("--import").arg(&absolute).args(["--page", "source", "--csv", "--print-source", "sass"]).args(more);
+        process::run(command, None, IMPORT_LIMIT, cancel)
+    };
+    // A `config.ncu-cfg` can choose other columns. An ncu that refuses this option reads no such file.
+    let exported = match run(&["--config-file", "off"]) {
+        Err(Failure::Failed { .. }) => run(&[]),
+        result => result,
+    };
+    exported.map_err(|failure| {
         Problem::new(
             path,
             format!("{} {failure}", ncu.display()),

@@ -174,6 +174,90 @@ fn a_build_that_generates_a_new_source_each_time_comes_to_rest() {
     assert!(read(&scratch, "made.h").len() <= 4);
 }
 
+/// A stand-in for ptxas that logs its name, and refuses any PTX whose version is `refused`.
+fn write_ptxas(scratch: &Scratch, name: &str, refused: &str) {
+    let script = format!(
+        r#"#!/bin/sh
+        while [ $# -gt 0 ]; do case $1 in -o) out=$2;; *.ptx) ptx=$1;; esac; shift; done
+        read -r directive version <"$ptx"; [ "$version" != {refused} ] || exit 1
+        echo "${{0##*/}}" >used; /bin/cp scale.cubin "$out""#
+    );
+    fs::write(scratch.path("script"), script).unwrap();
+    scratch.shell(&format!("install -D script {name}"));
+}
+
+#[test]
+fn ptx_goes_to_the_ptxas_that_knows_it() {
+    let scratch = project("");
+    write_ptxas(&scratch, "packages/triton/backends/nvidia/bin/ptxas", "9.1");
+    write_ptxas(&scratch, "packages/triton/backends/nvidia/bin/ptxas-blackwell", "none");
+    for (version, target, used) in
+        [("8.7", "sm_90a", "ptxas\n"), ("9.1", "sm_90a", "ptxas-blackwell\n"), ("8.7", "sm_100a", "ptxas-blackwell\n")]
+    {
+        save(&scratch, "k.ptx", &format!(".version {version}\n.target {target}\n"));
+        let mut command = scratch.sasscope("list k.ptx");
+        command.env_remove("SASSCOPE_PTXAS").env("PATH", scratch.path("packages/triton/backends/nvidia/bin"));
+        assert_eq!((crate::common::kernels(&mut command).len(), &*read(&scratch, "used")), (1, used));
+    }
+}
+
+#[test]
+fn tritons_ptx_has_the_settings_of_the_cubin_beside_it() {
+    let scratch = project("");
+    write_ptxas(&scratch, "ptxas", "none");
+    save(&scratch, "scale.ptx", ".version 8.7\n.target sm_90\n");
+    save(&scratch, "scale.json", r#"{"num_warps": 4, "shared": 98304}"#);
+    for input in ["scale.ptx", "scale.cubin"] {
+        let mut command = scratch.sasscope(&format!("report {input}"));
+        command.env("SASSCOPE_PTXAS", "./ptxas").env("SASSCOPE_NVDISASM", "./nvdisasm");
+        assert_eq!(crate::common::kernels(&mut command)[0]["occupancy"]["blocks_per_sm"], 2, "{input}");
+    }
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn a_sweep_is_the_same_with_a_ptxas_that_cannot_override_directives() {
+    let scratch = Scratch::new();
+    let old = r#"#!/bin/sh
+        case "$*" in *override*) echo "ptxas fatal   : Unknown option '-override-directive-values'"; exit 255;; esac
+        exec ptxas "$@""#;
+    fs::write(scratch.path("script"), old).unwrap();
+    scratch.shell("install script old; nvcc -ptx -arch=sm_90 -DMIN_BLOCKS=3 sgemm.cu");
+    let swept = crate::common::kernels(scratch.sasscope("sweep sgemm.ptx").env("SASSCOPE_PTXAS", "./old"));
+    assert_eq!(caps(&swept[0]), [32, 40, 48, 64, 80, 128, 255]);
+    assert_eq!(swept, scratch.kernels("sweep sgemm.ptx"));
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn a_target_in_a_file_or_the_environment_counts_and_keeps_its_features() {
+    let scratch = Scratch::new();
+    save(&scratch, "flags", "-O3\n-gencode arch=compute_86,code=sm_86\n");
+    save(&scratch, "family.cu", "#if __CUDA_ARCH_FAMILY_SPECIFIC__ == 1000\n__global__ void k() {}\n#endif\n");
+    for (arguments, variable, expected) in [
+        ("scale.cu -- --options-file flags", "UNUSED", "sm_86"),
+        ("scale.cu --arch sm_90 -- -optf=flags", "UNUSED", "sm_90"),
+        ("scale.cu", "NVCC_PREPEND_FLAGS", "sm_89"),
+        ("scale.cu --arch sm_90", "NVCC_APPEND_FLAGS", "sm_90"),
+        ("family.cu --arch sm_103 -- -gencode arch=compute_100f,code=sm_103", "UNUSED", "sm_103f"),
+    ] {
+        let kernels =
+            crate::common::kernels(scratch.sasscope(&format!("list {arguments}")).env(variable, "-arch=sm_89"));
+        assert_eq!(Vec::from_iter(kernels.iter().map(|kernel| &kernel["arch"])), [expected], "{arguments}");
+    }
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn a_source_with_letters_outside_ascii_is_found() {
+    let scratch = Scratch::new();
+    scratch.shell("mkdir dïr; cp scale.cu dïr/größe.cu; nvcc -arch=sm_90 -lineinfo -cubin dïr/größe.cu -o k.cubin");
+    scratch.shell("nvdisasm -g k.cubin >k.sass");
+    for input in ["k.cubin", "k.sass"] {
+        assert!(scratch.kernels(&format!("dump {input}"))[0].to_string().contains("/dïr/größe.cu"), "{input}");
+    }
+}
+
 fn caps(kernel: &Value) -> Vec<u64> {
     kernel["steps"].as_array().unwrap().iter().map(|step| step["cap"].as_u64().unwrap()).collect()
 }

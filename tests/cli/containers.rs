@@ -72,6 +72,38 @@ fn architectures_keep_their_suffixes() {
 
 #[test]
 #[ignore = "needs the CUDA tools"]
+fn concatenated_targets_read_like_separate_ones() {
+    let scratch = Scratch::new();
+    let targets =
+        ["80", "90a", "100f", "120"].map(|sm| format!("-gencode arch=compute_{sm},code=[sm_{sm},compute_{sm}]"));
+    let build = format!("nvcc {} -lineinfo -fatbin scale.cu", targets.join(" "));
+    scratch.shell(&format!(
+        "set -f; {build} -o apart; {build} --concat -o zstd; {build} --concat --compress-mode=speed -o lz4"
+    ));
+    let apart = numbers(&scratch.kernels("report apart"));
+    assert_eq!(apart.len(), 4);
+    for input in ["zstd", "lz4"] {
+        let together = numbers(&scratch.kernels(&format!("report --no-cache {input}")));
+        assert!(together.len() == 4 && apart.iter().all(|kernel| together.contains(kernel)), "{input}: {together:?}");
+        assert!(scratch.sasscope(&format!("check {input} --max-registers 32")).output().unwrap().status.success());
+    }
+}
+
+#[test]
+fn clangs_unlinked_object_and_cupys_cache_open() {
+    let scratch = Scratch::new();
+    let root = env!("CARGO_MANIFEST_DIR");
+    scratch.shell(&format!(
+        "cp '{root}/tests/cases/clang_rdc.o' .; mkdir cache; (printf %040d 7; cat '{root}/samples/scale.cubin') >cache/k.cubin"
+    ));
+    for input in ["clang_rdc.o", "cache"] {
+        let kernels = scratch.kernels(&format!("list {input}"));
+        assert_eq!((kernels.len(), &kernels[0]["arch"]), (1, &json!("sm_90")), "{input}");
+    }
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
 fn ptx_and_lto_objects_name_the_flag_that_gives_sass() {
     let scratch = Scratch::new();
     scratch.shell("nvcc -arch=compute_90 -c scale.cu -o ptx.o; nvcc -arch=lto_90 -dc scale.cu -o lto.o");
@@ -82,6 +114,14 @@ fn ptx_and_lto_objects_name_the_flag_that_gives_sass() {
             output.status.code() == Some(2) && message.contains(words) && message.contains("code=sm_90"),
             "{message}"
         );
+        scratch.shell(&format!(
+            "rm -rf build; mkdir build; cp {input} build; nvcc -arch=sm_90 -cubin scale.cu -o build/k.cubin"
+        ));
+        for (command, status) in [("list build", 0), ("check build --max-registers 32", 2)] {
+            let output = scratch.sasscope(command).output().unwrap();
+            let message = String::from_utf8(output.stderr).unwrap();
+            assert!(output.status.code() == Some(status) && message.contains(words), "{command}: {message}");
+        }
     }
 }
 

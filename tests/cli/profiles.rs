@@ -61,9 +61,13 @@ fn a_report_is_read_through_ncu() {
     let scratch = scratch();
     scratch.shell("printf 'NVR\\0' > run.ncu-rep");
     assert!(refusal(&scratch, "report sgemm_spills.sass --profile run.ncu-rep").contains("--page source --csv"));
-    scratch
-        .shell("printf '#!/bin/sh\\ntest \"$1\" = --import && test -f \"$2\" && cat run.csv\\n' > ncu; chmod +x ncu");
-    for input in ["sgemm_spills.sass --profile run.ncu-rep", "run.ncu-rep"] {
+    // The first has a configuration file that leaves out the samples, and the second predates such files.
+    let configured = r#"case "$*" in *"--config-file off"*) cat run.csv;; *) head -2 run.csv;; esac"#;
+    let old = r#"case "$*" in *--config-file*) exit 1;; *) cat run.csv;; esac"#;
+    for (body, input) in [(configured, "sgemm_spills.sass --profile run.ncu-rep"), (old, "run.ncu-rep")] {
+        let script = format!("#!/bin/sh\ntest \"$1\" = --import && test -f \"$2\" && {body}\n");
+        std::fs::write(scratch.path("script"), script).unwrap();
+        scratch.shell("install script ncu");
         let kernels = crate::common::kernels(scratch.sasscope(&format!("report {input}")).env("SASSCOPE_NCU", "./ncu"));
         assert_eq!(kernels[0]["profile"]["samples"], SAMPLES);
     }

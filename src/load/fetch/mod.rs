@@ -43,7 +43,7 @@ impl Fetch<'_> {
         let damaged = |damage: Damage| Problem::damaged(path, damage.to_string());
         let packed = stored.read(path)?;
         let mut unpacker = Unpacker::default();
-        let bytes = unpacker.unpack(&packed, stored.image.packing).map_err(damaged)?;
+        let bytes = unpacker.unpack(&packed, &stored.image).map_err(damaged)?;
         let cubin = Cubin::parse(bytes).map_err(damaged)?;
 
         let mut uncached = Vec::new();

@@ -185,13 +185,19 @@ impl Lister<'_> {
 /// It says less than the cubin beside it.
 fn is_tritons_listing(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "sass")
-        && matches!(Launch::beside(&path.with_extension("cubin")), Ok(Some(_)))
+        && path.with_extension("cubin").is_file()
+        && matches!(Launch::beside(path), Ok(Some(_)))
 }
 
 fn no_sass(path: &Path, is_directory: bool) -> Problem {
     if is_directory {
         let remedy = "Build the project first: sasscope looks for cubins, fatbins, objects, programs and listings.";
         return Problem::new(path, "no kernels were found in this directory", remedy);
+    }
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
+        let remedy =
+            "A profile needs rows under the columns Address and Source, as `ncu --page source --csv` prints them.";
+        return Problem::new(path, "no SASS was found in it", remedy);
     }
     let remedy = "Open a cubin, a binary built by nvcc, a .cu file, or the output of `cuobjdump -sass` or nvdisasm.";
     Problem::new(path, "no SASS was found in it", remedy)

@@ -2,22 +2,30 @@
 
 use super::{Compilation, Compiled, Language, arguments, find, has_several_targets, operand};
 use crate::problem::Problem;
+use crate::toolchain::process::Failure;
+use regex::bytes::Regex;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Launch bounds outrank a cap unless they are overridden. They still give the block size. New in CUDA 12.4.
+const OVERRIDE: &str = "override-directive-values";
 
 /// What to do differently from the user's own compile.
 pub struct Change {
     pub ptxas_arguments: Vec<String>,
     /// Options of ptxas that take a value, to leave out of the user's.
     pub replaces: &'static [&'static str],
+    /// For every kernel, whatever its own directives say.
+    pub register_cap: Option<u32>,
 }
 
 impl Change {
     pub fn register_cap(cap: u32) -> Self {
-        // Launch bounds outrank the cap unless they are overridden. They still give the block size.
-        let ptxas_arguments = vec![format!("-maxrregcount={cap}"), "--override-directive-values".to_owned()];
-        Self { ptxas_arguments, replaces: &["-maxrregcount", "--maxrregcount"] }
+        let ptxas_arguments = vec![format!("-maxrregcount={cap}")];
+        Self { ptxas_arguments, replaces: &["-maxrregcount", "--maxrregcount"], register_cap: Some(cap) }
     }
 }
 
@@ -75,13 +83,33 @@ impl<'a> Assembler<'a> {
         let run = self.runs.fetch_add(1, Ordering::Relaxed);
         let output = self.compilation.file(&format!("{run}.cubin"));
         let (_, options) = arguments::take(&self.options, change.replaces);
-        let mut command = Command::new(&self.ptxas);
-        command.args(options).args(&change.ptxas_arguments);
-        command.args(only.iter().flat_map(|name| ["-e", name])).arg(&self.ptx).arg("-o").arg(&output);
-        let mut log =
-            self.compilation.run(command).map_err(|failure| self.compilation.problem(&self.ptxas, &failure))?;
+        let assemble = |ptx: &Path, more: Option<String>| {
+            let mut command = Command::new(&self.ptxas);
+            command.args(&options).args(&change.ptxas_arguments).args(more);
+            command.args(only.iter().flat_map(|name| ["-e", name])).arg(ptx).arg("-o").arg(&output);
+            self.compilation.run(command)
+        };
+        let mut result = assemble(&self.ptx, change.register_cap.map(|_| format!("--{OVERRIDE}")));
+        if let (Some(cap), Err(Failure::Failed { stderr, .. })) = (change.register_cap, &result)
+            && stderr.contains(OVERRIDE)
+        {
+            let capped = output.with_extension("ptx");
+            let written = fs::read(&self.ptx).and_then(|ptx| fs::write(&capped, with_register_cap(&ptx, cap)));
+            result = written.map_err(Failure::NoTemporaryFile).and_then(|()| assemble(&capped, None));
+        }
+        let mut log = result.map_err(|failure| self.compilation.problem(&self.ptxas, &failure))?;
         // ptxas remarks on each directive that the change overrides.
         log.retain(|line| !line.contains("Overriding"));
         Ok(Compiled { binary: self.compilation.read(&output)?, log })
     }
+}
+
+/// Writes the cap into the PTX, for a ptxas that cannot override what is there.
+pub fn with_register_cap(ptx: &[u8], cap: u32) -> Vec<u8> {
+    static LIMIT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\.(?:maxnreg|minnctapersm|maxnctapersm)[ \t]+\w+").expect("a valid pattern"));
+    static KERNEL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\.entry\s+[\w$%]+(?:\s*\([^)]*\))?").expect("a valid pattern"));
+    let unlimited = LIMIT.replace_all(ptx, b"");
+    KERNEL.replace_all(&unlimited, format!("$0 .maxnreg {cap}").as_bytes()).into_owned()
 }

@@ -3,6 +3,9 @@
 mod arguments;
 mod assembler;
 pub mod headers;
+mod indirect;
+mod ptxas;
+mod targets;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +23,8 @@ use std::process::Command;
 
 /// What nvcc says when it is asked for one cubin and several targets.
 const SEVERAL_TARGETS: &str = "multiple GPU";
+/// nvcc reads these as arguments before and after its own.
+const FLAG_VARIABLES: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
 /// What nvcc says when `-arch=native` finds nothing.
 const NO_GPU: &str = "Cannot find valid GPU";
 
@@ -71,6 +76,8 @@ pub struct Compilation<'a> {
     compiler: PathBuf,
     /// The user's arguments, with the target settled.
     arguments: Vec<String>,
+    /// The variables whose flags are among `arguments`.
+    absorbed: Vec<&'static str>,
     scratch: Scratch<'a>,
     cancel: &'a Cancel,
 }
@@ -80,14 +87,24 @@ impl<'a> Compilation<'a> {
         let language = settings.language;
         let default = match language {
             Language::Cuda => Some("native".to_owned()),
-            Language::Ptx => arguments::ptx_target(settings.head).map(|arch| arch.to_string()),
+            Language::Ptx => targets::ptx_target(settings.head).map(|arch| arch.to_string()),
         };
-        let arguments = arguments::with_target(settings.arguments, settings.arch, default);
+        let flags = FLAG_VARIABLES.map(|name| indirect::of_variable(name).filter(|_| language == Language::Cuda));
+        let absorbed =
+            FLAG_VARIABLES.into_iter().zip(&flags).filter_map(|(name, flags)| flags.is_some().then_some(name));
+        let absorbed = absorbed.collect();
+        let [before, after] = flags.map(Option::unwrap_or_default);
+        let arguments = [before, indirect::with_files(settings.arguments), after].concat();
+        let arguments = targets::with_target(language, &arguments, settings.arch, default);
         let scratch = cancel.scratch().map_err(|error| {
             Problem::new(path, format!("cannot make a folder to compile it in: {error}"), "Check TMPDIR.")
         })?;
-        let compiler = find(language.compiler(), path)?;
-        Ok(Self { path, language, compiler, arguments, scratch, cancel })
+        let suited = match language {
+            Language::Cuda => None,
+            Language::Ptx => ptxas::that_reads(settings.head, settings.arch, scratch.path(), cancel),
+        };
+        let compiler = suited.map_or_else(|| find(language.compiler(), path), Ok)?;
+        Ok(Self { path, language, compiler, arguments, absorbed, scratch, cancel })
     }
 
     pub fn compile(&self) -> Result<Compiled, Problem> {
@@ -125,6 +142,9 @@ impl<'a> Compilation<'a> {
     /// The compiler, the user's arguments, the source, and then `more`.
     fn command(&self, more: &[&str]) -> Command {
         let mut command = Command::new(&self.compiler);
+        for variable in &self.absorbed {
+            command.env_remove(variable);
+        }
         // `-G` brings its own line info, and asking for both draws a warning.
         let debug = if self.language == Language::Cuda { "-G" } else { "-g" };
         let is_debug = self.arguments.iter().any(|argument| argument == debug || argument == "--device-debug");

@@ -1,8 +1,11 @@
-use super::arguments::{ptx_target, with_target};
+use super::assembler::with_register_cap;
+use super::indirect::with_files;
+use super::targets::{ptx_target, with_target};
 
 fn settled(arguments: &str, asked: Option<&str>, default: &str) -> String {
     let arguments: Vec<String> = arguments.split_whitespace().map(str::to_owned).collect();
-    with_target(&arguments, asked.map(|arch| arch.parse().unwrap()), Some(default.to_owned())).join(" ")
+    with_target(super::Language::Cuda, &arguments, asked.map(|arch| arch.parse().unwrap()), Some(default.to_owned()))
+        .join(" ")
 }
 
 #[test]
@@ -12,6 +15,45 @@ fn the_flag_outranks_the_arguments_and_they_the_default() {
     assert_eq!(settled("-arch sm_80 -O3", Some("sm_90"), "native"), "-arch=sm_90 -O3");
     assert_eq!(settled("-gencode arch=compute_90a,code=sm_90a", Some("sm_90"), "native"), "-arch=sm_90a");
     assert_eq!(settled("", Some("sm_90"), "sm_90a"), "-arch=sm_90a");
+}
+
+#[test]
+fn the_features_of_a_named_target_are_kept() {
+    let family = "-gencode=arch=compute_100f,code=sm_103";
+    for (arguments, asked, expected) in [
+        ("-gencode arch=compute_100f,code=sm_103", "sm_103", family),
+        (
+            "-gencode arch=compute_80,code=sm_80 --generate-code=arch=compute_100f,code=[sm_100,sm_103]",
+            "sm_103",
+            family,
+        ),
+        ("-arch compute_100f -code sm_103", "sm_103", family),
+        ("-arch=sm_100f", "sm_103", family),
+        ("-arch=sm_100f", "sm_120", "-arch=sm_120"),
+        ("-arch=compute_90a", "sm_90", "-arch=sm_90a"),
+        ("-gencode arch=compute_90a,code=sm_90", "sm_90", "-gencode=arch=compute_90a,code=sm_90"),
+        ("-gencode arch=compute_90a,code=compute_90a", "sm_89", "-arch=sm_89"),
+    ] {
+        assert_eq!(settled(arguments, Some(asked), "native"), expected, "{arguments}");
+    }
+}
+
+#[test]
+fn an_options_file_is_opened_only_for_its_target() {
+    let folder = tempfile::tempdir().unwrap();
+    let [outer, inner, plain] = ["outer", "inner", "plain"].map(|name| folder.path().join(name).display().to_string());
+    std::fs::write(&outer, format!("-I\"a b\"\r\n-optf={inner}\r\n")).unwrap();
+    std::fs::write(&inner, "-arch sm_86").unwrap();
+    std::fs::write(&plain, format!("-O3 -optf {plain}")).unwrap();
+    let expanded = with_files(&["-optf".to_owned(), format!("{outer},{plain}")]);
+    assert_eq!(expanded, ["-Ia b", "-arch", "sm_86", "--options-file", &plain]);
+}
+
+#[test]
+fn a_cap_replaces_each_kernels_own_directives_and_moves_no_line() {
+    let ptx = ".visible .entry a(\n.param .u64 p\n)\n.maxntid 256\n.minnctapersm 3\n{}\n.func f() {}\n.entry b() .maxnreg 99 {}";
+    let capped = ".visible .entry a(\n.param .u64 p\n) .maxnreg 64\n.maxntid 256\n\n{}\n.func f() {}\n.entry b() .maxnreg 64  {}";
+    assert_eq!(String::from_utf8(with_register_cap(ptx.as_bytes(), 64)).unwrap(), capped);
 }
 
 #[test]

@@ -3,23 +3,27 @@
 mod labels;
 mod releases;
 
-use super::disassembler::{Batch, Disassembler};
+use super::disassembler::{Batch, Disassembler, Function};
 use super::process::{self, Failure};
 use super::{Cancel, lock, toolkit};
 use crate::parse::{self, Parsed};
 use crate::problem::Problem;
 use crate::sass::{Caveat, Code, Version};
 use releases::Releases;
+use signal_hook::consts::SIGXFSZ;
 use std::collections::{HashMap, VecDeque};
 use std::env;
 use std::fmt;
 use std::io::BufReader;
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Mutex;
 use std::time::Duration;
 
 const TIMEOUT_VARIABLE: &str = "SASSCOPE_NVDISASM_TIMEOUT";
+const MAKE_ROOM: &str =
+    "Its output goes to a temporary file: check that TMPDIR has room, and the file size limit (`ulimit -f`).";
 
 pub struct Nvdisasm {
     /// Named outright, so that no other is tried.
@@ -68,21 +72,28 @@ impl Disassembly {
         }
         let mut results = Vec::new();
         for function in &batch.functions {
-            let Some(mut code) = by_name.get_mut(function.name).and_then(VecDeque::pop_front) else {
-                let cause = format!("nvdisasm printed no code for {:.200}", function.name);
-                results.push(Err(Problem::new(batch.path, cause, "Name a working nvdisasm with SASSCOPE_NVDISASM.")));
-                continue;
-            };
+            let mut code = by_name.get_mut(function.name).and_then(VecDeque::pop_front).unwrap_or_default();
             code.caveats.extend(self.doubt.clone());
-            let printed = code.instructions.len();
-            let held = function.instructions as usize;
-            if printed != held {
-                code.caveats.push(Caveat::Miscounted { printed, held });
-            }
-            results.push(Ok(code));
+            results.push(match code.instructions.len() {
+                printed if printed > 0 && printed == function.instructions as usize => Ok(code),
+                printed => Err(miscounted(batch, function, printed)),
+            });
         }
         results
     }
+}
+
+/// nvdisasm reports success even when it could not write its output.
+fn miscounted(batch: &Batch, function: &Function, printed: usize) -> Problem {
+    let Function { name, instructions: held, .. } = *function;
+    let cause = match printed {
+        0 => format!("nvdisasm printed no code for {name:.200}"),
+        _ if printed < held as usize => {
+            format!("nvdisasm's output is cut short: it has {printed} of the {held} instructions of {name:.200}")
+        }
+        _ => format!("nvdisasm printed {printed} instructions for {name:.200}, which has {held}"),
+    };
+    Problem::new(batch.path, cause, format!("{MAKE_ROOM} Otherwise name a working nvdisasm with SASSCOPE_NVDISASM."))
 }
 
 impl Nvdisasm {
@@ -118,6 +129,7 @@ impl Nvdisasm {
         };
         let remedy = match &failure {
             Failure::NoTemporaryFile(_) => "Point TMPDIR at a writable folder with room.".to_owned(),
+            Failure::Failed { status, .. } if status.signal() == Some(SIGXFSZ) => MAKE_ROOM.to_owned(),
             // Its own complaint names another release than the last that works.
             _ if !needed.include(tool) => {
                 let cause = format!("its {arch} code needs {needed}, but the one found is {tool}");

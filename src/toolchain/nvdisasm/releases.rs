@@ -22,7 +22,8 @@ impl Releases {
             100 | 101 | 120 => (12, 8),
             103 | 121 => (12, 9),
             88 | 110 => (13, 0),
-            _ => (13, 1),
+            // sm_107, and whatever follows it.
+            _ => (13, 4),
         };
         let by_abi = if target.abi >= 8 { (12, 8) } else { (0, 0) };
         let last = match target.arch.sm {

@@ -66,6 +66,7 @@ pub fn at_each_cap(
 
     let first_log = [&assembler.log[..], &uncapped.log].concat();
     let mut warnings = source.compilation.warnings(first_log, first.info.arch);
+    warnings.extend(source.lost_settings());
     warnings.extend(attempts.iter().filter_map(|attempt| attempt.new_messages(path, &uncapped.log)));
     Ok(Compiled { kernels: by_kernel(path, &kernels, &attempts), warnings })
 }

@@ -71,6 +71,32 @@ fn a_strict_scan_reports_each_file_that_might_hold_kernels() {
 }
 
 #[test]
+fn device_code_that_is_not_read_is_a_warning_and_fails_a_strict_load() {
+    let mut unknown = fatbin(&[Item::Ptx]);
+    unknown[16] = 0x77;
+    let ptx = object(".nv_fatbin", &fatbin(&[Item::Ptx]));
+    for (name, bytes, words) in [
+        ("k.o", ptx.clone(), "it holds only PTX"),
+        ("k.o", object("__nv_relfatbin", &fatbin(&[Item::Lto])), "it holds only LTO IR"),
+        ("k.a", archive(&[("a.o", &ptx), ("b.cubin", SGEMM)]), "part of it holds only PTX"),
+        ("k.fatbin", unknown, "it holds a fatbin entry of kind 0x77"),
+        ("k.o", object(".rodata", SGEMM), "it holds a cubin or a fatbin as plain data"),
+        ("k.pickle", [b"\x80\x04", SGEMM].concat(), "it holds a cubin or a fatbin as plain data"),
+        ("k.cubin.gz", b"\x1f\x8b".to_vec(), "it holds compressed device code"),
+        ("k.txt", b"Fatbin ptx code:\narch = sm_90\n".to_vec(), "it holds only PTX"),
+    ] {
+        let folder = Folder::new();
+        folder.write("good.cubin", SCALE);
+        let path = folder.write(name, bytes);
+        let message = format!("{name}: {words}");
+        let Listed { errors, warnings, .. } = Listed::at(folder.0.path());
+        assert!(errors.is_empty() && warnings.len() == 1 && warnings[0].contains(&message), "{message}: {warnings:?}");
+        strictly(folder.0.path()).assert_one_error(&message);
+        strictly(&path).assert_one_error(&message);
+    }
+}
+
+#[test]
 fn pipes_devices_and_broken_links_in_a_directory_are_never_opened() {
     let folder = Folder::new();
     folder.write("good.cubin", SCALE);

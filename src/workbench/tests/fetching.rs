@@ -108,10 +108,12 @@ fn the_cache_stays_within_its_bound() {
 }
 
 #[test]
-fn a_partial_disassembly_is_flagged_and_not_cached() {
+fn a_partial_disassembly_is_an_error_and_not_cached() {
     let folder = Folder::new();
-    let kernel = load(&folder.workbench(SCALE, r#"grep -v NOP "$here/scale.txt""#)).unwrap();
-    assert!(kernel.code.caveats.iter().any(|caveat| matches!(caveat, crate::sass::Caveat::Miscounted { .. })));
+    for body in [r#"grep -v NOP "$here/scale.txt""#, r#"sed '/EXIT ;/q' "$here/scale.txt""#] {
+        assert_fails(&folder.workbench(SCALE, body), "output is cut short: it has ");
+    }
+    assert_fails(&folder.workbench(SCALE, "kill -XFSZ $$"), "ulimit -f");
     assert!(cached_files(&folder).is_empty());
 }
 
@@ -143,6 +145,13 @@ fn the_nvdisasm_that_can_read_the_cubin_is_chosen() {
     assert_eq!(folder.runs(), ["broken", "new"]);
     *lock(&workbench.nvdisasm.tools) = vec![old];
     assert!(load(&workbench).unwrap().code.caveats[0].to_string().contains("needs nvdisasm 12.8 or later"));
+
+    let mut rubin = SCALE.to_vec();
+    rubin[49] = 107;
+    let workbench = folder.workbench(&rubin, "");
+    let refusing = Tool { version: Some(Version { major: 13, minor: 3 }), ..tool("refusing", 13, "exit 1") };
+    *lock(&workbench.nvdisasm.tools) = vec![refusing];
+    assert_fails(&workbench, "sm_107 code needs nvdisasm 13.4 or later");
 
     let mut pascal = SCALE.to_vec();
     (pascal[8], pascal[48]) = (7, 60);

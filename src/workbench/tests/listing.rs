@@ -48,9 +48,10 @@ fn an_input_with_no_kernels_says_why() {
     Listed::at(&folder.path("gone.o")).assert_one_error("gone.o: no such file");
     Listed::at(Path::new("/dev/zero")).assert_one_error("it is a device");
     Listed::at(&folder.write("ptx.o", host(&[Item::Ptx]))).assert_one_error("code=sm_90");
-    Listed::at(folder.0.path()).assert_one_error("ptx.o: it holds only PTX");
+    assert!(Listed::at(folder.0.path()).warnings[0].contains("ptx.o: it holds only PTX"));
     Listed::at(&folder.write("lto.o", host(&[Item::Lto]))).assert_one_error("only LTO IR");
     Listed::at(&folder.write("notes.txt", "hello")).assert_one_error("no SASS was found");
+    Listed::at(&folder.write("run.csv", "Source,# Samples\nEXIT,1")).assert_one_error("columns Address and Source");
     Listed::at(&folder.write("host.o", object(".text", b"ret"))).assert_one_error("no SASS was found");
     Listed::at(&folder.write("half.cubin", &SCALE[..2000])).assert_one_error("cut short");
     Listed::at(&folder.write("half.o", &host(&[Item::Raw(SCALE)])[..2000])).assert_one_error("cut short");
@@ -92,7 +93,6 @@ fn a_build_tree_shows_each_kernel_once_and_skips_decoys() {
     folder.write("NOTES.md", SCALE_LISTING);
     folder.write("app", host(&[Item::Zstd(SCALE), Item::Zstd(&scale_rebuilt())]));
     folder.write("libk.a", archive(&[("scale.o", &scale), ("sgemm.o", &host(&[Item::Raw(SGEMM)]))]));
-    folder.write("ptx.o", host(&[Item::Ptx]));
     std::os::unix::fs::symlink(folder.0.path(), folder.path("loop")).unwrap();
     let listed = Listed::at(folder.0.path());
     assert_eq!(listed.names(), ["scale -", "scale #2", "sgemm sgemm.o"]);

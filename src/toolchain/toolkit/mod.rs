@@ -63,12 +63,17 @@ pub fn find(program: &str) -> Vec<PathBuf> {
     programs.filter(|program| seen.insert(program.canonicalize().ok())).collect()
 }
 
-/// In reverse order, which puts later releases first.
+/// Later releases first.
 fn matches(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
     let mut found: Vec<PathBuf> = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().collect();
+    found.sort_by_cached_key(|path| numbers_in(&path.to_string_lossy()));
     found.reverse();
     found
+}
+
+fn numbers_in(text: &str) -> Vec<u64> {
+    text.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
 pub fn banner(program: &Path, cancel: &Cancel) -> Result<String, Failure> {
@@ -82,3 +87,6 @@ pub fn banner(program: &Path, cancel: &Cancel) -> Result<String, Failure> {
 pub fn version(program: &Path, cancel: &Cancel) -> Option<Version> {
     Version::in_banner(&banner(program, cancel).ok()?)
 }
+
+#[cfg(test)]
+mod tests;
