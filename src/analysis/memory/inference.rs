@@ -2,8 +2,9 @@
 //!
 //! A frame holds the source's own variables at its bottom, and spill slots above them. A variable is
 //! in memory because its address is taken or it is volatile. A spill slot is only ever stored and
-//! loaded at a fixed offset from R1, and its last reload is often an `LDL.LU`. So the question is where
-//! the variables end. Words that could lie on either side, and look like variables, are left unsure.
+//! loaded at a fixed offset from R1. Its last reload is often an `LDL.LU`, which a variable's load never
+//! is. So the question is where the variables end. Words that could lie on either side, and look like
+//! variables, are left unsure.
 
 use super::{Access, AccessKind, Frames, FunctionId, Row, immediate, untagged_in_frame};
 use crate::analysis::REGISTER_GRANULE;
@@ -23,11 +24,14 @@ const MAX_REGISTERS: u32 = 255;
 struct Word {
     /// The row of its latest store.
     stored: Option<usize>,
-    loaded: bool,
+    /// The row of its latest load.
+    loaded: Option<usize>,
     /// It has a last use, or a tag from an incomplete list.
     is_surely_a_slot: bool,
     /// Stored and loaded again with registers to spare throughout, as only a volatile variable is.
     needless: bool,
+    /// Overwritten straight after a load, which for a slot would have been marked as a last use.
+    lacks_last_use: bool,
     /// Stored again, or for the first time, after the function first loads from its frame.
     stored_late: bool,
     /// By 128 bits at once, as arrays are filled and emptied, or by less than a register.
@@ -75,6 +79,11 @@ fn survey(code: &Code, graph: &Graph, members: &[usize], rows: &[Row], peak: u8)
             let is_near = row - store <= NEEDLESS_REACH && graph.block_of(store) == graph.block_of(row);
             is_near && rows[store..row].iter().all(|between| between.live < peak / 2)
         };
+        let is_overwriting = |load: usize| {
+            let covers = |loaded: Access| access.offset == loaded.offset && access.bytes >= loaded.bytes;
+            let is_sure_to_follow = rows[row].guard.is_none() && graph.block_of(load) == graph.block_of(row);
+            is_sure_to_follow && rows[load].memory.is_some_and(covers)
+        };
         for number in access.words() {
             let word = words.entry(number).or_default();
             word.is_surely_a_slot |= access.is_spill();
@@ -82,8 +91,9 @@ fn survey(code: &Code, graph: &Graph, members: &[usize], rows: &[Row], peak: u8)
             if access.is_store {
                 word.stored = Some(row);
                 word.stored_late |= has_loaded;
+                word.lacks_last_use |= word.loaded.is_some_and(is_overwriting);
             } else {
-                word.loaded = true;
+                word.loaded = Some(row);
                 word.needless |= word.stored.is_some_and(is_calm_since);
                 word.is_surely_a_slot |= code.instructions[row].syntax().has("LU");
             }
@@ -109,11 +119,13 @@ fn highest_addresses_taken(
     rows: &[Row],
 ) -> IndexVec<FunctionId, Option<i32>> {
     let mut highest: IndexVec<FunctionId, Option<i32>> = index_vec![None; owners.len()];
+    let is_indexed = rows.iter().filter_map(|row| row.memory).any(|access| access.is_indexed());
     for (row, instruction) in rows.iter().zip(&code.instructions) {
         let takes_address = row.effects.reads.contains(Reg::STACK_POINTER)
             && !row.effects.writes.contains(Reg::STACK_POINTER)
             && !row.memory.as_ref().is_some_and(Access::is_in_frame);
-        if takes_address {
+        // ptxas also reads R1 where any value will do, as for the undefined side of a choice.
+        if takes_address && (is_indexed || !instruction.syntax().opcode.ends_with("SEL")) {
             let syntax = instruction.syntax();
             let is_sum = syntax.opcode.contains("ADD") || syntax.has("IADD");
             let added = syntax.operands().filter(|_| is_sum).find_map(immediate).filter(|&added| added > 1);
@@ -131,27 +143,38 @@ struct Array {
     first: i32,
     /// As far as the accesses through pointers would reach with an index of zero.
     least_end: i32,
+    /// If not, what looks like its address may be a read of R1 as an undefined value.
+    is_indexed: bool,
 }
 
 impl Array {
     fn at(offset: i32, members: &[usize], rows: &[Row]) -> Self {
-        let indexed = members.iter().filter_map(|&row| rows[row].memory).filter(|access| !access.is_in_frame());
-        let reach = indexed.map(|access| access.words().end).max().unwrap_or(1).max(1);
+        let indexed = members.iter().filter_map(|&row| rows[row].memory).filter(Access::is_indexed);
+        let reach = indexed.map(|access| access.words().end).max();
         let first = offset.div_euclid(4);
-        Self { first, least_end: first.saturating_add(reach) }
+        Self { first, least_end: first.saturating_add(reach.unwrap_or(1).max(1)), is_indexed: reach.is_some() }
+    }
+
+    /// Whether this word could lie above it.
+    fn may_end_by(self, word: i32) -> bool {
+        word > self.first || (self.first == 0 && !self.is_indexed)
     }
 }
 
 impl Layout {
     fn of(words: &Words, array: Option<Array>, is_at_a_cap: bool) -> Self {
         // No variable lies above a slot, so only an unbroken run from the top can be slots.
-        let could_be_slot =
-            |at: i32, word: &Word| array.is_none_or(|array| at > array.first && word.stored.is_some() && word.loaded);
+        let lowest_sure = words.iter().find(|(_, word)| word.is_surely_a_slot).map(|(&at, _)| at);
+        let could_be_slot = |at: i32, word: &Word| {
+            let is_reloaded = word.stored.is_some() && word.loaded.is_some();
+            lowest_sure.is_some_and(|sure| at >= sure) || array.is_none_or(|array| array.may_end_by(at) && is_reloaded)
+        };
         let from_top = words.iter().rev().map(|(&at, &word)| (at, word));
         let candidates: Vec<(i32, Word)> = from_top.take_while(|(at, word)| could_be_slot(*at, word)).collect();
         let certain = candidates.iter().rposition(|(_, word)| word.is_surely_a_slot).map_or(0, |lowest| lowest + 1);
 
         let rest = &candidates[certain..];
+        let rest = &rest[..rest.iter().position(|(_, word)| word.lacks_last_use).unwrap_or(rest.len())];
         let likely = match array {
             Some(_) if certain == 0 && !is_at_a_cap => 0,
             Some(array) => likely_above_array(rest, array),

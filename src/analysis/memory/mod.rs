@@ -60,6 +60,11 @@ impl Access {
         self.base == Some(Reg::STACK_POINTER)
     }
 
+    /// Whether it reaches local memory through a pointer.
+    fn is_indexed(&self) -> bool {
+        self.kind != AccessKind::SharedSpill && !self.is_in_frame()
+    }
+
     fn is_untagged_in_frame(&self) -> bool {
         self.kind == AccessKind::Array && self.is_in_frame()
     }
@@ -185,7 +190,7 @@ fn mark_arguments(functions: &Functions, frames: &Frames, rows: &mut [Row]) {
                 .collect()
         };
         let (stored, loaded) = (words(true), words(false));
-        let is_indexed = local().any(|access| !access.is_in_frame());
+        let is_indexed = local().any(|access| access.is_indexed());
         for &row in members {
             let Some(access) = untagged_in_frame(&mut rows[row]) else { continue };
             let is_argument = if access.is_store {

@@ -101,3 +101,34 @@ fn tags_that_contradict_the_code_are_not_exact() {
     let wrapped = analyse(&format!("STL [R1], R0!; {pairs} LDL R0, [R1]!; EXIT"));
     assert_eq!((local_bytes(&wrapped), wrapped.spills.is_exact()), ((4 * 4097, 4 * 4097), false));
 }
+
+#[test]
+fn a_word_that_is_overwritten_with_no_last_use_looks_volatile() {
+    let updating = |guard: &str| {
+        let update = format!("LDL.64 R2, [R1]; IADD3 R2, R2, R4, RZ; {guard} STL.64 [R1], R2");
+        let code = format!("STL [R1+0x8], R0; STL.64 [R1], R2; top: {CROWD}; LDL R4, [R1+0x8]; {update}");
+        kinds(&analyse(&format!("{code}; @P0 BRA `(top); EXIT")))
+    };
+    assert_eq!(updating(""), [Spill, Unsure, Spill, Unsure, Unsure]);
+    // The old value may outlive a guarded store, so a reload before it is no last use.
+    assert_eq!(updating("@P1"), [Spill; 5]);
+}
+
+#[test]
+fn the_stack_pointer_as_an_undefined_value_is_no_address() {
+    let reading = |read: &str, load: &str| {
+        let code = format!("STL [R1], R0; top: {CROWD}; {load} R4, [R1]; {read}; STS [RZ], R4");
+        kinds(&analyse(&format!("{code}; @P0 BRA `(top); EXIT")))
+    };
+    assert_eq!(reading("SEL R4, R4, R1, P1", "LDL"), [Spill, Spill]);
+    assert_eq!(reading("MOV R5, R1", "LDL.LU"), [Spill, Spill]);
+    assert_eq!(reading("MOV R5, R1", "LDL"), [Unsure, Unsure]);
+    assert_eq!(reading("SEL R4, R4, R1, P1; LDL R4, [R4]", "LDL"), [Array; 3]);
+}
+
+#[test]
+fn a_word_that_is_never_loaded_hides_no_spill_below_it() {
+    let stores = "IADD3 R2, R1, R0, RZ; STL [R2], R0; STL [R1+0x40], R0; STL [R1+0x44], R0";
+    let analysis = analyse(&format!("{stores}; {CROWD}; LDL.LU R4, [R1+0x40]; EXIT"));
+    assert_eq!(kinds(&analysis), [Array, Spill, Spill, Spill]);
+}
