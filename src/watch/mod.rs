@@ -1,5 +1,6 @@
 //! Notices rebuilds. File events only say where to look; the files' stamps say what changed.
 
+mod links;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -49,7 +50,8 @@ impl Watch {
         let (sender, messages) = mpsc::channel();
         // Taken before returning, so that every later write is seen as a change.
         let survey = Survey::take(paths);
-        let worker = Worker { survey, sender: sender.clone(), messages, watcher: None, polls, changed };
+        let worker =
+            Worker { survey, sender: sender.clone(), messages, watcher: None, around: BTreeSet::new(), polls, changed };
         std::thread::spawn(move || worker.run());
         Self(sender)
     }
@@ -71,6 +73,8 @@ struct Worker<F> {
     sender: Sender<Message>,
     messages: Receiver<Message>,
     watcher: Option<RecommendedWatcher>,
+    /// The folders outside the roots that `watcher` was given.
+    around: BTreeSet<PathBuf>,
     polls: bool,
     changed: F,
 }
@@ -94,7 +98,12 @@ impl<F: Fn(Result<(), Problem>)> Worker<F> {
                 self.arm();
                 burst.touched = self.survey.everything();
             }
-            let is_moving = self.survey.update(&burst.touched);
+            let mut is_moving = self.survey.update(&burst.touched);
+            // A new link may lead where nothing watches yet, and its target may change before something does.
+            while self.watcher.is_some() && !self.survey.folders_around().is_subset(&self.around) {
+                self.arm();
+                is_moving |= self.survey.update(&self.survey.everything());
+            }
             if is_moving {
                 pending_since.get_or_insert_with(Instant::now);
             }
@@ -147,9 +156,16 @@ impl<F: Fn(Result<(), Problem>)> Worker<F> {
         let moves_root = comes_or_goes && event.paths.iter().any(|path| self.survey.leads_to_root(path));
         let mut is_relevant = moves_root || event.need_rescan();
         burst.needs_new_watches |= is_relevant;
-        for path in event.paths.into_iter().filter(|path| self.survey.covers(path)) {
-            burst.touched.insert(path);
-            is_relevant = true;
+        for path in event.paths {
+            for link in self.survey.links_through(&path) {
+                burst.touched.insert(link.clone());
+                burst.needs_new_watches |= comes_or_goes && self.around.contains(&path);
+                is_relevant = true;
+            }
+            if self.survey.covers(&path) {
+                burst.touched.insert(path);
+                is_relevant = true;
+            }
         }
         is_relevant
     }
@@ -157,6 +173,7 @@ impl<F: Fn(Result<(), Problem>)> Worker<F> {
     fn arm(&mut self) {
         self.watcher = None;
         if !self.polls && !self.survey.roots().is_empty() {
+            self.around = self.survey.folders_around();
             match self.new_watcher() {
                 Ok(watcher) => self.watcher = Some(watcher),
                 Err(error) => self.fall_back(&error),
@@ -164,15 +181,14 @@ impl<F: Fn(Result<(), Problem>)> Worker<F> {
         }
     }
 
-    /// A watch dies with its file or directory, so those above a root are watched for its return.
+    /// A watch dies with its file or directory, so the folders above are watched for its return.
     fn new_watcher(&self) -> notify::Result<RecommendedWatcher> {
         let sender = self.sender.clone();
         let config = Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
         let mut watcher = RecommendedWatcher::new(move |event| drop(sender.send(Message::Event(event))), config)?;
         let roots = self.survey.roots();
-        let is_inside_root = |path: &Path| path.ancestors().any(|above| roots.contains(above));
-        let above: BTreeSet<&Path> = roots.iter().flat_map(|root| root.ancestors().skip(1)).collect();
-        for folder in above.into_iter().filter(|folder| !is_inside_root(folder)) {
+        let is_inside_root = |path: &Path| self.survey.is_inside_root(path);
+        for folder in &self.around {
             match watcher.watch(folder, RecursiveMode::NonRecursive) {
                 Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => return Err(error),
                 // A folder on the way may be missing, or not ours to read.

@@ -1,16 +1,20 @@
 //! The last known state of every watched file.
 
+use super::links::{Links, Trail};
 use crate::load::scan::{self, Stamp};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+#[derive(Default)]
 pub struct Survey {
     /// As the user wrote them, made absolute while the working directory still exists.
     paths: Vec<PathBuf>,
-    /// The same as events spell them. A link counts twice: itself and its target.
+    /// The same as events spell them. A link to a file counts twice: itself and its target.
     roots: BTreeSet<PathBuf>,
+    links_to_roots: BTreeSet<PathBuf>,
+    links_inside: Links,
     files: BTreeMap<PathBuf, Known>,
     /// Paths that may never exist, and so are not waited for.
     optional: BTreeSet<PathBuf>,
@@ -25,7 +29,7 @@ struct Known {
 impl Survey {
     pub fn take(paths: Vec<PathBuf>) -> Self {
         let paths = paths.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
-        let mut survey = Self { paths, roots: BTreeSet::new(), files: BTreeMap::new(), optional: BTreeSet::new() };
+        let mut survey = Self { paths, ..Self::default() };
         survey.find_roots();
         let files = survey.roots.iter().flat_map(|root| scan::files(root).flatten());
         survey.files = files.map(|(path, stamp)| (path, Known { stamp, matters: None })).collect();
@@ -52,8 +56,18 @@ impl Survey {
     }
 
     pub fn find_roots(&mut self) {
-        let unfollowed = |path: &Path| Some(resolve(path.parent()?).join(path.file_name()?));
-        self.roots = self.paths.iter().flat_map(|path| [Some(resolve(path)), unfollowed(path)]).flatten().collect();
+        self.roots.clear();
+        self.links_to_roots.clear();
+        for path in &self.paths {
+            let trail = Trail::of(path);
+            if !trail.end.is_dir()
+                && let (Some(folder), Some(name)) = (path.parent(), path.file_name())
+            {
+                self.roots.insert(Trail::of(folder).end.join(name));
+            }
+            self.roots.insert(trail.end);
+            self.links_to_roots.extend(trail.links);
+        }
     }
 
     pub fn roots(&self) -> &BTreeSet<PathBuf> {
@@ -62,17 +76,33 @@ impl Survey {
 
     /// The roots, and files that a link has stopped leading to.
     pub fn everything(&self) -> BTreeSet<PathBuf> {
-        let strays = self.files.keys().filter(|path| !path.ancestors().any(|above| self.roots.contains(above)));
+        let strays = self.files.keys().chain(self.links_inside.links()).filter(|path| !self.is_inside_root(path));
         self.roots.iter().chain(strays).cloned().collect()
+    }
+
+    /// A root is inside itself.
+    pub fn is_inside_root(&self, path: &Path) -> bool {
+        path.ancestors().any(|above| self.roots.contains(above))
+    }
+
+    /// The folders outside the roots that hold a root, a link on the way to one, or what a link in one leads to.
+    pub fn folders_around(&self) -> BTreeSet<PathBuf> {
+        let places = self.roots.iter().chain(&self.links_to_roots).chain(self.links_inside.steps());
+        let above = BTreeSet::from_iter(places.flat_map(|place| place.ancestors().skip(1)));
+        above.into_iter().filter(|folder| !self.is_inside_root(folder)).map(Path::to_owned).collect()
+    }
+
+    pub fn links_through<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+        self.links_inside.through(path)
     }
 
     pub fn lacks_a_root(&self) -> bool {
         self.paths.iter().any(|path| !path.exists() && !self.optional.contains(path))
     }
 
-    /// Whether `path` is a root or a directory above one.
+    /// Whether `path` is a root, a link on the way to one, or a directory above either.
     pub fn leads_to_root(&self, path: &Path) -> bool {
-        self.roots.iter().any(|root| root.starts_with(path))
+        self.roots.iter().chain(&self.links_to_roots).any(|place| place.starts_with(path))
     }
 
     /// Whether a scan would reach `path`, or did.
@@ -88,7 +118,14 @@ impl Survey {
         for top in touched.iter().filter(|path| !path.ancestors().skip(1).any(|above| touched.contains(above))) {
             let mut gone: BTreeSet<PathBuf> = self.known_under(top).cloned().collect();
             let is_reached = self.covers(top) && !(top.is_symlink() && top.is_dir());
-            for (path, stamp) in is_reached.then(|| scan::files(top)).into_iter().flatten().flatten() {
+            self.links_inside.forget_under(top);
+            for found in is_reached.then(|| scan::files(top)).into_iter().flatten() {
+                // A link whose target is missing comes as an error, and must be followed all the same.
+                let (Ok((path, _)) | Err((path, _))) = &found;
+                if path.is_symlink() {
+                    self.links_inside.add(path);
+                }
+                let Ok((path, stamp)) = found else { continue };
                 gone.remove(&path);
                 let before = self.files.get(&path).map(|known| (known.stamp == stamp, known.matters));
                 let matters = match before {
@@ -113,12 +150,4 @@ impl Survey {
         let from_top = self.files.range::<Path, _>((Bound::Included(top), Bound::Unbounded));
         from_top.map(|(path, _)| path).take_while(move |path| path.starts_with(top))
     }
-}
-
-/// Follows links as far as the path exists.
-fn resolve(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|above| {
-        Some(above.canonicalize().ok()?.components().chain(path.strip_prefix(above).ok()?.components()).collect())
-    });
-    resolved.unwrap_or_else(|| path.to_owned())
 }

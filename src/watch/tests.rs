@@ -1,6 +1,16 @@
 use super::*;
 use crate::binary::fixtures::{Item, SCALE, SGEMM, archive, fatbin, object};
 use std::fs;
+use std::os::unix::fs::symlink;
+
+/// Each link, and its target.
+const LINKS: [(&str, &str); 5] = [
+    ("link", "build/k.cubin"),
+    ("current", "build"),
+    ("chain", "current/k.cubin"),
+    ("links/k.cubin", "../chain"),
+    ("links/circle", "circle"),
+];
 
 struct Watched {
     folder: tempfile::TempDir,
@@ -9,13 +19,16 @@ struct Watched {
 }
 
 impl Watched {
-    /// Watches `root` in a folder that holds `build/k.cubin` and `build/notes.txt`.
+    /// Watches `root` in a folder that holds `build/k.cubin`, `build/notes.txt` and [`LINKS`].
     fn new(root: &str, polls: bool) -> Self {
         let folder = tempfile::tempdir().unwrap();
         fs::create_dir(folder.path().join("build")).unwrap();
         fs::write(folder.path().join("build/k.cubin"), SCALE).unwrap();
         fs::write(folder.path().join("build/notes.txt"), "notes").unwrap();
-        std::os::unix::fs::symlink("build/k.cubin", folder.path().join("link")).unwrap();
+        fs::create_dir(folder.path().join("links")).unwrap();
+        for (link, target) in LINKS {
+            symlink(target, folder.path().join(link)).unwrap();
+        }
         let (sender, changes) = mpsc::channel();
         let watch = Watch::start(&[folder.path().join(root)], polls, move |change| drop(sender.send(change))).unwrap();
         Self { folder, changes, watch }
@@ -28,6 +41,12 @@ impl Watched {
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
+    }
+
+    /// As `ln -sfn` does.
+    fn link(&self, name: &str, target: &str) {
+        symlink(target, self.path("new link")).unwrap();
+        fs::rename(self.path("new link"), self.path(name)).unwrap();
     }
 
     /// Also waits for quiet, so that the next call cannot pass on an echo of this change.
@@ -54,7 +73,7 @@ fn each_way(roots: &[&str], test: impl Fn(Watched) + Sync) {
 
 #[test]
 fn sees_a_file_rewritten_recreated_and_moved_in() {
-    each_way(&["build", "build/k.cubin", "link"], |watched| {
+    each_way(&["build", "build/k.cubin", "link", "current", "chain", "links"], |watched| {
         watched.write("build/k.cubin", SGEMM);
         watched.expect_change();
         fs::remove_file(watched.path("build/k.cubin")).unwrap();
@@ -68,7 +87,7 @@ fn sees_a_file_rewritten_recreated_and_moved_in() {
 
 #[test]
 fn survives_the_directory_being_deleted_or_moved_away() {
-    each_way(&["build", "build/k.cubin"], |watched| {
+    each_way(&["build", "build/k.cubin", "link", "current", "links"], |watched| {
         fs::remove_dir_all(watched.path("build")).unwrap();
         watched.expect_change();
         watched.write("build/k.cubin", SGEMM);
@@ -78,6 +97,44 @@ fn survives_the_directory_being_deleted_or_moved_away() {
         watched.expect_change();
         watched.write("build/k.cubin", SGEMM);
         watched.expect_change();
+    });
+}
+
+#[test]
+fn follows_a_link_that_is_pointed_elsewhere() {
+    each_way(&["current", "current/k.cubin", "chain", "links"], |watched| {
+        watched.write("next/k.cubin", SGEMM);
+        watched.expect_nothing();
+        watched.link("current", "next");
+        watched.expect_change();
+        watched.write("build/k.cubin", SGEMM);
+        watched.expect_nothing();
+        watched.write("next/k.cubin", SCALE);
+        watched.expect_change();
+    });
+}
+
+#[test]
+fn sees_the_target_of_a_link_come_back() {
+    each_way(&["link", "chain", "links"], |watched| {
+        fs::remove_file(watched.path("build/k.cubin")).unwrap();
+        watched.expect_change();
+        watched.write("build/k.cubin", SGEMM);
+        watched.expect_change();
+    });
+}
+
+#[test]
+fn follows_a_new_link_whose_target_is_yet_to_be_built() {
+    each_way(&["build"], |watched| {
+        watched.link("build/new.cubin", "../far/away/k.cubin");
+        watched.expect_nothing();
+        watched.write("far/away/k.cubin", SCALE);
+        watched.expect_change();
+        watched.write("far/away/k.cubin", SGEMM);
+        watched.expect_change();
+        watched.write("far/away/other.cubin", SGEMM);
+        watched.expect_nothing();
     });
 }
 
