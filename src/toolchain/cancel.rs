@@ -24,9 +24,14 @@ struct Shared {
 }
 
 impl Cancel {
+    /// Tells the job to stop, and never waits. Its children run on until [`Self::cancel`].
+    pub fn announce(&self) {
+        self.0.cancelled.store(true, Ordering::SeqCst);
+    }
+
     /// The job's children are dead and its folders gone when this returns, so the program may exit straight away.
     pub fn cancel(&self) {
-        self.0.cancelled.store(true, Ordering::SeqCst);
+        self.announce();
         lock(&self.0.children).drain().for_each(|(_, child)| kill(child));
         lock(&self.0.folders).clear();
     }

@@ -14,9 +14,10 @@ use crate::workbench::builds::{Build, Comparison, Entries};
 use crate::workbench::{Found, Workbench};
 use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
-/// How long quitting waits for cancelled jobs to reap their children. One that is reading a pipe may never end.
+/// How long quitting waits for cancelled jobs to end, once their children have. One that is reading a pipe may never end.
 const GRACE: Duration = Duration::from_millis(500);
 
 /// Tells a job's results from those of the job that it replaced.
@@ -190,6 +191,8 @@ pub struct Jobs {
     sources: Arc<Sources>,
     post: Arc<dyn Fn(Message) + Send + Sync>,
     running: HashMap<Kind, Cancel>,
+    /// The threads that are ending the children of cancelled jobs.
+    reapers: Vec<JoinHandle<()>>,
     /// Each thread holds a sender, so the channel closes when the last one ends.
     alive: (mpsc::Sender<()>, mpsc::Receiver<()>),
 }
@@ -201,6 +204,7 @@ impl Jobs {
             sources: Arc::new(sources),
             post: Arc::new(post),
             running: HashMap::new(),
+            reapers: Vec::new(),
             alive: mpsc::channel(),
         }
     }
@@ -218,14 +222,22 @@ impl Jobs {
         });
     }
 
+    /// Never waits: a compiler can take a moment to die, and keys are handled on this thread.
     pub fn cancel(&mut self, kind: Kind) {
-        if let Some(running) = self.running.remove(&kind) {
-            running.cancel();
-        }
+        let Some(running) = self.running.remove(&kind) else { return };
+        running.announce();
+        self.reapers.retain(|reaper| !reaper.is_finished());
+        self.reapers.push(std::thread::spawn(move || running.cancel()));
     }
 
-    pub fn stop(self) {
-        self.running.values().for_each(Cancel::cancel);
+    /// Every child is dead when this returns, also those of jobs that were cancelled earlier.
+    pub fn stop(mut self) {
+        for kind in Vec::from_iter(self.running.keys().copied()) {
+            self.cancel(kind);
+        }
+        for reaper in self.reapers {
+            _ = reaper.join();
+        }
         drop(self.alive.0);
         _ = self.alive.1.recv_timeout(GRACE);
     }

@@ -38,6 +38,7 @@ mod sweeping;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod typing;
 mod waiting;
 mod wording;
 

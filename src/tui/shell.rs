@@ -49,9 +49,14 @@ pub fn run(mut app: App, workbench: Workbench, sources: Sources, watch: bool, po
     forward_signals(sender.clone())?;
     forward_panics(sender.clone());
     let mut screen = Screen::take().context(terminal::MISSING)?;
+    forward_hang_up(sender.clone());
     forward_input(sender);
 
-    let outcome = serve(&mut app, &mut screen, &mut jobs, &events);
+    let outcome = match serve(&mut app, &mut screen, &mut jobs, &events) {
+        // Drawing may fail before the news comes, and there is nowhere left to show an error.
+        Err(_) if terminal::has_closed() => Ok(Some(SIGHUP)),
+        outcome => outcome,
+    };
     terminal::restore();
     jobs.stop();
     if let Some(signal) = outcome? {
@@ -164,6 +169,15 @@ fn forward_input(sender: Sender<Event>) {
                 Ok(input) => _ = sender.send(Event::Message(Message::Input(input))),
                 Err(error) => return sender.send(Event::InputFailed(error)).ok(),
             }
+        }
+    });
+}
+
+/// Under `setsid`, or a script that traps it, no SIGHUP comes, and crossterm reads a closed terminal for ever.
+fn forward_hang_up(sender: Sender<Event>) {
+    thread::spawn(move || {
+        if terminal::wait_until_closed() {
+            _ = sender.send(Event::Signal(SIGHUP));
         }
     });
 }

@@ -1,11 +1,14 @@
 //! Taking over the terminal, and giving it back.
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{DisableMouseCapture, EnableMouseCapture};
+use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
 use ratatui::backend::CrosstermBackend;
-use std::io::{self, BufWriter, Stdout};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
+use std::io::{self, BufWriter, IsTerminal, Stdout};
+use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub const MISSING: &str = "the explorer needs a terminal. In a pipe or a script, use `sasscope dump` for the \
@@ -31,7 +34,7 @@ impl Screen {
     fn enter(&self) -> io::Result<()> {
         terminal::enable_raw_mode()?;
         TAKEN.store(true, Ordering::SeqCst);
-        execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableMouseCapture)
+        execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableMouseCapture, EnableBracketedPaste)
     }
 
     /// Takes the terminal again after [`restore`]. The next frame is drawn in full.
@@ -60,10 +63,31 @@ pub fn copy(text: &str) -> io::Result<()> {
     execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
 }
 
+pub fn has_closed() -> bool {
+    closes_within(Some(&Timespec::default()))
+}
+
+/// False if the system cannot tell.
+pub fn wait_until_closed() -> bool {
+    closes_within(None)
+}
+
+fn closes_within(patience: Option<&Timespec>) -> bool {
+    let (keyboard, screen) = (io::stdin(), io::stdout());
+    let mut ends = vec![screen.as_fd()];
+    if keyboard.is_terminal() {
+        ends.push(keyboard.as_fd());
+    }
+    // A hang-up is reported without being asked for.
+    let mut ends = Vec::from_iter(ends.iter().map(|end| PollFd::new(end, PollFlags::empty())));
+    _ = retry_on_intr(|| poll(&mut ends, patience));
+    ends.iter().any(|end| end.revents().contains(PollFlags::HUP))
+}
+
 /// Errors are ignored: they mean that the terminal has gone.
 pub fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
-        _ = execute!(io::stdout(), DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
+        _ = execute!(io::stdout(), DisableBracketedPaste, DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
         _ = terminal::disable_raw_mode();
     }
 }

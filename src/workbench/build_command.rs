@@ -61,6 +61,10 @@ impl BuildCommand {
     /// Returns the command's warnings, if it printed any.
     pub fn run(&self, cancel: &Cancel) -> Result<Option<Problem>, Problem> {
         let _turn = lock(&self.turn);
+        // A later run may have had its turn first, and its record must stand.
+        if cancel.is_cancelled() {
+            return Ok(None);
+        }
         let edits = self.note_start();
         let mut shell = Command::new("sh");
         shell.args(["-c", &self.command]);

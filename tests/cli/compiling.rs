@@ -58,13 +58,17 @@ fn is_hanging(scratch: &Scratch) -> bool {
     read(scratch, "pids").split_whitespace().count() == 3
 }
 
+/// The compiler's processes that still run, and its temporary files.
+fn leftovers(scratch: &Scratch) -> Vec<String> {
+    let ids = read(scratch, "pids");
+    let stats = ids.split_whitespace().filter_map(|id| fs::read_to_string(format!("/proc/{id}/stat")).ok());
+    let files = scratch.shell("ls -A tmp");
+    stats.filter(|stat| !stat.contains(") Z ")).chain(files.lines().map(str::to_owned)).collect()
+}
+
 #[track_caller]
 fn assert_nothing_is_left(scratch: &Scratch) {
-    for id in read(scratch, "pids").split_whitespace() {
-        let stat = fs::read_to_string(format!("/proc/{id}/stat")).unwrap_or_default();
-        assert!(stat.is_empty() || stat.contains(") Z "), "still running: {stat}");
-    }
-    assert_eq!(scratch.shell("ls -A tmp"), "");
+    assert_eq!(leftovers(scratch), [""; 0]);
 }
 
 #[test]
@@ -134,8 +138,19 @@ fn a_header_is_watched_through_failures_and_a_newer_save_cancels() {
     save(&scratch, "k.h", "hang");
     terminal.wait_until("the compiler", |_| is_hanging(&scratch));
     save(&scratch, "k.h", "large");
-    terminal.wait_for("80 regs");
-    assert_nothing_is_left(&scratch);
+    // The new compile does not wait for the old one to die.
+    terminal.wait_for("80 regs").wait_until("the old compile's end", |_| leftovers(&scratch).is_empty());
+}
+
+#[test]
+fn escape_ends_the_compiler_of_a_sweep() {
+    let scratch = project("");
+    let mut terminal = explore(&scratch, "k.cu");
+    terminal.wait_for("10 regs");
+    save(&scratch, "k.h", "hang");
+    terminal.press("w").wait_until("the compiler", |_| is_hanging(&scratch));
+    terminal.press("\x1b").wait_until("the compiler's end", |_| leftovers(&scratch).is_empty());
+    assert!(terminal.press("j").wait_for("0x0010").press("q").finish().success());
 }
 
 #[test]

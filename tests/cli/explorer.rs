@@ -49,6 +49,69 @@ fn signals_restore_the_terminal() {
 }
 
 #[test]
+fn a_paste_is_text_and_not_keys() {
+    let mut terminal = Terminal::run("exec \"$SASSCOPE\" samples/scale.sass");
+    terminal.wait_for("0x0000").paste("sqrt").wait_for("Pasted text needs a prompt");
+    terminal.press("/").paste("sqrt\r").wait_for("/sqrt  no match");
+    assert!(terminal.press("\x03").finish().success());
+    assert!(terminal.is_restored());
+}
+
+#[test]
+fn it_ends_when_the_terminal_closes_and_no_signal_comes() {
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+    use std::io::Read;
+
+    // The signal goes only to the shell, which leads the session.
+    for explore in
+        ["\"$0\" samples/scale.sass", "cat samples/scale.sass | \"$0\" -", "setsid -w \"$0\" samples/scale.sass"]
+    {
+        let home = tempfile::tempdir().unwrap();
+        let pty = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new("sh");
+        // The limit on processor time ends a program that spins, with another status.
+        let script = format!("trap '' HUP; ulimit -t 10; {explore}; echo $? >\"$XDG_CACHE_HOME/status\"");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_sasscope")]);
+        command.cwd(env!("CARGO_MANIFEST_DIR"));
+        command.env("XDG_CONFIG_HOME", home.path());
+        command.env("XDG_CACHE_HOME", home.path());
+        let mut shell = pty.slave.spawn_command(command).unwrap();
+        drop(pty.slave);
+
+        let mut screen = pty.master.try_clone_reader().unwrap();
+        let mut written = Vec::new();
+        while !String::from_utf8_lossy(&written).contains("0x0000") {
+            let mut bytes = [0; 4096];
+            let length = screen.read(&mut bytes).unwrap();
+            assert_ne!(length, 0, "{explore}: {}", String::from_utf8_lossy(&written));
+            written.extend(&bytes[..length]);
+        }
+        drop((screen, pty.master));
+        shell.wait().unwrap();
+        // As if of SIGHUP.
+        assert_eq!(std::fs::read_to_string(home.path().join("status")).unwrap(), "129\n", "{explore}");
+    }
+}
+
+#[test]
+fn a_watched_path_follows_its_link_to_another_build() {
+    let scratch = crate::common::Scratch::new();
+    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/samples");
+    scratch.shell(&format!(
+        "mkdir v1 v2; ln -s v1 current; cp '{samples}/sgemm_fits.sass' v1/k.sass; cp '{samples}/sgemm_spills.sass' v2/k.sass"
+    ));
+    let path = scratch.path("current/k.sass");
+    let mut terminal = Terminal::run(&format!("exec \"$SASSCOPE\" --watch '{}'", path.display()));
+    terminal.wait_for("126 regs");
+    scratch.shell("ln -sfn v2 current");
+    terminal.wait_for("regs 126→80");
+    scratch.shell("rm v2/k.sass");
+    terminal.wait_for("last good build");
+    scratch.shell("cp v1/k.sass v2");
+    assert!(terminal.wait_for("regs 80→126").press("q").finish().success());
+}
+
+#[test]
 fn suspending_gives_the_terminal_back_until_the_job_continues() {
     let mut terminal = Terminal::run("set -m; \"$SASSCOPE\" samples/scale.sass; echo in the shell; read line; fg");
     terminal.wait_for("0x0000").press("\x1a").wait_for("in the shell");

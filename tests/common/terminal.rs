@@ -61,6 +61,15 @@ impl Terminal {
         self
     }
 
+    /// As a terminal does it: marked as a paste only if the program has asked for that.
+    pub fn paste(&mut self, text: &str) -> &mut Self {
+        if self.parser.screen().bracketed_paste() {
+            self.press(&format!("\x1b[200~{text}\x1b[201~"))
+        } else {
+            self.press(text)
+        }
+    }
+
     pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
         self.parser.set_size(cells(rows), cells(columns));
         self.master.resize(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
@@ -118,6 +127,7 @@ impl Terminal {
         let screen = self.parser.screen();
         !screen.alternate_screen()
             && !screen.hide_cursor()
+            && !screen.bracketed_paste()
             && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
             && modes(&*self.master) == self.modes_at_start
     }

@@ -20,6 +20,7 @@ impl App {
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.on_key(Key::from(*key), event),
             Event::Mouse(mouse) => self.on_mouse(*mouse),
+            Event::Paste(_) => self.on_paste(event),
             _ => {}
         }
     }
@@ -43,6 +44,23 @@ impl App {
                     self.out.say(format!("{} does nothing. {help} lists the keys", spell(&pressed)));
                 }
             },
+        }
+    }
+
+    /// Pasted text is only ever text.
+    fn on_paste(&mut self, event: &Event) {
+        self.out.notice = None;
+        self.pressed.clear();
+        match &mut self.overlay {
+            Some(overlay) if overlay.takes_text() => {
+                overlay.on_text(event, self.kernel.as_mut().map(|kernel| &mut kernel.view))
+            }
+            None if self.picker.is_open() => self.picker.on_text(event),
+            None if self.kernel.is_some() => {
+                let key = self.setup.keymap.key(Command::Search);
+                self.out.say(format!("Pasted text needs a prompt. To search for it, press {key} and paste again"));
+            }
+            _ => self.out.say("Pasted text needs a prompt"),
         }
     }
 

@@ -8,13 +8,13 @@ use crate::tui::layout::{Layout, Popup};
 use crate::tui::outbox::{Outbox, Request};
 use crate::tui::scroll::Scroll;
 use crate::tui::text::span;
+use crate::tui::typing;
 use crossterm::event::Event;
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use ratatui::layout::{Position, Rect};
 use std::cmp::Reverse;
 use tui_input::Input;
-use tui_input::backend::crossterm::EventHandler;
 
 const WIDTH: usize = 80;
 const SUMMARY_WIDTH: usize = 42;
@@ -50,8 +50,7 @@ impl Palette {
     }
 
     pub fn on_text(&mut self, event: &Event) {
-        let change = self.query.handle_event(event);
-        if change.is_some_and(|change| change.value) {
+        if typing::edit(&mut self.query, event) {
             self.rank();
         }
     }

@@ -8,10 +8,10 @@ use crate::tui::kernel_view::{Direction, KernelView};
 use crate::tui::layout::Layout;
 use crate::tui::outbox::{Outbox, Question, Request};
 use crate::tui::text::{self, span};
+use crate::tui::typing;
 use crossterm::event::Event;
 use regex::{Regex, RegexBuilder};
 use tui_input::Input;
-use tui_input::backend::crossterm::EventHandler;
 
 pub struct Prompt {
     question: Question,
@@ -44,8 +44,7 @@ impl Prompt {
     }
 
     pub fn on_text(&mut self, event: &Event, view: &mut KernelView) {
-        let change = self.input.handle_event(event);
-        if change.is_some_and(|change| change.value) {
+        if typing::edit(&mut self.input, event) {
             self.preview(view);
         }
     }

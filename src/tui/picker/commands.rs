@@ -6,10 +6,10 @@ use crate::tui::component::{Context, Hint};
 use crate::tui::jobs::Generation;
 use crate::tui::keymap::{Key, Lookup};
 use crate::tui::outbox::{Outbox, Request};
+use crate::tui::typing;
 use crate::workbench::builds::Catalog;
 use crossterm::event::Event;
 use ratatui::layout::Position;
-use tui_input::backend::crossterm::EventHandler;
 
 impl Picker {
     /// False if the command is not the picker's. It can be closed only if there `is_kernel_behind` it.
@@ -51,8 +51,7 @@ impl Picker {
     }
 
     pub fn on_text(&mut self, event: &Event) {
-        let change = self.query.handle_event(event);
-        if change.is_some_and(|change| change.value) {
+        if typing::edit(&mut self.query, event) {
             self.on_query_changed();
         }
     }

@@ -2,12 +2,14 @@
 
 mod browsing;
 mod builds;
+mod cancelling;
 mod copying;
 mod finding;
 mod instructions;
 mod palette;
 mod panes;
 mod panicking;
+mod pasting;
 mod reloading;
 mod screens;
 
