@@ -5,7 +5,8 @@ use crate::sass::{KernelInfo, Spills};
 use std::fmt;
 
 /// A figure that is not known at all is a `None`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Certainty {
     #[default]
     Exact,
@@ -71,6 +72,8 @@ pub struct Figures {
     /// The most general registers that are live at once. `None` for a kernel with no code.
     pub peak: Option<Figure<u32>>,
     pub spills: Figure<Spills>,
+    /// Local traffic that is not in `spills`, and could be spills.
+    pub doubtful_bytes: u32,
     pub occupancy: Option<Figure<Occupancy>>,
     pub instructions: u32,
 }
@@ -89,6 +92,7 @@ impl Figures {
             registers: Self::registers_of(info),
             peak: analysis.peaks.first().map(|peak| Figure::new(peak.live.into(), of_liveness)),
             spills: analysis.spills,
+            doubtful_bytes: analysis.doubtful_bytes(),
             occupancy: Occupancy::of(info, launch).map(Occupancy::figure),
             instructions: analysis.rows.len() as u32,
         }

@@ -3,11 +3,14 @@
 mod baseline;
 mod blame;
 mod budgets;
+mod counterparts;
+mod regression;
 
-pub use baseline::{Baseline, Earlier};
+pub use baseline::Baseline;
 pub use budgets::{Budget, Budgets};
+pub use counterparts::{Counterpart, counterparts};
 
-use crate::analysis::{Analysis, Figure, Figures, Launch, Multiprocessor, Occupancy, Traffic};
+use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch, Multiprocessor, Occupancy, Traffic, Unknown};
 use crate::insight::Insight;
 use blame::Blame;
 use serde::Serialize;
@@ -53,7 +56,13 @@ pub struct Judgement {
 #[derive(Clone, Copy)]
 enum SpillLimit {
     Budget(u32),
-    Baseline(u32),
+    Baseline {
+        bytes: u32,
+        certainty: Certainty,
+        doubtful_bytes: u32,
+        /// So a figure that leaves them out too can be held against it.
+        leaves_out_callees: bool,
+    },
     /// A kernel that the baseline lacks may not spill.
     NewKernel,
 }
@@ -66,18 +75,16 @@ struct Judge<'a> {
     judgement: Judgement,
 }
 
-/// `earlier` is `Some(None)` for a kernel that the baseline does not have.
-pub fn judge(analysis: &Analysis, budget: Budget, launch: Launch, earlier: Option<Option<&Earlier>>) -> Judgement {
+pub fn judge(analysis: &Analysis, budget: Budget, launch: Launch, earlier: Option<&Counterpart<'_>>) -> Judgement {
     let launch = budget.launch(launch);
     let figures = Figures::of(analysis, launch);
     let mut judge = Judge { analysis, launch, figures, insight: OnceCell::new(), judgement: Judgement::default() };
     judge.completeness();
     judge.against_budget(budget);
-    match earlier {
-        Some(Some(earlier)) => judge.against_baseline(earlier),
-        Some(None) => judge.spills(figures.spills.unmarked().total(), SpillLimit::NewKernel),
-        None => {}
+    if let Some(counterpart) = earlier {
+        judge.against_baseline(counterpart);
     }
+    judge.judgement.undecided.dedup();
     judge.judgement
 }
 
@@ -103,19 +110,6 @@ impl Judge<'_> {
         }
     }
 
-    fn against_baseline(&mut self, earlier: &Earlier) {
-        let then = earlier.spills();
-        let now = self.figures.spills.unmarked();
-        // Moving spills from local to shared memory is progress, and the reverse is not.
-        self.spills(now.local, SpillLimit::Baseline(then.local.bytes()));
-        if now.local.bytes() <= then.local.bytes() {
-            self.spills(now.total(), SpillLimit::Baseline(then.total().bytes()));
-        }
-        if self.has_occupancy() {
-            self.lost_occupancy(earlier);
-        }
-    }
-
     /// A device function has none.
     fn has_occupancy(&self) -> bool {
         self.analysis.kernel.info.is_entry != Some(false)
@@ -130,7 +124,19 @@ impl Judge<'_> {
         self.judgement.failures.push(Failure { budget, limit, actual, message, lines });
     }
 
-    fn cannot_tell(&mut self, what: &str) {
+    fn undecided(&mut self, what: &str, why: &str) {
+        self.judgement.undecided.push(format!("{what} cannot be checked: {why}"));
+    }
+
+    /// `bound` is the occupancy, if it is known to be no higher.
+    fn cannot_tell(&mut self, what: &str, bound: Option<Occupancy>) {
+        if let Some(bound) = bound.filter(|bound| bound.unknown == Some(Unknown::DynamicShared)) {
+            let holds =
+                bound.holds_up_to().map(|bytes| format!(", and {:.1}% holds only up to {bytes} B", bound.percent()));
+            let remedy = "Give --dynamic-shared, or dynamic_shared in the budgets file";
+            return self
+                .undecided(what, &format!("it uses dynamic shared memory{}. {remedy}", holds.unwrap_or_default()));
+        }
         let info = &self.analysis.kernel.info;
         let why = if info.awaits_link {
             "it is not linked yet, and its callees count. Check the linked library or executable"
@@ -143,36 +149,57 @@ impl Judge<'_> {
         } else {
             "its block size is unknown. Give --block-size, or block_size in the budgets file"
         };
-        self.judgement.undecided.push(format!("{what} cannot be checked: {why}"));
+        self.undecided(what, why);
     }
 
     fn registers(&mut self, limit: u32) {
-        let Some(figure) = self.figures.registers else { return self.cannot_tell("registers") };
+        let Some(figure) = self.figures.registers else { return self.cannot_tell("registers", None) };
         let actual = figure.unmarked();
         if actual > limit {
-            let message = format!("{actual} registers, over the budget of {limit}");
+            let message = format!("{figure} registers, over the budget of {limit}");
             self.fail(Gate::MaxRegisters, limit.into(), actual.into(), message);
         } else if !figure.is_exact() {
-            self.cannot_tell("registers");
+            self.cannot_tell("registers", None);
         }
     }
 
-    fn spills(&mut self, traffic: Traffic, limit: SpillLimit) {
-        let (gate, limit, relation) = match limit {
-            SpillLimit::Budget(bytes) => (Gate::MaxSpillBytes, bytes, "over the budget of"),
-            SpillLimit::Baseline(bytes) => (Gate::BaselineSpills, bytes, "up from the baseline's"),
-            SpillLimit::NewKernel => (Gate::BaselineSpills, 0, "in a kernel that the baseline lacks, and so allows"),
+    fn spills(&mut self, traffic: Traffic, source: SpillLimit) {
+        let exact = |bytes| Figure::new(bytes, Certainty::Exact);
+        let (gate, limit, relation) = match source {
+            SpillLimit::Budget(bytes) => (Gate::MaxSpillBytes, exact(bytes), "over the budget of"),
+            SpillLimit::Baseline { bytes, certainty, .. } => {
+                (Gate::BaselineSpills, Figure::new(bytes, certainty), "up from the baseline's")
+            }
+            SpillLimit::NewKernel => {
+                (Gate::BaselineSpills, exact(0), "in a kernel that the baseline lacks, and so allows")
+            }
         };
-        let is_exact = self.figures.spills.is_exact();
-        let actual = traffic.bytes();
-        if actual > limit {
+        let (allowed_doubt, may_leave_out_callees) = match source {
+            SpillLimit::Baseline { doubtful_bytes, leaves_out_callees, .. } => (doubtful_bytes, leaves_out_callees),
+            SpillLimit::Budget(_) | SpillLimit::NewKernel => (0, false),
+        };
+        let actual = self.figures.spills.map(|_| traffic.bytes());
+        let doubtful = self.figures.doubtful_bytes;
+        if actual.unmarked() > limit.unmarked() {
             let Traffic { store_bytes, load_bytes } = traffic;
-            let inferred = if is_exact { "" } else { ", inferred" };
+            let inferred = if self.analysis.has_exact_accesses { "" } else { ", inferred" };
             let message = format!(
                 "{actual} spill bytes ({store_bytes} stored, {load_bytes} loaded{inferred}), {relation} {limit}"
             );
-            self.fail(gate, limit.into(), actual.into(), message);
-        } else if !is_exact && self.has_other_local_accesses() {
+            self.fail(gate, limit.unmarked().into(), actual.unmarked().into(), message);
+        } else if actual.certainty() == Certainty::AtLeast && !may_leave_out_callees {
+            let remedy = match self.analysis.kernel.info.awaits_link {
+                true => "they are not linked yet. Check the linked library or executable",
+                false => "this input does not say how much. Check a linked cubin from CUDA 12.6 or later",
+            };
+            self.undecided("spills", &format!("its callees may spill too, and {remedy}"));
+        } else if actual.unmarked().saturating_add(doubtful) > limit.unmarked().saturating_add(allowed_doubt) {
+            let remedy = "Check a cubin from CUDA 12.6 or later, whose tags tell";
+            self.undecided(
+                "spills",
+                &format!("besides its {actual} B, {doubtful} B of local traffic could be spills. {remedy}"),
+            );
+        } else if !self.analysis.has_exact_accesses && self.has_other_local_accesses() {
             self.judgement.rests_on_inference = true;
         }
     }
@@ -182,48 +209,16 @@ impl Judge<'_> {
     }
 
     fn occupancy(&mut self, limit: f64) {
-        let Some(figure) = self.figures.occupancy else { return self.cannot_tell("occupancy") };
+        let Some(figure) = self.figures.occupancy else { return self.cannot_tell("occupancy", None) };
         let now = figure.unmarked();
         if now.percent() < limit {
-            let message = format!("{:.1}% occupancy ({}), under the budget of {limit}%", now.percent(), causes(now));
+            let mark = figure.certainty().mark();
+            let message =
+                format!("{mark}{:.1}% occupancy ({}), under the budget of {limit}%", now.percent(), causes(now));
             self.fail(Gate::MinOccupancy, limit, now.percent(), message);
-        } else if !figure.is_exact() {
-            self.cannot_tell("occupancy");
+        } else if !figure.is_exact() && limit > 0.0 {
+            self.cannot_tell("occupancy", Some(now));
         }
-    }
-
-    fn lost_occupancy(&mut self, earlier: &Earlier) {
-        let Some(then) = earlier.occupancy else { return self.lost_warps_to_registers(earlier) };
-        let block_size = self.launch.block_size.or(self.analysis.kernel.info.block_size).unwrap_or(then.block_size);
-        let launch = Launch { block_size: Some(block_size), ..self.launch };
-        let Some(figure) = Figures::of(self.analysis, launch).occupancy else {
-            return self.lost_warps_to_registers(earlier);
-        };
-        let now = figure.unmarked();
-        let was_upper_bound = then.exact == Some(false);
-        if now.warps_per_sm < then.warps() {
-            self.fail_on_warps(then.warps(), now.warps_per_sm, &causes(now));
-        } else if !figure.is_exact() && !was_upper_bound {
-            self.cannot_tell("occupancy");
-        }
-    }
-
-    /// Without a block size on both sides, this compares the warps that registers alone allow.
-    fn lost_warps_to_registers(&mut self, earlier: &Earlier) {
-        let Some(then) = earlier.registers else { return };
-        let now = self.figures.registers.map(Figure::unmarked);
-        let multiprocessor = self.analysis.kernel.info.arch.and_then(Multiprocessor::of);
-        let (Some(now), Some(multiprocessor)) = (now, multiprocessor) else { return self.cannot_tell("occupancy") };
-        let warps = |registers: u32| multiprocessor.warps_by_registers(registers).min(multiprocessor.warps);
-        if warps(now) < warps(then) {
-            let cause = format!("as far as registers go, which rose from {then} to {now}");
-            self.fail_on_warps(warps(then), warps(now), &cause);
-        }
-    }
-
-    fn fail_on_warps(&mut self, then: u32, now: u32, cause: &str) {
-        let message = format!("{now} warps per SM ({cause}), down from the baseline's {then}");
-        self.fail(Gate::BaselineOccupancy, then.into(), now.into(), message);
     }
 }
 

@@ -4,17 +4,22 @@ use super::output::{self, Progress};
 use super::{Outcome, signals};
 use crate::analysis::{Analysis, Launch};
 use crate::listing::safe;
-use crate::load::Entry;
+use crate::load::{Entry, no_such_kernel};
 use crate::problem::Problem;
 use crate::sass::shorten;
 use crate::toolchain::Cancel;
-use crate::workbench::{Analysed, Found, Notice, Request, Stage, Workbench};
+use crate::workbench::{Analysed, Found, Inventory, Notice, Request, Stage, Workbench};
+use regex::Regex;
 use std::collections::HashSet;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub struct Batch {
+    /// The kernels to work on.
     pub entries: Vec<Arc<Entry>>,
+    copies: Vec<Arc<Entry>>,
+    inputs: Vec<PathBuf>,
     pub workbench: Workbench,
     pub cancel: Cancel,
     pub messages: Messages,
@@ -23,6 +28,8 @@ pub struct Batch {
 impl Batch {
     /// Finds the kernels, and prints what went wrong on the way.
     pub fn index(request: Request) -> Self {
+        let inputs = request.paths.clone();
+        let mut copies = Vec::new();
         let workbench = Workbench::new(request);
         let cancel = signals::job();
         let mut entries = Vec::new();
@@ -31,13 +38,26 @@ impl Batch {
         workbench.index(&cancel, &mut |found| match found {
             Found::Stage(stage) => _ = messages.begin(Activity::Load(stage)),
             Found::Kernels(more) => entries.extend(more),
+            Found::Copies(more) => copies.extend(more),
             Found::Error(problem) => messages.error(&problem),
             Found::Warning(problem) => messages.show(Notice::Warning(problem)),
             Found::Progress { done, total } => messages.begin(Activity::Load(Stage::Reading)).set(done, total),
         });
         signals::yield_to_signal();
         messages.clear_bar();
-        Self { entries, workbench, cancel, messages }
+        Self { entries, copies, inputs, workbench, cancel, messages }
+    }
+
+    pub fn inventory(&self) -> Inventory {
+        Inventory { inputs: self.inputs.clone(), listed: self.entries.clone(), copies: self.copies.clone() }
+    }
+
+    /// For a command that applies `--kernel` itself, after pairing.
+    pub fn report_no_match(&mut self, pattern: &Regex) {
+        if let Some(example) = self.entries.first() {
+            let input = self.inputs.first().map_or(Path::new("--demo"), PathBuf::as_path);
+            self.messages.error(&no_such_kernel(input, pattern, &example.info.name));
+        }
     }
 
     /// Runs `work` on each kernel on any thread, and `emit` on the results in the order of `entries`.

@@ -3,18 +3,17 @@
 use super::args::{CheckArgs, DocumentFormat};
 use super::batch::Batch;
 use super::{Outcome, output};
-use crate::check::{Baseline, Budgets, Earlier, judge};
-use crate::diff::pair_kernels;
+use crate::check::{Baseline, Budgets, Counterpart, counterparts, judge};
 use crate::listing::safe;
 use crate::listing::text::count;
-use crate::load::{Entry, KernelKey};
+use crate::load::KernelKey;
 use crate::report::{self, Checked, Summary, json};
 use crate::workbench::Request;
-use anyhow::ensure;
+use anyhow::{Context, ensure};
+use regex::Regex;
 use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
@@ -25,7 +24,12 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     let budgets = args.budgets.as_deref().map(Budgets::read).transpose()?.unwrap_or_default();
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
     let selection = &args.input.selection;
-    let mut batch = Batch::index(Request { is_strict: true, ..args.input.request() });
+    let kernel = selection.kernel.clone().filter(|_| baseline.is_none());
+    let mut batch = Batch::index(Request { is_strict: true, kernel, ..args.input.request() });
+    let earlier = match baseline.as_ref().zip(args.baseline.as_deref()).filter(|_| !batch.entries.is_empty()) {
+        Some((baseline, path)) => Some(pair_with(baseline, path, selection.kernel.as_ref(), &mut batch)?),
+        None => None,
+    };
     if batch.entries.is_empty() {
         return Ok(Outcome::Incomplete);
     }
@@ -36,11 +40,6 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
         output::warning(&safe(&format!("{message} of those that --kernel selects")));
     }
     batch.warn_of_impossible(selection.launch());
-    let earlier = baseline
-        .as_ref()
-        .zip(args.baseline.as_deref())
-        .map(|(baseline, path)| counterparts(baseline, path, &batch.entries))
-        .transpose()?;
     batch.entries.retain(|entry| earlier.is_some() || budgets.of(entry, args.budget).sets_a_limit());
     ensure!(
         !batch.entries.is_empty(),
@@ -49,7 +48,7 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
 
     let inferred = AtomicUsize::new(0);
     let kernels = batch.collect(|entry, analysis| {
-        let earlier = earlier.as_ref().map(|earlier| earlier.get(&entry.key()).copied());
+        let earlier = earlier.as_ref().map(|earlier| &earlier[&entry.key()]);
         let budget = budgets.of(entry, args.budget);
         let judgement = judge(&analysis, budget, selection.launch(), earlier);
         inferred.fetch_add(judgement.rests_on_inference.into(), Ordering::Relaxed);
@@ -95,21 +94,22 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     }
 }
 
-fn counterparts<'a>(
+/// Leaves `batch` with the kernels to check, and returns what each is held to. `wanted` applies after pairing.
+fn pair_with<'a>(
     baseline: &'a Baseline,
     path: &Path,
-    entries: &[Arc<Entry>],
-) -> anyhow::Result<HashMap<KernelKey, &'a Earlier>> {
-    let old: Vec<_> = baseline.kernels.iter().map(Earlier::identity).collect();
-    let new: Vec<_> = entries.iter().map(|entry| entry.identity()).collect();
-    let pairs = pair_kernels(&old, &new)
-        .into_iter()
-        .filter_map(|(old, new)| Some((entries[new?].key(), &baseline.kernels[old?])));
-    let counterparts: HashMap<_, _> = pairs.collect();
-    ensure!(
-        !counterparts.is_empty(),
-        "{}: it has none of these kernels. Make it again with `sasscope report --format json`",
-        path.display()
-    );
-    Ok(counterparts)
+    wanted: Option<&Regex>,
+    batch: &mut Batch,
+) -> anyhow::Result<HashMap<KernelKey, Counterpart<'a>>> {
+    let mut pairs = counterparts(baseline, &batch.inventory()).with_context(|| {
+        format!("{}: it has none of these kernels. Make it again with `sasscope report --format json`", path.display())
+    })?;
+    if let Some(pattern) = wanted {
+        pairs.retain(|(entry, _)| entry.matches(pattern));
+        if pairs.is_empty() {
+            batch.report_no_match(pattern);
+        }
+    }
+    batch.entries = pairs.iter().map(|(entry, _)| entry.clone()).collect();
+    Ok(pairs.into_iter().map(|(entry, counterpart)| (entry.key(), counterpart)).collect())
 }

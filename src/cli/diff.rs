@@ -9,16 +9,27 @@ use std::io::Write;
 
 pub fn diff(args: &DiffArgs) -> anyhow::Result<Outcome> {
     // The earlier build is read before --build runs, which may replace it.
-    let mut old = Batch::index(Request { build: None, ..args.selection.request(vec![args.old.clone()]) });
-    let mut new = Batch::index(args.selection.request(vec![args.new.clone()]));
+    let mut old = Batch::index(Request { build: None, kernel: None, ..args.selection.request(vec![args.old.clone()]) });
+    let mut new = Batch::index(Request { kernel: None, ..args.selection.request(vec![args.new.clone()]) });
     if old.entries.is_empty() || new.entries.is_empty() {
         return Ok(Outcome::Incomplete);
     }
+    let inventories = [old.inventory(), new.inventory()];
+    let pairs = workbench::pair(&inventories[0], &inventories[1], args.selection.kernel.as_ref());
+    if let Some(pattern) = &args.selection.kernel {
+        let lacks_old = pairs.iter().all(|pair| pair.old.is_none());
+        if lacks_old || pairs.iter().all(|pair| pair.new.is_none()) {
+            let lacking = if lacks_old { &mut old } else { &mut new };
+            lacking.report_no_match(pattern);
+            return Ok(Outcome::Incomplete);
+        }
+    }
     let page = if args.format == DocumentFormat::Text { output::page() } else { Page::default() };
     let comparisons = workbench::compare(
-        &Input { workbench: &old.workbench, entries: &old.entries, cancel: &old.cancel },
-        &Input { workbench: &new.workbench, entries: &new.entries, cancel: &new.cancel },
-        |old, new| Comparison::of(old, new, args.selection.launch(), args.all, page),
+        &Input { workbench: &old.workbench, cancel: &old.cancel },
+        &Input { workbench: &new.workbench, cancel: &new.cancel },
+        pairs,
+        |sides| Comparison::of(&sides, args.selection.launch(), args.all, page),
         |side, notice| {
             let (speaking, other) = match side {
                 Side::Old => (&mut old.messages, &mut new.messages),

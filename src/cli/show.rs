@@ -6,9 +6,10 @@ use super::{Outcome, output};
 use crate::analysis::Figure;
 use crate::listing::{ColumnChoices, Listing};
 use crate::load::Entry;
-use crate::report::{self, Resources, Summary, json};
+use crate::report::{self, Resources, Summary, Whereabouts, json};
 use rayon::prelude::*;
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::io::Write;
 
 pub fn list(args: &ListArgs) -> anyhow::Result<Outcome> {
@@ -40,7 +41,12 @@ pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {
     let mut batch = Batch::index(args.input.request());
     let launch = args.input.selection.launch();
     batch.warn_of_impossible(launch);
-    let mut kernels = batch.collect(|entry, analysis| Summary::of(entry, &analysis, launch))?;
+    let inventory = batch.inventory();
+    let copies: HashMap<_, _> = inventory.listed.iter().map(|entry| entry.key()).zip(inventory.other_files()).collect();
+    let mut kernels = batch.collect(|entry, analysis| {
+        let whereabouts = Whereabouts::of(inventory.input_of(entry), &copies[&entry.key()]);
+        Summary { whereabouts: Some(whereabouts), ..Summary::of(entry, &analysis, launch) }
+    })?;
     kernels.sort_by_key(|kernel| {
         Reverse(args.sort.and_then(|figure| match figure {
             SortBy::Registers => kernel.figures.registers.map(Figure::unmarked),

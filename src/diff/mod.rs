@@ -1,6 +1,7 @@
 //! What changed between two builds: which kernel is which, and which instruction.
 
 mod align;
+mod identity;
 mod lines;
 mod pairing;
 mod sameness;
@@ -11,7 +12,8 @@ mod tests;
 mod verdict;
 
 pub use align::{Alignment, Change, Pair};
-pub use pairing::{Identity, pair_kernels, pair_lone_kernels};
+pub use identity::{Identity, Place, Size};
+pub use pairing::{Basis, pair_kernels};
 pub use sameness::first_difference;
 pub use summary::{LineChange, line_changes, opcode_changes};
-pub use verdict::{Shift, shifts};
+pub use verdict::{Quantity, Shift, Verdict, constants_differ};

@@ -1,7 +1,7 @@
 //! A difference in brief: by opcode, and by source line.
 
 use super::Alignment;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch};
 use crate::insight::{Insight, SourceLine};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -27,6 +27,8 @@ pub struct LineChange {
     pub line: SourceLine,
     pub peak: [Option<u8>; 2],
     pub spill_bytes: [u32; 2],
+    pub peak_certainty: [Certainty; 2],
+    pub spill_certainty: [Certainty; 2],
 }
 
 /// The lines whose pressure or spills changed, the largest change first. Empty unless both builds have line info.
@@ -34,6 +36,10 @@ pub fn line_changes(old: &Analysis, new: &Analysis, alignment: &Alignment) -> Ve
     if old.kernel.code.lines.is_empty() || new.kernel.code.lines.is_empty() {
         return Vec::new();
     }
+    let peak_certainty =
+        [old, new].map(|build| Figures::of(build, Launch::default()).peak.map(Figure::certainty).unwrap_or_default());
+    let spill_certainty =
+        [old, new].map(|build| if build.has_exact_accesses { Certainty::Exact } else { Certainty::Inferred });
     // By file name, as the builds may come from two checkouts.
     let mut lines: BTreeMap<(String, Option<u32>), LineChange> = BTreeMap::new();
     for (side, analysis) in [(1, new), (0, old)] {
@@ -44,6 +50,8 @@ pub fn line_changes(old: &Analysis, new: &Analysis, alignment: &Alignment) -> Ve
                 line,
                 peak: [None; 2],
                 spill_bytes: [0; 2],
+                peak_certainty,
+                spill_certainty,
             });
             change.peak[side] = change.peak[side].max(Some(peak));
             change.spill_bytes[side] += spill_bytes;

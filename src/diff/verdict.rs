@@ -1,6 +1,7 @@
 //! Whether a build is better or worse, figure by figure.
 
-use crate::analysis::{Figure, Figures};
+use crate::analysis::{Certainty, Figure, Figures};
+use crate::sass::Code;
 
 /// A figure that builds are compared by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +15,11 @@ pub enum Quantity {
 }
 
 impl Quantity {
-    const fn name(self) -> &'static str {
+    pub const fn unit(self) -> &'static str {
+        if matches!(self, Self::LocalSpills | Self::SharedSpills) { " B" } else { "" }
+    }
+
+    pub const fn name(self) -> &'static str {
         match self {
             Self::Registers => "regs",
             Self::LocalSpills => "spills",
@@ -41,49 +46,88 @@ impl Quantity {
     }
 
     /// Whether two builds with the same instructions must agree on it.
-    pub const fn follows_from_code(self) -> bool {
+    const fn follows_from_code(self) -> bool {
         matches!(self, Self::LocalSpills | Self::SharedSpills | Self::Peak)
     }
 }
 
-/// One figure that is known for both builds, and differs.
+/// One figure in both builds. `None` where a build does not give it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shift {
     pub quantity: Quantity,
-    /// The quantity, for people.
-    pub name: &'static str,
-    pub old: u32,
-    pub new: u32,
-    pub unit: &'static str,
-    pub is_better: bool,
+    pub old: Option<Figure<u32>>,
+    pub new: Option<Figure<u32>>,
+    /// `None` where the figures cannot tell.
+    pub is_better: Option<bool>,
 }
 
 impl Shift {
-    fn of(quantity: Quantity, old: Figures, new: Figures) -> Option<Self> {
-        let old = quantity.read(old)?;
-        let new = quantity.read(new)?;
-        let is_exact = old.is_exact() && new.is_exact();
-        let unit = match quantity {
-            Quantity::LocalSpills | Quantity::SharedSpills => " B",
-            Quantity::Blocks | Quantity::Warps if !is_exact => " at most",
-            Quantity::Blocks | Quantity::Warps | Quantity::Registers | Quantity::Peak => "",
-        };
-        let old = old.unmarked();
-        let new = new.unmarked();
-        let is_better = (new > old) == quantity.more_is_better();
-        (old != new).then_some(Self { quantity, name: quantity.name(), old, new, unit, is_better })
+    fn of(quantity: Quantity, old: Figures, new: Figures) -> Self {
+        let doubt = |figures: Figures| if quantity == Quantity::LocalSpills { figures.doubtful_bytes } else { 0 };
+        let before = quantity.read(old);
+        let after = quantity.read(new);
+        let has_risen = before.zip(after).and_then(|(before, after)| {
+            let has_risen = is_below(before, doubt(old), after);
+            (has_risen || is_below(after, doubt(new), before)).then_some(has_risen)
+        });
+        let is_better = has_risen.map(|has_risen| has_risen == quantity.more_is_better());
+        Self { quantity, old: before, new: after, is_better }
+    }
+
+    pub fn is_exact(&self) -> bool {
+        [self.old, self.new].iter().all(|figure| figure.is_some_and(Figure::is_exact))
+    }
+
+    fn has_other_value(&self) -> bool {
+        self.old.zip(self.new).is_some_and(|(old, new)| old.unmarked() != new.unmarked())
     }
 }
 
-/// From `old` to `new`, the most telling first.
-pub fn shifts(old: Figures, new: Figures) -> Vec<Shift> {
-    // When the block size changed too, only warps can be compared.
-    let occupancy = if warps_per_block(old) == warps_per_block(new) { Quantity::Blocks } else { Quantity::Warps };
-    let quantities = [Quantity::Registers, Quantity::LocalSpills, Quantity::SharedSpills, occupancy, Quantity::Peak];
-    quantities.into_iter().filter_map(|quantity| Shift::of(quantity, old, new)).collect()
+/// Whether `low` is the lower, even with `doubt` more. An inferred figure is only held against another.
+fn is_below(low: Figure<u32>, doubt: u32, high: Figure<u32>) -> bool {
+    use Certainty::{AtLeast, AtMost, Exact, Inferred};
+    let can_tell =
+        matches!((low.certainty(), high.certainty()), (Exact | AtMost, Exact | AtLeast) | (Inferred, Inferred));
+    can_tell && low.unmarked().saturating_add(doubt) < high.unmarked()
+}
+
+pub struct Verdict {
+    /// The figures that differ, the most telling first.
+    pub shifts: Vec<Shift>,
+    /// Registers, spills and occupancy, where they read the same.
+    pub steady: Vec<Shift>,
+}
+
+impl Verdict {
+    pub fn of(old: Figures, new: Figures) -> Self {
+        // When the block size changed too, only warps can be compared.
+        let is_resized = warps_per_block(old).zip(warps_per_block(new)).is_some_and(|(old, new)| old != new);
+        let occupancy = if is_resized { Quantity::Warps } else { Quantity::Blocks };
+        let all = [Quantity::Registers, Quantity::LocalSpills, Quantity::SharedSpills, occupancy, Quantity::Peak];
+        let is_headline = |shift: &Shift| !matches!(shift.quantity, Quantity::SharedSpills | Quantity::Peak);
+        let (shifts, mut steady): (Vec<_>, Vec<_>) = all
+            .into_iter()
+            .map(|quantity| Shift::of(quantity, old, new))
+            .partition(|shift| shift.has_other_value() || (is_headline(shift) && shift.old != shift.new));
+        steady.retain(is_headline);
+        Self { shifts, steady }
+    }
+
+    /// For builds with the same instructions, drops what only the form of the input makes differ.
+    pub fn of_same_code(mut self) -> Self {
+        self.shifts.retain(|shift| shift.has_other_value() && !shift.quantity.follows_from_code());
+        self
+    }
 }
 
 fn warps_per_block(figures: Figures) -> Option<u32> {
-    let occupancy = figures.occupancy?.unmarked();
-    occupancy.warps_per_sm.checked_div(occupancy.blocks_per_sm)
+    Some(figures.occupancy?.unmarked().block_size.div_ceil(32))
+}
+
+/// Whether the data that the new kernel reads from constant banks differs. Only cubins hold it.
+pub fn constants_differ(old: &Code, new: &Code) -> bool {
+    let Some((before, after)) = old.constants.zip(new.constants) else { return false };
+    let reads = |bank: &str| new.instructions.iter().any(|instruction| instruction.text.contains(bank));
+    // Bank 3 is the whole module's.
+    before.literals != after.literals || (before.variables != after.variables && reads("c[0x3]"))
 }

@@ -12,6 +12,7 @@ mod traffic;
 
 pub use crate::insight::diagnoses::target;
 pub use instruction::instruction_notes;
+pub use registers::occupancy_doubt;
 pub use traffic::spill_doubt;
 
 use crate::analysis::{Analysis, Launch, LoopId};

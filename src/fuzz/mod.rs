@@ -6,7 +6,7 @@ mod tests;
 use crate::analysis::{Analysis, Launch};
 use crate::binary::fixtures::{Item, SCALE, archive, fatbin, object, windows};
 use crate::binary::{self, Cubin, Unpacker};
-use crate::check::{Budget, judge};
+use crate::check::{Budget, Counterpart, judge};
 use crate::diff::first_difference;
 use crate::explain::Explainer;
 use crate::insight::Insight;
@@ -15,6 +15,7 @@ use crate::load::Entry;
 use crate::parse;
 use crate::report::{self, Comparison, Dump, Explanation, Page, Summary, json};
 use crate::sass::{Code, Kernel};
+use crate::workbench::Sides;
 use std::sync::LazyLock;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -99,13 +100,18 @@ fn show(kernels: Vec<Kernel>, choice: usize) {
             2 => assert_is_plain(&json::text(&Dump::of(summary, &analysis, &filter)).expect("JSON")),
             3 => {
                 let budget = Budget { max_registers: Some(8), min_occupancy: Some(99.0), ..Budget::default() };
-                judge(&analysis, budget, launch, Some(None));
+                judge(&analysis, budget, launch, Some(&Counterpart::New { resembles: None, namesakes: [].into() }));
                 assert_writes_plain(|out| report::summary_table(&[summary]).write_text(out, page));
             }
             _ => {
                 let old = earlier.as_ref().map_or((&entry, &analysis), |(entry, analysis)| (entry, analysis));
                 first_difference(&old.1.kernel.code, &analysis.kernel.code);
-                let comparison = Comparison::of(Some(old), Some((&entry, &analysis)), launch, true, page);
+                let comparison = Comparison::of(
+                    &Sides { old: Some(old), new: Some((&entry, &analysis)), is_guess: false },
+                    launch,
+                    true,
+                    page,
+                );
                 assert_writes_plain(|out| report::write_comparisons(out, comparison.as_slice(), page));
                 earlier = Some((entry, analysis));
             }

@@ -2,23 +2,54 @@
 
 use super::text::{clipped, count, padded, span};
 use super::{Role, Span, glyphs, highlight};
-use crate::analysis::Analysis;
-use crate::diff::{Alignment, Change, LineChange, Pair, Shift};
+use crate::analysis::{Analysis, Figure};
+use crate::diff::{Alignment, Change, LineChange, Pair, Quantity, Shift, Verdict, constants_differ};
 
 /// `regs 146→80 ✓  spills 0→820 B ✗`. The marks tell better from worse without colour.
-pub fn verdict(shifts: &[Shift]) -> Vec<Span<'static>> {
-    if shifts.is_empty() {
-        return vec![span("same registers, spills and occupancy", Role::Plain)];
+pub fn verdict(verdict: &Verdict) -> Vec<Span<'static>> {
+    let mut parts = Vec::from_iter(verdict.shifts.iter().map(shift));
+    if parts.is_empty() {
+        parts = sameness(&verdict.steady).into_iter().map(|words| (words, Role::Plain)).collect();
     }
-    let spans = shifts.iter().enumerate().map(|(at, Shift { name, old, new, unit, is_better, .. })| {
-        let (mark, role) = if *is_better { (glyphs::BETTER, Role::Good) } else { (glyphs::WORSE, Role::Warning) };
-        span(format!("{}{name} {old}{}{new}{unit} {mark}", if at == 0 { "" } else { "  " }, glyphs::TO), role)
+    let gap = |at: usize| if at == 0 { "" } else { "  " };
+    parts.into_iter().enumerate().map(|(at, (words, role))| span(format!("{}{words}", gap(at)), role)).collect()
+}
+
+fn shift(&Shift { quantity, old, new, is_better }: &Shift) -> (String, Role) {
+    let words = format!("{} {}{}{}{}", quantity.name(), figure(old), glyphs::TO, figure(new), quantity.unit());
+    match is_better {
+        Some(true) => (format!("{words} {}", glyphs::BETTER), Role::Good),
+        Some(false) => (format!("{words} {}", glyphs::WORSE), Role::Warning),
+        None => (words, Role::Plain),
+    }
+}
+
+/// Only exact figures are called the same: `same registers and spills`, `blocks/SM <=8 in both`.
+fn sameness(steady: &[Shift]) -> Vec<String> {
+    let (exact, others): (Vec<&Shift>, Vec<&Shift>) = steady.iter().partition(|shift| shift.is_exact());
+    let nouns = Vec::from_iter(exact.iter().map(|shift| match shift.quantity {
+        Quantity::Registers => "registers",
+        Quantity::Blocks | Quantity::Warps => "occupancy",
+        other => other.name(),
+    }));
+    let same = match &nouns[..] {
+        [] => None,
+        [only] => Some(format!("same {only}")),
+        [most @ .., last] => Some(format!("same {} and {last}", most.join(", "))),
+    };
+    let unsettled = others.iter().map(|Shift { quantity, new, .. }| match new {
+        Some(new) => format!("{} {new}{} in both", quantity.name(), quantity.unit()),
+        None => format!("{} ?", quantity.name()),
     });
-    spans.collect()
+    same.into_iter().chain(unsettled).collect()
+}
+
+fn figure(figure: Option<Figure<u32>>) -> String {
+    figure.map_or_else(|| "?".to_owned(), |figure| figure.to_string())
 }
 
 /// `3 changed, 12 added, 40 only renamed`
-pub fn tally(alignment: &Alignment) -> String {
+pub fn tally(old: &Analysis, new: &Analysis, alignment: &Alignment) -> String {
     let kinds = [
         (Change::Changed, "changed"),
         (Change::Added, "added"),
@@ -28,7 +59,10 @@ pub fn tally(alignment: &Alignment) -> String {
     let counts = kinds.map(|(change, word)| (alignment.count(change), word));
     let parts: Vec<String> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    let has_other_constants = constants_differ(&old.kernel.code, &new.kernel.code);
     match alignment.real_changes() {
+        _ if has_other_constants && parts.is_empty() => "constants changed, in the same instructions".to_owned(),
+        _ if has_other_constants => format!("instructions: {}; constants changed", parts.join(", ")),
         _ if parts.is_empty() => "unchanged".to_owned(),
         0 => format!("unchanged but for register names, in {}", count(alignment.count(Change::Renamed), "instruction")),
         _ => format!("instructions: {}", parts.join(", ")),
@@ -45,16 +79,19 @@ pub fn mix(changes: &[(String, [u32; 2])]) -> String {
 pub fn line_change(change: &LineChange) -> Vec<Span<'static>> {
     let role = |is_better: bool| if is_better { Role::Good } else { Role::Warning };
     let mut spans = vec![span(change.line.to_string(), Role::Source)];
-    match change.peak {
-        [Some(old), Some(new)] if old != new => {
-            spans.push(span(format!("  peak {old}{}{new}", glyphs::TO), role(new < old)))
+    let marked = |side: usize| change.peak[side].map(|peak| Figure::new(peak, change.peak_certainty[side]));
+    match [marked(0), marked(1)] {
+        [Some(old), Some(new)] if old.unmarked() != new.unmarked() => {
+            spans.push(span(format!("  peak {old}{}{new}", glyphs::TO), role(new.unmarked() < old.unmarked())))
         }
         [None, Some(new)] => spans.push(span(format!("  new, peak {new}"), Role::Plain)),
         [Some(_), None] => spans.push(span("  no code now", Role::Plain)),
         _ => {}
     }
     let [old, new] = change.spill_bytes;
-    spans.extend((old != new).then(|| span(format!("  spills {old}{}{new} B", glyphs::TO), role(new < old))));
+    let [before, after] = change.spill_certainty.map(|certainty| certainty.mark());
+    let words = format!("  spills {before}{old}{}{after}{new} B", glyphs::TO);
+    spans.extend((old != new).then(|| span(words, role(new < old))));
     spans
 }
 

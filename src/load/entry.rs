@@ -1,7 +1,7 @@
 //! A listed kernel, and where its code can be had.
 
 use crate::binary::{Image, MAX_CUBIN_BYTES};
-use crate::diff::Identity;
+use crate::diff::{self, Identity, Size};
 use crate::problem::Problem;
 use crate::sass::{Arch, Code, KernelInfo, Variant, demangle, printable};
 use rayon::prelude::*;
@@ -15,6 +15,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 use xxhash_rust::xxh3::xxh3_128;
+
+/// Fewer letters of a cache folder's name would match by chance.
+const MIN_FOLDER_PREFIX: usize = 4;
+/// No release of Triton has shorter names for the folders of its cache.
+const MIN_FOLDER_NAME: usize = 32;
 
 /// A kernel that has been found, and perhaps not yet disassembled.
 #[derive(Debug)]
@@ -62,13 +67,25 @@ impl Entry {
     }
 
     /// A name copied from a listing matches too, though its brackets mean something else in a regex.
-    /// So does the word that picks its variant.
+    /// So do the word that picks its variant, and the start of its Triton cache folder's name.
     pub fn matches(&self, pattern: &regex::Regex) -> bool {
         pattern.is_match(&self.info.name)
             || pattern.is_match(self.demangled())
             || self.demangled().strip_prefix("void ").is_some_and(|listed| pattern.is_match(listed))
             || self.demangled().contains(pattern.as_str())
             || self.variant.as_ref().is_some_and(|variant| picking_word(variant) == pattern.as_str())
+            || self.is_in_cache_folder(pattern.as_str().trim_start_matches('^').trim_end_matches('/'))
+    }
+
+    /// Whether `start` begins the name of its folder in Triton's cache.
+    fn is_in_cache_folder(&self, start: &str) -> bool {
+        let folder = self.path.parent().and_then(Path::file_name).and_then(|name| name.to_str()).unwrap_or_default();
+        let is_base32 = || folder.bytes().all(|letter| matches!(letter, b'A'..=b'Z' | b'2'..=b'7'));
+        let is_tritons = self.variant.as_ref().and_then(Variant::triton).is_some();
+        start.len() >= MIN_FOLDER_PREFIX
+            && folder.len() >= MIN_FOLDER_NAME
+            && folder.starts_with(start)
+            && (is_tritons || is_base32())
     }
 
     /// Its variant, for people to read.
@@ -91,9 +108,20 @@ impl Entry {
     }
 
     pub fn identity(&self) -> Identity<'_> {
-        let file = self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        let sm = self.info.arch.map(|arch| arch.sm);
-        Identity { name: &self.info.name, demangled: self.demangled(), sm, origin: (file, self.variant_label()) }
+        let info = &self.info;
+        Identity {
+            name: &info.name,
+            demangled: self.demangled(),
+            arch: info.arch,
+            place: diff::Place::of(&self.path, None),
+            variant: self.variant.as_ref().and_then(Variant::without_repeat).cloned(),
+            size: Size {
+                instructions: info.instruction_count,
+                registers: info.registers,
+                frame_bytes: info.frame_bytes,
+                shared_bytes: info.shared_bytes,
+            },
+        }
     }
 }
 

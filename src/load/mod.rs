@@ -27,7 +27,7 @@ pub use fetch::Fetch;
 pub use index::list;
 pub use line_info::named_sources;
 pub use memory::Memory;
-pub use origin::Outcome;
+pub use origin::{Outcome, no_such_kernel};
 pub use profile::Overlay;
 pub use request::{Found, Request, Stage};
 pub use sources::{MAX_SOURCE_BYTES, SourceFile, Sources};

@@ -38,10 +38,7 @@ impl PassedOver {
     /// Why no kernel is left, if the request is why.
     pub fn no_match(&self, request: &Request, path: &Path) -> Option<Problem> {
         if let Some((pattern, example)) = request.kernel.as_ref().zip(self.example_name.as_ref()) {
-            let cause = format!("no kernel matches --kernel '{pattern}'");
-            let example = shorten(&demangle(example), 60);
-            let remedy = format!("`sasscope list` shows those that it has, such as {example}.");
-            return Some(Problem::new(path, cause, remedy));
+            return Some(no_such_kernel(path, pattern, example));
         }
         let asked = request.arch.filter(|_| !self.archs.is_empty())?;
         let archs: Vec<String> = self.archs.iter().map(ToString::to_string).collect();
@@ -54,6 +51,12 @@ impl PassedOver {
         self.archs.extend(other.archs);
         self.example_name = self.example_name.take().or(other.example_name);
     }
+}
+
+/// `example` is the name of a kernel that `path` does have.
+pub fn no_such_kernel(path: &Path, pattern: &regex::Regex, example: &str) -> Problem {
+    let remedy = format!("`sasscope list` shows those that it has, such as {}.", shorten(&demangle(example), 60));
+    Problem::new(path, format!("no kernel matches --kernel '{pattern}'"), remedy)
 }
 
 #[derive(Default)]

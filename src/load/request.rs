@@ -58,6 +58,8 @@ impl std::fmt::Display for Stage {
 pub enum Found {
     Stage(Stage),
     Kernels(Vec<Arc<Entry>>),
+    /// Not listed, as an earlier file of their directory holds the same kernels.
+    Copies(Vec<Arc<Entry>>),
     /// Something was not read, so kernels may be missing.
     Error(Problem),
     Warning(Problem),

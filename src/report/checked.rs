@@ -73,6 +73,11 @@ pub fn write_checks_markdown(out: impl Write, kernels: &[Checked], is_complete: 
     table.column("kernel", Kind::Name, failures().map(|(kernel, _)| cell(&kernel.summary.title(), Role::Plain)));
     table.column("failure", Kind::Text, failures().map(|(_, failure)| cell(&failure.message, Role::Plain)));
     table.column("source lines", Kind::Text, failures().map(|(_, failure)| cell(&sources(failure), Role::Source)));
+    for kernel in kernels {
+        table.notes.extend(
+            kernel.undecided.iter().map(|reason| format!("Undecided for {}: {reason}.", kernel.summary.title())),
+        );
+    }
     table.notes.push(conclusion(kernels, is_complete).0);
     table.notes.extend(next_steps(kernels).into_iter().map(str::to_owned));
     table.write_markdown(out)

@@ -1,16 +1,17 @@
 //! The `diff` command's text, Markdown and JSON.
 
+use super::notes::Note;
 use super::summary::{Resources, Summary};
 use super::table::{Kind, Table, cell};
 use super::{Page, markdown};
 use crate::analysis::{Analysis, Figures, Launch};
-use crate::diff::{Alignment, Change, LineChange, line_changes, opcode_changes, shifts};
+use crate::diff::{Alignment, Change, LineChange, Verdict, constants_differ, line_changes, opcode_changes};
 use crate::listing::text::{count, span, wrap};
 use crate::listing::{Role, Span, changes, glyphs};
-use crate::load::Entry;
 use crate::sass::shorten;
+use crate::workbench::Sides;
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
 const WIDTH_IN_A_PIPE: usize = 140;
@@ -25,6 +26,9 @@ pub struct Comparison {
     name: String,
     old: Option<Summary>,
     new: Option<Summary>,
+    /// Nothing says for sure that the two are one kernel.
+    is_guess: bool,
+    constants_changed: bool,
     /// Changed, added and removed together.
     changed_instructions: usize,
     added_instructions: usize,
@@ -65,18 +69,18 @@ struct Words {
     is_unchanged: bool,
 }
 
-pub type Side<'a> = Option<(&'a Entry, &'a Analysis)>;
-
 impl Comparison {
     /// `None` if neither side has a kernel.
-    pub fn of(old: Side<'_>, new: Side<'_>, launch: Launch, all: bool, page: Page) -> Option<Self> {
-        let summary = |side: Side<'_>| side.map(|(entry, analysis)| Summary::of(entry, analysis, launch));
+    pub fn of(&Sides { old, new, is_guess }: &Sides<'_>, launch: Launch, all: bool, page: Page) -> Option<Self> {
+        let summary = |side: Option<(_, _)>| side.map(|(entry, analysis)| Summary::of(entry, analysis, launch));
         let (entry, analysis) = new.or(old)?;
         let size = analysis.rows.iter().filter(|row| row.reachable).count();
         let mut comparison = Self {
             name: entry.info.name.clone(),
             old: summary(old),
             new: summary(new),
+            is_guess,
+            constants_changed: false,
             changed_instructions: size,
             added_instructions: if old.is_none() { size } else { 0 },
             removed_instructions: if new.is_none() { size } else { 0 },
@@ -102,12 +106,11 @@ impl Comparison {
         let alignment = Alignment::of(old, new);
         let opcodes = opcode_changes(old, new);
         let lines = line_changes(old, new, &alignment);
-        let mut shifts = shifts(Figures::of(old, launch), Figures::of(new, launch));
+        let verdict = Verdict::of(Figures::of(old, launch), Figures::of(new, launch));
         let is_same_code = alignment.pairs.iter().all(|pair| pair.change == Change::Same);
-        // The same code has the same peak and spills, though one form of input may only let them be inferred.
-        if is_same_code {
-            shifts.retain(|shift| !shift.quantity.follows_from_code());
-        }
+        let verdict = if is_same_code { verdict.of_same_code() } else { verdict };
+        self.constants_changed = constants_differ(&old.kernel.code, &new.kernel.code);
+        let is_unchanged = is_same_code && verdict.shifts.is_empty() && !self.constants_changed;
         let lines = if is_same_code { Vec::new() } else { lines };
         let entries = if all { usize::MAX } else { BRIEF_ENTRIES };
         let rows = if all { usize::MAX } else { BRIEF_ROWS };
@@ -129,10 +132,10 @@ impl Comparison {
         write_hunks(&mut details, old, new, &alignment, rows, Page { width: Some(width), ..page });
 
         self.words = Words {
-            verdict: changes::verdict(&shifts),
-            tally: changes::tally(&alignment),
+            verdict: changes::verdict(&verdict),
+            tally: changes::tally(old, new, &alignment),
             details,
-            is_unchanged: is_same_code && shifts.is_empty(),
+            is_unchanged,
         };
         self.changed_instructions = alignment.real_changes();
         self.added_instructions = alignment.count(Change::Added);
@@ -159,6 +162,16 @@ impl Comparison {
         let names = Vec::from_iter(sides.into_iter().map(Summary::title));
         names.join(&format!(" {} ", glyphs::TO))
     }
+
+    fn guess_note(&self) -> &'static str {
+        if self.is_guess { ", paired by a guess" } else { "" }
+    }
+
+    /// Which file it is, if its title is one of those `repeated`.
+    fn file(&self, repeated: &HashSet<String>) -> &str {
+        let side = self.new.as_ref().or(self.old.as_ref()).filter(|_| repeated.contains(&self.title()));
+        side.map_or("", |side| &side.resources.path)
+    }
 }
 
 fn write_hunks(out: &mut String, old: &Analysis, new: &Analysis, alignment: &Alignment, limit: usize, page: Page) {
@@ -181,36 +194,67 @@ fn write_hunks(out: &mut String, old: &Analysis, new: &Analysis, alignment: &Ali
     }
 }
 
+fn repeated_titles(comparisons: &[Comparison]) -> HashSet<String> {
+    let mut seen = HashSet::new();
+    comparisons.iter().map(Comparison::title).filter(|title| !seen.insert(title.clone())).collect()
+}
+
 fn unchanged_note(comparisons: &[Comparison]) -> Option<String> {
     match Vec::from_iter(comparisons.iter().filter(|comparison| comparison.words.is_unchanged))[..] {
         [] => None,
-        [only] => Some(format!("{} is unchanged.", only.title())),
-        ref several => Some(format!("{} kernels are unchanged.", several.len())),
+        [only] => Some(format!("{} is unchanged{}.", only.title(), only.guess_note())),
+        ref several => Some(match several.iter().filter(|comparison| comparison.is_guess).count() {
+            0 => format!("{} kernels are unchanged.", several.len()),
+            guesses => format!("{} kernels are unchanged, {guesses} of them paired by a guess.", several.len()),
+        }),
     }
 }
 
+/// What the marks in the verdicts mean, and then how many kernels have none.
+fn notes(comparisons: &[Comparison]) -> Vec<String> {
+    let changed = comparisons.iter().filter(|comparison| !comparison.words.is_unchanged);
+    let pairs = changed.filter_map(|comparison| comparison.old.as_ref().zip(comparison.new.as_ref()));
+    let sides = Vec::from_iter(pairs.flat_map(|(old, new)| [old, new]));
+    let caveats = Note::all(&sides).into_iter().filter(|note| !matches!(note, Note::SpillBytes));
+    caveats.map(|note| note.to_string()).chain(unchanged_note(comparisons)).collect()
+}
+
 pub fn write_comparisons(mut out: impl Write, comparisons: &[Comparison], page: Page) -> io::Result<()> {
+    let repeated = repeated_titles(comparisons);
     let mut blocks = Vec::new();
     for comparison in comparisons.iter().filter(|comparison| !comparison.words.is_unchanged) {
         let mut text = String::new();
-        page.line(&mut text, &[span(comparison.title(), Role::Strong)]);
+        let guess = span(comparison.guess_note(), Role::Warning);
+        let mut title = vec![
+            span(comparison.title(), Role::Strong),
+            guess,
+            span(format!("  {}", comparison.file(&repeated)), Role::Source),
+        ];
+        title.retain(|part| !part.text.trim().is_empty());
+        page.line(&mut text, &title);
         page.line(&mut text, &comparison.words.verdict);
         page.line(&mut text, &[span(&comparison.words.tally, Role::Plain)]);
         blocks.push(text + &comparison.words.details);
     }
-    blocks.extend(unchanged_note(comparisons).map(|note| format!("{}\n", span(note, Role::Plain).text)));
+    let notes =
+        String::from_iter(notes(comparisons).into_iter().map(|note| format!("{}\n", span(note, Role::Plain).text)));
+    blocks.extend((!notes.is_empty()).then_some(notes));
     out.write_all(blocks.join("\n").as_bytes())
 }
 
 /// The comparisons must have been made for a page without colour.
 pub fn write_comparisons_markdown(mut out: impl Write, comparisons: &[Comparison]) -> io::Result<()> {
     let changed = || comparisons.iter().filter(|comparison| !comparison.words.is_unchanged);
+    let repeated = repeated_titles(comparisons);
     let mut table = Table::default();
     table.column("kernel", Kind::Name, changed().map(|comparison| cell(&comparison.title(), Role::Plain)));
+    table.column("from", Kind::Text, changed().map(|comparison| cell(comparison.file(&repeated), Role::Source)));
+    let pairing = |comparison: &Comparison| cell(if comparison.is_guess { "by a guess" } else { "" }, Role::Plain);
+    table.column("paired", Kind::Text, changed().map(pairing));
     let verdict = |comparison: &Comparison| String::from_iter(comparison.words.verdict.iter().map(|part| &*part.text));
     table.column("verdict", Kind::Text, changed().map(|comparison| cell(&verdict(comparison), Role::Plain)));
     table.column("code", Kind::Text, changed().map(|comparison| cell(&comparison.words.tally, Role::Plain)));
-    table.notes.extend(unchanged_note(comparisons));
+    table.notes = notes(comparisons);
     table.write_markdown(&mut out)?;
     for comparison in changed().filter(|comparison| !comparison.words.details.is_empty()) {
         write!(out, "\n{}", markdown::folded(&shorten(&comparison.title(), 100), &comparison.words.details))?;

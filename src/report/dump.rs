@@ -131,7 +131,7 @@ pub fn listing_text(
 ) -> String {
     let mut out = String::new();
     heading(&mut out, summary, page);
-    for note in Note::all(std::slice::from_ref(summary)).into_iter().filter(|note| note.doubts_the_listing()) {
+    for note in Note::all(&[summary]).into_iter().filter(|note| note.doubts_the_listing()) {
         page.line(&mut out, &[cell(&note.to_string(), Role::Faint)]);
     }
     if let Some(reason) = listing.analysis.kernel.why_no_control_codes().filter(|_| choices.control) {

@@ -20,7 +20,7 @@ pub use comparison::{Comparison, write_comparisons, write_comparisons_markdown};
 pub use dump::{Dump, listing_text};
 pub use explanation::{Explanation, explanation_text};
 pub use spreadsheet::write_csv;
-pub use summary::{Resources, Summary, resource_table, summary_table};
+pub use summary::{Resources, Summary, Whereabouts, resource_table, summary_table};
 pub use sweep::{Step, Tradeoff};
 
 use crate::listing::{Look, Span};

@@ -3,48 +3,92 @@
 use super::Summary;
 use crate::analysis::Certainty;
 use crate::sass::shorten;
+use std::collections::HashMap;
 use std::fmt;
 
-/// More kernels than this with caveats are counted rather than listed.
-const MAX_APPROXIMATE_PEAKS: usize = 8;
+/// More reasons than this for one figure are counted rather than listed.
+const MAX_REASONS: usize = 8;
 
-#[derive(Clone, Copy)]
 pub enum Note<'a> {
     SpillBytes,
-    InferredSpills,
     UnknownRegisters,
     UnknownBlockSize,
     CannotLaunch,
-    OccupancyBound,
-    ApproximatePeak(&'a Summary),
-    MoreApproximatePeaks(usize),
+    /// One reason, and the kernels that it holds for.
+    Doubt(Subject, Reason, Vec<&'a Summary>),
+    MoreDoubts(Subject, usize),
+}
+
+/// A figure that may not be exact.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Subject {
+    Registers,
+    Spills,
+    Occupancy,
+    Peak,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Reason {
+    mark: &'static str,
+    words: String,
+}
+
+impl Subject {
+    const fn name(self) -> &'static str {
+        match self {
+            Self::Registers => "regs",
+            Self::Spills => "spills",
+            Self::Occupancy => "occupancy",
+            Self::Peak => "peak",
+        }
+    }
+
+    fn reason(self, kernel: &Summary) -> Option<Reason> {
+        let figures = kernel.figures;
+        let (certainty, words) = match self {
+            Self::Registers => {
+                let certainty = figures.registers.filter(|registers| !registers.is_exact())?.certainty();
+                (certainty, "Linking its callees may raise them.".to_owned())
+            }
+            Self::Spills => (figures.spills.certainty(), kernel.spills.caveat.clone()?),
+            Self::Occupancy => (figures.occupancy?.certainty(), kernel.occupancy.as_ref()?.caveat.clone()?),
+            Self::Peak if kernel.approximate.is_empty() => return None,
+            Self::Peak => (Certainty::Inferred, format!("{}.", kernel.approximate.join("; "))),
+        };
+        Some(Reason { mark: certainty.mark(), words })
+    }
+
+    fn notes<'a>(self, kernels: &[&'a Summary]) -> Vec<Note<'a>> {
+        let mut groups: Vec<(Reason, Vec<&Summary>)> = Vec::new();
+        let mut positions = HashMap::new();
+        for (reason, kernel) in kernels.iter().filter_map(|&kernel| Some((self.reason(kernel)?, kernel))) {
+            let position = *positions.entry(reason.clone()).or_insert(groups.len());
+            if position == groups.len() {
+                groups.push((reason, Vec::new()));
+            }
+            groups[position].1.push(kernel);
+        }
+        let unlisted: usize = groups.iter().skip(MAX_REASONS).map(|(_, kernels)| kernels.len()).sum();
+        let listed = groups.into_iter().take(MAX_REASONS).map(|(reason, kernels)| Note::Doubt(self, reason, kernels));
+        listed.chain((unlisted > 0).then_some(Note::MoreDoubts(self, unlisted))).collect()
+    }
 }
 
 impl<'a> Note<'a> {
-    pub fn all(kernels: &'a [Summary]) -> Vec<Self> {
-        let general = [
-            Self::SpillBytes,
-            Self::InferredSpills,
-            Self::UnknownRegisters,
-            Self::UnknownBlockSize,
-            Self::CannotLaunch,
-            Self::OccupancyBound,
-        ];
-        let mut notes = Vec::from_iter(general);
+    pub fn all(kernels: &[&'a Summary]) -> Vec<Self> {
+        let mut notes = vec![Self::SpillBytes, Self::UnknownRegisters, Self::UnknownBlockSize, Self::CannotLaunch];
         notes.retain(|note| kernels.iter().any(|kernel| note.applies_to(kernel)));
-        let approximate = Vec::from_iter(kernels.iter().filter(|kernel| !kernel.approximate.is_empty()));
-        notes.extend(approximate.iter().take(MAX_APPROXIMATE_PEAKS).map(|kernel| Self::ApproximatePeak(kernel)));
-        if approximate.len() > MAX_APPROXIMATE_PEAKS {
-            notes.push(Self::MoreApproximatePeaks(approximate.len() - MAX_APPROXIMATE_PEAKS));
+        for subject in [Subject::Registers, Subject::Spills, Subject::Occupancy, Subject::Peak] {
+            notes.extend(subject.notes(kernels));
         }
         notes
     }
 
-    fn applies_to(self, kernel: &Summary) -> bool {
+    fn applies_to(&self, kernel: &Summary) -> bool {
         let Summary { figures, resources, .. } = kernel;
         match self {
             Self::SpillBytes => !figures.spills.unmarked().local.is_empty(),
-            Self::InferredSpills => !figures.spills.is_exact(),
             Self::UnknownRegisters => resources.registers.is_none(),
             Self::UnknownBlockSize => {
                 figures.occupancy.is_none()
@@ -53,27 +97,20 @@ impl<'a> Note<'a> {
                     && resources.is_entry != Some(false)
             }
             Self::CannotLaunch => figures.occupancy.is_some_and(|occupancy| occupancy.unmarked().blocks_per_sm == 0),
-            Self::OccupancyBound => figures.occupancy.is_some_and(|occupancy| !occupancy.is_exact()),
-            Self::ApproximatePeak(_) | Self::MoreApproximatePeaks(_) => !kernel.approximate.is_empty(),
+            Self::Doubt(subject, ..) | Self::MoreDoubts(subject, _) => subject.reason(kernel).is_some(),
         }
     }
 
     /// Whether it says that something in the listing itself may be off.
-    pub const fn doubts_the_listing(self) -> bool {
-        matches!(self, Self::InferredSpills | Self::ApproximatePeak(_) | Self::MoreApproximatePeaks(_))
+    pub const fn doubts_the_listing(&self) -> bool {
+        matches!(self, Self::Doubt(Subject::Spills | Subject::Peak, ..))
     }
 }
 
 impl fmt::Display for Note<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let inferred = Certainty::Inferred.mark();
-        let at_most = Certainty::AtMost.mark();
         match self {
             Self::SpillBytes => f.write_str("Spill bytes are stores/loads, as ptxas -v counts them."),
-            Self::InferredSpills => write!(
-                f,
-                "{inferred} spills are inferred, as this input has no spill tags. A cubin from CUDA 12.6 or later has them."
-            ),
             Self::UnknownRegisters => f.write_str(
                 "? this listing does not give the register count. Open the cubin, object or executable instead.",
             ),
@@ -81,16 +118,17 @@ impl fmt::Display for Note<'_> {
             Self::CannotLaunch => f.write_str(
                 "0 blocks/SM: one block needs more registers or shared memory than an SM has, so it cannot launch.",
             ),
-            Self::OccupancyBound => write!(
-                f,
-                "{at_most} occupancy may be lower: the input is not linked yet, or does not give the shared memory size."
-            ),
-            Self::ApproximatePeak(kernel) => {
-                let name = shorten(&kernel.resources.demangled, 40);
-                write!(f, "{inferred} peak of {name} is approximate: {}.", kernel.approximate.join("; "))
+            Self::Doubt(subject, Reason { mark, words }, kernels) => {
+                let first = &kernels[0].resources.demangled;
+                write!(f, "{mark} {} of {}", subject.name(), shorten(first, 40))?;
+                match kernels.iter().filter(|kernel| kernel.resources.demangled != *first).count() {
+                    0 => {}
+                    others => write!(f, " and {others} more")?,
+                }
+                write!(f, "{}: {words}", if *subject == Subject::Peak { " is approximate" } else { "" })
             }
-            Self::MoreApproximatePeaks(count) => {
-                write!(f, "{inferred} {count} more peaks are approximate; --format json gives every reason.")
+            Self::MoreDoubts(subject, count) => {
+                write!(f, "The {} of {count} more is not exact; --format json gives every reason.", subject.name())
             }
         }
     }

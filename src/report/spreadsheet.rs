@@ -6,7 +6,7 @@ use serde_json::Value;
 use std::io::{self, Write};
 
 /// Paths into a kernel's JSON. A heading is its path with `_` for `/`.
-const COLUMNS: [&str; 24] = [
+const COLUMNS: [&str; 30] = [
     "name",
     "demangled",
     "arch",
@@ -31,6 +31,12 @@ const COLUMNS: [&str; 24] = [
     "occupancy/blocks_per_sm",
     "occupancy/percent",
     "approximate",
+    "certainty/registers",
+    "certainty/peak",
+    "certainty/spills",
+    "certainty/occupancy",
+    "spills/doubtful_bytes",
+    "occupancy/holds_up_to",
 ];
 
 pub fn write_csv(out: impl Write, kernels: &[Summary]) -> io::Result<()> {

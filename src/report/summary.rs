@@ -2,13 +2,15 @@
 
 use super::notes::Note;
 use super::table::{Kind, Table, cell, known};
-use crate::analysis::{Analysis, Figure, Figures, Launch, Occupancy, Traffic};
+use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch, Occupancy, Traffic};
+use crate::explain::{occupancy_doubt, spill_doubt};
 use crate::insight::SourceLine;
 use crate::listing::measured::percent;
 use crate::listing::{Role, Span, text};
 use crate::load::Entry;
 use crate::sass::shorten;
 use serde::Serialize;
+use std::path::Path;
 
 #[derive(Clone, Serialize)]
 pub struct Resources {
@@ -60,9 +62,35 @@ pub struct Summary {
     pub occupancy: Option<Residency>,
     pub approximate: Vec<String>,
     pub profile: Option<Measured>,
+    pub certainty: Certainties,
+    #[serde(flatten)]
+    pub whereabouts: Option<Whereabouts>,
     /// What text is made from, as these keep their marks.
     #[serde(skip)]
     pub figures: Figures,
+}
+
+/// `None` for a figure that is not known at all.
+#[derive(Clone, Copy, Serialize)]
+pub struct Certainties {
+    registers: Option<Certainty>,
+    peak: Option<Certainty>,
+    spills: Certainty,
+    occupancy: Option<Certainty>,
+}
+
+/// What a baseline needs besides `path`, to tell which kernel is which.
+#[derive(Clone, Serialize)]
+pub struct Whereabouts {
+    input: Option<String>,
+    copies: Vec<String>,
+}
+
+impl Whereabouts {
+    pub fn of(input: Option<&Path>, copies: &[&Path]) -> Self {
+        let text = |path: &Path| path.display().to_string();
+        Self { input: input.map(text), copies: copies.iter().copied().map(text).collect() }
+    }
 }
 
 /// Totals over all launches.
@@ -85,7 +113,7 @@ pub struct Peak {
     pub place: Option<String>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Spills {
     pub store_bytes: u32,
     pub load_bytes: u32,
@@ -96,6 +124,8 @@ pub struct Spills {
     pub bytes_in_loops: u32,
     /// Local traffic that is not counted above, and could be spills.
     pub doubtful_bytes: u32,
+    /// Why they are not exact.
+    pub caveat: Option<String>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -113,6 +143,9 @@ pub struct Residency {
     pub limited_by: Vec<String>,
     /// False when these are upper bounds.
     pub exact: bool,
+    /// The most dynamic shared memory for which the bound is reached.
+    pub holds_up_to: Option<u64>,
+    pub caveat: Option<String>,
 }
 
 impl Summary {
@@ -139,11 +172,19 @@ impl Summary {
                 shared_load_bytes: totals.shared.load_bytes,
                 exact: figures.spills.is_exact(),
                 bytes_in_loops: analysis.spill_bytes_in_loops(),
-                doubtful_bytes: analysis.doubtful_bytes(),
+                doubtful_bytes: figures.doubtful_bytes,
+                caveat: spill_doubt(analysis),
             },
             saves: Saves { store_bytes: analysis.saves.store_bytes, load_bytes: analysis.saves.load_bytes },
             occupancy: figures.occupancy.map(Residency::of),
             approximate: analysis.why_approximate(),
+            certainty: Certainties {
+                registers: figures.registers.map(Figure::certainty),
+                peak: figures.peak.map(Figure::certainty),
+                spills: figures.spills.certainty(),
+                occupancy: figures.occupancy.map(Figure::certainty),
+            },
+            whereabouts: None,
             profile: analysis.kernel.code.profile.as_ref().map(|profile| {
                 let spills = profile.sum(analysis.spill_rows());
                 Measured {
@@ -180,6 +221,18 @@ impl Summary {
         known(self.figures.occupancy.map(|figure| figure.map(|occupancy| occupancy.blocks_per_sm)))
     }
 
+    pub fn occupancy_cell(&self) -> Span<'static> {
+        let marked = |figure: Figure<Occupancy>| {
+            format!("{}{}", figure.certainty().mark(), text::occupancy(figure.unmarked().percent()))
+        };
+        known(self.figures.occupancy.map(marked))
+    }
+
+    pub fn shared_spill_cell(&self) -> Span<'static> {
+        let shared = self.figures.spills.map(|spills| spills.shared);
+        cell(&if shared.unmarked().is_empty() { String::new() } else { shared.to_string() }, Role::Spill)
+    }
+
     /// The percentage of executed instructions that are spills.
     fn spill_share(&self) -> Option<f64> {
         let profile = self.profile.as_ref()?;
@@ -197,6 +250,8 @@ impl Residency {
             percent: occupancy.percent(),
             limited_by: occupancy.limited_by().iter().map(ToString::to_string).collect(),
             exact: figure.is_exact(),
+            holds_up_to: occupancy.holds_up_to(),
+            caveat: occupancy_doubt(occupancy),
         }
     }
 }
@@ -209,8 +264,7 @@ fn traffic_cell(traffic: Traffic, role: Role) -> Span<'static> {
 
 fn name_columns<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resources> + Clone) {
     table.column("kernel", Kind::Name, kernels.clone().map(|kernel| cell(&kernel.demangled, Role::Plain)));
-    table.column("arch", Kind::Text, kernels.clone().map(|kernel| known(kernel.arch.as_ref())));
-    table.column("regs", Kind::Number, kernels.map(|kernel| known(kernel.registers)));
+    table.column("arch", Kind::Text, kernels.map(|kernel| known(kernel.arch.as_ref())));
 }
 
 /// Says which file and variant each row is, unless there is only one.
@@ -238,6 +292,7 @@ pub fn resource_table(kernels: &[Resources]) -> Table {
     let mut number = |title, value: fn(&Resources) -> Option<u32>| {
         table.column(title, Kind::Number, kernels.iter().map(|kernel| known(value(kernel))));
     };
+    number("regs", |kernel| kernel.registers);
     number("stack B", |kernel| kernel.stack_bytes);
     number("shared B", |kernel| Some(kernel.shared_bytes?.saturating_add(kernel.dynamic_shared_bytes.unwrap_or(0))));
     number("block", |kernel| kernel.block_size);
@@ -252,13 +307,14 @@ pub fn summary_table(kernels: &[Summary]) -> Table {
     name_columns(&mut table, resources.clone());
     let mut column =
         |title, kind, value: fn(&Summary) -> Span<'static>| table.column(title, kind, kernels.iter().map(value));
+    column("regs", Kind::Number, |kernel| known(kernel.figures.registers));
     column("peak", Kind::Number, Summary::peak_cell);
     column("at", Kind::Text, |kernel| {
         let place = |peak: &Peak| peak.place.clone().unwrap_or_else(|| format!("{:#x}", peak.address));
         cell(&kernel.peak.as_ref().map(place).unwrap_or_default(), Role::Source)
     });
     column("spills B", Kind::Number, Summary::spill_cell);
-    column("to shared", Kind::Number, |kernel| traffic_cell(kernel.figures.spills.unmarked().shared, Role::Spill));
+    column("to shared", Kind::Number, Summary::shared_spill_cell);
     column("saves B", Kind::Number, |kernel| {
         let Saves { store_bytes, load_bytes } = kernel.saves;
         traffic_cell(Traffic { store_bytes, load_bytes }, Role::Local)
@@ -271,9 +327,7 @@ pub fn summary_table(kernels: &[Summary]) -> Table {
         cell(&kernel.spill_share().map(percent).unwrap_or_default(), Role::Spill)
     });
     column("blocks/SM", Kind::Number, Summary::blocks_cell);
-    column("occ", Kind::Number, |kernel| {
-        known(kernel.occupancy.as_ref().map(|occupancy| text::occupancy(occupancy.percent)))
-    });
+    column("occ", Kind::Number, Summary::occupancy_cell);
     origin_column(&mut table, resources);
     table.notes = notes(kernels);
     table
@@ -281,5 +335,5 @@ pub fn summary_table(kernels: &[Summary]) -> Table {
 
 /// Explains each mark that the table uses.
 pub fn notes(kernels: &[Summary]) -> Vec<String> {
-    Note::all(kernels).iter().map(ToString::to_string).collect()
+    Note::all(&Vec::from_iter(kernels)).iter().map(ToString::to_string).collect()
 }

@@ -3,8 +3,8 @@
 use super::Page;
 use super::summary::{Summary, notes};
 use super::table::{Kind, Table, cell, known};
-use crate::analysis::{Analysis, Launch, Multiprocessor};
-use crate::listing::{Role, Span, text};
+use crate::analysis::{Analysis, Certainty, Figure, Launch, Multiprocessor};
+use crate::listing::{Role, Span};
 use crate::load::Entry;
 use crate::sass::shorten;
 use crate::workbench::SweptKernel;
@@ -97,26 +97,21 @@ impl Tradeoff {
             table.column(title, Kind::Number, self.steps.iter().map(value));
         };
         column("cap", |step| known(Some(step.cap)));
-        column("regs", |step| known(step.summary.resources.registers));
+        column("regs", |step| known(step.summary.figures.registers));
         column("peak", |step| step.summary.peak_cell());
         column("spills B", |step| step.summary.spill_cell());
-        column("to shared", |step| match step.summary.spills {
-            spills if spills.shared_store_bytes + spills.shared_load_bytes == 0 => cell("", Role::Plain),
-            spills => cell(&format!("{}/{}", spills.shared_store_bytes, spills.shared_load_bytes), Role::Spill),
-        });
+        column("to shared", |step| step.summary.shared_spill_cell());
         column("in loops B", |step| {
-            let spills = step.summary.spills;
-            let text = format!("{}{}", if spills.exact { "" } else { "~" }, spills.bytes_in_loops);
+            let spills = &step.summary.spills;
+            let text = step.summary.figures.spills.map(|_| spills.bytes_in_loops).to_string();
             cell(&text, if spills.bytes_in_loops > 0 { Role::Spill } else { Role::Plain })
         });
         column("blocks/SM", |step| step.summary.blocks_cell());
         column("warps/SM", |step| {
-            let bound = if step.summary.occupancy.is_some() { "" } else { "<=" };
-            known(step.warps().map(|warps| format!("{bound}{warps}")))
+            let certainty = step.summary.figures.occupancy.map_or(Certainty::AtMost, Figure::certainty);
+            known(step.warps().map(|warps| Figure::new(warps, certainty)))
         });
-        column("occ", |step| {
-            known(step.summary.occupancy.as_ref().map(|occupancy| text::occupancy(occupancy.percent)))
-        });
+        column("occ", |step| step.summary.occupancy_cell());
         let mark = |step: &Step| cell(if Some(step.cap) == self.time_first { "<- time first" } else { "" }, Role::Good);
         table.column("", Kind::Text, self.steps.iter().map(mark));
 

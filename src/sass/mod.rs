@@ -34,4 +34,4 @@ pub use profile::{Measure, Profile, stall_meaning};
 pub use register::{Reg, RegFile, RegSet};
 pub use spills::{Spills, Traffic};
 pub use variables::{Holding, Variables};
-pub use variant::{TritonSettings, Variant};
+pub use variant::{TritonSettings, Tuning, Variant};

@@ -31,6 +31,55 @@ pub struct TritonSettings {
     pub hash: Option<String>,
 }
 
+/// The settings that a user or the autotuner chooses. An edit to the kernel leaves them as they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tuning {
+    warps: u16,
+    stages: Option<u32>,
+    ctas: u32,
+    register_cap: Option<u32>,
+}
+
+impl Variant {
+    /// From its label, which is all that a saved report has. The number of a repeat is left out.
+    pub fn from_label(label: &str) -> Option<Self> {
+        let repeat = label.rsplit_once('#').filter(|(_, number)| number.parse::<u32>().is_ok());
+        let label = repeat.map_or(label, |(rest, _)| rest.trim_end());
+        let member = || (!label.is_empty()).then(|| Self::Member(label.into()));
+        TritonSettings::from_label(label).map(Self::Triton).or_else(member)
+    }
+
+    pub fn without_repeat(&self) -> Option<&Self> {
+        match self {
+            Self::Repeat { of, .. } => of.as_deref(),
+            other => Some(other),
+        }
+    }
+
+    pub fn triton(&self) -> Option<&TritonSettings> {
+        if let Self::Triton(settings) = self.without_repeat()? { Some(settings) } else { None }
+    }
+}
+
+impl TritonSettings {
+    fn from_label(label: &str) -> Option<Self> {
+        let number = |key: &str| label.split(' ').find_map(|word| word.strip_prefix(key)?.parse::<u32>().ok());
+        Some(Self {
+            num_warps: number("warps=")?.try_into().ok()?,
+            shared: number("shared=")?,
+            num_stages: number("stages="),
+            num_ctas: number("ctas="),
+            maxnreg: number("maxnreg="),
+            hash: label.rsplit(' ').next().filter(|word| !word.contains('=')).map(str::to_owned),
+        })
+    }
+
+    pub fn tuning(&self) -> Tuning {
+        let ctas = self.num_ctas.unwrap_or(1).max(1);
+        Tuning { warps: self.num_warps, stages: self.num_stages, ctas, register_cap: self.maxnreg }
+    }
+}
+
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

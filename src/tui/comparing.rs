@@ -38,6 +38,13 @@ impl Comparing {
         self.diff.as_ref().and_then(|diff| diff.against.as_ref()).or_else(|| self.history.baseline(&view.build))
     }
 
+    /// Whether the baseline is an earlier build only by resemblance, and not by the user's choice.
+    pub fn is_guess(&self, view: &KernelView) -> bool {
+        let is_chosen = self.diff.as_ref().is_some_and(|diff| diff.against.is_some());
+        let followed = self.baseline(view).filter(|baseline| !is_chosen && !self.history.is_pinned(baseline));
+        followed.is_some_and(|baseline| !baseline.entry.identity().is_namesake_of(&view.build.entry.identity()))
+    }
+
     /// From the baseline to the build in view, once it has been worked out.
     pub const fn comparison(&self) -> Option<&Comparison> {
         self.comparison.as_ref()

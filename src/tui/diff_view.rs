@@ -138,7 +138,7 @@ impl DiffView {
 fn summary(comparison: &Comparison) -> impl Iterator<Item = Spans<'static>> {
     let mix = (!comparison.opcodes.is_empty())
         .then(|| vec![span("opcodes: ", Role::Faint), span(changes::mix(&comparison.opcodes), Role::Plain)]);
-    let tally = vec![span(changes::tally(&comparison.alignment), Role::Plain)];
+    let tally = vec![span(changes::tally(&comparison.old, &comparison.new, &comparison.alignment), Role::Plain)];
     [tally].into_iter().chain(mix).chain(comparison.lines.iter().map(changes::line_change))
 }
 

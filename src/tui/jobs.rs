@@ -116,7 +116,7 @@ pub enum Report {
     Sources(Files),
     Notes(Vec<Note>),
     /// For the kernel with this fingerprint.
-    Summary(u128, Result<Figures, Problem>),
+    Summary(u128, Result<Box<Figures>, Problem>),
     Summarised,
     /// Positions in the entries, best match first.
     Matched(Vec<usize>),
@@ -171,10 +171,8 @@ impl Job {
             Task::Notes(wording) => report(Report::Notes(wording.notes())),
             Task::Summarise(entries) => {
                 workbench.fetch(&entries, cancel, &|at, kernel| {
-                    report(Report::Summary(
-                        entries[at].fingerprint,
-                        kernel.map(|kernel| Figures::of(&Analysis::of(kernel), Launch::default())),
-                    ));
+                    let figures = kernel.map(|kernel| Figures::of(&Analysis::of(kernel), Launch::default()));
+                    report(Report::Summary(entries[at].fingerprint, figures.map(Box::new)));
                 });
                 report(Report::Summarised);
             }

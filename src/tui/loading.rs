@@ -129,6 +129,7 @@ impl Loading {
             }
             Found::Stage(stage) => load.stage = stage,
             Found::Error(problem) => findings.errors.push(problem),
+            Found::Copies(copies) => findings.copies.extend(copies),
             Found::Warning(problem) => findings.warnings.push(problem),
             Found::Progress { done, total } => load.progress = Some((done, total)),
             Found::Kernels(entries) => {
@@ -151,7 +152,7 @@ impl Loading {
 
     /// The kernel in view is one of the catalog's as it is now.
     pub fn mark_current(&mut self) {
-        self.peers = self.catalog.found.entries.clone();
+        self.peers = self.catalog.with_copies().into();
         self.stale = None;
     }
 

@@ -5,6 +5,7 @@ mod build_command;
 mod build_sources;
 pub mod builds;
 mod compare;
+mod inventory;
 mod reload;
 mod sweep;
 #[cfg(test)]
@@ -12,7 +13,8 @@ mod tests;
 
 pub use crate::load::{Found, Request, Stage};
 pub use analyse::{Analysed, Notice};
-pub use compare::{Input, Side, compare};
+pub use compare::{Input, Side, Sides, compare, pair};
+pub use inventory::Inventory;
 pub use sweep::{Subject, SweptKernel};
 
 use crate::load::{Cache, Compiler, Entry, Fetch, Memory, Overlay};

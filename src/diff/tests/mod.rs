@@ -71,15 +71,52 @@ fn a_rebuild_keeps_every_row_on_its_source_line() {
     assert_eq!((lines[0].line.line, lines.iter().map(|line| line.spill_bytes[1]).sum()), (12, 820));
     assert!(opcode_changes(&old, &new).iter().any(|(opcode, counts)| opcode == "STL" && counts[0] == 0));
     let [before, after] = [&old, &new].map(|analysis| Figures::of(analysis, Launch::default()));
-    let shifts = shifts(before, after);
-    let told: Vec<_> = shifts.iter().map(|shift| (shift.name, shift.old, shift.new, shift.is_better)).collect();
-    assert_eq!(
-        told,
-        [("regs", 126, 80, true), ("spills", 0, 820, false), ("blocks/SM", 2, 3, true), ("peak", 116, 78, true)]
-    );
-    let unlinked =
-        Figures { occupancy: before.occupancy.map(|known| Figure::new(known.unmarked(), Certainty::AtMost)), ..before };
-    assert_eq!([shifts[2].unit, super::shifts(unlinked, after)[2].unit], ["", " at most"]);
+    assert_eq!(verdict(before, after), "regs 126→80 ✓  spills 0→820 B ✗  blocks/SM 2→3 ✓  peak 116→78 ✓");
+}
+
+fn verdict(old: Figures, new: Figures) -> String {
+    String::from_iter(crate::listing::changes::verdict(&Verdict::of(old, new)).iter().map(|part| &*part.text))
+}
+
+#[test]
+fn a_verdict_keeps_every_mark_and_judges_only_what_the_figures_settle() {
+    use Certainty::{AtLeast, AtMost, Exact, Inferred};
+    let [fits, spilling] = ["sgemm_fits", "sgemm_spills"]
+        .map(|name| Figures::of(&Analysis::of(sample(name).remove(0)), Launch::default()));
+    let spills = |from: Figures, certainty| Figures { spills: Figure::new(from.spills.unmarked(), certainty), ..fits };
+    let blocks = |from: Figures, certainty| Figures {
+        occupancy: from.occupancy.map(|known| Figure::new(known.unmarked(), certainty)),
+        ..fits
+    };
+    let doubtful = Figures { doubtful_bytes: 900, ..spills(fits, Inferred) };
+    for (old, new, expected) in [
+        (fits, fits, "same registers, spills and occupancy"),
+        (fits, spills(spilling, Inferred), "spills 0→~820 B"),
+        (spills(fits, Inferred), spills(spilling, Inferred), "spills ~0→~820 B ✗"),
+        (doubtful, spills(spilling, Inferred), "spills ~0→~820 B"),
+        (fits, spills(spilling, AtLeast), "spills 0→>=820 B ✗"),
+        (spills(spilling, Exact), spills(fits, AtLeast), "spills 820→>=0 B"),
+        (blocks(fits, AtMost), blocks(spilling, Exact), "blocks/SM <=2→3 ✓"),
+        (fits, blocks(spilling, AtMost), "blocks/SM 2→<=3"),
+        (fits, blocks(fits, AtMost), "blocks/SM 2→<=2"),
+        (blocks(fits, AtMost), blocks(fits, AtMost), "same registers and spills  blocks/SM <=2 in both"),
+        (Figures { registers: None, ..fits }, fits, "regs ?→126"),
+    ] {
+        assert_eq!(verdict(old, new), expected);
+    }
+}
+
+#[test]
+fn constants_count_for_the_kernels_that_read_them() {
+    let code = |text: &str, literals, variables| crate::sass::Code {
+        constants: Some(crate::sass::ConstantBanks { literals, variables }),
+        ..analyse(text).kernel.code
+    };
+    let reader = "MOV R4, c[0x3][0x0]; EXIT";
+    assert!(constants_differ(&code("EXIT", 1, 1), &code("EXIT", 2, 1)));
+    assert!(constants_differ(&code(reader, 1, 1), &code(reader, 1, 2)));
+    assert!(!constants_differ(&code("EXIT", 1, 1), &code("EXIT", 1, 2)));
+    assert!(!constants_differ(&code(reader, 1, 1), &analyse(reader).kernel.code));
 }
 
 #[test]
@@ -95,11 +132,12 @@ fn an_edit_that_only_moves_lines_changes_nothing() {
     assert!((0..alignment.pairs.len()).all(|row| alignment.carry(&old, row, &new) == row));
 }
 
-fn pairs(old: &[&'static str], new: &[&'static str]) -> Vec<(Option<usize>, Option<usize>)> {
+fn pairs(old: &[&'static str], new: &[&'static str]) -> Vec<Option<(usize, bool)>> {
     let identities = |names: &[&'static str]| -> Vec<Identity<'static>> {
-        names.iter().map(|&name| Identity { name, demangled: name, sm: Some(90), ..Identity::default() }).collect()
+        names.iter().map(|&name| Identity { name, demangled: name, ..Identity::default() }).collect()
     };
-    pair_kernels(&identities(old), &identities(new))
+    let partners = pair_kernels(&identities(old), &identities(new));
+    partners.into_iter().map(|partner| partner.map(|partner| (partner.old, partner.is_guess()))).collect()
 }
 
 #[test]
@@ -119,7 +157,6 @@ fn kernels_pair_across_template_arguments_and_hashes() {
                 "void k<float, 8>(float*)"
             ]
         ),
-        [(None, Some(0)), (Some(2), Some(1)), (Some(1), Some(2)), (Some(0), Some(3)), (Some(3), None)]
+        [None, Some((2, false)), Some((1, true)), Some((0, true))]
     );
-    assert_eq!(pair_lone_kernels(pairs(&["only"], &["renamed"])), [(Some(0), Some(0))]);
 }

@@ -12,6 +12,7 @@ pub struct Copies {
     linked_outlines: HashSet<u64>,
     /// With their outlines. They wait for the end, as a linked form may yet turn up.
     unlinked: Vec<(u64, Arc<Entry>)>,
+    repeated: Vec<Arc<Entry>>,
 }
 
 impl Copies {
@@ -21,6 +22,9 @@ impl Copies {
         for entry in entries {
             self.in_this_file.push(entry.fingerprint);
             let is_new = !self.in_earlier_files.contains(&entry.fingerprint);
+            if !is_new {
+                self.repeated.push(entry.clone());
+            }
             if let Source::Cubin(place) = &entry.source {
                 if place.cubin.relocatable {
                     if is_new {
@@ -39,6 +43,12 @@ impl Copies {
 
     pub fn end_file(&mut self) {
         self.in_earlier_files.extend(self.in_this_file.drain(..));
+    }
+
+    /// The copies of the kernels that are listed.
+    pub fn passed_over(&self) -> Vec<Arc<Entry>> {
+        let is_superseded = |entry: &Entry| matches!(&entry.source, Source::Cubin(place) if place.cubin.relocatable && self.linked_outlines.contains(&place.outline));
+        self.repeated.iter().filter(|entry| !is_superseded(entry)).cloned().collect()
     }
 
     /// Linking changes the code a little, and the linked form is the one that runs. These have none.

@@ -130,6 +130,7 @@ impl Lister<'_> {
             summary.passed_over.merge(outcome.passed_over);
             summary.lack = summary.lack.or(outcome.lack);
         }
+        self.output.send(Found::Copies(copies.passed_over()));
         self.output.send(Found::Kernels(copies.never_linked()));
         summary
     }

@@ -49,7 +49,7 @@ impl<'a> Output<'a> {
                 self.tally.errors += 1;
                 (self.found)(found);
             }
-            Found::Warning(_) | Found::Stage(_) => (self.found)(found),
+            Found::Warning(_) | Found::Stage(_) | Found::Copies(_) => (self.found)(found),
         }
     }
 

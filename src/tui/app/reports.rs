@@ -26,7 +26,7 @@ impl App {
             }
             (Report::Indexed, _) => self.on_indexed(generation),
             (Report::Opened(opened), _) => self.on_opened(generation, opened),
-            (Report::Summary(fingerprint, figures), _) => self.on_figures(fingerprint, figures),
+            (Report::Summary(fingerprint, figures), _) => self.on_figures(fingerprint, figures.map(|figures| *figures)),
             (Report::Summarised, _) => self.picker.on_summarised(generation),
             (Report::Matched(ranked), _) => {
                 self.picker.on_matched(generation, ranked, &self.loading.catalog, &mut self.out)

@@ -1,7 +1,7 @@
 //! The lines under the title: why the view is stale, or whether this build is better than its baseline.
 
 use crate::analysis::Figures;
-use crate::diff::shifts;
+use crate::diff::Verdict;
 use crate::listing::{Role, changes};
 use crate::tui::command::Command;
 use crate::tui::comparing::Comparing;
@@ -26,9 +26,10 @@ pub fn lines(
         lines = text::wrap(&format!("Showing the last good build. {reason}"), Role::Warning, width);
     } else if let Some(baseline) = comparing.baseline(view) {
         let [old, new] = [baseline, &view.build].map(|build| Figures::of(&build.analysis, setup.launch));
-        let heading = format!("{} vs {}", view.build.name, comparing.history.name(baseline, &view.build));
+        let guess = if comparing.is_guess(view) { " (paired by a guess)" } else { "" };
+        let heading = format!("{} vs {}{guess}", view.build.name, comparing.history.name(baseline, &view.build));
         lines.push(vec![span(heading, Role::Accent)]);
-        for mut part in changes::verdict(&shifts(old, new)) {
+        for mut part in changes::verdict(&Verdict::of(old, new)) {
             let last = lines.len() - 1;
             part.text = format!("  {}", setup.look.text(part.text.trim_start())).into();
             if text::width(&lines[last]) + part.width() <= width {

@@ -115,7 +115,8 @@ impl Page {
     }
 
     pub fn changes(comparison: &Comparison) -> Self {
-        let mut paragraphs = vec![(changes::tally(&comparison.alignment), Role::Plain)];
+        let mut paragraphs =
+            vec![(changes::tally(&comparison.old, &comparison.new, &comparison.alignment), Role::Plain)];
         if !comparison.opcodes.is_empty() {
             paragraphs.extend([("Opcodes".to_owned(), Role::Strong), (changes::mix(&comparison.opcodes), Role::Plain)]);
         }

@@ -87,3 +87,20 @@ fn the_cursor_keeps_its_source_line_when_the_code_changes_throughout() {
     rewrite(&mut explorer, &path, &fs::read_to_string("samples/sgemm_spills.sass").unwrap()).shows("spills 0→820 B");
     assert_eq!(line(&explorer), before);
 }
+
+#[test]
+fn a_file_that_is_deleted_is_waited_for_and_not_taken_for_its_namesake() {
+    let folder = tempfile::tempdir().unwrap();
+    let [debug, release] = ["Debug", "Release"].map(|name| folder.path().join(name).join("k.sass"));
+    for (path, code) in [(&release, &BEFORE[..]), (&debug, &AFTER[..])] {
+        fs::create_dir(path.parent().unwrap()).unwrap();
+        fs::write(path, cuobjdump("k", code)).unwrap();
+    }
+    let mut explorer = Explorer::open(folder.path(), true);
+    explorer.press("j enter").shows("FMUL R2, R2, R2");
+    fs::remove_file(&release).unwrap();
+    rewrite(&mut explorer, &debug, &cuobjdump("k", &AFTER)).shows("last good build").shows("FMUL R2, R2, R2");
+    rewrite(&mut explorer, &release, &cuobjdump("k", &BEFORE)).shows("unchanged").lacks("vs #1");
+    rewrite(&mut explorer, &release, &cuobjdump("k", &AFTER)).shows("#2 vs #1").shows("FMUL R2, R2, R3");
+    rewrite(&mut explorer, &release, &cuobjdump("renamed", &BEFORE)).shows("paired by a guess");
+}

@@ -1,6 +1,7 @@
 //! The kernels that the input holds, and what is known about each.
 
 use crate::analysis::Figures;
+use crate::diff::pair_kernels;
 use crate::load::Entry;
 use crate::problem::Problem;
 use std::collections::{HashMap, HashSet};
@@ -13,6 +14,8 @@ pub type Entries = Arc<Vec<Arc<Entry>>>;
 #[derive(Default)]
 pub struct Findings {
     pub entries: Entries,
+    /// Not listed, as `entries` has the same kernels from other files.
+    pub copies: Vec<Arc<Entry>>,
     pub errors: Vec<Problem>,
     pub warnings: Vec<Problem>,
 }
@@ -28,6 +31,11 @@ pub struct Catalog {
 impl Catalog {
     pub fn entries(&self) -> &[Arc<Entry>] {
         &self.found.entries
+    }
+
+    /// The listed kernels and their copies.
+    pub fn with_copies(&self) -> Vec<Arc<Entry>> {
+        [self.entries(), &self.found.copies].concat()
     }
 
     pub fn figures_of(&self, entry: &Entry) -> Option<&Figures> {
@@ -62,16 +70,13 @@ impl Catalog {
         self.entries().first().and_then(failure).or(self.found.errors.first())
     }
 
-    /// The position of the kernel that `old` has become. A namesake in another file counts only if it is newer.
+    /// Where the list has `old`: rebuilt in its own file, or the same in another.
     pub fn successor(&self, old: &Entry) -> Option<usize> {
-        let namesakes =
-            self.entries().iter().enumerate().filter(|(_, new)| {
-                new.info.name == old.info.name && (new.path == old.path || new.modified > old.modified)
-            });
-        let likeness = |new: &Entry| {
-            let same_place = (new.path == old.path, new.info.arch == old.info.arch, new.variant == old.variant);
-            (same_place, new.fingerprint == old.fingerprint, new.modified)
-        };
-        namesakes.rev().max_by_key(|(_, new)| likeness(new)).map(|(position, _)| position)
+        let entries = self.entries();
+        let is_namesake = |&at: &usize| entries[at].info.name == old.info.name && entries[at].path == old.path;
+        let namesakes = Vec::from_iter((0..entries.len()).filter(is_namesake));
+        let identities = Vec::from_iter(namesakes.iter().map(|&at| entries[at].identity()));
+        let rebuilt = pair_kernels(&[old.identity()], &identities).iter().position(Option::is_some);
+        rebuilt.map(|at| namesakes[at]).or_else(|| entries.iter().position(|new| new.fingerprint == old.fingerprint))
     }
 }

@@ -5,6 +5,7 @@ use crate::diff::pair_kernels;
 use crate::load::Entry;
 use crate::problem::Problem;
 use crate::sass::Variant;
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -17,12 +18,11 @@ pub enum Fate<'a> {
 
 /// What became of `old`, which was last found among the kernels `before`.
 pub fn fate<'a>(old: &Entry, before: &[Arc<Entry>], catalog: &'a Catalog) -> Fate<'a> {
-    let entries = catalog.entries();
+    let entries = catalog.with_copies();
     let errors = &catalog.found.errors;
     let its_error = errors.iter().find(|error| old.path.starts_with(&error.path));
-    let successor = newest_variant(old, before, entries)
-        .or_else(|| catalog.successor(old).map(|position| &entries[position]))
-        .or_else(|| renamed(old, before, entries).filter(|_| its_error.is_none()));
+    let successor =
+        newest_variant(old, before, &entries).or_else(|| successor(old, before, &entries, its_error.is_none()));
     let is_same_place = |new: &Entry| new.path == old.path && new.info.arch == old.info.arch;
     match successor.filter(|new| its_error.is_none() || is_same_place(new)) {
         Some(new) if new.fingerprint == old.fingerprint => Fate::Unchanged(new.clone()),
@@ -31,38 +31,53 @@ pub fn fate<'a>(old: &Entry, before: &[Arc<Entry>], catalog: &'a Catalog) -> Fat
     }
 }
 
-fn is_triton_variant(entry: &Entry) -> bool {
-    match &entry.variant {
-        Some(Variant::Repeat { of, .. }) => matches!(of.as_deref(), Some(Variant::Triton(_))),
-        variant => matches!(variant, Some(Variant::Triton(_))),
-    }
-}
-
 /// Triton compiles an edited kernel into a new folder, and leaves the old one as it was.
 fn newest_variant<'a>(old: &Entry, before: &[Arc<Entry>], now: &'a [Arc<Entry>]) -> Option<&'a Arc<Entry>> {
-    let is_variant = |entry: &&Arc<Entry>| entry.info.name == old.info.name && is_triton_variant(entry);
+    let is_variant = |entry: &&Arc<Entry>| {
+        entry.info.name == old.info.name && entry.variant.as_ref().and_then(Variant::triton).is_some()
+    };
     let known: HashSet<_> = before.iter().filter(is_variant).map(|entry| (&entry.path, entry.modified)).collect();
-    let fresh = now.iter().filter(is_variant).filter(|entry| !known.contains(&(&entry.path, entry.modified)));
-    fresh.max_by_key(|entry| entry.modified)
+    let mut fresh = Vec::from_iter(now.iter().filter(is_variant));
+    fresh.retain(|entry| !known.contains(&(&entry.path, entry.modified)));
+    fresh.sort_by_key(|entry| Reverse(entry.modified));
+    let partners = pair_kernels(&[old.identity()], &Vec::from_iter(fresh.iter().map(|entry| entry.identity())));
+    Some(fresh[partners.iter().position(Option::is_some)?])
 }
 
-/// The kernel that `old` became when a template argument, a parameter or a hash in its name changed.
-fn renamed<'a>(old: &Entry, before: &[Arc<Entry>], now: &'a [Arc<Entry>]) -> Option<&'a Arc<Entry>> {
-    let neighbours = |entry: &&Arc<Entry>| entry.path == old.path && entry.info.arch == old.info.arch;
-    let names = |entries: &[Arc<Entry>]| -> HashSet<String> {
-        entries.iter().filter(neighbours).map(|entry| entry.info.name.clone()).collect()
+/// A guess counts only within `old`'s own file, and a kernel in another file only if it is no older.
+fn successor<'a>(old: &Entry, before: &[Arc<Entry>], now: &'a [Arc<Entry>], may_guess: bool) -> Option<&'a Arc<Entry>> {
+    // These are all that it could be taken for, and there is no time to demangle a whole library.
+    let own_file = |entries: &[Arc<Entry>]| -> HashSet<String> {
+        entries.iter().filter(|entry| entry.path == old.path).map(|entry| entry.info.name.clone()).collect()
     };
-    let old_names = names(before);
-    let new_names = names(now);
-    let gone = Vec::from_iter(before.iter().filter(neighbours).filter(|entry| !new_names.contains(&entry.info.name)));
-    let come = Vec::from_iter(now.iter().filter(neighbours).filter(|entry| !old_names.contains(&entry.info.name)));
-    if let ([only], 1, 1) = (&come[..], old_names.len(), new_names.len()) {
-        return Some(only);
+    let old_names = own_file(before);
+    let new_names = own_file(now);
+    let matters = |entry: &&Arc<Entry>| {
+        let name = &entry.info.name;
+        *name == old.info.name || (entry.path == old.path && old_names.contains(name) != new_names.contains(name))
+    };
+    let key = old.key();
+    let others = before.iter().filter(matters).filter(|entry| entry.key() != key);
+    let earlier = Vec::from_iter(others.map(|entry| entry.identity()));
+    let position = before.iter().filter(matters).position(|entry| entry.key() == key).unwrap_or(0);
+    let earlier = [&earlier[..position], &[old.identity()], &earlier[position..]].concat();
+    let later = Vec::from_iter(now.iter().filter(matters));
+    let partners = pair_kernels(&earlier, &Vec::from_iter(later.iter().map(|entry| entry.identity())));
+
+    let is_neighbour = |new: &Entry| may_guess && new.path == old.path && new.info.arch == old.info.arch;
+    let found = later
+        .iter()
+        .zip(&partners)
+        .find_map(|(&new, partner)| Some((new, partner.as_ref().filter(|partner| partner.old == position)?)));
+    match found {
+        Some((new, _)) if new.path == old.path && new.info.name == old.info.name => Some(new),
+        Some((new, partner)) if partner.is_guess() => is_neighbour(new).then_some(new),
+        Some((new, _)) => (new.path == old.path || new.modified >= old.modified).then_some(new),
+        // The one kernel of a file is followed, whatever it is called now.
+        None if old_names.len() == 1 && new_names.len() == 1 => {
+            let mut unpaired = later.into_iter().zip(&partners).filter(|(_, partner)| partner.is_none());
+            unpaired.find_map(|(new, _)| is_neighbour(new).then_some(new))
+        }
+        None => None,
     }
-    let position = gone.iter().position(|entry| entry.info.name == old.info.name)?;
-    let pairs = pair_kernels(
-        &Vec::from_iter(gone.iter().map(|entry| entry.identity())),
-        &Vec::from_iter(come.iter().map(|entry| entry.identity())),
-    );
-    Some(come[pairs.into_iter().find(|(old, _)| *old == Some(position))?.1?])
 }

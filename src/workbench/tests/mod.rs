@@ -49,6 +49,7 @@ impl Listed {
             Found::Error(problem) => listed.errors.push(problem.to_string()),
             Found::Warning(problem) => listed.warnings.push(problem.to_string()),
             Found::Stage(_) => {}
+            Found::Copies(_) => {}
             Found::Progress { done, total } => assert!(done <= total),
         });
         listed
