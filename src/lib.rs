@@ -19,6 +19,7 @@ mod parse;
 mod problem;
 mod report;
 mod sass;
+mod source;
 mod toolchain;
 mod tui;
 mod watch;

@@ -85,7 +85,7 @@ fn answer(args: &ExplainArgs, entry: &Entry, analysis: &Analysis, sources: &Sour
     let launch = args.input.selection.launch();
     let explainer = Explainer {
         analysis,
-        insight: &Insight::of(analysis),
+        insight: &Insight::named(analysis, &sources.program(entry)),
         launch,
         source: &source,
         width: page.width.map_or(WIDTH, |width| width.min(WIDTH)),

@@ -5,6 +5,7 @@ mod findings;
 mod instruction;
 mod live;
 mod measured;
+mod owners;
 mod registers;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ mod traffic;
 
 pub use crate::insight::diagnoses::target;
 pub use instruction::instruction_notes;
+pub use owners::owner_words;
 pub use registers::occupancy_doubt;
 pub use traffic::spill_doubt;
 

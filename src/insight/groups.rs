@@ -1,9 +1,9 @@
 //! What is live at a row, grouped by where it came from.
 
+use super::Insight;
 use super::lines::SourceLine;
-use super::{Insight, origins};
 use crate::analysis::{Analysis, LoopId};
-use crate::sass::{Reg, RegFile, RegSet};
+use crate::sass::{Reg, RegSet};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -40,13 +40,8 @@ enum Source {
 impl Insight {
     /// Each general register that is occupied at `row` is in one group. Largest first.
     pub fn groups(&self, analysis: &Analysis, row: usize) -> Vec<Group> {
-        let mut state = self.origins.before(analysis, &self.moves, row);
-        if !analysis.rows[row].is_call() {
-            origins::step(analysis, &self.moves, row, &mut state);
-        }
         let mut by_source: BTreeMap<Source, Vec<(Reg, Option<usize>)>> = BTreeMap::new();
-        for reg in analysis.rows[row].occupied.only(RegFile::R).iter() {
-            let origin = state[reg.index()].row();
+        for (reg, origin) in self.makers(analysis, row) {
             let source = match origin {
                 _ if reg == Reg::STACK_POINTER => Source::StackPointer,
                 Some(made) => SourceLine::of(analysis, made).map_or(Source::Row(made), Source::Line),
@@ -54,13 +49,15 @@ impl Insight {
             };
             by_source.entry(source).or_default().push((reg, origin));
         }
-        let mut groups: Vec<Group> =
-            by_source.into_iter().map(|(source, values)| self.group(analysis, row, source, &values)).collect();
+        let mut groups = Vec::from_iter(by_source.into_iter().map(|(source, values)| {
+            let line = if let Source::Line(line) = source { Some(line) } else { None };
+            Group { line, ..self.group(analysis, row, &values) }
+        }));
         groups.sort_by_key(|group| (Reverse(group.registers.len()), group.is_stack_pointer()));
         groups
     }
 
-    fn group(&self, analysis: &Analysis, row: usize, source: Source, values: &[(Reg, Option<usize>)]) -> Group {
+    pub(super) fn group(&self, analysis: &Analysis, row: usize, values: &[(Reg, Option<usize>)]) -> Group {
         let registers: RegSet = values.iter().map(|&(reg, _)| reg).collect();
         let sums: RegSet = values
             .iter()
@@ -75,7 +72,7 @@ impl Insight {
             registers,
             definition: values.iter().filter_map(|&(_, made)| made).min(),
             accumulators: sums,
-            line: if let Source::Line(line) = source { Some(line) } else { None },
+            line: None,
             idle: idle_loop.map_or(RegSet::EMPTY, waiting),
             idle_loop,
         }

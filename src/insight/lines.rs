@@ -1,20 +1,9 @@
 //! The source line to blame for a row.
 
 use crate::analysis::Analysis;
-use crate::sass::{Location, LocationId, Operation};
+use crate::sass::{LineTable, Location, LocationId, Operation};
 use std::fmt;
 use std::sync::Arc;
-
-/// Parts of the paths of code that users call and do not edit.
-const TOOLKIT_PATHS: [&str; 7] = [
-    "/cuda/",
-    "/cuda-1",
-    "/nvidia/cu",
-    "/targets/x86_64-linux/",
-    "/targets/sbsa-linux/",
-    "NVIDIA GPU Computing Toolkit",
-    "/triton/language/",
-];
 
 /// How many rows back to look for the start of a batch of warpgroup MMAs.
 const MAX_BATCH: usize = 256;
@@ -27,18 +16,16 @@ pub struct SourceLine {
 
 impl SourceLine {
     pub fn location(&self) -> Location {
-        Location { file: self.file.clone(), line: self.line, inlined_at: None }
+        Location::new(self.file.clone(), self.line, None)
     }
 
-    /// The innermost line behind `row` that is outside CUDA's and Triton's own headers.
     pub fn of(analysis: &Analysis, row: usize) -> Option<Self> {
-        let location = location_of(analysis, row);
-        let chain = || location.into_iter().flat_map(|id| analysis.kernel.code.lines.chain(id));
-        let is_toolkits = |location: &Location| {
-            let is_header = location.file.contains("include") || location.file.ends_with(".py");
-            is_header && TOOLKIT_PATHS.iter().any(|part| location.file.contains(part))
-        };
-        chain().find(|location| !is_toolkits(location)).or_else(|| chain().last()).map(Self::from)
+        Some(Self::preferred(&analysis.kernel.code.lines, location_of(analysis, row)?))
+    }
+
+    /// The user's innermost line in an inline chain, or with none, a library's that is more than a wrapper.
+    pub fn preferred(lines: &LineTable, location: LocationId) -> Self {
+        lines.chain(location).min_by_key(|frame| frame.author).unwrap_or(lines.get(location)).into()
     }
 }
 

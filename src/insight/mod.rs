@@ -10,11 +10,13 @@ mod lines;
 mod loops;
 mod moves;
 mod origins;
+mod owners;
 mod pressure;
 mod shared_array;
 mod stories;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod uses;
 
 pub use allocation::{Allocation, Region, rows_using_highest, stretches_above};
@@ -23,10 +25,13 @@ pub use groups::Group;
 pub use lines::SourceLine;
 pub use loops::LoopProfile;
 pub use moves::produced;
+pub use owners::{Owner, OwnerId, Owners, Purpose};
 pub use pressure::LinePressure;
 pub use stories::Story;
+pub use tree::{Branch, Holding};
 
 use crate::analysis::{Analysis, LoopId};
+use crate::source::Program;
 use index_vec::IndexVec;
 use moves::Moves;
 use origins::Origins;
@@ -44,6 +49,8 @@ pub struct Insight {
     pub callees: Vec<Callee>,
     /// The parts that `setmaxnreg` gives a budget, in order. Usually none.
     pub regions: Vec<Region>,
+    pub owners: Owners,
+    stays: Vec<stories::Stay>,
     /// For each row, whether it adds to a running sum that a loop carries.
     accumulating: Vec<bool>,
     moves: Moves,
@@ -51,11 +58,17 @@ pub struct Insight {
 }
 
 impl Insight {
+    /// With no names but those in the input itself.
     pub fn of(analysis: &Analysis) -> Self {
+        Self::named(analysis, &Program::without_sources())
+    }
+
+    pub fn named(analysis: &Analysis, program: &Program) -> Self {
         let moves = Moves::of(analysis);
         let origins = Origins::of(analysis, &moves);
         let (loops, accumulating) = loops::profile(analysis, &moves);
-        let (stories, spill_slots) = stories::collect(analysis, &moves, &origins);
+        let (stories, stays) = stories::collect(analysis, &moves, &origins);
+        let spill_slots = stories::slots_by_row(&stays, analysis.rows.len());
         let callees = calls::collect(analysis, &spill_slots);
         Self {
             loops,
@@ -63,6 +76,8 @@ impl Insight {
             spill_slots,
             callees,
             regions: allocation::regions(analysis),
+            owners: Owners::of(analysis, &moves, &origins, program),
+            stays,
             accumulating,
             moves,
             origins,

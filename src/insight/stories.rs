@@ -9,6 +9,7 @@ use crate::analysis::{AccessKind, Analysis, BlockId};
 use crate::sass::Reg;
 use index_vec::IndexVec;
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 /// Local memory that is not a spill has one story per kind and source line.
 #[derive(Debug, PartialEq)]
@@ -64,8 +65,28 @@ impl Links {
     }
 }
 
-/// Also returns, for each row, how many spill slots are live.
-pub fn collect(analysis: &Analysis, moves: &Moves, origins: &Origins) -> (Vec<Story>, Vec<u32>) {
+/// Rows on which a spill slot holds a value still to be reloaded.
+pub struct Stay {
+    pub rows: Range<usize>,
+    /// Its position among the stories.
+    pub story: usize,
+}
+
+/// For each row, how many spill slots are live.
+pub fn slots_by_row(stays: &[Stay], rows: usize) -> Vec<u32> {
+    let mut changes = vec![0_i32; rows + 1];
+    for stay in stays {
+        changes[stay.rows.start] += 1;
+        changes[stay.rows.end] -= 1;
+    }
+    let running = changes.iter().take(rows).scan(0, |live, change| {
+        *live += change;
+        Some(live.unsigned_abs())
+    });
+    running.collect()
+}
+
+pub fn collect(analysis: &Analysis, moves: &Moves, origins: &Origins) -> (Vec<Story>, Vec<Stay>) {
     let accesses = || analysis.rows.iter().enumerate().filter_map(|(at, row)| Some((at, row.memory?)));
     let mut by_slot: BTreeMap<Place, Vec<usize>> = BTreeMap::new();
     for (row, _) in accesses().filter(|(_, access)| access.is_spill()) {
@@ -74,15 +95,11 @@ pub fn collect(analysis: &Analysis, moves: &Moves, origins: &Origins) -> (Vec<St
         }
     }
     let mut links = Links::default();
-    let mut changes = vec![0_i32; analysis.rows.len() + 1];
+    let mut stretches = Vec::new();
     let mut claims = analysis.graph.per_block(None);
     for (&slot, rows) in &by_slot {
-        trace_slot(analysis, (slot, rows), &mut claims, &mut links, &mut changes);
+        trace_slot(analysis, (slot, rows), &mut claims, &mut links, &mut stretches);
     }
-    let running = changes.iter().scan(0, |live, change| {
-        *live += change;
-        Some(live.unsigned_abs())
-    });
 
     let mut keyed: BTreeMap<(u8, usize, Option<SourceLine>), Story> = BTreeMap::new();
     for (row, access) in accesses() {
@@ -120,18 +137,22 @@ pub fn collect(analysis: &Analysis, moves: &Moves, origins: &Origins) -> (Vec<St
         story.origin = stored.max().and_then(|origin| origin.row());
     }
     stories.sort_by(|a, b| b.is_spill().cmp(&a.is_spill()).then(b.cost.total_cmp(&a.cost)));
-    (stories, running.take(analysis.rows.len()).collect())
+    let numbered =
+        stories.iter().enumerate().flat_map(|(at, story)| story.rows().into_iter().map(move |row| (row, at)));
+    let story_of: HashMap<usize, usize> = numbered.collect();
+    let stays = stretches.into_iter().map(|(rows, access)| Stay { rows, story: story_of[&access] }).collect();
+    (stories, stays)
 }
 
 /// Walks back from each load of one slot to the accesses just before it, linking them, and notes in
-/// `changes` where the slot starts and stops being live. It is live between accesses, not on them:
+/// `stretches` where it is live, and for which access. It is live between accesses, not on them:
 /// there the value is counted in its register. `claims` has the last slot and access to walk through each block.
 fn trace_slot(
     analysis: &Analysis,
     (slot, accesses): (Place, &[usize]),
     claims: &mut IndexVec<BlockId, Option<(Place, usize)>>,
     links: &mut Links,
-    changes: &mut [i32],
+    stretches: &mut Vec<(Range<usize>, usize)>,
 ) {
     let (graph, rows) = (&analysis.graph, &analysis.rows);
     let is_store = |row: usize| rows[row].memory.is_some_and(|access| access.is_store);
@@ -142,8 +163,7 @@ fn trace_slot(
         while let Some((block, end)) = work.pop() {
             let first = graph.blocks[block].rows.start;
             let previous = accesses[..accesses.partition_point(|&row| row < end)].last().filter(|&&row| row >= first);
-            changes[previous.map_or(first, |row| row + 1)] += 1;
-            changes[end] -= 1;
+            stretches.push((previous.map_or(first, |row| row + 1)..end, start));
             if let Some(&previous) = previous {
                 links.join(start, previous);
                 continue;

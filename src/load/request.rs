@@ -3,6 +3,7 @@
 use super::Entry;
 use crate::problem::Problem;
 use crate::sass::Arch;
+use crate::source::Libraries;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ pub struct Request {
     pub no_cache: bool,
     /// Where else to look for source files.
     pub source_roots: Vec<PathBuf>,
+    pub libraries: Libraries,
     /// For nvcc or ptxas, which compile the `.cu` and `.ptx` files among `paths`.
     pub compiler_arguments: Vec<String>,
     /// A shell command that makes `paths`.

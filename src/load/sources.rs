@@ -3,6 +3,7 @@
 use super::{Entry, demo, read_text_up_to};
 use crate::listing::safe;
 use crate::problem::Problem;
+use crate::source::Program;
 use crate::toolchain::lock;
 use std::collections::HashMap;
 use std::fs::{self, Metadata};
@@ -64,6 +65,17 @@ impl Sources {
         let lines = self.lines(&path, (modified, metadata.len()))?;
         let is_newer = modified.zip(entry.modified).is_some_and(|(source, build)| is_later(source, build));
         Ok(Arc::new(SourceFile { path, lines, is_newer, is_embedded: false }))
+    }
+
+    /// The sources that can name `entry`'s values: those that have not changed since it was built.
+    pub fn program<'a>(&'a self, entry: &'a Entry) -> Program<'a> {
+        let read = move |file: &str| Some(self.get(file, entry).ok().filter(|file| !file.is_newer)?.lines.clone());
+        let program = Program::new(Box::new(read));
+        let ttgir = entry.path.with_extension("ttgir");
+        match ttgir.is_file().then(|| read_text_up_to(&ttgir, MAX_SOURCE_BYTES)) {
+            Some(Ok(text)) => program.with_ttgir(&text),
+            _ => program,
+        }
     }
 
     /// Where to look, best first. What the user named comes before what the compiler recorded.

@@ -69,7 +69,7 @@ impl Position {
         if !self.frames.is_empty() {
             let outermost_first = self.frames.drain(..).rev();
             self.location = outermost_first
-                .fold(None, |inlined_at, (file, line)| Some(table.intern(Location { file, line, inlined_at })));
+                .fold(None, |inlined_at, (file, line)| Some(table.intern(Location::new(file, line, inlined_at))));
         }
         self.location
     }

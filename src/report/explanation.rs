@@ -3,6 +3,7 @@
 use super::Page;
 use super::dump::{Registers, heading};
 use super::summary::Summary;
+use super::values;
 use crate::analysis::AccessKind;
 use crate::describe::Description;
 use crate::explain::{Explainer, Topic, instruction_notes};
@@ -72,6 +73,8 @@ pub struct Explanation {
     live: u8,
     live_spill_slots: u32,
     groups: Vec<Group>,
+    values: Vec<values::Value>,
+    functions: Vec<values::Function>,
     findings: Vec<Finding>,
     allocation: Option<Account>,
     budgets: Vec<Budget>,
@@ -282,6 +285,8 @@ impl Explanation {
             },
             live: analysis.rows[row].live,
             live_spill_slots: insight.spill_slots[row],
+            values: values::values(explainer, row),
+            functions: values::functions(explainer, row),
             groups: groups.collect(),
             findings: findings.collect(),
             allocation: Allocation::of(analysis).map(|allocation| Account {

@@ -14,6 +14,7 @@ mod sweep;
 mod table;
 #[cfg(test)]
 mod tests;
+mod values;
 
 pub use checked::{Checked, write_checks, write_checks_markdown};
 pub use comparison::{Comparison, write_comparisons, write_comparisons_markdown};

@@ -1,7 +1,6 @@
 //! A kernel as an input describes it, before any analysis.
 
-use super::{Arch, Caveat, Instruction, Spills, Variables};
-use std::collections::HashMap;
+use super::{Arch, Caveat, Instruction, LineTable, Location, LocationId, Spills, Variables};
 use std::fmt;
 use std::sync::Arc;
 
@@ -129,6 +128,8 @@ pub struct Code {
     /// In order of address. cuobjdump gives none.
     pub labels: Vec<Label>,
     pub lines: LineTable,
+    /// Every row of a cubin's line table, in order of address. Many statements have no instruction of their own.
+    pub statements: Vec<(u32, LocationId)>,
     /// The PTX that `-lineinfo` embeds, one entry per line.
     pub ptx: Option<Arc<[Box<str>]>>,
     pub variables: Variables,
@@ -167,59 +168,4 @@ pub struct Label {
     /// The address of the instruction that follows it.
     pub address: u32,
     pub name: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct LocationId(u32);
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Location {
-    pub file: Arc<str>,
-    pub line: u32,
-    /// The call that this line was inlined into.
-    pub inlined_at: Option<LocationId>,
-}
-
-impl Location {
-    /// The path's last part, whichever system wrote it.
-    pub fn file_name(&self) -> &str {
-        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
-    }
-}
-
-/// Writes `sgemm.cu:12`.
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{}:{}", self.file_name(), self.line))
-    }
-}
-
-/// The distinct source locations of one kernel.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct LineTable {
-    locations: Vec<Location>,
-    ids: HashMap<Location, LocationId>,
-}
-
-impl LineTable {
-    /// A location's caller is interned first, so inline chains cannot loop.
-    pub fn intern(&mut self, location: Location) -> LocationId {
-        *self.ids.entry(location).or_insert_with_key(|location| {
-            self.locations.push(location.clone());
-            LocationId(self.locations.len() as u32 - 1)
-        })
-    }
-
-    pub fn get(&self, id: LocationId) -> &Location {
-        &self.locations[id.0 as usize]
-    }
-
-    /// A location and the calls that it was inlined into, innermost first.
-    pub fn chain(&self, id: LocationId) -> impl Iterator<Item = &Location> {
-        std::iter::successors(Some(self.get(id)), |inner| Some(self.get(inner.inlined_at?)))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.locations.is_empty()
-    }
 }

@@ -8,6 +8,7 @@ mod flow;
 mod instruction;
 mod kernel;
 pub mod limits;
+mod location;
 mod names;
 mod printable;
 mod profile;
@@ -24,11 +25,9 @@ pub use effects::opcodes;
 pub use effects::{Class, Doubt, Effects, Operation, access_bytes, class, effects, operation, source_bytes};
 pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
-pub use kernel::{
-    Code, ConstantBanks, DynamicShared, Kernel, KernelInfo, Label, LineTable, LinkedCallee, Location, LocationId,
-    Parameter, Version,
-};
-pub use names::{demangle, parameter_types, shorten};
+pub use kernel::{Code, ConstantBanks, DynamicShared, Kernel, KernelInfo, Label, LinkedCallee, Parameter, Version};
+pub use location::{Author, LineTable, Location, LocationId};
+pub use names::{demangle, function_name, parameter_types, shorten};
 pub use printable::{is_plain_ascii, printable};
 pub use profile::{Measure, Profile, stall_meaning};
 pub use register::{Reg, RegFile, RegSet};

@@ -78,6 +78,12 @@ impl Workbench {
         cancel: &Cancel,
         done: &(dyn Fn(usize, Result<Kernel, Problem>) + Sync),
     ) {
+        let done = &|position, mut kernel: Result<Kernel, Problem>| {
+            if let Ok(kernel) = &mut kernel {
+                self.request.libraries.mark(&mut kernel.code.lines);
+            }
+            done(position, kernel);
+        };
         Fetch { entries, cache: self.cache.as_ref(), disassembler: &self.nvdisasm, cancel, done }.run();
     }
 

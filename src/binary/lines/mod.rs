@@ -12,9 +12,11 @@ type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 type Header<'a> = gimli::LineProgramHeader<Bytes<'a>>;
 
 /// Its first operand numbers the row of the call within the sequence, from 1; 0 leaves inlined code.
+/// The second is the offset of the inlined function's symbol in `.debug_str`.
 const INLINED_CALL: gimli::DwLne = gimli::DwLne(0x90);
 /// One byte can make a row. This is a row for each instruction of a 256 MiB cubin.
 const MAX_ROWS: usize = 1 << 24;
+const MAX_SYMBOL_BYTES: usize = 1 << 16;
 
 #[derive(Hash)]
 pub struct Row {
@@ -24,6 +26,22 @@ pub struct Row {
     pub line: u32,
     /// An earlier row of the same section.
     caller: Option<usize>,
+    function: Option<Arc<str>>,
+}
+
+struct Symbols<'a> {
+    strings: &'a [u8],
+    read: HashMap<u64, Option<Arc<str>>>,
+}
+
+impl Symbols<'_> {
+    fn at(&mut self, offset: u64) -> Option<Arc<str>> {
+        let read = || {
+            let symbol = std::ffi::CStr::from_bytes_until_nul(self.strings.get(offset as usize..)?).ok()?.to_bytes();
+            (1..=MAX_SYMBOL_BYTES).contains(&symbol.len()).then(|| printable(symbol).into())
+        };
+        self.read.entry(offset).or_insert_with(read).clone()
+    }
 }
 
 /// The rows of each code section.
@@ -40,10 +58,12 @@ impl Lines {
         let mut lines = Self::default();
         let Some(section) = elf.section(name) else { return Ok(lines) };
         let bytes = relocated(elf, section);
+        let strings = elf.section(b".debug_str").map_or(&[][..], |section| section.data);
+        let mut symbols = Symbols { strings, read: HashMap::new() };
         let (programs, mut offset) = (DebugLine::new(&bytes, LittleEndian), 0);
         while let Ok(program) = programs.program(DebugLineOffset(offset), 8, None, None) {
             let header = program.header();
-            lines.run(header)?;
+            lines.run(header, &mut symbols)?;
             offset += usize::from(header.format().initial_length_size()) + header.unit_length();
         }
         Ok(lines)
@@ -54,12 +74,13 @@ impl Lines {
     }
 
     /// gimli's own row iterator would drop the inline extension.
-    fn run(&mut self, header: &Header) -> Result<(), Damage> {
+    fn run(&mut self, header: &Header, symbols: &mut Symbols) -> Result<(), Damage> {
         let mut paths = HashMap::new();
         let step = u64::from(header.minimum_instruction_length());
         let range = header.line_range().max(1);
         let mut instructions = header.instructions();
         let (mut address, mut file, mut line, mut call) = (0_u64, 1, 1_i64, 0);
+        let mut function = None;
         let (mut sequence, mut depths) = (Vec::new(), Vec::<usize>::new());
         while let Ok(Some(instruction)) = instructions.next_instruction(header) {
             let special = |opcode: u8| opcode.wrapping_sub(header.opcode_base());
@@ -80,6 +101,7 @@ impl Lines {
                 LineInstruction::SetAddress(start) => address = start,
                 LineInstruction::UnknownExtended(INLINED_CALL, mut operands) => {
                     call = operands.read_uleb128().unwrap_or(0) as usize;
+                    function = operands.read_uleb128().ok().and_then(|offset| symbols.at(offset));
                 }
                 _ => {}
             }
@@ -93,10 +115,12 @@ impl Lines {
                         )));
                     }
                     let file = paths.entry(file).or_insert_with(|| path(header, file)).clone();
-                    sequence.push(Row { address: address as u32, file, line: line.try_into().unwrap_or(0), caller });
+                    let function = function.clone().filter(|_| caller.is_some());
+                    let line = line.try_into().unwrap_or(0);
+                    sequence.push(Row { address: address as u32, file, line, caller, function });
                 }
                 LineInstruction::EndSequence => {
-                    sequence.push(Row { address: address as u32, file: None, line: 0, caller: None });
+                    sequence.push(Row { address: address as u32, file: None, line: 0, caller: None, function: None });
                     let rows = self.rows.entry((address >> 32) as usize).or_default();
                     let first = rows.len();
                     rows.extend(sequence.drain(..).map(|row| Row { caller: row.caller.map(|at| first + at), ..row }));
@@ -163,8 +187,12 @@ pub fn locate(rows: &[Row], starts: &[u64], code: &mut Code) {
     for row in rows {
         let inlined_at = row.caller.and_then(|caller| ids[caller]);
         let file = row.file.clone().filter(|_| row.line != 0);
-        ids.push(file.map(|file| code.lines.intern(Location { file, line: row.line, inlined_at })));
+        let location =
+            file.map(|file| Location { function: row.function.clone(), ..Location::new(file, row.line, inlined_at) });
+        ids.push(location.map(|location| code.lines.intern(location)));
     }
+    code.statements = rows.iter().zip(&ids).filter_map(|(row, &id)| Some((row.address, id?))).collect();
+    code.statements.sort_by_key(|&(address, _)| address);
     let row_at = finder(rows, starts);
     for instruction in &mut code.instructions {
         instruction.location = row_at(instruction.address).and_then(|row| ids[row]);

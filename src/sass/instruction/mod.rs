@@ -117,6 +117,12 @@ impl<'a> Syntax<'a> {
         })
     }
 
+    /// The offset in its operand `c[0x0][0x210]`: the bank of the kernel's parameters.
+    pub fn launch_constant(&self) -> Option<u32> {
+        let (_, after) = self.operand_text.split_once("c[0x0][0x")?;
+        u32::from_str_radix(after.split_once(']')?.0, 16).ok()
+    }
+
     /// The name in a `` `(label) `` operand.
     pub fn label(&self) -> Option<&'a str> {
         let (_, after) = self.operand_text.split_once("`(")?;

@@ -14,6 +14,19 @@ pub fn demangle(symbol: &str) -> String {
     symbol.starts_with("_Z").then(|| demangle_cpp(symbol)).flatten().unwrap_or_else(|| symbol.to_owned())
 }
 
+/// A function's own name, with no namespace, template arguments or parameters. An operator keeps its class.
+pub fn function_name(symbol: &str) -> String {
+    let name = collapse_templates(&demangle(symbol).replace("operator<<", "operator shift").replace("->", ""), 0);
+    let name = name.replace("<…>", "").replace("(anonymous namespace)::", "");
+    let name = without_parameters(name.trim_end_matches(['&', ' ']).trim_end_matches(" const"));
+    if name.ends_with("}::operator()") {
+        return "lambda".to_owned();
+    }
+    let start = name.find("operator").map_or(name.len(), |operator| operator.saturating_sub(2));
+    let own = name[..name.floor_char_boundary(start)].rfind([':', ' ']).map_or(name, |before| &name[before + 1..]);
+    if own.is_empty() { symbol.to_owned() } else { own.to_owned() }
+}
+
 fn demangle_cpp(symbol: &str) -> Option<String> {
     let mut name = Bounded { text: String::new(), limit: symbol.len() * MAX_GROWTH };
     cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut name, &Default::default()).ok()?;

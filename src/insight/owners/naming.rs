@@ -1,0 +1,331 @@
+//! Asks the source whose each row's result is, and checks the answer against the instruction.
+
+use super::flow::{Value, is_integer_work, parameter_read};
+use super::functions::Paths;
+use super::{Owner, OwnerId, Purpose, Register, Result};
+use crate::analysis::Analysis;
+use crate::insight::lines::{SourceLine, location_of};
+use crate::insight::moves::produced;
+use crate::sass::{Author, Class, LineTable, LocationId, Operation, RegFile};
+use crate::source::{Frame, Made, Memory, Named, Program, Trace, Verdict, Work};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+/// More candidates than this tell the reader nothing.
+const MAX_NAMES: usize = 3;
+/// How many values a constant is followed through, to one with a name.
+const MAX_HEIRS: usize = 8;
+
+/// Rows that do the same for one statement, as the turns of an unrolled loop do, get one answer.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Question<'a> {
+    location: LocationId,
+    opcode: &'a str,
+    made: Made,
+    /// The line of the access that it is an address for.
+    access: Option<Option<LocationId>>,
+}
+
+/// Where those rows' results are read.
+#[derive(Default)]
+struct Readers {
+    locations: BTreeSet<LocationId>,
+    /// On a later turn of a loop.
+    is_carried: bool,
+}
+
+#[derive(Clone)]
+struct Answer {
+    owner: OwnerId,
+    /// Whose it is if it takes the place of a variable's value.
+    successor: Option<OwnerId>,
+}
+
+struct Namer<'a, 'b> {
+    analysis: &'a Analysis,
+    lines: &'a LineTable,
+    program: &'a Program<'a>,
+    paths: &'b mut Paths<'a>,
+    register: &'b mut Register,
+    /// The kernel's, as in the source, with whether each is a pointer.
+    parameters: Vec<(Named, bool)>,
+    /// The statements that load through each parameter.
+    loaders: Option<BTreeMap<usize, Vec<LocationId>>>,
+}
+
+pub fn results<'a>(
+    analysis: &'a Analysis,
+    values: &[Value],
+    program: &'a Program<'a>,
+    paths: &mut Paths<'a>,
+    register: &mut Register,
+) -> Vec<Option<Result>> {
+    let lines = &analysis.kernel.code.lines;
+    let mut namer = Namer { analysis, lines, program, paths, register, parameters: Vec::new(), loaders: None };
+    namer.parameters = namer.kernel_parameters().unwrap_or_default();
+    let locations = namer.locations();
+    let makes = |&row: &usize| analysis.rows[row].reachable && !produced(analysis, row).only(RegFile::R).is_empty();
+    let is_uniform = |&row: &usize| !produced(analysis, row).only(RegFile::UR).is_empty();
+    let makers = Vec::from_iter((0..analysis.rows.len()).filter(|row| makes(row) || is_uniform(row)));
+    let questions = namer.questions(&makers, values, &locations);
+    let mut readers: HashMap<Question, Readers> = HashMap::new();
+    for (&row, question) in makers.iter().zip(&questions) {
+        let Some(question) = question else { continue };
+        let all = readers.entry(*question).or_default();
+        all.locations.extend(values[row].readers.iter().filter_map(|reader| locations[reader.row]));
+        all.is_carried |= values[row].readers.iter().any(|reader| reader.row <= row);
+    }
+
+    let mut answers: HashMap<Question, Answer> = HashMap::new();
+    let mut results: Vec<Option<Result>> = vec![None; analysis.rows.len()];
+    for (&row, question) in makers.iter().zip(questions) {
+        let answer = question.map(|question| {
+            answers.entry(question).or_insert_with(|| namer.answer(question, &readers[&question], row)).clone()
+        });
+        let is_named = |&earlier: &usize| {
+            results[earlier].as_ref().is_some_and(|result| !namer.register.all[result.owner].names().is_empty())
+        };
+        let owner = match answer {
+            Some(Answer { successor: Some(variable), .. }) if values[row].consumes.iter().any(is_named) => variable,
+            Some(answer) => answer.owner,
+            None => namer.unasked(row, locations[row]),
+        };
+        results[row] = Some(Result { owner, made_in: namer.paths.of(locations[row], row) });
+    }
+    for &row in makers.iter().filter(|&&row| is_constant(analysis, row)) {
+        let named = |&heir: &usize| results[heir].as_ref().is_some_and(|it| !register.all[it.owner].names().is_empty());
+        let heir = |&row: &usize| {
+            let replacing =
+                || values[row].readers.iter().find(|reader| reader.replaces && accumulates(analysis, reader.row));
+            values[row].joins.or_else(|| replacing().map(|reader| reader.row))
+        };
+        if let Some(heir) = std::iter::successors(heir(&row), heir).take(MAX_HEIRS).find(named) {
+            results[row] = results[heir].clone();
+        }
+    }
+    results
+}
+
+/// The compiler puts these wherever there is room, and their lines mean little.
+fn is_constant(analysis: &Analysis, row: usize) -> bool {
+    let row_data = &analysis.rows[row];
+    let inputs = row_data.effects.reads.only(RegFile::R) | row_data.effects.reads.only(RegFile::UR);
+    let is_special = matches!(analysis.instruction(row).syntax().opcode, "S2R" | "S2UR");
+    let class = row_data.effects.class;
+    let can_be = matches!(class, Class::Move | Class::Half | Class::Uniform | Class::ConstantMemory | Class::Integer);
+    inputs.is_empty() && can_be && !is_special
+}
+
+fn accumulates(analysis: &Analysis, row: usize) -> bool {
+    let operation = analysis.rows[row].effects.operation;
+    matches!(operation, Operation::MultiplyAdd | Operation::SumOfProducts | Operation::WarpgroupMma)
+}
+
+fn work(analysis: &Analysis, row: usize) -> Work {
+    let effects = &analysis.rows[row].effects;
+    match effects.class {
+        _ if effects.operation == Operation::Load => Work::Load,
+        Class::Float | Class::Double | Class::Half | Class::Special | Class::Tensor => Work::Float,
+        _ if is_integer_work(analysis, row) => Work::Integer,
+        _ => Work::Other,
+    }
+}
+
+fn names_of(memory: Vec<Memory>) -> Vec<String> {
+    let names = BTreeSet::from_iter(memory.into_iter().map(|memory| memory.name));
+    if names.len() > MAX_NAMES { Vec::new() } else { names.into_iter().collect() }
+}
+
+impl<'a> Namer<'a, '_> {
+    fn trace(&self, location: LocationId, readers: &Readers) -> Trace<'a> {
+        let read_chains = Vec::from_iter(readers.locations.iter().map(|&id| Vec::from_iter(self.lines.chain(id))));
+        let frames = self.lines.chain(location).map(|here| {
+            let mut read_at = Vec::new();
+            let mut is_read_later = readers.is_carried;
+            for chain in &read_chains {
+                let same_call =
+                    chain.iter().find(|there| there.inlined_at == here.inlined_at && there.function == here.function);
+                match same_call.filter(|there| there.file == here.file) {
+                    Some(there) => read_at.push(there.line),
+                    None => is_read_later = true,
+                }
+            }
+            Frame {
+                file: here.file.clone(),
+                line: here.line,
+                is_users: here.author == Author::User,
+                read_at,
+                is_read_later,
+            }
+        });
+        Trace::new(self.program, frames.collect())
+    }
+
+    fn plain_trace(&self, location: LocationId) -> Trace<'a> {
+        self.trace(location, &Readers::default())
+    }
+
+    fn kernel_parameters(&self) -> Option<Vec<(Named, bool)>> {
+        let first = (0..self.analysis.rows.len()).find_map(|row| self.analysis.instruction(row).location)?;
+        let parameters = self.plain_trace(first).kernel_parameters()?;
+        (parameters.len() == self.analysis.kernel.info.parameters.len()).then_some(parameters)
+    }
+
+    /// A warpgroup MMA seldom has a line of its own, but the line table mentions its statement near by.
+    fn locations(&self) -> Vec<Option<LocationId>> {
+        let analysis = self.analysis;
+        let is_mma = |row: usize| analysis.rows[row].effects.operation == Operation::WarpgroupMma;
+        let mut products: Vec<(u32, LocationId)> = Vec::new();
+        if (0..analysis.rows.len()).any(is_mma) {
+            let mut known = HashMap::new();
+            let mut is_product = |id: LocationId| {
+                let here = self.lines.get(id);
+                *known
+                    .entry((&here.file, here.line))
+                    .or_insert_with(|| self.program.is_warpgroup_mma(&here.file, here.line))
+            };
+            products.extend(analysis.kernel.code.statements.iter().filter(|&&(_, id)| is_product(id)));
+        }
+        let locate = |row: usize| {
+            let instruction = analysis.instruction(row);
+            let before = &products[..products.partition_point(|&(address, _)| address <= instruction.address)];
+            let product = before.last().or(products.first()).filter(|_| is_mma(row));
+            product.map(|&(_, id)| id).or_else(|| location_of(analysis, row))
+        };
+        (0..analysis.rows.len()).map(locate).collect()
+    }
+
+    fn questions(
+        &self,
+        makers: &[usize],
+        values: &[Value],
+        locations: &[Option<LocationId>],
+    ) -> Vec<Option<Question<'a>>> {
+        let analysis = self.analysis;
+        let is_main_work = |&row: &usize| {
+            let effects = &analysis.rows[row].effects;
+            work(analysis, row) == Work::Float
+                || (effects.operation.accesses_memory() && !is_integer_work(analysis, row))
+        };
+        let busy: HashSet<LocationId> =
+            (0..analysis.rows.len()).filter(is_main_work).filter_map(|row| locations[row]).collect();
+        let pointers =
+            self.parameters.iter().take(64).enumerate().map(|(at, (_, is_pointer))| u64::from(*is_pointer) << at);
+        let pointers: u64 = pointers.sum();
+        let ask = |&row: &usize| {
+            let location = locations[row].filter(|_| !is_constant(analysis, row))?;
+            let value = &values[row];
+            let work = work(analysis, row);
+            let made = Made {
+                work,
+                is_beside_the_point: value.addresses.is_some() && busy.contains(&location),
+                parameters: if work == Work::Load { value.parameters & pointers } else { 0 },
+            };
+            let opcode = analysis.instruction(row).syntax().opcode;
+            Some(Question { location, opcode, made, access: value.addresses.map(|access| locations[access]) })
+        };
+        makers.iter().map(ask).collect()
+    }
+
+    /// A constant, or a row with no line.
+    fn unasked(&mut self, row: usize, location: Option<LocationId>) -> OwnerId {
+        let root = self.paths.of(location, row)[..1].into();
+        let parameter = parameter_read(self.analysis, row).and_then(|position| self.parameters.get(position));
+        let owner = match (parameter, location) {
+            (Some((named, _)), Some(location)) => {
+                let file = self.lines.chain(location).last().map(|outermost| outermost.file.clone());
+                let line = file.map(|file| SourceLine { file, line: named.line });
+                Owner { purpose: Purpose::Inferred(vec![named.name.clone()]), line, path: root }
+            }
+            (_, Some(_)) => Owner { purpose: Purpose::Constant, line: None, path: root },
+            (_, None) => Owner { purpose: Purpose::MadeBy(row), line: None, path: self.paths.of(None, row) },
+        };
+        self.register.enter(owner)
+    }
+
+    fn answer(&mut self, question: Question, readers: &Readers, row: usize) -> Answer {
+        let Question { location, made, access, .. } = question;
+        let trace = self.trace(location, readers);
+        if made.work == Work::Load && self.contradicts(&trace, made) {
+            return Answer { owner: self.by_address(question, readers, row), successor: None };
+        }
+        let verdict = trace.owner(made);
+        if let Verdict::Variables(names) = &verdict
+            && let Some(owner) = self.variable(location, names, row)
+        {
+            return Answer { owner, successor: None };
+        }
+        let read = if made.work == Work::Load { names_of(trace.memory_read()) } else { Vec::new() };
+        let mut successor = None;
+        let purpose = match (verdict, access) {
+            (_, Some(access)) => Purpose::Address(access.map(|at| self.accessed(at)).unwrap_or_default()),
+            _ if !read.is_empty() => Purpose::Loaded(read),
+            (Verdict::Towards(names), _) if names.len() <= MAX_NAMES => {
+                successor = self.variable(location, &names, row).filter(|_| made.work != Work::Load);
+                Purpose::Towards(names.into_iter().map(|named| named.name).collect())
+            }
+            (Verdict::Stored(memory), _) if memory.len() <= MAX_NAMES => Purpose::Stored(names_of(memory)),
+            _ => Purpose::Unnamed,
+        };
+        Answer { owner: self.temporary(purpose, location, row), successor }
+    }
+
+    fn temporary(&mut self, purpose: Purpose, location: LocationId, row: usize) -> OwnerId {
+        let line = SourceLine::preferred(self.lines, location);
+        self.register.enter(Owner { purpose, line: Some(line), path: self.paths.of(Some(location), row) })
+    }
+
+    fn variable(&mut self, location: LocationId, candidates: &[Named], row: usize) -> Option<OwnerId> {
+        let names = BTreeSet::from_iter(candidates.iter().map(|named| named.name.clone()));
+        let outermost = candidates.iter().max_by_key(|named| named.frame).filter(|_| names.len() <= MAX_NAMES)?;
+        let frame = std::iter::successors(Some(location), |&id| self.lines.get(id).inlined_at).nth(outermost.frame)?;
+        Some(self.register.enter(Owner {
+            purpose: Purpose::Inferred(names.into_iter().collect()),
+            line: Some(SourceLine { file: self.lines.get(frame).file.clone(), line: outermost.line }),
+            path: self.paths.of(Some(frame), row),
+        }))
+    }
+
+    fn accessed(&self, access: LocationId) -> Vec<String> {
+        let trace = self.plain_trace(access);
+        names_of([trace.memory_written(), trace.memory_read()].concat())
+    }
+
+    /// Whether a load's address comes from a parameter that its line does not read through.
+    fn contradicts(&self, trace: &Trace, made: Made) -> bool {
+        let read = trace.memory_read();
+        let could_be = |memory: &Memory| memory.parameter.is_none_or(|at| at >= 64 || made.parameters >> at & 1 == 1);
+        made.parameters != 0 && !read.iter().any(could_be) && (!read.is_empty() || trace.is_plainly_arithmetic())
+    }
+
+    /// Merging loads drops their line, so they get a neighbour's. Their statement is still in the line table.
+    fn by_address(&mut self, question: Question, readers: &Readers, row: usize) -> OwnerId {
+        let positions = Vec::from_iter((0..64).filter(|at| question.made.parameters >> at & 1 == 1));
+        let loaders = self.loaders.take().unwrap_or_else(|| self.find_loaders());
+        let mut owners = BTreeSet::new();
+        for &location in positions.iter().filter_map(|position| loaders.get(position)).flatten() {
+            if let Verdict::Variables(names) = self.trace(location, readers).owner(question.made) {
+                owners.extend(self.variable(location, &names, row));
+            }
+        }
+        self.loaders = Some(loaders);
+        match owners.first() {
+            Some(&owner) if owners.len() == 1 => owner,
+            _ => {
+                let names = positions.iter().map(|&position| self.parameters[position].0.name.clone());
+                self.temporary(Purpose::LoadedThrough(names.collect()), question.location, row)
+            }
+        }
+    }
+
+    fn find_loaders(&self) -> BTreeMap<usize, Vec<LocationId>> {
+        let mut loaders: BTreeMap<usize, Vec<LocationId>> = BTreeMap::new();
+        let all = BTreeSet::from_iter(self.analysis.kernel.code.statements.iter().map(|&(_, id)| id));
+        let callers = BTreeSet::from_iter(all.iter().filter_map(|&id| self.lines.get(id).inlined_at));
+        for &location in all.difference(&callers) {
+            for position in self.plain_trace(location).memory_read().iter().filter_map(|memory| memory.parameter) {
+                loaders.entry(position).or_default().push(location);
+            }
+        }
+        loaders
+    }
+}

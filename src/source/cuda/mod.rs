@@ -1,0 +1,77 @@
+//! CUDA C++ functions as [`Definition`]s.
+//!
+//! Headers run to a megabyte, and macros derail a parser. So braces find the function around a line, and only
+//! that function is parsed, once its macros are out of the way.
+
+mod expressions;
+mod macros;
+mod outline;
+mod plain;
+mod statements;
+
+pub use macros::Macros;
+
+use super::syntax::{Definition, parse};
+use outline::Function;
+use std::ops::RangeInclusive;
+
+pub struct File {
+    /// With no comments or directives.
+    code: String,
+    functions: Vec<Function>,
+    pub macros: Macros,
+    /// Those in quotes.
+    pub includes: Vec<String>,
+}
+
+impl File {
+    pub fn read(text: &str) -> Self {
+        let plain::Plain { code, directives, includes } = plain::Plain::of(text);
+        Self { functions: outline::functions(&code), macros: Macros::defined_by(&directives), includes, code }
+    }
+
+    pub fn function_lines(&self, line: u32) -> Option<RangeInclusive<u32>> {
+        self.functions.iter().map(|function| function.lines.clone()).find(|lines| lines.contains(&line))
+    }
+
+    /// Whether the function around a line has this text in it.
+    pub fn mentions(&self, line: u32, text: &str) -> bool {
+        let function = self.functions.iter().find(|function| function.lines.contains(&line));
+        function.is_some_and(|function| self.code[function.body.clone()].contains(text))
+    }
+
+    /// `macros` are those in force, the nearest first.
+    pub fn definition(&self, lines: &RangeInclusive<u32>, macros: &[&Macros]) -> Option<Definition> {
+        let function = self.functions.iter().find(|function| function.lines == *lines)?;
+        let header = outline::Header::of(&self.code[function.start..function.body.start])?;
+        let first_line = lines.start() + header.lines_skipped;
+        // As a constructor, it needs no return type and may initialise members.
+        let text = format!("S::S{}{}", header.parameters_and_initialisers, &self.code[function.body.clone()]);
+        let text = macros::without_unknown(&macros::expand(&text, macros));
+        let tree = parse(&text, &tree_sitter_cuda::LANGUAGE.into())?;
+        statements::lower(tree.root_node(), &text, first_line, header.callable)
+    }
+}
+
+/// The index of the bracket that closes the one at `open`.
+fn closing(text: &str, open: usize) -> Option<usize> {
+    let mut depth = 0_usize;
+    for (at, byte) in text.bytes().enumerate().skip(open) {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' if depth <= 1 => return Some(at),
+            b')' | b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Spaces of the same length, on the same lines.
+fn blank(text: &str) -> String {
+    text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
+}
+
+fn pattern(text: &str) -> regex::Regex {
+    regex::Regex::new(text).expect("a fixed pattern")
+}

@@ -1,0 +1,128 @@
+//! What a statement writes, and which code is a library's. It reads no file itself.
+
+mod cuda;
+mod library;
+mod python;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod ttgir;
+
+pub use library::Libraries;
+pub use trace::{Frame, Made, Memory, Named, Trace, Verdict, Work};
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+use syntax::{Action, Callable, Definition};
+use ttgir::ValueNames;
+
+/// How many headers are searched for a file's macros.
+const MAX_INCLUDES: usize = 16;
+
+pub type Lines = Arc<[Box<str>]>;
+
+/// Gives a file that line info names, if it can be found and is as it was compiled.
+pub type Reader<'a> = Box<dyn Fn(&str) -> Option<Lines> + 'a>;
+
+enum File {
+    Cuda(cuda::File),
+    Python(Lines),
+}
+
+/// The sources behind a kernel, parsed as far as questions need.
+pub struct Program<'a> {
+    read: Reader<'a>,
+    triton_names: ValueNames,
+    files: RefCell<HashMap<String, Option<Rc<File>>>>,
+    /// By file and first line.
+    definitions: RefCell<HashMap<(String, u32), Option<Rc<Definition>>>>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(read: Reader<'a>) -> Self {
+        Self { read, triton_names: ValueNames::default(), files: RefCell::default(), definitions: RefCell::default() }
+    }
+
+    pub fn without_sources() -> Self {
+        Self::new(Box::new(|_| None))
+    }
+
+    pub fn with_ttgir(self, text: &str) -> Self {
+        Self { triton_names: ValueNames::read(text), ..self }
+    }
+
+    /// For a listing, which has the lines of inlined functions but not their names.
+    pub fn function_name(&self, file: &str, line: u32) -> Option<String> {
+        let definition = self.definition(file, line)?;
+        let is_in_lambda = definition.statements_at(line).any(|statement| statement.body != 0);
+        Some(match &definition.own_body().callable {
+            _ if is_in_lambda => "lambda".to_owned(),
+            Callable::Named(name) => name.clone(),
+            _ => "operator".to_owned(),
+        })
+    }
+
+    pub fn is_warpgroup_mma(&self, file: &str, line: u32) -> bool {
+        // Parsing every function that the line table mentions would take seconds.
+        let may_be =
+            self.file(file).is_some_and(|file| matches!(&*file, File::Cuda(code) if code.mentions(line, "wgmma.")));
+        let definition = may_be.then(|| self.definition(file, line)).flatten();
+        definition
+            .is_some_and(|code| code.statements_at(line).any(|statement| statement.action == Action::WarpgroupMma))
+    }
+
+    fn file(&self, name: &str) -> Option<Rc<File>> {
+        let read = || {
+            let is_python = name.ends_with(".py");
+            let is_other_language =
+                [".jl", ".rs", ".f90", ".cuf", ".ptx", ".mlir"].iter().any(|end| name.ends_with(end));
+            let lines = (self.read)(name).filter(|_| !is_other_language)?;
+            Some(Rc::new(if is_python { File::Python(lines) } else { File::Cuda(cuda::File::read(&lines.join("\n"))) }))
+        };
+        self.files.borrow_mut().entry(name.to_owned()).or_insert_with(read).clone()
+    }
+
+    fn definition(&self, name: &str, line: u32) -> Option<Rc<Definition>> {
+        let file = self.file(name)?;
+        let lines = match &*file {
+            File::Cuda(file) => file.function_lines(line)?,
+            File::Python(lines) => python::function_lines(lines, line)?,
+        };
+        let parse = || match &*file {
+            File::Cuda(code) => {
+                let headers = self.headers(name, code);
+                let included = headers.iter().filter_map(|header| match &**header {
+                    File::Cuda(header) => Some(&header.macros),
+                    File::Python(_) => None,
+                });
+                code.definition(&lines, &Vec::from_iter(std::iter::once(&code.macros).chain(included)))
+            }
+            File::Python(text) => python::definition(text, lines.clone()),
+        };
+        let key = (name.to_owned(), *lines.start());
+        self.definitions.borrow_mut().entry(key).or_insert_with(|| parse().map(Rc::new)).clone()
+    }
+
+    /// Those that a file includes from its own folder, directly or not. Include paths are not known.
+    fn headers(&self, name: &str, code: &cuda::File) -> Vec<Rc<File>> {
+        let beside = |name: &str, code: &cuda::File| {
+            let folder = Path::new(name).parent().unwrap_or(Path::new(""));
+            Vec::from_iter(code.includes.iter().map(|include| folder.join(include).to_string_lossy().into_owned()))
+        };
+        let mut names = beside(name, code);
+        let mut headers = Vec::new();
+        for index in 0..MAX_INCLUDES {
+            let Some(name) = names.get(index).cloned() else { break };
+            let Some(header) = self.file(&name) else { continue };
+            if let File::Cuda(code) = &*header {
+                names.extend(beside(&name, code));
+            }
+            headers.push(header);
+        }
+        headers
+    }
+}
