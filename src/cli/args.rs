@@ -4,8 +4,10 @@ use crate::analysis::Launch;
 use crate::check::Budget;
 use crate::listing::{Filter, Theme};
 use crate::sass::Arch;
+use crate::source::Libraries;
 use crate::workbench::Request;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
+use glob::Pattern;
 use regex::Regex;
 use std::path::PathBuf;
 
@@ -133,6 +135,9 @@ pub struct Selection {
     /// Also look for source files under this directory
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub source_root: Vec<PathBuf>,
+    /// Treat source paths that match as other people's code, like CUDA's, CUTLASS's and Triton's
+    #[arg(long, value_name = "GLOB")]
+    pub library: Vec<Pattern>,
     /// Disassemble afresh, and store nothing
     #[arg(long)]
     pub no_cache: bool,
@@ -156,6 +161,7 @@ impl Selection {
             build: self.build.clone(),
             compiler_arguments: self.compiler_arguments.clone(),
             source_roots: self.source_root.clone(),
+            libraries: Libraries { patterns: self.library.clone() },
             ..Request::default()
         }
     }

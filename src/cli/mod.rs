@@ -59,6 +59,7 @@ fn dispatch(mut cli: Cli) -> anyhow::Result<Outcome> {
         if selection.source_root.is_empty() {
             selection.source_root.clone_from(&config.source_roots);
         }
+        selection.library.extend_from_slice(&config.libraries);
     }
     match cli.command {
         Some(Command::List(args)) => show::list(&args),

@@ -25,10 +25,9 @@ pub use groups::Group;
 pub use lines::SourceLine;
 pub use loops::LoopProfile;
 pub use moves::produced;
-pub use owners::{Owner, OwnerId, Owners, Purpose};
+pub use owners::{Owner, Owners, Purpose};
 pub use pressure::LinePressure;
 pub use stories::Story;
-pub use tree::{Branch, Holding};
 
 use crate::analysis::{Analysis, LoopId};
 use crate::source::Program;

@@ -18,6 +18,7 @@ pub struct Holding {
 
 /// A function, with all that was inlined into it. Largest first, in both lists.
 #[derive(Debug)]
+#[expect(dead_code)]
 pub struct Branch {
     /// Ends with this function.
     pub path: Path,
@@ -59,6 +60,7 @@ impl Insight {
     }
 
     /// A variable stands under the function that declares it, and a temporary under the one that makes it.
+    #[expect(dead_code)]
     pub fn tree(&self, analysis: &Analysis, row: usize) -> Option<Branch> {
         let holdings = self.holdings(analysis, row);
         let root = self.owners.all[holdings.first()?.owner].path[..1].into();
@@ -112,10 +114,5 @@ impl Insight {
     fn spilled_makers(&self, row: usize) -> impl Iterator<Item = usize> {
         let stays = self.stays.iter().filter(move |stay| stay.rows.contains(&row));
         stays.filter_map(|stay| self.stories[stay.story].origin)
-    }
-
-    /// Whose value a spill story is about.
-    pub fn owner_of(&self, story: &super::Story) -> Option<OwnerId> {
-        self.owners.of_result(story.origin?)
     }
 }

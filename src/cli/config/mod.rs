@@ -13,20 +13,23 @@ use crate::tui::{Keymap, Preferences};
 use anyhow::{Result, anyhow, ensure};
 use clap::ValueEnum;
 use etcetera::BaseStrategy;
+use glob::Pattern;
 use std::path::{Path, PathBuf};
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 const VERSION: &str = "1";
 const MAX_MISTAKES: usize = 50;
 /// Of a mistaken key, in a message.
 const MAX_KEY: usize = 60;
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "version",
     "theme",
     "ascii",
     "keymap",
     "poll",
     "source-roots",
+    "library",
     "panes",
     "columns.lanes",
     "columns.uniform",
@@ -43,6 +46,7 @@ pub struct Config {
     pub keymap: Option<String>,
     pub poll: bool,
     pub source_roots: Vec<PathBuf>,
+    pub libraries: Vec<Pattern>,
     pub preferences: Preferences,
 }
 
@@ -139,6 +143,11 @@ impl Config {
                 let roots = value.as_array().map(|roots| roots.iter().map(|root| root.get_ref().as_str().map(path)));
                 let roots = roots.and_then(Iterator::collect);
                 self.source_roots = roots.ok_or_else(|| wants(r#"a list of folders, like ["~/src"]"#))?;
+            }
+            "library" => {
+                let pattern = |glob: &Spanned<DeValue>| Pattern::new(glob.get_ref().as_str()?).ok();
+                let patterns = value.as_array().and_then(|globs| globs.iter().map(pattern).collect());
+                self.libraries = patterns.ok_or_else(|| wants(r#"a list of globs, like ["third_party/*"]"#))?;
             }
             "panes" => self.preferences.side_pane = Some(switch()?),
             "columns" => return Err(wants("a table: write [columns], and lanes = true under it")),
