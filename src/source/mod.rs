@@ -38,9 +38,10 @@ pub struct Program<'a> {
     read: Reader<'a>,
     triton_names: ValueNames,
     files: RefCell<HashMap<String, Option<Rc<File>>>>,
-    /// By file and first line.
-    definitions: RefCell<HashMap<(String, u32), Option<Rc<Definition>>>>,
+    definitions: RefCell<HashMap<FileAndLine, Option<Rc<Definition>>>>,
 }
+
+type FileAndLine = (String, u32);
 
 impl<'a> Program<'a> {
     pub fn new(read: Reader<'a>) -> Self {

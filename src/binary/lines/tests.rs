@@ -6,7 +6,8 @@ fn run_nested(mut lines: Lines, rows: usize) -> Result<(), Damage> {
     let calls = (0..rows).flat_map(|row| [0, 3, INLINED_CALL.0, row as u8 | 0x80, (row >> 7) as u8, 1]);
     let unit = [&[2, 0], &(header.len() as u32).to_le_bytes()[..], header, &Vec::from_iter(calls)].concat();
     let bytes = [&(unit.len() as u32).to_le_bytes()[..], &unit].concat();
-    lines.run(DebugLine::new(&bytes, LittleEndian).program(DebugLineOffset(0), 8, None, None).unwrap().header())
+    let program = DebugLine::new(&bytes, LittleEndian).program(DebugLineOffset(0), 8, None, None).unwrap();
+    lines.run(program.header(), &mut Symbols { strings: &[], read: HashMap::new() })
 }
 
 #[test]

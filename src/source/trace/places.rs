@@ -98,7 +98,7 @@ impl Trace<'_> {
             Expr::This => self.object(site, way),
             Expr::Outer(name) => self.outer(site, name, way),
             Expr::Element { of, .. } => self.place(site, of, through),
-            Expr::Member { of, name } => self.place(site, of, self.into_member(site, name, way)),
+            Expr::Member { of, name } => self.place(site, of, self.with_member_named(site, name, way)),
             Expr::AddressOf(of) => self.place(site, of, Way { is_through: false, ..way }),
             Expr::Expansion(pattern) => self.place(site, pattern, way),
             Expr::Offset(parts) if way.is_through => self.first_of(site, parts, way),
@@ -120,7 +120,7 @@ impl Trace<'_> {
     }
 
     /// A library's members are its own business.
-    fn into_member(&self, site: Site, name: &str, way: Way) -> Way {
+    fn with_member_named(&self, site: Site, name: &str, way: Way) -> Way {
         let is_telling = self.frames[site.frame].is_users && !LANES.contains(&name);
         Way { member: is_telling.then(|| name.to_owned()), ..way }
     }
@@ -128,7 +128,7 @@ impl Trace<'_> {
     /// A member of the object that the function was called on. With no object, it is a global.
     fn outer(&self, site: Site, name: &str, way: Way) -> Vec<Place> {
         let is_through = way.is_through;
-        let places = self.object(site, self.into_member(site, name, way));
+        let places = self.object(site, self.with_member_named(site, name, way));
         if places.is_empty() && is_through && site.frame + 1 == self.frames.len() {
             return vec![Place::Memory(Memory { name: name.to_owned(), parameter: None })];
         }
