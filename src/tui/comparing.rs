@@ -1,6 +1,5 @@
 //! What the build in view is measured against, and how the two differ.
 
-use crate::analysis::Analysis;
 use crate::load::Entry;
 use crate::problem::Problem;
 use crate::sass::shorten;
@@ -13,7 +12,7 @@ use crate::tui::kernel_view::{Direction, KernelView};
 use crate::tui::keymap;
 use crate::tui::layout::Layout;
 use crate::tui::outbox::{Outbox, Request};
-use crate::workbench::builds::{Build, BuildId, Comparison, History};
+use crate::workbench::builds::{Build, BuildId, Comparison, History, Named};
 use std::sync::Arc;
 
 /// Cells for another kernel's name, beside the figures.
@@ -70,7 +69,7 @@ impl Comparing {
         let sides = Some([baseline.id, view.build.id]);
         if self.sides != sides {
             self.show(sides, None, view);
-            self.job = Some(out.start(Task::Compare([baseline.analysis.clone(), view.build.analysis.clone()])));
+            self.job = Some(out.start(Task::Compare([baseline, view.build.clone()])));
         }
     }
 
@@ -194,16 +193,16 @@ impl Comparing {
     pub fn on_other_kernel(
         &mut self,
         generation: Generation,
-        analysis: Result<Arc<Analysis>, Problem>,
+        named: Result<Named, Problem>,
         view: &KernelView,
         out: &mut Outbox,
     ) {
         let Some((_, entry)) = self.other_kernel.take_if(|(awaited, _)| *awaited == generation) else { return };
-        match analysis {
-            Ok(analysis) => {
+        match named {
+            Ok(named) => {
                 let is_namesake = entry.info.name == view.entry.info.name;
                 let name = if is_namesake { "other".to_owned() } else { shorten(entry.demangled(), OTHER_NAME) };
-                let other = Arc::new(view.build.alternative(name, entry, analysis));
+                let other = Arc::new(view.build.alternative(name, entry, named));
                 self.diff = Some(DiffView::against(Some(other)));
             }
             Err(problem) => out.warn(problem.to_string()),

@@ -10,7 +10,7 @@ use crate::listing::Listing;
 use crate::load::{Entry, Sources};
 use crate::problem::Problem;
 use crate::toolchain::Cancel;
-use crate::workbench::builds::{Build, Comparison, Entries};
+use crate::workbench::builds::{Build, Comparison, Entries, Named};
 use crate::workbench::{Found, Workbench};
 use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
@@ -52,11 +52,11 @@ pub enum Task {
         rebuilds: bool,
     },
     /// With the build in view, if the cursor is to be carried over from it.
-    Open(Arc<Entry>, Option<Arc<Analysis>>),
+    Open(Arc<Entry>, Option<Arc<Build>>),
     /// Show the first build in place of the second.
-    Recall(Arc<Analysis>, Arc<Analysis>),
+    Recall(Arc<Build>, Arc<Build>),
     /// Old, then new.
-    Compare([Arc<Analysis>; 2]),
+    Compare([Arc<Build>; 2]),
     /// Analyse another kernel, to compare with.
     OtherKernel(Arc<Entry>),
     Sweep {
@@ -97,10 +97,15 @@ pub struct Opened {
 }
 
 impl Opened {
-    fn of(analysis: Arc<Analysis>, replaced: Option<Arc<Analysis>>, cancel: &Cancel) -> Box<Self> {
-        let (listing, study) = Study::with_listing(analysis.clone());
-        let replaced = replaced.filter(|_| !analysis.rows.is_empty() && !cancel.is_cancelled());
-        Box::new(Self { listing, study, comparison: replaced.map(|old| Comparison::of([old, analysis])) })
+    fn of(named: Named, replaced: Option<&Build>, cancel: &Cancel) -> Box<Self> {
+        let (listing, study) = Study::with_listing(named.clone());
+        let replaced = replaced.filter(|_| !named.analysis.rows.is_empty() && !cancel.is_cancelled());
+        let comparison = replaced.map(|old| Comparison::of([old.analysis.clone(), named.analysis]));
+        Box::new(Self { listing, study, comparison })
+    }
+
+    pub fn named(&self) -> Named {
+        Named { analysis: self.listing.analysis.clone(), insight: self.study.insight.clone() }
     }
 }
 
@@ -109,7 +114,7 @@ pub enum Report {
     Indexed,
     Opened(Result<Box<Opened>, Problem>),
     Compared(Box<Comparison>),
-    OtherKernel(Result<Arc<Analysis>, Problem>),
+    OtherKernel(Result<Named, Problem>),
     /// Compiles done, and their total.
     Sweeping(u64, u64),
     Swept(Result<Sweep, Problem>),
@@ -144,6 +149,7 @@ impl Job {
                 post(Message::Job(self.generation, report));
             }
         };
+        let name = |kernel, entry: &Entry| Named::of(Analysis::of(kernel), entry, sources);
         match self.task {
             Task::Index { rebuilds } => {
                 if rebuilds {
@@ -152,20 +158,22 @@ impl Job {
                 workbench.index(cancel, &mut |found| report(Report::Found(found)));
                 report(Report::Indexed);
             }
-            Task::Open(entry, replaced) => workbench.fetch(&[entry], cancel, &|_, kernel| {
-                let open = |kernel| Opened::of(Arc::new(Analysis::of(kernel)), replaced.clone(), cancel);
+            Task::Open(entry, replaced) => workbench.fetch(std::slice::from_ref(&entry), cancel, &|_, kernel| {
+                let open = |kernel| Opened::of(name(kernel, &entry), replaced.as_deref(), cancel);
                 report(Report::Opened(kernel.map(open)));
             }),
-            Task::Recall(analysis, replaced) => {
-                report(Report::Opened(Ok(Opened::of(analysis, Some(replaced), cancel))))
+            Task::Recall(build, replaced) => {
+                report(Report::Opened(Ok(Opened::of(build.named(), Some(&replaced), cancel))))
             }
-            Task::Compare(sides) => report(Report::Compared(Box::new(Comparison::of(sides)))),
-            Task::OtherKernel(entry) => workbench.fetch(&[entry], cancel, &|_, kernel| {
-                report(Report::OtherKernel(kernel.map(|kernel| Arc::new(Analysis::of(kernel)))));
+            Task::Compare(sides) => {
+                report(Report::Compared(Box::new(Comparison::of(sides.map(|build| build.analysis.clone())))))
+            }
+            Task::OtherKernel(entry) => workbench.fetch(std::slice::from_ref(&entry), cancel, &|_, kernel| {
+                report(Report::OtherKernel(kernel.map(|kernel| name(kernel, &entry))));
             }),
             Task::Sweep { entry, shown, launch } => {
                 let progress = |done, total| report(Report::Sweeping(done, total));
-                report(Report::Swept(Sweep::run(&entry, &shown, launch, workbench, cancel, &progress)));
+                report(Report::Swept(Sweep::run(&entry, &shown, launch, workbench, sources, cancel, &progress)));
             }
             Task::Sources(entry, names) => report(Report::Sources(read_files(names, &entry, sources, cancel))),
             Task::Notes(wording) => report(Report::Notes(wording.notes())),

@@ -179,7 +179,7 @@ impl Loading {
                 return Some(entry);
             }
             Fate::Rebuilt(entry) => {
-                let generation = out.start(Task::Open(entry.clone(), Some(view.build.analysis.clone())));
+                let generation = out.start(Task::Open(entry.clone(), Some(view.build.clone())));
                 self.opening = Some(Opening { generation, entry, purpose: Purpose::Refresh { forced } });
             }
             Fate::Gone(error) => {
@@ -206,7 +206,7 @@ impl Loading {
         if self.opening.as_ref().is_some_and(|opening| matches!(opening.purpose, Purpose::Refresh { .. })) {
             return out.say("A new build is on its way. Try again when it is here");
         }
-        let generation = out.start(Task::Recall(build.analysis.clone(), view.build.analysis.clone()));
+        let generation = out.start(Task::Recall(build.clone(), view.build.clone()));
         self.opening = Some(Opening { generation, entry: build.entry.clone(), purpose: Purpose::Recall(build) });
     }
 

@@ -1,11 +1,11 @@
 //! All that a worker finds out about the kernel in view, so that a key press only has to look it up.
 
-use crate::analysis::Analysis;
 use crate::insight::{Insight, LinePressure, SourceLine};
 use crate::listing::{Language, Listing, Span, Unclosed, safe};
 use crate::load::{Entry, SourceFile, Sources};
 use crate::problem::Problem;
 use crate::toolchain::Cancel;
+use crate::workbench::builds::Named;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -21,10 +21,9 @@ pub struct Study {
 }
 
 impl Study {
-    pub fn with_listing(analysis: Arc<Analysis>) -> (Listing, Self) {
+    pub fn with_listing(Named { analysis, insight }: Named) -> (Listing, Self) {
         let code = &analysis.kernel.code;
         let printable = |line: &str| safe(&line.replace('\t', "  ")).into();
-        let insight = Arc::new(Insight::of(&analysis));
         let study = Self {
             lines: insight.line_pressure(&analysis),
             ptx: code

@@ -38,8 +38,8 @@ impl App {
             (Report::Compared(comparison), Some(kernel)) => {
                 kernel.comparing.on_compared(generation, *comparison, &mut kernel.view)
             }
-            (Report::OtherKernel(analysis), Some(kernel)) => {
-                kernel.comparing.on_other_kernel(generation, analysis, &kernel.view, &mut self.out)
+            (Report::OtherKernel(named), Some(kernel)) => {
+                kernel.comparing.on_other_kernel(generation, named, &kernel.view, &mut self.out)
             }
             (Report::Sweeping(done, total), Some(kernel)) => kernel.sweeping.on_progress(generation, (done, total)),
             (Report::Swept(sweep), Some(kernel)) => {

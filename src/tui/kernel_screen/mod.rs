@@ -47,7 +47,7 @@ impl KernelScreen {
             }
             None => (Panes::default(), Comparing::default(), setup.preferences),
         };
-        let build = comparing.history.visit(entry.clone(), opened.listing.analysis.clone());
+        let build = comparing.history.visit(entry.clone(), opened.named());
         let view = KernelView::new(entry, build, opened.listing, opened.study);
         comparing.forget_kernel();
         panes.forget_kernel();
@@ -66,7 +66,7 @@ impl KernelScreen {
     }
 
     pub fn on_rebuilt(&mut self, entry: Arc<Entry>, opened: Opened, cx: &Context<'_>, out: &mut Outbox) {
-        let build = self.comparing.history.succeed(&self.view.build, entry.clone(), opened.listing.analysis.clone());
+        let build = self.comparing.history.succeed(&self.view.build, entry.clone(), opened.named());
         self.view.followed = entry;
         self.sweeping.forget(out);
         self.show_build(build, opened, out);

@@ -1,7 +1,8 @@
 //! The builds seen so far, in bounded memory.
 
 use crate::analysis::Analysis;
-use crate::load::Entry;
+use crate::insight::Insight;
+use crate::load::{Entry, Sources};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -21,12 +22,28 @@ impl BuildId {
     }
 }
 
+/// A kernel with its values named. That needs the sources as they were compiled, so it is done at once, and kept.
+#[derive(Clone)]
+pub struct Named {
+    pub analysis: Arc<Analysis>,
+    pub insight: Arc<Insight>,
+}
+
+impl Named {
+    /// It reads and parses sources, so it is not for the thread that reads keys.
+    pub fn of(analysis: Analysis, entry: &Entry, sources: &Sources) -> Self {
+        let insight = Insight::named(&analysis, &sources.program(entry));
+        Self { analysis: Arc::new(analysis), insight: Arc::new(insight) }
+    }
+}
+
 pub struct Build {
     pub id: BuildId,
     /// `#3`, `cap 80`, or what tells another kernel from the one in view.
     pub name: String,
     pub entry: Arc<Entry>,
     pub analysis: Arc<Analysis>,
+    pub insight: Arc<Insight>,
     /// Shared by the builds of one kernel, whatever it was called in each.
     lineage: usize,
     /// Counts from 1 within the lineage. An alternative has none.
@@ -35,8 +52,12 @@ pub struct Build {
 
 impl Build {
     /// Something to set beside this build, which is no part of the history.
-    pub fn alternative(&self, name: String, entry: Arc<Entry>, analysis: Arc<Analysis>) -> Self {
-        Self { id: BuildId::fresh(), name, entry, analysis, lineage: self.lineage, number: None }
+    pub fn alternative(&self, name: String, entry: Arc<Entry>, Named { analysis, insight }: Named) -> Self {
+        Self { id: BuildId::fresh(), name, entry, analysis, insight, lineage: self.lineage, number: None }
+    }
+
+    pub fn named(&self) -> Named {
+        Named { analysis: self.analysis.clone(), insight: self.insight.clone() }
     }
 }
 
@@ -50,31 +71,32 @@ pub struct History {
 
 impl History {
     /// The build for a kernel that the user chose, which may have been rebuilt since they last saw it.
-    pub fn visit(&mut self, entry: Arc<Entry>, analysis: Arc<Analysis>) -> Arc<Build> {
+    pub fn visit(&mut self, entry: Arc<Entry>, named: Named) -> Arc<Build> {
         let key = entry.key();
         match self.builds.iter().rfind(|build| build.entry.key() == key).cloned() {
             Some(seen) if seen.entry.fingerprint == entry.fingerprint => seen,
-            Some(seen) => self.succeed(&seen, entry, analysis),
+            Some(seen) => self.succeed(&seen, entry, named),
             None => {
                 self.lineages += 1;
-                self.record(self.lineages, entry, analysis)
+                self.record(self.lineages, entry, named)
             }
         }
     }
 
     /// Records the next build of the kernel that `earlier` is a build of.
-    pub fn succeed(&mut self, earlier: &Build, entry: Arc<Entry>, analysis: Arc<Analysis>) -> Arc<Build> {
-        self.record(earlier.lineage, entry, analysis)
+    pub fn succeed(&mut self, earlier: &Build, entry: Arc<Entry>, named: Named) -> Arc<Build> {
+        self.record(earlier.lineage, entry, named)
     }
 
-    fn record(&mut self, lineage: usize, entry: Arc<Entry>, analysis: Arc<Analysis>) -> Arc<Build> {
+    fn record(&mut self, lineage: usize, entry: Arc<Entry>, named: Named) -> Arc<Build> {
         let number =
             self.builds.iter().rfind(|build| build.lineage == lineage).and_then(|last| last.number).unwrap_or(0) + 1;
         let build = Arc::new(Build {
             id: BuildId::fresh(),
             name: format!("#{number}"),
             entry,
-            analysis,
+            analysis: named.analysis,
+            insight: named.insight,
             lineage,
             number: Some(number),
         });

@@ -8,4 +8,4 @@ mod history;
 pub use catalog::{Catalog, Entries, Findings};
 pub use comparison::Comparison;
 pub use follow::{Fate, fate};
-pub use history::{Build, BuildId, History};
+pub use history::{Build, BuildId, History, Named};
