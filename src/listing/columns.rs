@@ -40,6 +40,13 @@ pub struct ColumnChoices {
     pub source: Option<bool>,
 }
 
+/// What becomes of a line that is too long. Where it scrolls, the gutter matters more than its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LongLines {
+    Scroll,
+    Wrap,
+}
+
 /// What one kernel's content needs.
 pub(super) struct Widths {
     pub address: usize,
@@ -55,6 +62,8 @@ pub(super) struct Widths {
 }
 
 const MIN_TEXT: usize = 24;
+/// An opcode and three or four registers.
+const SHORT_TEXT: usize = 34;
 const MAX_TEXT: usize = 96;
 const MAX_SOURCE: usize = 28;
 const FULL_BAR: usize = 12;
@@ -113,10 +122,16 @@ impl Listing {
     }
 
     /// The columns that leave room for the instruction text in `width` cells.
-    pub fn fit(&self, choices: ColumnChoices, width: usize) -> Columns {
+    pub fn fit(&self, choices: ColumnChoices, width: usize, long_lines: LongLines) -> Columns {
         let mut columns = Columns { text: self.widths.essential_text, ..self.columns(choices) };
         let keep = |wish: Option<bool>| wish == Some(true);
-        let sacrifices: [&dyn Fn(&mut Columns); 11] = [
+        let clip_text = |columns: &mut Columns, least: usize| {
+            if long_lines == LongLines::Scroll {
+                let excess = self.width(columns) - width;
+                columns.text = columns.text.saturating_sub(excess).max(least.min(columns.text));
+            }
+        };
+        let sacrifices: [&dyn Fn(&mut Columns); 13] = [
             &|columns| columns.bar = columns.bar.min(8),
             &|columns| columns.source *= usize::from(keep(choices.source)),
             &|columns| columns.arrows = columns.arrows.min(5),
@@ -124,10 +139,12 @@ impl Listing {
             &|columns| columns.bar = columns.bar.min(4),
             &|columns| columns.measured = 2,
             &|columns| columns.arrows = columns.arrows.min(3),
-            &|columns| columns.bar = columns.bar.min(2),
-            &|columns| columns.predicates &= keep(choices.predicates),
+            &|columns| clip_text(columns, SHORT_TEXT),
             &|columns| columns.measured = 1,
             &|columns| columns.arrows = columns.arrows.min(1),
+            &|columns| columns.bar = columns.bar.min(2),
+            &|columns| clip_text(columns, MIN_TEXT),
+            &|columns| columns.predicates &= keep(choices.predicates),
         ];
         // Lanes scroll, so they ask for a share of the width at first and take what is left at the end.
         let all_lanes = columns.lanes.map_or(0, |lanes| lanes.count);

@@ -19,7 +19,7 @@ mod tests;
 pub mod text;
 
 pub use code::{Language, Unclosed};
-pub use columns::{ColumnChoices, Columns, Lanes};
+pub use columns::{ColumnChoices, Columns, Lanes, LongLines};
 pub use filter::{Filter, Line, Only, is_spill};
 pub use gutter::bar;
 pub use highlight::highlight;

@@ -5,7 +5,7 @@ use super::notes::Note;
 use super::summary::Summary;
 use super::table::{cell, known};
 use crate::analysis::{AccessKind, Analysis};
-use crate::listing::{ColumnChoices, Emphasis, Filter, Listing, Role, Span};
+use crate::listing::{ColumnChoices, Emphasis, Filter, Listing, LongLines, Role, Span};
 use crate::sass::{Flow, Reg, RegSet};
 use serde::{Serialize, Serializer};
 
@@ -143,7 +143,7 @@ pub fn listing_text(
         return out;
     }
     let mut columns = match page.width.filter(|_| choices.lanes_from.is_none()) {
-        Some(width) => listing.fit(choices, width),
+        Some(width) => listing.fit(choices, width, LongLines::Wrap),
         None => listing.columns(choices),
     };
     if filter.is_active() {

@@ -2,15 +2,16 @@
 
 use super::focus::Pane;
 use super::kernel_view::KernelView;
-use crate::listing::{ColumnChoices, Columns, Pick};
+use crate::listing::{ColumnChoices, Columns, LongLines, Pick};
 use ratatui::layout::{Constraint, Margin, Rect, Size};
 
 /// The cursor's marker, left of each row.
 pub const MARKER_WIDTH: u16 = 1;
 const MIN_PANE: u16 = 44;
-const MAX_PANE: u16 = 96;
 /// On a narrower screen, panes that are asked for go under the listing.
 const MIN_SIDE_BY_SIDE: u16 = 130;
+/// From here, the listing gives up some of its lesser columns to the panes.
+const WIDE_SCREEN: u16 = 190;
 /// In fewer lines than this, one pane shows at a time.
 const MIN_STACKED: u16 = 22;
 /// Right of the strip, for the figures that its bands stand for.
@@ -125,7 +126,7 @@ impl Layout {
         let marks = chart;
         let header = take_top(&mut rest, u16::from(size.height >= 8));
         let room = usize::from(rest.width.saturating_sub(MARKER_WIDTH)).saturating_sub(pick);
-        let columns = view.map(|view| view.listing.fit(preferences.columns, room));
+        let columns = view.map(|view| view.listing.fit(preferences.columns, room, LongLines::Scroll));
         Self {
             title,
             body,
@@ -201,23 +202,23 @@ impl Layout {
 /// The room for the panes, if they are to show.
 fn take_panes(rest: &mut Rect, preferences: Preferences, view: &KernelView) -> Option<Rect> {
     // Lanes would take any width, so the panes are sized as if the heat bar were there.
-    let spare = |source: Option<bool>| {
-        let columns = view.listing.columns(ColumnChoices { lanes_from: None, source, ..preferences.columns });
-        let needed = view.listing.width(&columns) + usize::from(MARKER_WIDTH) + Pick::WIDTH + 1;
-        usize::from(rest.width).saturating_sub(needed) as u16
-    };
-    let has_lanes = preferences.columns.lanes_from.is_some();
     // The source pane says what the line column would, so that column gives way to it.
-    let most = spare(preferences.columns.source.or(Some(false)));
-    let has_room = (most >= MIN_PANE || rest.width >= MIN_SIDE_BY_SIDE + 30) && !has_lanes && rest.width > 100;
+    let source = preferences.columns.source.or(Some(false));
+    let columns = view.listing.columns(ColumnChoices { lanes_from: None, source, ..preferences.columns });
+    let needed = view.listing.width(&columns) + usize::from(MARKER_WIDTH) + Pick::WIDTH + 1;
+    let spare = usize::from(rest.width).saturating_sub(needed) as u16;
+    let has_lanes = preferences.columns.lanes_from.is_some();
+    let has_room = (spare >= MIN_PANE || rest.width >= MIN_SIDE_BY_SIDE + 30) && !has_lanes && rest.width > 100;
     if !preferences.side_pane.unwrap_or(has_room) {
         return None;
     }
     if !has_room && rest.width < MIN_SIDE_BY_SIDE {
         return Some(take_bottom(rest, rest.height / 2 + u16::from(rest.height > 12)));
     }
-    let wanted = spare(preferences.columns.source).max(most.min(72)).max(rest.width / 3);
-    let width = if has_lanes { MIN_PANE } else { wanted.clamp(MIN_PANE, MAX_PANE).min(rest.width / 2) };
+    let least = if rest.width >= WIDE_SCREEN { rest.width / 5 * 2 } else { rest.width / 3 };
+    // The strip is as wide as the listing, and needs some width however short the instructions are.
+    let most = rest.width / 5 * 3;
+    let width = if has_lanes { MIN_PANE } else { spare.clamp(least, most).max(MIN_PANE) };
     rest.width -= width;
     Some(Rect { x: rest.right(), width, ..*rest })
 }

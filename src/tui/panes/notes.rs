@@ -58,9 +58,8 @@ impl Tab {
         let open = self.position();
         let bar = |first: usize, last: usize, gap: &str| {
             let title = |at: usize| match all[at].title() {
-                title if at == open => (Span::new(format!("[{title}]"), Role::Accent), self),
-                title if at < open => (Span::new(format!(" {title}{gap}"), Role::Faint), all[at]),
-                title => (Span::new(format!("{gap}{title} "), Role::Faint), all[at]),
+                title if at == open => (Span::new(format!("{gap}[{title}]"), Role::Accent), self),
+                title => (Span::new(format!("{gap} {title} "), Role::Faint), all[at]),
             };
             let more = |text: String, tab: &Self| (Span::new(text, Role::Accent), *tab);
             let before = all[..first].last().map(|tab| more(format!("{}{first}", glyphs::EARLIER), tab));
@@ -113,7 +112,7 @@ pub struct NotesPane {
 impl Default for NotesPane {
     fn default() -> Self {
         let sheets = Tab::all().iter().map(|_| Sheet::default()).collect();
-        Self { tab: Tab::Topic(Topic::Live), sheets, row: 0, sent_to: None, awaited: None }
+        Self { tab: Tab::Topic(Topic::Findings), sheets, row: 0, sent_to: None, awaited: None }
     }
 }
 

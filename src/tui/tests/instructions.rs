@@ -37,8 +37,8 @@ fn the_description_follows_the_cursor_and_goes_away_again() {
     let mut explorer = Explorer::sample("scale");
     explorer.press("g i").shows("Loads from a constant bank.").shows("the initial stack pointer");
     explorer.press("j j").is_at(0x20).shows("parameter 1 of 2, bytes 0-7").shows("writes  R2-R3");
-    explorer.press("i").lacks("constant bank").lacks("[Live]");
-    explorer.sized(200, 50).shows("[Live]").press("i").shows("constant bank").press("i").shows("[Live]");
+    explorer.press("i").lacks("constant bank").lacks("[Findings]");
+    explorer.sized(200, 50).shows("[Findings]").press("i").shows("constant bank").press("i").shows("[Findings]");
 }
 
 #[test]

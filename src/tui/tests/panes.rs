@@ -148,7 +148,7 @@ fn a_debug_build_names_the_traced_variable() {
     analysis.kernel.code.variables = Variables::new(vec![holding]);
     listing.analysis = analysis.into();
     explorer.press("r").shows("R4 (total) is live").press("j").shows("tracing R4 (total)");
-    explorer.press("[ [").shows("R4      total");
+    explorer.press("[").shows("R4      total");
 }
 
 #[test]
@@ -164,4 +164,22 @@ fn a_large_kernels_notes_come_from_a_job_and_a_late_one_is_ignored() {
 #[test]
 fn the_palette_finds_the_occupancy_tab() {
     Explorer::sample("sgemm_spills").press(": 'show-occ' enter").shows("[Occupancy]").shows("3 blocks of 256 threads");
+}
+
+#[test]
+fn the_first_screen_has_the_findings_and_whole_source_lines() {
+    let line = "for (int i = 0; i < WIDTH; ++i) bias[i] = weights[i * 256 + threadIdx.x];";
+    let long_line = "// The peak is in the loop, but its cause is not: `bias` is loaded early and sits idle across it.";
+    Explorer::sample("early_load").sized(200, 50).shows("[Findings]  Live   Spills").shows(line).shows(long_line);
+}
+
+#[test]
+fn every_predicate_has_a_column_at_80_by_24_beside_long_instructions() {
+    let long = |file: &str, number: u32| {
+        format!("{}ISETP.GE.U32.AND.EX {file}P{number}, {file}PT, {file}R14, 0x12345678, {file}PT, {file}P0", file)
+    };
+    let mut rows = Vec::from_iter((0..7).flat_map(|number| [long("", number), long("U", number)]));
+    rows.extend(["@!P6 BRA 0x0".to_owned(), "EXIT".to_owned()]);
+    let rows = Vec::from_iter(rows.iter().map(String::as_str));
+    explore(&cuobjdump("k", &rows), false).0.shows("P0123456 UP0123456 addr").shows("ISETP.GE.U32.AND.EX P0, PT");
 }
