@@ -1,6 +1,6 @@
 // arch: sm_100
 // owners: rowIds=24 payload=48
-// others: keep=12 slots=12 base=1 state=6 linear_tid=1 warp_id=1 lane_id=1 thread_prefix|thread_partial|retval=4
+// others: keep=12 slots=12 base=1 state|columns=8 linear_tid=1 warp_id=1 lane_id=1 thread_prefix|thread_partial|retval=4
 // others: inclusive_output=1 exclusive_output=1 warp_prefix=1 block_aggregate=1 addend=3 inclusive=2 exclusive=2
 #include <cub/block/block_load.cuh>
 #include <cub/block/block_scan.cuh>

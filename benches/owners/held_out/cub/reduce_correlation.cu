@@ -1,6 +1,6 @@
 // arch: sm_80
-// owners: probe=32 window=32
-// others: products=32 score=4 lag=1 signal=2 templ=2 scores=2 lags=1 linear_tid=1 warp_id=1 lane_id=1
+// owners: probe=32
+// others: window=32 products=32 score=4 lag=1 signal=2 templ=2 scores=2 lags=1 linear_tid=1 warp_id=1 lane_id=1
 // others: partial|retval=4 warp_aggregate=1 item_offset=32 warp_offset=1
 #include <cub/block/block_load.cuh>
 #include <cub/block/block_reduce.cuh>

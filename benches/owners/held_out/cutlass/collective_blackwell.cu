@@ -1,6 +1,10 @@
 // arch: sm_100a
-// owners: tTR_rAcc=64
-// others: work_tile_info=4
+// owners: tTR_rAcc=128
+// others: work_tile_info=4 next_work_tile_info|work_tile=4 scheduler=16 params=16 cta_coord_mnkl=3 warp_idx=1
+// others: cta_coord_m|new_cta_coord_m=2 cta_coord_n|new_cta_coord_n=2 quotient=4 remainder=4 cluster_m=1 cluster_n=1
+// others: cluster_coord_major=1 cluster_coord_minor=1 cluster_offset_m=1 cluster_offset_n=1 block_id_in_cluster=2
+// others: tmem_base_ptr=1 tmem_storage=1 collective_epilogue=2 cst_callbacks|scalar=1 clc_pipe_consumer_state=3
+// others: accumulator_pipe_consumer_state=3 epi_store_pipe_producer_state=3 epi_load_pipe_consumer_state=3 tRS_sD=8
 #include <cutlass/cutlass.h>
 #include <cute/tensor.hpp>
 #include <cutlass/epilogue/collective/collective_builder.hpp>

@@ -1,6 +1,9 @@
 // arch: sm_90a
-// owners: accumulators=64 accumulation=64
-// others: work_tile_info=4
+// owners: accumulators=64 accumulation|accum_temp_=64
+// others: work_tile_info=4 scheduler=4 mainloop_pipe_consumer_state=3 smem_pipe_read=3 smem_pipe_release=3
+// others: k_tile_count=1 read_stage=1 smem_addr=2 barrier_token=1 tCrA=4 tCrB=4 mainloop_pipeline=3 thread_idx=1
+// others: epi_store_pipe_producer_state=3 epi_load_pipe_consumer_state=3 math_wg_order_barrier=4 accumulation=2
+// others: params_math_wg_order_barrier=1 warp_group_thread_idx=1 warp_group_idx=1 blk_coord=3
 #include "cutlass/cutlass.h"
 #include "cute/tensor.hpp"
 #include "cutlass/epilogue/collective/collective_builder.hpp"

@@ -1,6 +1,7 @@
 // arch: sm_90
 // owners: k_reg=16 v_reg=16 dk_reg=32 dv_reg=32
 // others: q_reg=16 do_reg=16 q_t=16 do_t=16 att=8 dp=8 att_bf=4 ds_bf=4 mine=1 at=2 block=1 dK=2 dV=2 q_blocks=1
+// others: dv_reg=8
 #include "tiles.cuh"
 using namespace tiles;
 

@@ -1,6 +1,6 @@
 // arch: sm_75
 // owners: kern=25 partial=16
-// others: line=8 partial=8 y=1 x0=1 c=1 srcRow=2 dstRow=2 src=2 dst=2 filters=2 width=1 height=1
+// others: line=8 partial=8 y=1 x0=1 c=1 srcRow=2 dstRow=2 src=2 dst=2 filters=2 height=1
 namespace imgproc { namespace device {
 
 template <typename T> struct PtrStep

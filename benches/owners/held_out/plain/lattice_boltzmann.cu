@@ -1,6 +1,6 @@
 // arch: sm_80
 // owners: f0=2 f1=2 f2=2 f3=2 f4=2 f5=2 f6=2 f7=2 f8=2 g0=2 g1=2 g2=2 g3=2 g4=2 g5=2 g6=2 g7=2 g8=2
-// others: rho=8 temp=8 ux=8 uy=8 cu=12 shape=12 cell=1 step=1 flow=2 heat=2 steps=1 omega=2
+// others: f0=4 f1=2 f2=2 f5=2 g0=2 rho=4 temp=4 ux=4 uy=4 cell=1 step=1 flow=2 heat=2 steps=1 omega=2
 #define DIRECTIONS(X) \
   X(0, 0, 0, 4. / 9) X(1, 1, 0, 1. / 9) X(2, 0, 1, 1. / 9) X(3, -1, 0, 1. / 9) X(4, 0, -1, 1. / 9) \
   X(5, 1, 1, 1. / 36) X(6, -1, 1, 1. / 36) X(7, -1, -1, 1. / 36) X(8, 1, -1, 1. / 36)

@@ -1,7 +1,7 @@
 // arch: sm_90
 // owners: H=24 E=24 read=24
-// others: H=4 E=4 F=3 diag=3 up=3 match=8 best=2 base=1 col=1 pair=1 reads=2 refs=2 scores=2 ref_len=1 gap_open=1
-// others: gap_ext=1 cell=4
+// others: H=12 E=4 F=3 diag=3 up=3 match=8 best=2 base=1 col=1 pair=1 reads=2 refs=2 scores=2 ref_len=1 gap_open=1
+// others: gap_ext=1 cell=12 from_diag=12
 #define READ_LEN 24
 #define MAX2(a, b) ((a) > (b) ? (a) : (b))
 

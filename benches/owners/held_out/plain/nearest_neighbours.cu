@@ -1,6 +1,7 @@
 // arch: sm_86
 // owners: query=32 best|keys|ids=24
 // others: best|keys|ids=8 cand=32 dist|key=4 diff=12 j|id=3 q=1 points=2 queries=2 neighbours=2 numPoints=1
+// others: tmp=4 from=2
 template <typename T>
 __device__ inline void swapIf(bool swap, T& x, T& y) {
     T tmp = x;

@@ -1,6 +1,6 @@
 // arch: sm_90
-// owners: q_vecs=32 accs=64
-// others: k_vec=8 v_vec=8 qk=8 dot=8 prob=8 exp_sums=8 slot=1 token_idx=1 sub_lane=1 v_f32=16 f=16
+// owners: q_vecs=32 accs=64 exp_sums=8
+// others: k_vec=8 v_vec=8 qk=8 dot=16 prob=8 slot=1 token_idx=1 sub_lane=1 f=8
 // others: query=2 key_cache=2 value_cache=2 slot_table=2 out=2 seq_len=1
 #include <cuda_fp16.h>
 

@@ -1,6 +1,6 @@
 // arch: sm_90
 // owners: stiffness=72 mode=12
-// others: image|product=12 norm2|total=4 id=1 iteration=1 matrices=2 modes=2 iterations=1 inverseNorm=2
+// others: mode|product=12 total=4 id=1 iteration=1 matrices=2 modes=2 iterations=1 inverseNorm=2
 namespace linalg {
 
 template <class Scalar, int Rows, int Cols>

@@ -1,6 +1,6 @@
 // arch: sm_100
 // owners: A_log2=32 h=32
-// others: B_vals=16 C_vals=16 decay=16 delta=1 u=1 out_val=2 t=1 dim_id=1 params=12 B_row=2 C_row=2
+// others: h=4 B_vals=16 C_vals=16 decay=16 delta=1 u=1 out_val=2 t=1 dim_id=1 params=12 B_row=2 C_row=2
 #include <cuda_bf16.h>
 
 struct SSMParams {

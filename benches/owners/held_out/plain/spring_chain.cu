@@ -1,6 +1,6 @@
 // arch: sm_89
-// owners: q=20 p=20 stiffness=20
-// others: tension=20 stretch=20 chain=1 s=1 states=2 springs=2 steps=1 dt=1
+// owners: q|at=20 p=20 stiffness=20
+// others: p=3 tension=20 stretch=20 chain=1 s=1 states=2 springs=2 steps=1 dt=1
 #include <cuda/std/array>
 #include <cuda/std/utility>
 

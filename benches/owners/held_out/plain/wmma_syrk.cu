@@ -1,6 +1,6 @@
 // arch: sm_86
-// owners: gram=96
-// others: left=12 right=16 warpRow=1 warpCol=1 kk=1 X=2 G=2 n=1 depth=1
+// owners: gram=96 left=12 right=16
+// others: warpRow=1 warpCol=1 kk=1 X=14 G=10 n=1 depth=1
 #include <mma.h>
 using namespace nvcuda;
 

@@ -1,6 +1,6 @@
 # arch: sm_90a
-# owners: dk=64 dv=64
-# others: sT=16 pT=16 dpT=16 dsT=16 lse=8 delta=8 q=8 do=8 k=8 v=8 offs_n=8 offs_m=8 offs_d=2 start_m=1 tile=8
+# owners: dk|grad_k=64 dv|grad_v=64 pT=16 dpT=16
+# others: sT=16 dsT=16 lse=8 delta=8 q=8 do=8 k=8 v=8 offs_n=8 offs_m=8 offs_d=2 start_m=1 tile=8
 import triton
 import triton.language as tl
 

@@ -1,6 +1,6 @@
 # arch: sm_80
-# owners: out_re=32 out_im=32
-# others: a_re=16 a_im=16 b_re=16 b_im=16 a_offs=8 b_offs=8 m=4 n=4 k=4 c_offs=8 step=1
+# owners: out_re|cr=32 out_im|ci=32
+# others: a_re|ar=16 a_im|ai=16 b_re|br=20 b_im|bi=16 a_offs=8 b_offs=8 m=4 n=4 k=4 c_offs=8 step=1
 import triton
 import triton.language as tl
 

@@ -1,6 +1,6 @@
 # arch: sm_86
 # owners: logits=64
-# others: shifted=16 peak=8 total=8 probs=16 label=1 vocab=16 row=1 logits_ptr=2 grad=16
+# others: logits=16 peak=8 total=8 label=1 vocab=16 row=1 logits_ptr=12 grad=16
 import triton
 import triton.language as tl
 

@@ -1,6 +1,6 @@
 # arch: sm_100a
-# owners: w=16 dw=16 db=16
-# others: xhat=16 dy=16 wdy=16 dx=16 c1=6 c2=6 rstd=1 cols=4 row=1 DX=2 DY=2 XHAT=2 mask=4
+# owners: w=16 dw=16 db=16 xhat=16
+# others: dy=16 wdy=16 dx=16 c1=6 c2=6 rstd=1 cols=4 row=1 DX=2 DY=2 XHAT=2
 import triton
 import triton.language as tl
 

@@ -1,6 +1,6 @@
 # arch: sm_89
-# owners: b_h=64
-# others: b_q=16 b_k=16 b_v=8 b_g=1 b_o=16 p_q=4 p_k=4 p_v=4 p_o=4 p_g=2 p_h=8 o_k=4 o_v=4 i_bh=1
+# owners: b_h=64 b_q=16 b_k=16
+# others: b_v=8 b_g=1 b_o=16 p_q=4 p_k=4 p_v=4 p_o=4 p_g=2 p_h=8 o_k=4 o_v=4 i_bh=1
 import triton
 import triton.language as tl
 

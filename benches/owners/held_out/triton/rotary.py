@@ -1,6 +1,6 @@
 # arch: sm_90a
-# owners: cos=16 sin=16 x1=16 x2=16
-# others: y1=16 y2=16 offs=8 tokens=4 feats=4 head=1 base=8 x_ptr=2 out_ptr=2
+# owners: cos=16 sin=16 x1=14 x2=14
+# others: x1=2 x2=2 y1=16 y2=16 offs=8 tokens=4 feats=4 head=1 base=18 x_ptr=2
 import triton
 import triton.language as tl
 
