@@ -49,6 +49,18 @@ impl Quantity {
     const fn follows_from_code(self) -> bool {
         matches!(self, Self::LocalSpills | Self::SharedSpills | Self::Peak)
     }
+
+    /// Whether `low` is the lower, even with `doubt` more.
+    fn is_below(self, low: Figure<u32>, doubt: u32, high: Figure<u32>) -> bool {
+        use Certainty::{AtLeast, AtMost, Exact, Inferred};
+        let can_tell = match (low.certainty(), high.certainty()) {
+            (Exact | AtMost, Exact | AtLeast) | (Inferred, Inferred) => true,
+            // What inference gets wrong is whether a kernel spills at all.
+            (Inferred, Exact) | (Exact, Inferred) => self == Self::LocalSpills && low.unmarked() > 0,
+            _ => false,
+        };
+        can_tell && low.unmarked().saturating_add(doubt) < high.unmarked()
+    }
 }
 
 /// One figure in both builds. `None` where a build does not give it.
@@ -67,8 +79,8 @@ impl Shift {
         let before = quantity.read(old);
         let after = quantity.read(new);
         let has_risen = before.zip(after).and_then(|(before, after)| {
-            let has_risen = is_below(before, doubt(old), after);
-            (has_risen || is_below(after, doubt(new), before)).then_some(has_risen)
+            let has_risen = quantity.is_below(before, doubt(old), after);
+            (has_risen || quantity.is_below(after, doubt(new), before)).then_some(has_risen)
         });
         let is_better = has_risen.map(|has_risen| has_risen == quantity.more_is_better());
         Self { quantity, old: before, new: after, is_better }
@@ -81,14 +93,6 @@ impl Shift {
     fn has_other_value(&self) -> bool {
         self.old.zip(self.new).is_some_and(|(old, new)| old.unmarked() != new.unmarked())
     }
-}
-
-/// Whether `low` is the lower, even with `doubt` more. An inferred figure is only held against another.
-fn is_below(low: Figure<u32>, doubt: u32, high: Figure<u32>) -> bool {
-    use Certainty::{AtLeast, AtMost, Exact, Inferred};
-    let can_tell =
-        matches!((low.certainty(), high.certainty()), (Exact | AtMost, Exact | AtLeast) | (Inferred, Inferred));
-    can_tell && low.unmarked().saturating_add(doubt) < high.unmarked()
 }
 
 pub struct Verdict {

@@ -1,6 +1,7 @@
 //! A figure is exact only when it is known, on code from the real compilers.
 
 use crate::common::Scratch;
+use crate::identity::run;
 use serde_json::{Value, json};
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
@@ -18,8 +19,8 @@ fn tags_that_have_wrapped_are_not_believed() {
          for cap in 32 40; do ptxas -arch=sm_90 -maxrregcount=$cap big.ptx -o $cap.cubin & done; wait"
     ));
     assert_eq!(spills(&scratch.kernels("report 32.cubin")[0]), json!([16092, 21360, false]));
-    let diff = &scratch.kernels("diff 32.cubin 40.cubin")[0];
-    assert!(diff["new"]["spills"]["load_bytes"].as_u64() < diff["old"]["spills"]["load_bytes"].as_u64());
+    let diff = run(&scratch, "diff 32.cubin 40.cubin").1;
+    assert!(diff.contains("spills ~37452→31616 B ✓"), "{diff}");
 }
 
 #[test]

@@ -89,11 +89,17 @@ fn a_verdict_keeps_every_mark_and_judges_only_what_the_figures_settle() {
         ..fits
     };
     let doubtful = Figures { doubtful_bytes: 900, ..spills(fits, Inferred) };
+    let mut more = spilling.spills.unmarked();
+    more.local.load_bytes += 100;
+    let more = Figures { spills: Figure::new(more, Inferred), ..fits };
     for (old, new, expected) in [
         (fits, fits, "same registers, spills and occupancy"),
         (fits, spills(spilling, Inferred), "spills 0→~820 B"),
         (spills(fits, Inferred), spills(spilling, Inferred), "spills ~0→~820 B ✗"),
         (doubtful, spills(spilling, Inferred), "spills ~0→~820 B"),
+        (spills(fits, Inferred), spills(spilling, Exact), "spills ~0→820 B"),
+        (more, spills(spilling, Exact), "spills ~920→820 B ✓"),
+        (spills(spilling, Exact), more, "spills 820→~920 B ✗"),
         (fits, spills(spilling, AtLeast), "spills 0→>=820 B ✗"),
         (spills(spilling, Exact), spills(fits, AtLeast), "spills 820→>=0 B"),
         (blocks(fits, AtMost), blocks(spilling, Exact), "blocks/SM <=2→3 ✓"),
