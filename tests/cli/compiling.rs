@@ -256,8 +256,8 @@ fn a_target_in_a_file_or_the_environment_counts_and_keeps_its_features() {
         ("scale.cu --arch sm_90", "NVCC_APPEND_FLAGS", "sm_90"),
         ("family.cu --arch sm_103 -- -gencode arch=compute_100f,code=sm_103", "UNUSED", "sm_103f"),
     ] {
-        let kernels =
-            crate::common::kernels(scratch.sasscope(&format!("list {arguments}")).env(variable, "-arch=sm_89"));
+        let mut list = scratch.sasscope(&format!("list --format json {arguments}"));
+        let kernels = crate::common::printed_kernels(list.env(variable, "-arch=sm_89"));
         assert_eq!(Vec::from_iter(kernels.iter().map(|kernel| &kernel["arch"])), [expected], "{arguments}");
     }
 }

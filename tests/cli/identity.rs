@@ -104,11 +104,9 @@ fn a_baseline_from_cuobjdumps_text_cannot_decide_registers() {
 #[test]
 fn tritons_variants_pair_by_their_settings_and_are_picked_by_folder() {
     let scratch = Scratch::new();
-    let variants = [(2, SPILLING), (4, Code { spills: 4, ..SPILLING }), (8, CLEAN), (16, CLEAN)];
     let fill = |cache: &str, letters: [&str; 4]| {
-        for ((warps, code), letter) in variants.into_iter().zip(letters) {
+        for (warps, letter) in [2, 4, 8, 16].into_iter().zip(letters) {
             let folder = format!("{cache}/{}", letter.repeat(52));
-            write(&scratch, &format!("{folder}/k.sass"), &listing("scale", code));
             let settings = json!({"num_warps": warps, "shared": 0, "num_stages": 3, "hash": format!("{cache}{warps}")});
             write(&scratch, &format!("{folder}/k.json"), &settings.to_string());
             scratch.shell(&format!("cp {SAMPLES}/scale.cubin {folder}/k.cubin"));
@@ -124,6 +122,42 @@ fn tritons_variants_pair_by_their_settings_and_are_picked_by_folder() {
     assert!(pairs.iter().all(|pair| warps(&pair["old"]) == warps(&pair["new"]) && pair["is_guess"] == false));
     assert_eq!(Vec::from_iter(scratch.kernels("list a -k DDDDDD").iter().map(warps)), ["warps=8"]);
     assert_eq!(run(&scratch, "list a -k D").0, 2);
+}
+
+#[test]
+fn a_triton_variant_is_held_to_the_one_with_its_settings() {
+    let scratch = Scratch::new();
+    let fill = |cache: &str, letters: [&str; 3], spills: [u32; 3]| {
+        for ((warps, letter), spills) in [2, 4, 8].into_iter().zip(letters).zip(spills) {
+            let folder = format!("{cache}/{}", letter.repeat(52));
+            write(&scratch, &format!("{folder}/k.sass"), &listing("k", Code { spills, ..CLEAN }));
+            let settings = json!({"num_warps": warps, "shared": 0, "num_stages": 3, "hash": format!("{cache}{warps}")});
+            write(&scratch, &format!("{folder}/k.json"), &settings.to_string());
+        }
+    };
+    fill("a", ["B", "C", "D"], [9, 4, 0]);
+    save(&scratch, "a");
+    fill("b", ["Z", "Y", "X"], [9, 4, 0]);
+    assert_check(&scratch, "b", 0, "Passed: 3 kernels");
+    fill("c", ["Z", "Y", "X"], [4, 9, 0]);
+    assert_check(&scratch, "c", 1, "up from the baseline's 16");
+}
+
+#[test]
+fn a_diff_keeps_marks_and_their_reasons_in_every_format() {
+    let scratch = Scratch::new();
+    let tagged = std::fs::read_to_string(format!("{SAMPLES}/sgemm_spills.sass")).unwrap();
+    let (_attributes, code) = tagged.split_once(".text.sgemm:").unwrap();
+    write(&scratch, "new.sass", &format!(".target sm_90\n.text.sgemm:{}", code.replace("(*\"SpillRefill\"*)", "")));
+    scratch.shell(&format!("cp {SAMPLES}/sgemm_fits.sass old.sass"));
+    for format in ["text", "markdown"] {
+        let text = run(&scratch, &format!("diff old.sass new.sass --format {format}")).1;
+        assert!(
+            text.contains("~820 B") && text.contains("~788 B") && text.contains("~ spills of sgemm: Inferred"),
+            "{text}"
+        );
+    }
+    assert_eq!(scratch.kernels("diff old.sass new.sass")[0]["new"]["certainty"]["spills"], "inferred");
 }
 
 #[test]

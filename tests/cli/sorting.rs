@@ -1,6 +1,7 @@
 //! `--sort`, for `list` and `report`.
 
 use crate::common::Scratch;
+use crate::identity::{Code, listing, write};
 
 /// An order that no figure gives.
 const INPUTS: &str = "mixed_local.sass scale.sass sgemm_fits.sass warp_roles.sass early_load.sass sgemm_spills.sass";
@@ -40,4 +41,12 @@ fn report_puts_the_highest_first_and_keeps_ties_in_order() {
     assert_order("report --sort registers", "warp_roles sgemm_fits early_load sgemm_spills mixed_local scale");
     assert_order("report --sort peak", "sgemm_fits early_load sgemm_spills mixed_local warp_roles scale");
     assert_order("report --sort spills", "sgemm_spills mixed_local scale sgemm_fits warp_roles early_load");
+}
+
+#[test]
+fn spills_to_shared_memory_count_in_the_order() {
+    let scratch = Scratch::new();
+    let spilling = |name, spills| listing(name, Code { registers: 32, spills, moves: 1 });
+    write(&scratch, "k.sass", &(spilling("local", 2) + &spilling("shared", 3).replace("STL", "STS")));
+    assert_eq!(scratch.kernels("report k.sass --sort spills")[0]["name"], "shared");
 }

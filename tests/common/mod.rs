@@ -51,7 +51,12 @@ impl Scratch {
 }
 
 pub fn kernels(command: &mut Command) -> Vec<Value> {
-    let document: Value = serde_json::from_str(&succeed(command.args(["--format", "json"]))).unwrap();
+    printed_kernels(command.args(["--format", "json"]))
+}
+
+/// For a command that already asks for JSON, as one that ends with the compiler's arguments must.
+pub fn printed_kernels(command: &mut Command) -> Vec<Value> {
+    let document: Value = serde_json::from_str(&succeed(command)).unwrap();
     document["kernels"].as_array().unwrap().clone()
 }
 
