@@ -46,10 +46,10 @@ pub fn counterparts<'a>(baseline: &'a Baseline, now: &Inventory) -> Option<Vec<(
     }
     let by_name: HashMap<&str, Arc<[&Earlier]>> = by_name.into_iter().map(|(name, all)| (name, all.into())).collect();
     let mut rivals: HashMap<Arc<[usize]>, Arc<[&Earlier]>> = HashMap::new();
-    let mut own = Vec::new();
+    let mut paired = Vec::new();
     for (entry, partner) in now.all().zip(partners) {
         let namesakes = by_name.get(&*entry.info.name).cloned().unwrap_or_default();
-        own.push(match partner.map(|partner| (old[partner.old].kernel, partner.basis)) {
+        paired.push(match partner.map(|partner| (old[partner.old].kernel, partner.basis)) {
             Some((earlier, Basis::Known)) => Counterpart::Known(earlier),
             Some((earlier, Basis::OneOf(all))) => {
                 let all = rivals.entry(all).or_insert_with_key(|all| all.iter().map(|&at| old[at].kernel).collect());
@@ -62,12 +62,12 @@ pub fn counterparts<'a>(baseline: &'a Baseline, now: &Inventory) -> Option<Vec<(
 
     // A kernel with no partner of its own goes with an identical one that has.
     let mut of_twin = HashMap::new();
-    for (entry, counterpart) in now.all().zip(&own).filter(|(_, counterpart)| counterpart.partner().is_some()) {
+    for (entry, counterpart) in now.all().zip(&paired).filter(|(_, counterpart)| counterpart.partner().is_some()) {
         of_twin.entry(entry.fingerprint).or_insert(counterpart);
     }
     let mut seen = HashSet::new();
     let mut checked = Vec::new();
-    for (position, (entry, counterpart)) in now.all().zip(&own).enumerate() {
+    for (position, (entry, counterpart)) in now.all().zip(&paired).enumerate() {
         let twin = of_twin.get(&entry.fingerprint).copied().filter(|_| counterpart.partner().is_none());
         let counterpart = twin.unwrap_or(counterpart);
         let is_first = seen.insert((entry.fingerprint, counterpart.partner().map(std::ptr::from_ref)));

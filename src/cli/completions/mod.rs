@@ -13,7 +13,7 @@ pub fn script(shell: Shell) -> String {
     let (mut root, mut script) = (Cli::command(), Vec::new());
     clap_complete::generate(shell, &mut root, "sasscope", &mut script);
     let (script, commands) =
-        (String::from_utf8_lossy(&script), Vec::from_iter(root.get_subcommands().map(|own| own.get_name())));
+        (String::from_utf8_lossy(&script), Vec::from_iter(root.get_subcommands().map(|command| command.get_name())));
     match shell {
         Shell::Zsh => mend_zsh(&script, &commands.join("|")),
         Shell::Fish => mend_fish(&script, &commands.join(" ")),

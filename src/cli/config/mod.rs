@@ -166,7 +166,7 @@ impl Config {
 fn unknown(key: &str) -> String {
     let key = &key[..key.floor_char_boundary(MAX_KEY)];
     let split =
-        |key: &'_ str| key.strip_prefix("columns.").map_or((false, key.to_owned()), |own| (true, own.to_owned()));
+        |key: &'_ str| key.strip_prefix("columns.").map_or((false, key.to_owned()), |column| (true, column.to_owned()));
     let (is_in_table, name) = split(key);
     let likeness = |known: &&str| strsim::jaro_winkler(&name, &split(known).1);
     let nearest = KEYS.into_iter().chain(["columns"]).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));

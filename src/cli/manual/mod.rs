@@ -29,7 +29,7 @@ fn definitions() -> Command {
 }
 
 fn takes(command: &Command, argument: &Arg) -> bool {
-    command.get_arguments().any(|own| own.get_id() == argument.get_id())
+    command.get_arguments().any(|flag| flag.get_id() == argument.get_id())
 }
 
 /// The explorer's arguments that some command takes too.
@@ -41,8 +41,8 @@ fn shared(root: &Command) -> impl Iterator<Item = &Arg> {
 fn shared_by(command: &Command, root: &Command) -> String {
     let name = |argument: &Arg| argument.get_long().map_or("`PATH`".to_owned(), |long| format!("`--{long}`"));
     let names = |is_taken: bool| {
-        let own = shared(root).filter(|own| own.get_id() != "help" && takes(command, own) == is_taken);
-        Vec::from_iter(own.map(name))
+        let flags = shared(root).filter(|flag| flag.get_id() != "help" && takes(command, flag) == is_taken);
+        Vec::from_iter(flags.map(name))
     };
     match (names(true), names(false)) {
         (_, left) if left.is_empty() => " It takes every shared argument.".to_owned(),
@@ -67,7 +67,7 @@ pub fn man_page() -> io::Result<Vec<u8>> {
     start.control("SH", ["SYNOPSIS"]).text([roman(usage(&root))]).control("br", []);
     start.text([roman("sasscope <COMMAND> ...")]).control("SH", ["DESCRIPTION"]).text([roman(DESCRIPTION)]);
     start.to_writer(&mut page)?;
-    let is_shared = |argument: &Arg| shared(&root).any(|own| own.get_id() == argument.get_id());
+    let is_shared = |argument: &Arg| shared(&root).any(|flag| flag.get_id() == argument.get_id());
     let headed = root.clone().mut_args(|argument| {
         let heading = if is_shared(&argument) { "Shared arguments" } else { "Explorer options" };
         argument.help_heading(heading)
@@ -80,11 +80,11 @@ pub fn man_page() -> io::Result<Vec<u8>> {
         section.control("SS", [command.get_name()]).text([bold(usage(command))]).control("PP", []);
         section.text([roman(format!("{about}.{}", shared_by(command, &root)))]).to_writer(&mut page)?;
         let mut parts = Vec::new();
-        let own = command.clone().mut_args(|argument| {
+        let unshared = command.clone().mut_args(|argument| {
             let is_described = is_shared(&argument);
             argument.hide(is_described)
         });
-        Man::new(own).render_options_section(&mut parts)?;
+        Man::new(unshared).render_options_section(&mut parts)?;
         // The heading would end the command's section.
         page.extend(String::from_utf8_lossy(&parts).replace(".SH OPTIONS\n", "").bytes());
     }

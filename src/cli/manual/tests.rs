@@ -24,7 +24,7 @@ fn reference() -> String {
     let mut text = format!("\n```text\n{examples}```\n\nExit status: {EXIT_STATUS}\n");
     text += &format!("\n## Shared arguments\n{}", table(shared(&root)));
     text += &format!("\n## The explorer\n\n`{}`\n\nIt takes every shared argument.\n", usage(&root));
-    text += &table(root.get_arguments().filter(|argument| shared(&root).all(|own| own != *argument)));
+    text += &table(root.get_arguments().filter(|argument| shared(&root).all(|flag| flag != *argument)));
     for command in root.get_subcommands() {
         let (name, about) = (command.get_name(), command.get_about().unwrap());
         text += &format!("\n## {name}\n\n`{}`\n\n{about}.{}\n", usage(command), shared_by(command, &root));

@@ -13,9 +13,9 @@ pub fn check(arguments: &[OsString]) -> Result<()> {
     let Some(word) = arguments.get(1).and_then(|word| word.to_str()) else { return Ok(()) };
     // These wait for a path that is yet to be made.
     let waits = |argument: &OsString| {
-        argument
-            .to_str()
-            .is_some_and(|flag| ["-w", "--watch", "--poll", "--build"].iter().any(|own| flag.starts_with(own)))
+        argument.to_str().is_some_and(|flag| {
+            ["-w", "--watch", "--poll", "--build"].iter().any(|watching| flag.starts_with(watching))
+        })
     };
     if !word.chars().all(char::is_alphabetic) || Path::new(word).exists() || arguments.iter().any(waits) {
         return Ok(());

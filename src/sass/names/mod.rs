@@ -23,8 +23,9 @@ pub fn function_name(symbol: &str) -> String {
         return "lambda".to_owned();
     }
     let start = name.find("operator").map_or(name.len(), |operator| operator.saturating_sub(2));
-    let own = name[..name.floor_char_boundary(start)].rfind([':', ' ']).map_or(name, |before| &name[before + 1..]);
-    if own.is_empty() { symbol.to_owned() } else { own.to_owned() }
+    let unqualified =
+        name[..name.floor_char_boundary(start)].rfind([':', ' ']).map_or(name, |before| &name[before + 1..]);
+    if unqualified.is_empty() { symbol.to_owned() } else { unqualified.to_owned() }
 }
 
 fn demangle_cpp(symbol: &str) -> Option<String> {

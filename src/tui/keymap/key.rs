@@ -73,13 +73,14 @@ impl FromStr for Key {
         let (mut rest, mut modifiers) = (text, KeyModifiers::NONE);
         while let Some((prefix, modifier)) = MODIFIERS
             .iter()
-            .find(|(prefix, _)| rest.get(..prefix.len()).is_some_and(|own| own.eq_ignore_ascii_case(prefix)))
+            .find(|(prefix, _)| rest.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix)))
         {
             rest = &rest[prefix.len()..];
             modifiers |= *modifier;
         }
-        let sent_as =
-            [("i", "tab"), ("m", "enter"), ("[", "esc")].into_iter().find(|(own, _)| own.eq_ignore_ascii_case(rest));
+        let sent_as = [("i", "tab"), ("m", "enter"), ("[", "esc")]
+            .into_iter()
+            .find(|(letter, _)| letter.eq_ignore_ascii_case(rest));
         if let Some((_, other)) = sent_as.filter(|_| modifiers.contains(KeyModifiers::CONTROL)) {
             return Err(format!("terminals send {text:?} as {other}. Bind that, or another key"));
         }

@@ -74,7 +74,7 @@ impl Keymap {
         let mut added = Vec::new();
         for (context, keys, command) in layer.bindings {
             let clashes = |other: &[Key]| other.starts_with(&keys) || (command.is_some() && keys.starts_with(other));
-            self.bindings.retain(|(own, other, _)| *own != context || !clashes(other));
+            self.bindings.retain(|(place, other, _)| *place != context || !clashes(other));
             added.extend(command.map(|command| (context, keys, command)));
         }
         self.bindings.splice(..0, added);
@@ -90,13 +90,13 @@ impl Keymap {
 
     /// What can follow `pressed`.
     pub fn continuations(&self, context: Context, pressed: &[Key]) -> impl Iterator<Item = (&[Key], Command)> {
-        let own = self.bindings.iter().filter(move |(own, ..)| *own == context);
-        own.filter_map(move |(_, keys, command)| Some((keys.strip_prefix(pressed)?, *command)))
+        let in_context = self.bindings.iter().filter(move |(place, ..)| *place == context);
+        in_context.filter_map(move |(_, keys, command)| Some((keys.strip_prefix(pressed)?, *command)))
     }
 
     /// Every way to run `command`, spelled out.
     pub fn keys(&self, context: Context, command: Command) -> impl Iterator<Item = String> {
-        self.continuations(context, &[]).filter(move |(_, own)| *own == command).map(|(keys, _)| spell(keys))
+        self.continuations(context, &[]).filter(move |(_, bound)| *bound == command).map(|(keys, _)| spell(keys))
     }
 
     /// The listing's keys for `command`, or else the dialogs'.
