@@ -64,11 +64,11 @@ impl Profile {
         [share(part.samples, self.total.samples), share(part.executed, self.total.executed)]
     }
 
-    /// The reasons for the samples in `part`, the commonest first.
+    /// The reasons for the samples in `part`, the commonest first. Ties go by name, as columns come in any order.
     pub fn stalls(&self, part: &Measure) -> Vec<(&str, u64)> {
         let named = self.reasons.iter().map(String::as_str).zip(part.stalls.iter().copied());
         let mut stalls: Vec<_> = named.filter(|&(_, samples)| samples > 0).collect();
-        stalls.sort_by_key(|&(_, samples)| std::cmp::Reverse(samples));
+        stalls.sort_by_key(|&(reason, samples)| (std::cmp::Reverse(samples), reason));
         stalls
     }
 }

@@ -47,6 +47,15 @@ fn a_table_that_another_program_respelled_reads_the_same() {
 }
 
 #[test]
+fn a_tie_between_reasons_does_not_depend_on_the_order_of_columns() {
+    for columns in ["stall_lg,stall_wait", "stall_wait,stall_lg"] {
+        let text = launch("2").replace("stall_lg,stall_wait", columns).replace(",1,2,50", ",1,1,50");
+        let profile = profile(&text).unwrap();
+        assert_eq!(profile.stalls(&profile.total), [("lg", 1), ("wait", 1)]);
+    }
+}
+
+#[test]
 fn a_missing_or_unreadable_column_is_unknown() {
     assert_eq!(
         profile(&launch("2.8E+09")).map(|profile| (profile.total.samples, profile.total.executed)),
