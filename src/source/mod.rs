@@ -2,6 +2,7 @@
 
 mod cuda;
 mod library;
+mod products;
 mod python;
 mod syntax;
 #[cfg(test)]
@@ -10,6 +11,7 @@ mod trace;
 mod ttgir;
 
 pub use library::Libraries;
+pub use products::Line;
 pub use trace::{Frame, Made, Memory, Named, Trace, Verdict, Work};
 
 use std::cell::RefCell;
@@ -17,7 +19,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
-use syntax::{Action, Callable, Definition};
+use syntax::{Callable, Definition, Expr};
 use ttgir::ValueNames;
 
 /// How many headers are searched for a file's macros.
@@ -67,13 +69,11 @@ impl<'a> Program<'a> {
         })
     }
 
-    pub fn is_warpgroup_mma(&self, file: &str, line: u32) -> bool {
-        // Parsing every function that the line table mentions would take seconds.
-        let may_be =
-            self.file(file).is_some_and(|file| matches!(&*file, File::Cuda(code) if code.mentions(line, "wgmma.")));
-        let definition = may_be.then(|| self.definition(file, line)).flatten();
-        definition
-            .is_some_and(|code| code.statements_at(line).any(|statement| statement.action == Action::WarpgroupMma))
+    /// Whether a line of Python reads from memory.
+    pub fn loads_at(&self, file: &str, line: u32) -> bool {
+        let Some(definition) = self.definition(file, line) else { return self.triton_names.loads_at(file, line) };
+        let mut parts = definition.statements_at(line).flat_map(|statement| statement.value.walk());
+        parts.any(|part| matches!(part, Expr::Element { .. }))
     }
 
     fn file(&self, name: &str) -> Option<Rc<File>> {
@@ -95,12 +95,12 @@ impl<'a> Program<'a> {
         };
         let parse = || match &*file {
             File::Cuda(code) => {
-                let headers = self.headers(name, code);
-                let included = headers.iter().filter_map(|header| match &**header {
-                    File::Cuda(header) => Some(&header.macros),
+                let files = Vec::from_iter(self.with_headers(name).iter().filter_map(|name| self.file(name)));
+                let macros = files.iter().filter_map(|file| match &**file {
+                    File::Cuda(code) => Some(&code.macros),
                     File::Python(_) => None,
                 });
-                code.definition(&lines, &Vec::from_iter(std::iter::once(&code.macros).chain(included)))
+                code.definition(&lines, &Vec::from_iter(macros))
             }
             File::Python(text) => python::definition(text, lines.clone()),
         };
@@ -108,22 +108,17 @@ impl<'a> Program<'a> {
         self.definitions.borrow_mut().entry(key).or_insert_with(|| parse().map(Rc::new)).clone()
     }
 
-    /// Those that a file includes from its own folder, directly or not. Include paths are not known.
-    fn headers(&self, name: &str, code: &cuda::File) -> Vec<Rc<File>> {
-        let beside = |name: &str, code: &cuda::File| {
-            let folder = Path::new(name).parent().unwrap_or(Path::new(""));
-            Vec::from_iter(code.includes.iter().map(|include| folder.join(include).to_string_lossy().into_owned()))
-        };
-        let mut names = beside(name, code);
-        let mut headers = Vec::new();
+    /// A file, and those that it includes from its own folder, directly or not. Include paths are not known.
+    fn with_headers(&self, name: &str) -> Vec<String> {
+        let mut names = vec![name.to_owned()];
         for index in 0..MAX_INCLUDES {
             let Some(name) = names.get(index).cloned() else { break };
-            let Some(header) = self.file(&name) else { continue };
-            if let File::Cuda(code) = &*header {
-                names.extend(beside(&name, code));
+            if let Some(File::Cuda(code)) = self.file(&name).as_deref() {
+                let folder = Path::new(&name).parent().unwrap_or(Path::new(""));
+                names.extend(code.includes.iter().map(|include| folder.join(include).to_string_lossy().into_owned()));
             }
-            headers.push(header);
         }
-        headers
+        names.truncate(MAX_INCLUDES);
+        names
     }
 }

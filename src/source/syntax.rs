@@ -91,6 +91,8 @@ pub enum Action {
     Assembly,
     /// Assembly that starts a warpgroup's matrix product.
     WarpgroupMma,
+    /// Assembly that ends a batch of those.
+    WarpgroupCommit,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

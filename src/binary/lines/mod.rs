@@ -1,5 +1,7 @@
 //! DWARF line programs, with NVIDIA's extension for inlined calls.
 
+mod callers;
+
 use super::elf::{Elf, Section};
 use super::{Damage, u64_at};
 use crate::sass::limits::{MAX_INLINE_DEPTH, MAX_PATH_BYTES};
@@ -184,8 +186,8 @@ pub fn finder(rows: &[Row], starts: &[u64]) -> impl Fn(u32) -> Option<usize> {
 /// Gives each instruction its source line and the calls that it was inlined into.
 pub fn locate(rows: &[Row], starts: &[u64], code: &mut Code) {
     let mut ids: Vec<Option<LocationId>> = Vec::with_capacity(rows.len());
-    for row in rows {
-        let inlined_at = row.caller.and_then(|caller| ids[caller]);
+    for (row, caller) in rows.iter().zip(callers::callers(rows)) {
+        let inlined_at = caller.and_then(|caller| ids[caller]);
         let file = row.file.clone().filter(|_| row.line != 0);
         let location =
             file.map(|file| Location { function: row.function.clone(), ..Location::new(file, row.line, inlined_at) });

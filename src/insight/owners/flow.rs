@@ -27,6 +27,8 @@ pub struct Value {
     pub consumes: Vec<usize>,
     /// An access whose address it ends up in.
     pub addresses: Option<usize>,
+    /// It is not worked out by integer arithmetic from constants and the thread's position alone.
+    pub is_data: bool,
     /// The 64-bit kernel parameters that it, or for an access its address, comes from: one bit each.
     pub parameters: u64,
 }
@@ -78,6 +80,7 @@ pub fn values(analysis: &Analysis, moves: &Moves, origins: &Origins) -> Vec<Valu
     inherit_readers(&mut values);
     find_addresses(analysis, &mut values);
     find_parameters(analysis, &mut values);
+    find_data(analysis, &mut values);
     values
 }
 
@@ -94,6 +97,14 @@ fn inherit_readers(values: &mut [Value]) {
         let inherited = Vec::from_iter(winners.flat_map(|winner| values[winner].readers.clone()).take(MAX_READERS));
         values[at].readers.extend(inherited);
     }
+}
+
+/// The compiler puts these wherever there is room, and their lines mean little.
+pub fn is_constant(analysis: &Analysis, row: usize) -> bool {
+    let effects = &analysis.rows[row].effects;
+    let inputs = effects.reads.only(RegFile::R) | effects.reads.only(RegFile::UR);
+    let is_special = matches!(analysis.instruction(row).syntax().opcode, "S2R" | "S2UR");
+    inputs.is_empty() && !is_special && (is_integer_work(analysis, row) || effects.class == Class::Half)
 }
 
 pub fn is_integer_work(analysis: &Analysis, row: usize) -> bool {
@@ -134,6 +145,21 @@ fn find_addresses(analysis: &Analysis, values: &mut [Value]) {
         }
         if is_settled {
             break;
+        }
+    }
+}
+
+fn find_data(analysis: &Analysis, values: &mut [Value]) {
+    // Comparisons are not followed, so any predicate may come from data.
+    let is_source = |&at: &usize| {
+        let reads = analysis.rows[at].effects.reads;
+        let inputs = if is_integer_work(analysis, at) { reads.only(RegFile::P) } else { reads };
+        !inputs.is_empty()
+    };
+    let mut pending = Vec::from_iter((0..values.len()).filter(is_source));
+    while let Some(at) = pending.pop() {
+        if !std::mem::replace(&mut values[at].is_data, true) {
+            pending.extend(values[at].readers.iter().map(|reader| reader.row));
         }
     }
 }

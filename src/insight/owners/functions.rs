@@ -1,7 +1,7 @@
 //! The inlined functions behind each location.
 
 use crate::analysis::Analysis;
-use crate::sass::{Author, LocationId, function_name};
+use crate::sass::{Author, LineTable, LocationId, function_name};
 use crate::source::Program;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,6 +17,7 @@ pub type Path = Arc<[Inlined]>;
 
 pub struct Paths<'a> {
     analysis: &'a Analysis,
+    lines: &'a LineTable,
     program: &'a Program<'a>,
     by_location: HashMap<LocationId, Path>,
     by_symbol: HashMap<Arc<str>, Arc<str>>,
@@ -24,9 +25,9 @@ pub struct Paths<'a> {
 }
 
 impl<'a> Paths<'a> {
-    pub fn new(analysis: &'a Analysis, program: &'a Program<'a>) -> Self {
+    pub fn new(analysis: &'a Analysis, lines: &'a LineTable, program: &'a Program<'a>) -> Self {
         let kernel = function_name(&analysis.kernel.info.name).into();
-        Self { analysis, program, by_location: HashMap::new(), by_symbol: HashMap::new(), kernel }
+        Self { analysis, lines, program, by_location: HashMap::new(), by_symbol: HashMap::new(), kernel }
     }
 
     /// `row` is in the function that the location's chain starts from.
@@ -37,7 +38,7 @@ impl<'a> Paths<'a> {
         if let Some(known) = self.by_location.get(&id) {
             return known.clone();
         }
-        let here = self.analysis.kernel.code.lines.get(id);
+        let here = self.lines.get(id);
         let from_source = || self.program.function_name(&here.file, here.line);
         let path: Path = match here.inlined_at {
             None if function == 0 => [Inlined { author: here.author, ..kernel }].into(),

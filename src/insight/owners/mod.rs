@@ -2,6 +2,8 @@
 
 mod flow;
 mod functions;
+mod heirs;
+mod located;
 mod naming;
 
 pub use functions::{Inlined, Path};
@@ -103,8 +105,9 @@ impl Owners {
     pub fn of(analysis: &Analysis, moves: &Moves, origins: &Origins, program: &Program) -> Self {
         let mut register = Register::default();
         let values = flow::values(analysis, moves, origins);
-        let mut paths = functions::Paths::new(analysis, program);
-        let results = naming::results(analysis, &values, program, &mut paths, &mut register);
+        let located = located::Located::of(analysis, program);
+        let mut paths = functions::Paths::new(analysis, &located.lines, program);
+        let results = naming::results(analysis, &located, &values, program, &mut paths, &mut register);
         let mut owners = Self { all: IndexVec::new(), tenures: Vec::new(), results };
         if !analysis.rows.is_empty() {
             let root = paths.of(analysis.instruction(0).location, 0)[..1].into();

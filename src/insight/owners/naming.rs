@@ -1,19 +1,18 @@
 //! Asks the source whose each row's result is, and checks the answer against the instruction.
 
-use super::flow::{Value, is_integer_work, parameter_read};
+use super::flow::{Reader, Value, is_constant, is_integer_work, parameter_read};
 use super::functions::Paths;
-use super::{Owner, OwnerId, Purpose, Register, Result};
+use super::located::Located;
+use super::{Owner, OwnerId, Purpose, Register, Result, heirs};
 use crate::analysis::Analysis;
-use crate::insight::lines::{SourceLine, location_of};
+use crate::insight::lines::SourceLine;
 use crate::insight::moves::produced;
-use crate::sass::{Author, Class, LineTable, LocationId, Operation, RegFile};
+use crate::sass::{Class, LineTable, LocationId, Operation, RegFile};
 use crate::source::{Frame, Made, Memory, Named, Program, Trace, Verdict, Work};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// More candidates than this tell the reader nothing.
 const MAX_NAMES: usize = 3;
-/// How many values a constant is followed through, to one with a name.
-const MAX_HEIRS: usize = 8;
 
 /// Rows that do the same for one statement, as the turns of an unrolled loop do, get one answer.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,8 +20,14 @@ struct Question<'a> {
     location: LocationId,
     opcode: &'a str,
     made: Made,
-    /// The line of the access that it is an address for.
-    access: Option<Option<LocationId>>,
+    /// What it is an address for.
+    access: Option<Access>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Access {
+    location: Option<LocationId>,
+    operation: Operation,
 }
 
 /// Where those rows' results are read.
@@ -54,19 +59,20 @@ struct Namer<'a, 'b> {
 
 pub fn results<'a>(
     analysis: &'a Analysis,
+    located: &'a Located,
     values: &[Value],
     program: &'a Program<'a>,
     paths: &mut Paths<'a>,
     register: &mut Register,
 ) -> Vec<Option<Result>> {
-    let lines = &analysis.kernel.code.lines;
+    let lines = &*located.lines;
     let mut namer = Namer { analysis, lines, program, paths, register, parameters: Vec::new(), loaders: None };
     namer.parameters = namer.kernel_parameters().unwrap_or_default();
-    let locations = namer.locations();
+    let locations = &located.by_row;
     let makes = |&row: &usize| analysis.rows[row].reachable && !produced(analysis, row).only(RegFile::R).is_empty();
     let is_uniform = |&row: &usize| !produced(analysis, row).only(RegFile::UR).is_empty();
     let makers = Vec::from_iter((0..analysis.rows.len()).filter(|row| makes(row) || is_uniform(row)));
-    let questions = namer.questions(&makers, values, &locations);
+    let questions = namer.questions(&makers, values, locations);
     let mut readers: HashMap<Question, Readers> = HashMap::new();
     for (&row, question) in makers.iter().zip(&questions) {
         let Some(question) = question else { continue };
@@ -91,40 +97,24 @@ pub fn results<'a>(
         };
         results[row] = Some(Result { owner, made_in: namer.paths.of(locations[row], row) });
     }
-    for &row in makers.iter().filter(|&&row| is_constant(analysis, row)) {
-        let named = |&heir: &usize| results[heir].as_ref().is_some_and(|it| !register.all[it.owner].names().is_empty());
-        let heir = |&row: &usize| {
-            let replacing =
-                || values[row].readers.iter().find(|reader| reader.replaces && accumulates(analysis, reader.row));
-            values[row].joins.or_else(|| replacing().map(|reader| reader.row))
-        };
-        if let Some(heir) = std::iter::successors(heir(&row), heir).take(MAX_HEIRS).find(named) {
-            results[row] = results[heir].clone();
-        }
-    }
+    heirs::adopt(analysis, values, &makers, register, &mut results);
+    heirs::dispute(values, &makers, register, &mut results);
     results
 }
 
-/// The compiler puts these wherever there is room, and their lines mean little.
-fn is_constant(analysis: &Analysis, row: usize) -> bool {
-    let row_data = &analysis.rows[row];
-    let inputs = row_data.effects.reads.only(RegFile::R) | row_data.effects.reads.only(RegFile::UR);
-    let is_special = matches!(analysis.instruction(row).syntax().opcode, "S2R" | "S2UR");
-    let class = row_data.effects.class;
-    let can_be = matches!(class, Class::Move | Class::Half | Class::Uniform | Class::ConstantMemory | Class::Integer);
-    inputs.is_empty() && can_be && !is_special
-}
-
-fn accumulates(analysis: &Analysis, row: usize) -> bool {
-    let operation = analysis.rows[row].effects.operation;
-    matches!(operation, Operation::MultiplyAdd | Operation::SumOfProducts | Operation::WarpgroupMma)
+/// Whether a row steps a number round a loop, and a comparison reads it.
+fn counts(analysis: &Analysis, row: usize, value: &Value) -> bool {
+    let compares = |reader: &Reader| analysis.instruction(reader.row).syntax().opcode.ends_with("SETP");
+    let is_stepped = value.readers.iter().any(|reader| reader.row == row);
+    is_integer_work(analysis, row) && is_stepped && value.readers.iter().any(compares)
 }
 
 fn work(analysis: &Analysis, row: usize) -> Work {
     let effects = &analysis.rows[row].effects;
     match effects.class {
         _ if effects.operation == Operation::Load => Work::Load,
-        Class::Float | Class::Double | Class::Half | Class::Special | Class::Tensor => Work::Float,
+        Class::Float | Class::Double | Class::Half | Class::Tensor => Work::Float,
+        Class::Special => Work::Special,
         _ if is_integer_work(analysis, row) => Work::Integer,
         _ => Work::Other,
     }
@@ -149,13 +139,7 @@ impl<'a> Namer<'a, '_> {
                     None => is_read_later = true,
                 }
             }
-            Frame {
-                file: here.file.clone(),
-                line: here.line,
-                is_users: here.author == Author::User,
-                read_at,
-                is_read_later,
-            }
+            Frame { read_at, is_read_later, ..Frame::outlived(here) }
         });
         Trace::new(self.program, frames.collect())
     }
@@ -170,30 +154,6 @@ impl<'a> Namer<'a, '_> {
         (parameters.len() == self.analysis.kernel.info.parameters.len()).then_some(parameters)
     }
 
-    /// A warpgroup MMA seldom has a line of its own, but the line table mentions its statement near by.
-    fn locations(&self) -> Vec<Option<LocationId>> {
-        let analysis = self.analysis;
-        let is_mma = |row: usize| analysis.rows[row].effects.operation == Operation::WarpgroupMma;
-        let mut products: Vec<(u32, LocationId)> = Vec::new();
-        if (0..analysis.rows.len()).any(is_mma) {
-            let mut known = HashMap::new();
-            let mut is_product = |id: LocationId| {
-                let here = self.lines.get(id);
-                *known
-                    .entry((&here.file, here.line))
-                    .or_insert_with(|| self.program.is_warpgroup_mma(&here.file, here.line))
-            };
-            products.extend(analysis.kernel.code.statements.iter().filter(|&&(_, id)| is_product(id)));
-        }
-        let locate = |row: usize| {
-            let instruction = analysis.instruction(row);
-            let before = &products[..products.partition_point(|&(address, _)| address <= instruction.address)];
-            let product = before.last().or(products.first()).filter(|_| is_mma(row));
-            product.map(|&(_, id)| id).or_else(|| location_of(analysis, row))
-        };
-        (0..analysis.rows.len()).map(locate).collect()
-    }
-
     fn questions(
         &self,
         makers: &[usize],
@@ -203,7 +163,7 @@ impl<'a> Namer<'a, '_> {
         let analysis = self.analysis;
         let is_main_work = |&row: &usize| {
             let effects = &analysis.rows[row].effects;
-            work(analysis, row) == Work::Float
+            matches!(work(analysis, row), Work::Float | Work::Special)
                 || (effects.operation.accesses_memory() && !is_integer_work(analysis, row))
         };
         let busy: HashSet<LocationId> =
@@ -214,14 +174,20 @@ impl<'a> Namer<'a, '_> {
         let ask = |&row: &usize| {
             let location = locations[row].filter(|_| !is_constant(analysis, row))?;
             let value = &values[row];
-            let work = work(analysis, row);
+            let work = if counts(analysis, row, value) { Work::Count } else { work(analysis, row) };
+            let is_index = is_integer_work(analysis, row) && (value.addresses.is_some() || !value.is_data);
             let made = Made {
                 work,
-                is_beside_the_point: value.addresses.is_some() && busy.contains(&location),
+                is_index,
+                is_beside_the_point: is_index && busy.contains(&location),
                 parameters: if work == Work::Load { value.parameters & pointers } else { 0 },
             };
             let opcode = analysis.instruction(row).syntax().opcode;
-            Some(Question { location, opcode, made, access: value.addresses.map(|access| locations[access]) })
+            let access = value.addresses.map(|access| Access {
+                location: locations[access],
+                operation: analysis.rows[access].effects.operation,
+            });
+            Some(Question { location, opcode, made, access })
         };
         makers.iter().map(ask).collect()
     }
@@ -257,7 +223,7 @@ impl<'a> Namer<'a, '_> {
         let read = if made.work == Work::Load { names_of(trace.memory_read()) } else { Vec::new() };
         let mut successor = None;
         let purpose = match (verdict, access) {
-            (_, Some(access)) => Purpose::Address(access.map(|at| self.accessed(at)).unwrap_or_default()),
+            (_, Some(access)) => Purpose::Address(self.accessed(access)),
             _ if !read.is_empty() => Purpose::Loaded(read),
             (Verdict::Towards(names), _) if names.len() <= MAX_NAMES => {
                 successor = self.variable(location, &names, row).filter(|_| made.work != Work::Load);
@@ -266,6 +232,8 @@ impl<'a> Namer<'a, '_> {
             (Verdict::Stored(memory), _) if memory.len() <= MAX_NAMES => Purpose::Stored(names_of(memory)),
             _ => Purpose::Unnamed,
         };
+        // Address arithmetic is moved about and shared, so its own line says less than that of its use.
+        let location = access.and_then(|access| access.location).unwrap_or(location);
         Answer { owner: self.temporary(purpose, location, row), successor }
     }
 
@@ -285,9 +253,13 @@ impl<'a> Namer<'a, '_> {
         }))
     }
 
-    fn accessed(&self, access: LocationId) -> Vec<String> {
-        let trace = self.plain_trace(access);
-        names_of([trace.memory_written(), trace.memory_read()].concat())
+    fn accessed(&self, access: Access) -> Vec<String> {
+        let Some(trace) = access.location.map(|location| self.plain_trace(location)) else { return Vec::new() };
+        names_of(match access.operation {
+            Operation::Load => trace.memory_read(),
+            Operation::Store => trace.memory_written(),
+            _ => [trace.memory_written(), trace.memory_read()].concat(),
+        })
     }
 
     /// Whether a load's address comes from a parameter that its line does not read through.

@@ -71,7 +71,7 @@ pub enum Class {
 }
 
 /// What an opcode does, as far as any module needs to know. Its [`Class`] says on what, or where.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Operation {
     Load,
     Store,

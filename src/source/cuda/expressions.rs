@@ -97,8 +97,11 @@ impl Lowering<'_> {
     fn assembly(&mut self, node: Node) -> Expr {
         let outputs = self.operands(node, "output_operands");
         let inputs = self.operands(node, "input_operands");
-        let is_product = self.text(node).contains("wgmma.mma_async");
-        let action = if is_product { Action::WarpgroupMma } else { Action::Assembly };
+        let action = match self.text(node) {
+            text if text.contains("wgmma.mma_async") => Action::WarpgroupMma,
+            text if text.contains("wgmma.commit_group") => Action::WarpgroupCommit,
+            _ => Action::Assembly,
+        };
         self.add(node, action, outputs, Expr::Computed(inputs));
         Expr::CONSTANT
     }

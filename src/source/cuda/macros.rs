@@ -17,6 +17,8 @@ static QUALIFIER: LazyLock<Regex> = LazyLock::new(|| {
     let words = "DEVICE|HOST|INLINE|RESTRICT|LAMBDA|GRID_CONSTANT|PRAGMA|_UNROLL$|ALIGNAS|MAYBE_UNUSED";
     pattern(&format!("_({words})|^(_Pragma|__(restrict|align|grid_constant|device|host|attribute|forceinline)__)$"))
 });
+/// Up to its first operand.
+static ASSEMBLY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\b_*asm_*\b[\s\w]*\()([^:;]*):"));
 static BEFORE_STATEMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(for|while|do|if)\b"));
 
 struct Macro {
@@ -125,6 +127,14 @@ pub fn without_unknown(text: &str) -> String {
         text.replace_range(word.start..end, &replacement);
     }
     text
+}
+
+/// Macros among the strings of an `asm` are not C++ until they are expanded, so it all becomes strings.
+pub fn with_plain_assembly(text: &str) -> String {
+    let quoted = |line: &str| format!("\"{}\"", line.replace(['"', '\\'], ""));
+    let plain =
+        |found: &Captures| format!("{}{}:", &found[1], Vec::from_iter(found[2].split('\n').map(quoted)).join("\n"));
+    ASSEMBLY.replace_all(text, plain).into_owned()
 }
 
 /// Of the same length as the argument.

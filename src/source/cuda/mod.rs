@@ -11,7 +11,7 @@ mod statements;
 
 pub use macros::Macros;
 
-use super::syntax::{Definition, parse};
+use super::syntax::{Callable, Definition, parse};
 use outline::Function;
 use std::ops::RangeInclusive;
 
@@ -34,10 +34,14 @@ impl File {
         self.functions.iter().map(|function| function.lines.clone()).find(|lines| lines.contains(&line))
     }
 
-    /// Whether the function around a line has this text in it.
-    pub fn mentions(&self, line: u32, text: &str) -> bool {
-        let function = self.functions.iter().find(|function| function.lines.contains(&line));
-        function.is_some_and(|function| self.code[function.body.clone()].contains(text))
+    /// The first line of each function of this name.
+    pub fn defining(&self, name: &str) -> impl Iterator<Item = u32> {
+        let is_it = move |function: &&Function| {
+            let header = &self.code[function.start..function.body.start];
+            let callable = header.contains(name).then(|| outline::Header::of(header)).flatten().map(|it| it.callable);
+            matches!(callable, Some(Callable::Named(own)) if own == name)
+        };
+        self.functions.iter().filter(is_it).map(|function| *function.lines.start())
     }
 
     /// `macros` are those in force, the nearest first.
@@ -47,7 +51,7 @@ impl File {
         let first_line = lines.start() + header.lines_skipped;
         // As a constructor, it needs no return type and may initialise members.
         let text = format!("S::S{}{}", header.parameters_and_initialisers, &self.code[function.body.clone()]);
-        let text = macros::without_unknown(&macros::expand(&text, macros));
+        let text = macros::with_plain_assembly(&macros::without_unknown(&macros::expand(&text, macros)));
         let tree = parse(&text, &tree_sitter_cuda::LANGUAGE.into())?;
         statements::lower(tree.root_node(), &text, first_line, header.callable)
     }

@@ -44,7 +44,7 @@ impl<'a> Lowering<'a> {
 
     /// What the parser had to guess at names nothing.
     pub fn add(&mut self, node: Node, action: Action, targets: Vec<Expr>, value: Expr) {
-        let is_assembly = matches!(action, Action::Assembly | Action::WarpgroupMma);
+        let is_assembly = matches!(action, Action::Assembly | Action::WarpgroupMma | Action::WarpgroupCommit);
         if value != Expr::Lambda && (is_assembly || !is_garbled(node)) {
             let lines = lines_of(node, self.first_line);
             self.definition.statements.push(Statement { lines, body: self.body, action, targets, value });

@@ -70,7 +70,7 @@ impl Trace<'_> {
             }
         }
         let verdict = self.result(caller, Arrival::Returned(held.site, passed.position), made);
-        let is_better = matches!(verdict, Verdict::Variables(_)) || !self.frames[held.site.frame].is_users;
+        let is_better = matches!(verdict, Verdict::Variables(_)) || !self.frames[held.site.frame].is_users();
         is_better.then_some(verdict)
     }
 
@@ -104,8 +104,8 @@ impl Trace<'_> {
             (false, false) if heir.is_element => false,
             _ if !is_heir_read => return None,
             // One buffer may be filled while the other is read.
-            (true, false) => is_read(held.variable) || (self.frames[frame].is_users && heir.site == held.site),
-            (false, _) => is_read(held.variable) && self.frames[frame].is_users,
+            (true, false) => is_read(held.variable) || (self.frames[frame].is_users() && heir.site == held.site),
+            (false, _) => is_read(held.variable) && self.frames[frame].is_users(),
         };
         let site = Site { frame, body: copy.body };
         (site.body == held.site.body || heir.site != site).then(|| (self.after_copies(heir, copy, made), is_shared))

@@ -5,7 +5,9 @@ mod copies;
 mod places;
 
 use super::Program;
+use super::products::is_product;
 use super::syntax::{Action, BodyId, Definition, Expr, Number, Statement, Storage, VariableId};
+use crate::sass::{Author, Location};
 use places::{Place, Way};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -19,27 +21,49 @@ const MAX_STEPS: u32 = 4000;
 pub struct Frame {
     pub file: Arc<str>,
     pub line: u32,
-    pub is_users: bool,
+    pub author: Author,
     pub read_at: Vec<u32>,
     /// After the call returns, or on a later turn of a loop.
     pub is_read_later: bool,
+}
+
+impl Frame {
+    /// For a value that is read after this call returns.
+    pub fn outlived(location: &Location) -> Self {
+        let Location { file, line, author, .. } = location.clone();
+        Self { file, line, author, read_at: Vec::new(), is_read_later: true }
+    }
+
+    fn is_users(&self) -> bool {
+        self.author == Author::User
+    }
 }
 
 /// What the instruction tells of its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Made {
     pub work: Work,
-    /// It becomes an address, and its line has other work, which is likelier to be the statement's result.
+    /// An integer that becomes an address, or that owes nothing to what the kernel loads.
+    pub is_index: bool,
+    /// It is an index, and its line has other work, which is likelier to be the statement's result.
     pub is_beside_the_point: bool,
     /// The kernel parameters that a load's address comes from, one bit each.
     pub parameters: u64,
+}
+
+impl Made {
+    pub const PRODUCT: Self = Self { work: Work::Float, is_index: false, is_beside_the_point: false, parameters: 0 };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Work {
     Load,
     Float,
+    /// An exponential, a reciprocal or the like.
+    Special,
     Integer,
+    /// Steps a number that a loop tests.
+    Count,
     Other,
 }
 
@@ -105,16 +129,21 @@ impl<'a> Trace<'a> {
     pub fn owner(&self, made: Made) -> Verdict {
         for (index, frame) in self.frames.iter().enumerate() {
             if self.definitions[index].is_some() {
-                return self.result(index, if index == 0 { Arrival::MadeHere } else { Arrival::Unseen }, made);
+                let verdict = self.result(index, if index == 0 { Arrival::MadeHere } else { Arrival::Unseen }, made);
+                // A wrapper that cannot be followed is as good as one with no source.
+                if verdict == Verdict::Unknown && frame.author == Author::Primitive && !made.is_index {
+                    continue;
+                }
+                return verdict;
             }
             let names = self.program.triton_names.at(&frame.file, frame.line);
-            if frame.is_users && !names.is_empty() {
+            if frame.is_users() && !names.is_empty() {
                 let named = names.iter().map(|name| Named { name: name.clone(), frame: index, line: frame.line });
                 let is_kept = frame.is_read_later || frame.read_at.iter().any(|&line| line != frame.line);
                 let verdict = if is_kept && !made.is_beside_the_point { Verdict::Variables } else { Verdict::Towards };
                 return verdict(named.collect());
             }
-            if frame.is_users {
+            if frame.is_users() {
                 break;
             }
         }
@@ -178,13 +207,13 @@ impl<'a> Trace<'a> {
             let calls = self.calls(callee);
             prefer(&mut statements, |statement| calls.iter().any(|call| std::ptr::eq(call.statement, *statement)));
         }
-        statements.retain(|statement| statement.action != Action::Count || made.work == Work::Integer);
+        statements.retain(|each| each.action != Action::Count || matches!(made.work, Work::Integer | Work::Count));
         if made.work == Work::Load {
             let is_through =
                 |memory: &Memory| memory.parameter.is_some_and(|at| at < 64 && made.parameters >> at & 1 == 1);
             prefer(&mut statements, |statement| self.reads(frame, statement).iter().any(is_through));
             prefer(&mut statements, |statement| !self.reads(frame, statement).is_empty());
-        } else if made.work == Work::Float {
+        } else if matches!(made.work, Work::Float | Work::Special) {
             prefer(&mut statements, |statement| statement.action == Action::Update || computes(&statement.value));
         }
         let verdicts = statements.into_iter().map(|statement| self.result_of(frame, statement, arrival, made));
@@ -210,8 +239,12 @@ impl<'a> Trace<'a> {
             Place::Variable(held) => {
                 let number = self.definition(held.site.frame).map(|code| code.variables[held.variable].number);
                 let fits = match (made.work, number) {
-                    _ if made.is_beside_the_point => statement.action == Action::Count || self.is_address(&held),
-                    (Work::Float, Some(Number::Integer)) => statement.action != Action::Count,
+                    // Whatever the compiler lifts out of a loop, or adds to it, gets the line of the `for`.
+                    _ if statement.action == Action::Count => made.work == Work::Count,
+                    _ if made.is_beside_the_point => self.is_address(&held),
+                    // `sum *= exp(x)` ends in a product.
+                    (Work::Special, _) => statement.action != Action::Update,
+                    (_, Some(Number::Float)) => !made.is_index,
                     _ => true,
                 };
                 self.after_copies(held, statement, made).demoted_unless(is_result && fits)
@@ -225,7 +258,8 @@ impl<'a> Trace<'a> {
         let Frame { read_at, is_read_later, .. } = &self.frames[frame];
         let outlives = *is_read_later || read_at.iter().any(|line| !statement.lines.contains(line));
         if made.work != Work::Load {
-            return outlives;
+            let only_copies = matches!(statement.value, Expr::Element { .. }) && matches!(arrival, Arrival::MadeHere);
+            return outlives && !(made.is_index && only_copies);
         }
         if matches!(statement.action, Action::Assembly | Action::Evaluate) {
             return outlives;
@@ -243,9 +277,8 @@ impl<'a> Trace<'a> {
         let targets = match (&statement.value, position.and_then(|at| statement.targets.get(at))) {
             (_, Some(target)) if statement.targets.len() > 1 => vec![target],
             (Expr::Call { callee, arguments }, _) if statement.action == Action::Evaluate && frame == 0 => {
-                let is_intrinsic = callee.last_word().is_some_and(|name| name.contains("mma_"));
-                let addresses = arguments.iter().filter(|argument| matches!(argument, Expr::AddressOf(_)));
-                addresses.take(if is_intrinsic { 1 } else { usize::MAX }).collect()
+                let outputs = self.outputs(frame, callee, arguments).into_iter();
+                return outputs.flat_map(|output| self.place(site, output, Way::passed(output))).collect();
             }
             _ => statement.targets.iter().collect(),
         };
@@ -259,6 +292,23 @@ impl<'a> Trace<'a> {
             }
         }
         places
+    }
+
+    /// What a function writes whose source is not at hand.
+    fn outputs<'e>(&self, frame: usize, callee: &Expr, arguments: &'e [Expr]) -> Vec<&'e Expr> {
+        let addresses = arguments.iter().filter(|argument| matches!(argument, Expr::AddressOf(_)));
+        let is_tile = |argument: &&Expr| match (argument.root(), self.definition(frame)) {
+            (Expr::Variable(id), Some(code)) => {
+                code.variables[*id].storage == Storage::Array && code.variables[*id].number == Number::Float
+            }
+            _ => false,
+        };
+        match (callee.last_word(), arguments) {
+            // CuTe's forms: `C += A * B`, and `D = A * B + C`.
+            (Some("gemm"), [_, _, _, sum] | [_, sum, _, _, _]) => vec![sum],
+            (Some(name), _) if is_product(name) => addresses.chain(arguments.iter().filter(is_tile)).take(1).collect(),
+            _ => addresses.collect(),
+        }
     }
 
     /// The memory that a statement's right-hand side reads, or hands to a function.

@@ -76,6 +76,11 @@ impl Way {
     pub fn through() -> Self {
         Self { is_through: true, ..Self::default() }
     }
+
+    /// For an argument that its callee writes.
+    pub fn passed(argument: &Expr) -> Self {
+        Self { is_through: !matches!(argument, Expr::AddressOf(_)), ..Self::default() }
+    }
 }
 
 impl Place {
@@ -107,6 +112,7 @@ impl Trace<'_> {
             Expr::Call { callee, arguments } => match (&**callee, callee.last_word()) {
                 (Expr::Member { of, .. }, Some(name)) if SELF_VIEWS.contains(&name) => self.place(site, of, through),
                 (_, Some(name)) if VIEWS.contains(&name) => self.first_of(site, arguments, through),
+                (Expr::Outer(name), _) if arguments.len() == 1 && is_macro(name) => self.first_of(site, arguments, way),
                 (Expr::Outer(_), _) => Vec::new(),
                 (Expr::Member { of, .. }, _) => self.place(site, of, through),
                 _ => self.place(site, callee, through),
@@ -121,7 +127,7 @@ impl Trace<'_> {
 
     /// A library's members are its own business.
     fn with_member_named(&self, site: Site, name: &str, way: Way) -> Way {
-        let is_telling = self.frames[site.frame].is_users && !LANES.contains(&name);
+        let is_telling = self.frames[site.frame].is_users() && !LANES.contains(&name);
         Way { member: is_telling.then(|| name.to_owned()), ..way }
     }
 
@@ -210,6 +216,11 @@ fn is_view(initial: &Expr) -> bool {
         },
         _ => false,
     }
+}
+
+/// One that can be written to, such as `FLOAT4(tile[i])`, is a cast.
+fn is_macro(name: &str) -> bool {
+    name.len() > 3 && !name.contains(char::is_lowercase)
 }
 
 fn is_shape(expr: &Expr) -> bool {
