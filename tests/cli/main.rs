@@ -14,6 +14,7 @@ mod identity;
 mod instructions;
 mod json;
 mod nvdisasm;
+mod owners;
 mod profiles;
 mod released;
 mod setup;

@@ -16,3 +16,22 @@ fn a_table_past_a_limit_is_refused() {
     assert!(run_nested(Lines::default(), MAX_INLINE_DEPTH + 1).unwrap_err().0.contains("nest deeper"));
     assert!(run_nested(Lines { count: MAX_ROWS - 1, ..Lines::default() }, 2).unwrap_err().0.contains("more rows"));
 }
+
+#[test]
+fn a_call_that_ptxas_gave_to_another_instance_goes_back_to_its_own() {
+    let row = |line, caller, function: &str| Row {
+        address: 0,
+        file: Some("k.cu".into()),
+        line,
+        caller,
+        function: Some(function.into()),
+    };
+    let rows = [
+        row(10, None, "outer<int>"),
+        row(20, Some(0), "inner<int>"),
+        row(10, None, "outer<double>"),
+        row(21, Some(2), "inner<int>"),
+        row(21, Some(2), "inner<double>"),
+    ];
+    assert_eq!(callers::callers(&rows), [None, Some(0), None, Some(0), Some(2)]);
+}
