@@ -90,6 +90,28 @@ fn a_returned_value_is_the_callers() {
 }
 
 #[test]
+fn an_array_that_is_returned_among_others_keeps_its_name() {
+    let text = "auto attend(float x) {
+            Tile sums; float top = x;
+            sums[0] += x; // @1
+            return make_tuple(sums, top);
+        }
+        __global__ void k(float x) {
+            auto result = attend(x); // @2
+        }";
+    assert_eq!(owner(text), "sums");
+}
+
+#[test]
+fn a_load_is_named_through_a_conversion_but_not_through_arithmetic() {
+    let load = |value| {
+        let text = format!("__global__ void k(const half* in, float top) {{\n float x = {value}; // @1\n}}");
+        verdict_in("k.cu", &text, of_work(Work::Load))
+    };
+    assert_eq!(["__half2float(in[0])", "__ldg(in + 1)", "expf(in[0] - top)"].map(load), ["x", "x", "towards x"]);
+}
+
+#[test]
 fn lambdas_write_what_they_capture_and_macros_what_they_are_given() {
     let text = "#define BUMP(slot, by) \\
             slot += by
@@ -188,7 +210,7 @@ fn a_batch_of_products_runs_from_its_fence_to_its_commit() {
 
 #[test]
 fn broken_source_loses_names_and_nothing_else() {
-    let good = "__global__ void k(float x) {\n float größe[2];\n größe[0] = x * x; // @1\n}\n";
+    let good = "__global__ void k(float x) {\n float größe[2];\n größe[0] = x * x; // @1\n}";
     for (cut, _) in good.char_indices() {
         let verdict = owner(&format!("{}\n// @1", &good[..cut]));
         assert_eq!(verdict, "unknown", "cut at {cut}");

@@ -12,7 +12,10 @@ fn registers_of(kernel: &Value, name: &str) -> usize {
 }
 
 fn build(scratch: &Scratch, source: &str, arch: &str) {
-    scratch.shell(&format!("cp {ROOT}/{source} k.cu; nvcc -cubin -lineinfo -std=c++17 -arch={arch} k.cu -o k.cubin"));
+    scratch.shell(&format!(
+        "cp {ROOT}/{source} k.cu; cp {ROOT}/benches/owners/tuning/plain/*.cuh .
+         nvcc -cubin -lineinfo -std=c++17 -arch={arch} k.cu -o k.cubin"
+    ));
 }
 
 fn busiest(scratch: &Scratch) -> Value {

@@ -103,8 +103,13 @@ fn inherit_readers(values: &mut [Value]) {
 pub fn is_constant(analysis: &Analysis, row: usize) -> bool {
     let effects = &analysis.rows[row].effects;
     let inputs = effects.reads.only(RegFile::R) | effects.reads.only(RegFile::UR);
-    let is_special = matches!(analysis.instruction(row).syntax().opcode, "S2R" | "S2UR");
-    inputs.is_empty() && !is_special && (is_integer_work(analysis, row) || effects.class == Class::Half)
+    inputs.is_empty()
+        && !reads_position(analysis, row)
+        && (is_integer_work(analysis, row) || effects.class == Class::Half)
+}
+
+pub fn reads_position(analysis: &Analysis, row: usize) -> bool {
+    matches!(analysis.instruction(row).syntax().opcode, "S2R" | "S2UR")
 }
 
 pub fn is_integer_work(analysis: &Analysis, row: usize) -> bool {

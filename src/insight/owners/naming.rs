@@ -1,6 +1,6 @@
 //! Asks the source whose each row's result is, and checks the answer against the instruction.
 
-use super::flow::{Reader, Value, is_constant, is_integer_work, parameter_read};
+use super::flow::{Reader, Value, is_constant, is_integer_work, parameter_read, reads_position};
 use super::functions::Paths;
 use super::located::Located;
 use super::{Owner, OwnerId, Purpose, Register, Result, heirs};
@@ -115,6 +115,7 @@ fn work(analysis: &Analysis, row: usize) -> Work {
         _ if effects.operation == Operation::Load => Work::Load,
         Class::Float | Class::Double | Class::Half | Class::Tensor => Work::Float,
         Class::Special => Work::Special,
+        _ if reads_position(analysis, row) => Work::Position,
         _ if is_integer_work(analysis, row) => Work::Integer,
         _ => Work::Other,
     }
@@ -168,6 +169,9 @@ impl<'a> Namer<'a, '_> {
         };
         let busy: HashSet<LocationId> =
             (0..analysis.rows.len()).filter(is_main_work).filter_map(|row| locations[row]).collect();
+        let is_product = |&row: &usize| analysis.rows[row].effects.class == Class::Tensor;
+        let products: HashSet<LocationId> =
+            (0..analysis.rows.len()).filter(is_product).filter_map(|row| locations[row]).collect();
         let pointers =
             self.parameters.iter().take(64).enumerate().map(|(at, (_, is_pointer))| u64::from(*is_pointer) << at);
         let pointers: u64 = pointers.sum();
@@ -175,11 +179,12 @@ impl<'a> Namer<'a, '_> {
             let location = locations[row].filter(|_| !is_constant(analysis, row))?;
             let value = &values[row];
             let work = if counts(analysis, row, value) { Work::Count } else { work(analysis, row) };
-            let is_index = is_integer_work(analysis, row) && (value.addresses.is_some() || !value.is_data);
+            let is_index = matches!(work, Work::Integer | Work::Count) && (value.addresses.is_some() || !value.is_data);
             let made = Made {
                 work,
                 is_index,
-                is_beside_the_point: is_index && busy.contains(&location),
+                is_beside_the_point: (is_index && busy.contains(&location))
+                    || (work == Work::Integer && products.contains(&location)),
                 parameters: if work == Work::Load { value.parameters & pointers } else { 0 },
             };
             let opcode = analysis.instruction(row).syntax().opcode;

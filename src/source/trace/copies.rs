@@ -58,6 +58,11 @@ impl Trace<'_> {
                 && call.expr.is_some_and(|expr| std::ptr::eq(expr, &call.statement.value))
         };
         if let Some(call) = self.calls(held.site).into_iter().find(is_whole_value) {
+            // `result = attend(…)` says less than the name of one of the things in it.
+            let is_bundled = passed.position.is_some() && call.statement.targets.len() == 1 && held.is_element;
+            if is_bundled && !passed.is_element && self.frames[held.site.frame].author <= self.frames[caller].author {
+                return None;
+            }
             let mut verdict = Verdict::Unknown;
             for place in self.targets(caller, call.statement, passed.position) {
                 if let Place::Variable(mut heir) = place {

@@ -45,7 +45,7 @@ pub struct Made {
     pub work: Work,
     /// An integer that becomes an address, or that owes nothing to what the kernel loads.
     pub is_index: bool,
-    /// It is an index, and its line has other work, which is likelier to be the statement's result.
+    /// Its line has other work that is likelier to be the result: any beside an index, or a matrix product.
     pub is_beside_the_point: bool,
     /// The kernel parameters that a load's address comes from, one bit each.
     pub parameters: u64,
@@ -62,6 +62,8 @@ pub enum Work {
     /// An exponential, a reciprocal or the like.
     Special,
     Integer,
+    /// Reads `threadIdx` or the like.
+    Position,
     /// Steps a number that a loop tests.
     Count,
     Other,
@@ -257,18 +259,20 @@ impl<'a> Trace<'a> {
     fn is_result(&self, frame: usize, statement: &Statement, arrival: Arrival, made: Made) -> bool {
         let Frame { read_at, is_read_later, .. } = &self.frames[frame];
         let outlives = *is_read_later || read_at.iter().any(|line| !statement.lines.contains(line));
-        if made.work != Work::Load {
-            let only_copies = matches!(statement.value, Expr::Element { .. }) && matches!(arrival, Arrival::MadeHere);
-            return outlives && !(made.is_index && only_copies);
+        let only_copies = statement.action == Action::Assign && !computes(&statement.value);
+        let is_made_here = matches!(arrival, Arrival::MadeHere);
+        match made.work {
+            Work::Position => only_copies && matches!(statement.value, Expr::Member { .. }),
+            Work::Load if !matches!(statement.action, Action::Assembly | Action::Evaluate) => {
+                let loads = self.reads(frame, statement).len().max(usize::from(!is_made_here));
+                // The compiler often keeps what it loaded, and puts off converting it.
+                let is_kept = outlives || (loads == 1 && !statement.reads_its_target());
+                let is_whole =
+                    only_converts(&statement.value) || (!is_made_here && matches!(statement.value, Expr::Call { .. }));
+                is_kept && is_whole && statement.action != Action::Update
+            }
+            _ => outlives && !(made.is_index && only_copies && is_made_here),
         }
-        if matches!(statement.action, Action::Assembly | Action::Evaluate) {
-            return outlives;
-        }
-        let only_loads = statement.action != Action::Update && !computes(&statement.value);
-        // The compiler often keeps what it loaded, and puts off converting or scaling it.
-        let loads = self.reads(frame, statement).len().max(usize::from(!matches!(arrival, Arrival::MadeHere)));
-        let is_call = matches!(statement.value, Expr::Call { .. });
-        (outlives && (only_loads || is_call)) || (loads == 1 && !statement.reads_its_target())
     }
 
     /// What a statement writes. A built-in function writes through the addresses that it is given.
@@ -374,6 +378,21 @@ fn computes(expr: &Expr) -> bool {
         Expr::Offset(_) => true,
         Expr::Call { callee, .. } => !matches!(**callee, Expr::Variable(_)),
         _ => false,
+    }
+}
+
+/// Whether it takes at most calls, such as those that change a type, and no arithmetic.
+fn only_converts(expr: &Expr) -> bool {
+    match expr {
+        Expr::Call { callee, arguments } => {
+            let object = callee.parts().into_iter().all(only_converts);
+            // Beside a pointer, arithmetic finds the element.
+            let is_load = callee.last_word().is_some_and(|name| name.contains("ld") || name.contains("load"));
+            object && (is_load || !computes(expr) || arguments.iter().all(only_converts))
+        }
+        Expr::Choice(parts) => parts.iter().skip(1).all(only_converts),
+        Expr::Tuple(parts) => parts.iter().all(only_converts),
+        _ => !computes(expr),
     }
 }
 
