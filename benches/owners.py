@@ -32,7 +32,6 @@ CORPUS = Path(__file__).resolve().parent / "owners"
 COMPILE_TRITON = CORPUS / "compile_triton.py"
 NVCC_FLAGS = ["-cubin", "-O3", "-lineinfo", "-std=c++17", "--expt-relaxed-constexpr", "-DNDEBUG"]
 OWN_HEADER = re.compile(r'^#include "(\w+\.cuh)"', re.MULTILINE)
-GENERAL_REGISTER = re.compile(r"R\d+")
 SUBSCRIPT = re.compile(r"\[[^]]*\]")
 MOST_NAMES = 2
 
@@ -53,6 +52,7 @@ class Variable:
 class Value(NamedTuple):
     names: list[str]
     registers: int
+    is_described: bool
 
 
 class Peak(NamedTuple):
@@ -119,7 +119,7 @@ def peak_of(sasscope: Path, cubin: Path) -> Peak:
     if "values" not in kernel:
         sys.exit(f"{sasscope} prints no `values`. Give a newer build with --sasscope.")
     values = [
-        Value(value["names"], sum(bool(GENERAL_REGISTER.fullmatch(register)) for register in value["registers"]))
+        Value(value["names"], len(value["registers"]), value["description"] is not None)
         for value in kernel["values"]
     ]
     return Peak(kernel["live"], [value for value in values if value.registers])
@@ -127,11 +127,10 @@ def peak_of(sasscope: Path, cubin: Path) -> Peak:
 
 def judge(value: Value, truth: list[Variable]) -> Counter[str]:
     """Credits the value to the variables that it names, as far as they have room."""
-    # A phrase such as "address for `tile`" describes a temporary, and the truth knows only variables.
-    names = [name for name in value.names if " " not in SUBSCRIPT.sub("", name)]
-    if not names:
-        return Counter({"described" if value.names else "unnamed": value.registers})
-    named = [variable for variable in truth if any(variable.answers_to(name) for name in names)]
+    if not value.names:
+        # A phrase such as "address for tile" describes a temporary, and the truth knows only variables.
+        return Counter({"described" if value.is_described else "unnamed": value.registers})
+    named = [variable for variable in truth if any(variable.answers_to(name) for name in value.names)]
     if named and len(value.names) > MOST_NAMES:
         return Counter(unnamed=value.registers)
     verdict = Counter(wrong=value.registers)

@@ -68,7 +68,11 @@ impl LineTable {
 
     /// A location and the calls that it was inlined into, innermost first.
     pub fn chain(&self, id: LocationId) -> impl Iterator<Item = &Location> {
-        std::iter::successors(Some(self.get(id)), |inner| Some(self.get(inner.inlined_at?)))
+        self.frames(id).map(|id| self.get(id))
+    }
+
+    pub fn frames(&self, id: LocationId) -> impl Iterator<Item = LocationId> {
+        std::iter::successors(Some(id), |&inner| self.get(inner).inlined_at)
     }
 
     /// For a finished table: it interns no more.

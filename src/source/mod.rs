@@ -19,7 +19,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
-use syntax::{Callable, Definition, Expr};
+use syntax::{Callable, Definition, Expr, Referent};
 use ttgir::ValueNames;
 
 /// How many headers are searched for a file's macros.
@@ -41,13 +41,21 @@ pub struct Program<'a> {
     triton_names: ValueNames,
     files: RefCell<HashMap<String, Option<Rc<File>>>>,
     definitions: RefCell<HashMap<FileAndLine, Option<Rc<Definition>>>>,
+    /// By file and member.
+    referents: RefCell<HashMap<(String, String), Option<Referent>>>,
 }
 
 type FileAndLine = (String, u32);
 
 impl<'a> Program<'a> {
     pub fn new(read: Reader<'a>) -> Self {
-        Self { read, triton_names: ValueNames::default(), files: RefCell::default(), definitions: RefCell::default() }
+        Self {
+            read,
+            triton_names: ValueNames::default(),
+            files: RefCell::default(),
+            definitions: RefCell::default(),
+            referents: RefCell::default(),
+        }
     }
 
     pub fn without_sources() -> Self {
@@ -74,6 +82,14 @@ impl<'a> Program<'a> {
         let Some(definition) = self.definition(file, line) else { return self.triton_names.loads_at(file, line) };
         let mut parts = definition.statements_at(line).flat_map(|statement| statement.value.walk());
         parts.any(|part| matches!(part, Expr::Element { .. }))
+    }
+
+    fn referent(&self, file: &str, member: &str) -> Option<Referent> {
+        let find = || match &*self.file(file)? {
+            File::Cuda(code) => code.referent(member),
+            File::Python(_) => None,
+        };
+        *self.referents.borrow_mut().entry((file.to_owned(), member.to_owned())).or_insert_with(find)
     }
 
     fn file(&self, name: &str) -> Option<Rc<File>> {

@@ -62,6 +62,14 @@ pub enum Storage {
     Memory,
 }
 
+/// What a member refers to that is no part of its object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Referent {
+    /// The constructor's, at this position.
+    Argument(usize),
+    Unknown,
+}
+
 /// What a declaration's type says of its values. A pointer counts as an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Number {

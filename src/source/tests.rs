@@ -64,6 +64,38 @@ fn members_belong_to_the_object_that_a_method_is_called_on() {
 }
 
 #[test]
+fn a_member_that_is_a_reference_is_what_it_was_given() {
+    let text = "struct Promoter {
+            Tensor& total;
+            Promoter(int every, Tensor& sums) : interval(every), total(sums) {}
+            void promote() {
+                total(0) += partial(0); // @1
+            }
+        };
+        __global__ void k() {
+            Tensor accumulators = make_fragment();
+            Promoter promoter(4, accumulators);
+            promoter.promote(); // @2
+        }";
+    assert_eq!(owner(text), "accumulators");
+}
+
+#[test]
+fn a_method_of_a_temporary_takes_its_own_arguments() {
+    let text = "void Load(const T* from, T (&items)[N]) {
+            items[0] = from[0] * 2; // @1
+        }
+        __global__ void k(Columns state) {
+            long long ids[Items];
+            float4 payload[Items];
+            cub::BlockLoad<long long, Threads, Items>().Load(state.ids + base, ids); // @2
+            cub::BlockLoad<float4, Threads, Items>()
+                .Load(state.rows + base, payload);
+        }";
+    assert_eq!(owner(text), "ids");
+}
+
+#[test]
 fn assembly_writes_its_outputs_whatever_macros_spell_it() {
     let text = r#"void mma(const unsigned* a, float (&d)[4]) {
             asm volatile("{" NAME_OF(mma) ".f32 %0, %1;\n}" // @1

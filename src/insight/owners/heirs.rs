@@ -1,7 +1,7 @@
 //! Values that meet in one register, where paths join or a loop comes round, are the same variable's.
 
 use super::flow::{Value, is_constant};
-use super::{Owner, Purpose, Register, Result};
+use super::{Owner, OwnerId, Purpose, Register, Result};
 use crate::analysis::Analysis;
 use crate::sass::{Author, Operation};
 
@@ -34,6 +34,18 @@ pub fn adopt(
         };
         if let Some(adopter) = adopter {
             results[row] = results[adopter].clone();
+        }
+    }
+}
+
+/// A step towards a variable is that variable if it uses up the old value, as the product in `m = m * beta + g` does.
+pub fn succeed(values: &[Value], steps: &[(usize, OwnerId)], results: &mut [Option<Result>]) {
+    for &(row, variable) in steps {
+        let is_variable = |&earlier: &usize| results[earlier].as_ref().is_some_and(|result| result.owner == variable);
+        if values[row].consumes.iter().any(is_variable)
+            && let Some(result) = &mut results[row]
+        {
+            result.owner = variable;
         }
     }
 }

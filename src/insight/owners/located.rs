@@ -17,6 +17,7 @@ impl<'a> Located<'a> {
     pub fn of(analysis: &'a Analysis, program: &Program) -> Self {
         let by_row = (0..analysis.rows.len()).map(|row| location_of(analysis, row)).collect();
         let mut located = Self { lines: Cow::Borrowed(&analysis.kernel.code.lines), by_row };
+        super::inherited::correct(analysis, &mut located.by_row);
         located.place_products(analysis, program);
         located.undo_drift(analysis, program);
         located

@@ -3,6 +3,7 @@
 mod flow;
 mod functions;
 mod heirs;
+mod inherited;
 mod located;
 mod naming;
 

@@ -83,20 +83,16 @@ pub fn results<'a>(
 
     let mut answers: HashMap<Question, Answer> = HashMap::new();
     let mut results: Vec<Option<Result>> = vec![None; analysis.rows.len()];
+    let mut successors = Vec::new();
     for (&row, question) in makers.iter().zip(questions) {
         let answer = question.map(|question| {
             answers.entry(question).or_insert_with(|| namer.answer(question, &readers[&question], row)).clone()
         });
-        let is_named = |&earlier: &usize| {
-            results[earlier].as_ref().is_some_and(|result| !namer.register.all[result.owner].names().is_empty())
-        };
-        let owner = match answer {
-            Some(Answer { successor: Some(variable), .. }) if values[row].consumes.iter().any(is_named) => variable,
-            Some(answer) => answer.owner,
-            None => namer.unasked(row, locations[row]),
-        };
+        successors.extend(answer.as_ref().and_then(|answer| answer.successor).map(|variable| (row, variable)));
+        let owner = answer.map_or_else(|| namer.unasked(row, locations[row]), |answer| answer.owner);
         results[row] = Some(Result { owner, made_in: namer.paths.of(locations[row], row) });
     }
+    heirs::succeed(values, &successors, &mut results);
     heirs::adopt(analysis, values, &makers, register, &mut results);
     heirs::dispute(values, &makers, register, &mut results);
     results
@@ -250,7 +246,7 @@ impl<'a> Namer<'a, '_> {
     fn variable(&mut self, location: LocationId, candidates: &[Named], row: usize) -> Option<OwnerId> {
         let names = BTreeSet::from_iter(candidates.iter().map(|named| named.name.clone()));
         let outermost = candidates.iter().max_by_key(|named| named.frame).filter(|_| names.len() <= MAX_NAMES)?;
-        let frame = std::iter::successors(Some(location), |&id| self.lines.get(id).inlined_at).nth(outermost.frame)?;
+        let frame = self.lines.frames(location).nth(outermost.frame)?;
         Some(self.register.enter(Owner {
             purpose: Purpose::Inferred(names.into_iter().collect()),
             line: Some(SourceLine { file: self.lines.get(frame).file.clone(), line: outermost.line }),

@@ -11,7 +11,7 @@ mod statements;
 
 pub use macros::Macros;
 
-use super::syntax::{Callable, Definition, parse};
+use super::syntax::{Callable, Definition, Referent, parse};
 use outline::Function;
 use std::ops::RangeInclusive;
 
@@ -42,6 +42,26 @@ impl File {
             matches!(callable, Some(Callable::Named(own)) if own == name)
         };
         self.functions.iter().filter(is_it).map(|function| *function.lines.start())
+    }
+
+    /// For a member that is a reference or a pointer. It is looked for in the whole file, not in one class.
+    pub fn referent(&self, member: &str) -> Option<Referent> {
+        let declares = |(at, _): (usize, &str)| {
+            let (before, after) = (&self.code[..at], &self.code[at + member.len()..]);
+            let is_in_function = self.functions.iter().any(|function| function.body.contains(&at));
+            before.trim_end().ends_with(['&', '*']) && after.trim_start().starts_with(';') && !is_in_function
+        };
+        if !self.code.match_indices(member).any(declares) {
+            return None;
+        }
+        let initialiser = pattern(&format!(r"[:,]\s*{}\s*[({{]\s*(\w+)\s*[)}}]", regex::escape(member)));
+        let position = self.functions.iter().find_map(|function| {
+            let header = outline::Header::of(&self.code[function.start..function.body.start])?;
+            let name = initialiser.captures(&header.parameters_and_initialisers)?.get(1)?.as_str().to_owned();
+            let constructor = self.definition(&function.lines, &[&self.macros])?;
+            constructor.own_body().parameters.iter().position(|&id| constructor.variables[id].name == name)
+        });
+        Some(position.map_or(Referent::Unknown, Referent::Argument))
     }
 
     /// `macros` are those in force, the nearest first.

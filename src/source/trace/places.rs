@@ -1,7 +1,7 @@
 //! The variable or the memory that an expression stands for, through references, pointers, views and parameters.
 
 use super::{Memory, Named, Site, Trace};
-use crate::source::syntax::{Expr, Number, Storage, Variable, VariableId};
+use crate::source::syntax::{Expr, Number, Referent, Storage, Variable, VariableId};
 
 /// Functions of CuTe and the standard library that give another view of their first argument.
 const VIEWS: [&str; 36] = [
@@ -68,6 +68,8 @@ pub struct Way {
     /// What it points to is meant.
     is_through: bool,
     member: Option<String>,
+    /// It is reached through a member that refers elsewhere.
+    referent: Option<Referent>,
     /// Which expansion of a call it is in, once a parameter pack has blurred its position.
     pub group: Option<usize>,
 }
@@ -113,12 +115,19 @@ impl Trace<'_> {
                 (Expr::Member { of, .. }, Some(name)) if SELF_VIEWS.contains(&name) => self.place(site, of, through),
                 (_, Some(name)) if VIEWS.contains(&name) => self.first_of(site, arguments, through),
                 (Expr::Outer(name), _) if arguments.len() == 1 && is_macro(name) => self.first_of(site, arguments, way),
+                (Expr::Outer(name), _) if self.is_member_tensor(site, name) => self.place(site, callee, through),
                 (Expr::Outer(_), _) => Vec::new(),
                 (Expr::Member { of, .. }, _) => self.place(site, of, through),
                 _ => self.place(site, callee, through),
             },
             _ => Vec::new(),
         }
+    }
+
+    /// `sums_(i)` looks like a call of a function.
+    fn is_member_tensor(&self, site: Site, name: &str) -> bool {
+        name.ends_with('_') && !name.starts_with('_')
+            || self.program.referent(&self.frames[site.frame].file, name).is_some()
     }
 
     fn first_of(&self, site: Site, parts: &[Expr], way: Way) -> Vec<Place> {
@@ -134,7 +143,9 @@ impl Trace<'_> {
     /// A member of the object that the function was called on. With no object, it is a global.
     fn outer(&self, site: Site, name: &str, way: Way) -> Vec<Place> {
         let is_through = way.is_through;
-        let places = self.object(site, self.with_member_named(site, name, way));
+        let referent = self.program.referent(&self.frames[site.frame].file, name).filter(|_| is_through);
+        let way = if referent.is_some() { Way { referent, ..way } } else { self.with_member_named(site, name, way) };
+        let places = self.object(site, way);
         if places.is_empty() && is_through && site.frame + 1 == self.frames.len() {
             return vec![Place::Memory(Memory { name: name.to_owned(), parameter: None })];
         }
@@ -162,6 +173,9 @@ impl Trace<'_> {
             Storage::Pointer => way.is_through,
             Storage::Value => way.is_through && variable.number == Number::Unknown,
         };
+        if let Some(referent) = way.referent.filter(|_| variable.storage == Storage::Value && position.is_none()) {
+            return self.referred_to(site, variable, referent);
+        }
         if !is_alias {
             return itself;
         }
@@ -181,6 +195,16 @@ impl Trace<'_> {
             Storage::Value if places.is_empty() => itself,
             _ => places,
         }
+    }
+
+    fn referred_to(&self, site: Site, object: &Variable, referent: Referent) -> Vec<Place> {
+        let argument = match (&object.initial, referent) {
+            (Some(Expr::Tuple(arguments) | Expr::Call { arguments, .. }), Referent::Argument(at)) => arguments.get(at),
+            _ => None,
+        };
+        let memory = || vec![Place::Memory(Memory { name: object.name.clone(), parameter: None })];
+        let places = argument.map(|argument| self.place(site, argument, Way::through()));
+        places.filter(|places| !places.is_empty()).unwrap_or_else(memory)
     }
 
     pub(super) fn declaration(&self, held: &Held) -> Option<&Variable> {

@@ -1,0 +1,79 @@
+//! Finds the caller of an instruction that has no row of its own in the line table.
+//!
+//! ptxas writes a row only when the innermost line changes. So when two calls of one wrapper are scheduled together,
+//! the second's instructions get the first's caller. In the PTX, each still lies among its own.
+
+use crate::analysis::Analysis;
+use crate::sass::{LineTable, LocationId};
+
+/// How many rows of the table are searched on each side.
+const MAX_NEIGHBOURS: usize = 64;
+
+/// An instruction with a row of its own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Anchor {
+    ptx_line: u32,
+    location: LocationId,
+}
+
+/// The nearest anchor on one side with the same innermost line.
+struct Twin<'a> {
+    location: LocationId,
+    /// Those passed on the way.
+    between: Vec<&'a Anchor>,
+}
+
+pub fn correct(analysis: &Analysis, locations: &mut [Option<LocationId>]) {
+    let code = &analysis.kernel.code;
+    let has_row = |row: usize| {
+        let address = analysis.instruction(row).address;
+        code.statements.binary_search_by_key(&address, |&(address, _)| address).is_ok()
+    };
+    let anchor = |row: usize| {
+        let instruction = analysis.instruction(row);
+        Some(Anchor { ptx_line: instruction.ptx_line?.into(), location: instruction.location? })
+    };
+    let mut anchors = Vec::from_iter((0..locations.len()).filter(|&row| has_row(row)).filter_map(anchor));
+    anchors.sort();
+    for row in (0..locations.len()).filter(|&row| !has_row(row)) {
+        let stated = anchor(row).filter(|stated| locations[row] == Some(stated.location));
+        if let Some(stated) = stated.filter(|stated| code.lines.get(stated.location).inlined_at.is_some()) {
+            locations[row] = Some(likeliest(&code.lines, &anchors, stated));
+        }
+    }
+}
+
+fn likeliest(lines: &LineTable, anchors: &[Anchor], stated: Anchor) -> LocationId {
+    let (earlier, later) = anchors.split_at(anchors.partition_point(|anchor| anchor.ptx_line <= stated.ptx_line));
+    let twins = [twin(lines, stated.location, earlier.iter().rev()), twin(lines, stated.location, later.iter())];
+    let rivals = Vec::from_iter(twins.iter().flatten().map(|twin| twin.location).chain([stated.location]));
+    let is_adjacent = |twin: &&Twin| {
+        let call = telling_call(lines, twin.location, &rivals);
+        twin.between.iter().all(|anchor| lines.frames(anchor.location).any(|id| id == call))
+    };
+    let adjacent = Vec::from_iter(twins.iter().flatten().filter(is_adjacent).map(|twin| twin.location));
+    if adjacent.contains(&stated.location) {
+        stated.location
+    } else {
+        adjacent.first().copied().unwrap_or(stated.location)
+    }
+}
+
+fn twin<'a>(lines: &LineTable, of: LocationId, outwards: impl Iterator<Item = &'a Anchor>) -> Option<Twin<'a>> {
+    let wanted = lines.get(of);
+    let mut between = Vec::new();
+    for anchor in outwards.take(MAX_NEIGHBOURS) {
+        let found = lines.get(anchor.location);
+        if found.line == wanted.line && found.file == wanted.file {
+            return Some(Twin { location: anchor.location, between });
+        }
+        between.push(anchor);
+    }
+    None
+}
+
+/// The outermost frame of a location that some rival lacks.
+fn telling_call(lines: &LineTable, location: LocationId, rivals: &[LocationId]) -> LocationId {
+    let is_shared = |&frame: &LocationId| rivals.iter().all(|&rival| lines.frames(rival).any(|id| id == frame));
+    lines.frames(location).filter(|frame| !is_shared(frame)).last().unwrap_or(location)
+}
