@@ -14,17 +14,18 @@ use crate::listing::{ColumnChoices, Filter, Listing};
 use crate::load::Entry;
 use crate::parse;
 use crate::report::{self, Comparison, Dump, Explanation, Page, Summary, json};
-use crate::sass::{Code, Kernel};
+use crate::sass::{Code, Kernel, Location};
+use crate::source::{Frame, Lines, Made, Program, Trace, Verdict};
 use crate::workbench::Sides;
 use std::sync::LazyLock;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Returns how many kernels it found.
+/// Returns how many kernels or names it found.
 type Target = fn(&[u8]) -> usize;
 
 /// Profiles go through the parser of listings, but from seeds of their own.
-pub const TARGETS: [(&str, Target); 4] =
-    [("listing", listing), ("profile", listing), ("container", container), ("cubin", cubin)];
+pub const TARGETS: [(&str, Target); 5] =
+    [("listing", listing), ("profile", listing), ("container", container), ("cubin", cubin), ("source", source)];
 
 /// Seeds for the `container` target.
 pub fn containers() -> Vec<Vec<u8>> {
@@ -74,6 +75,22 @@ fn cubin(bytes: &[u8]) -> usize {
     };
     show(functions.into_iter().map(annotate).collect(), xxh3_64(bytes) as usize);
     count
+}
+
+/// As CUDA and as Python, with each line inlined into two later ones.
+fn source(bytes: &[u8]) -> usize {
+    let lines: Lines = String::from_utf8_lossy(bytes).lines().map(Box::from).collect();
+    let count = lines.len() as u32;
+    let program = Program::new(Box::new(move |_| Some(lines.clone())));
+    let mut named = 0;
+    for (file, line) in ["k.cu", "k.py"].into_iter().flat_map(|file| (1..=count).map(move |line| (file, line))) {
+        let frame = |line| Frame::outlived(&Location::new(file.into(), line, None));
+        let trace = Trace::new(&program, [line, (line + count) / 2, count - 1].map(frame).into());
+        trace.memory_read();
+        program.batch_from(&file.into(), line);
+        named += usize::from(matches!(trace.owner(Made::PRODUCT), Verdict::Variables(_)));
+    }
+    named
 }
 
 /// Does what one command does, as doing them all would leave time for far fewer inputs.

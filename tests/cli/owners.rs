@@ -32,6 +32,8 @@ fn variables_of_known_size_hold_that_many_registers() {
         ("samples/warp_roles.cu", "sm_90a", &[("d", 8)]),
         ("tests/cases/cub_sort.cu", "sm_90", &[("weight", 32), ("keys", 32), ("mass", 32)]),
         ("benches/owners/tuning/plain/attention_mma.cu", "sm_80", &[("q_frag", 32), ("out_acc", 64)]),
+        ("benches/owners/tuning/plain/attention_backward.cu", "sm_90", &[("dk_reg.blocks", 32)]),
+        ("benches/owners/tuning/cub/compact_rows.cu", "sm_100", &[("rowIds", 24), ("payload", 48)]),
     ] {
         build(&scratch, source, arch);
         let kernel = busiest(&scratch);

@@ -1,10 +1,10 @@
 //! Finds the caller of an instruction that has no row of its own in the line table.
 //!
-//! ptxas writes a row only when the innermost line changes. So when two calls of one wrapper are scheduled together,
+//! ptxas often writes no row when only the caller changes. So when two calls of one wrapper are scheduled together,
 //! the second's instructions get the first's caller. In the PTX, each still lies among its own.
 
 use crate::analysis::Analysis;
-use crate::sass::{LineTable, LocationId};
+use crate::sass::{Code, LineTable, LocationId};
 
 /// How many rows of the table are searched on each side.
 const MAX_NEIGHBOURS: usize = 64;
@@ -18,7 +18,7 @@ struct Anchor {
 
 /// The nearest anchor on one side with the same innermost line.
 struct Twin<'a> {
-    location: LocationId,
+    anchor: &'a Anchor,
     /// Those passed on the way.
     between: Vec<&'a Anchor>,
 }
@@ -38,25 +38,30 @@ pub fn correct(analysis: &Analysis, locations: &mut [Option<LocationId>]) {
     for row in (0..locations.len()).filter(|&row| !has_row(row)) {
         let stated = anchor(row).filter(|stated| locations[row] == Some(stated.location));
         if let Some(stated) = stated.filter(|stated| code.lines.get(stated.location).inlined_at.is_some()) {
-            locations[row] = Some(likeliest(&code.lines, &anchors, stated));
+            locations[row] = Some(likeliest(code, &anchors, stated));
         }
     }
 }
 
-fn likeliest(lines: &LineTable, anchors: &[Anchor], stated: Anchor) -> LocationId {
+fn likeliest(code: &Code, anchors: &[Anchor], stated: Anchor) -> LocationId {
+    let lines = &code.lines;
     let (earlier, later) = anchors.split_at(anchors.partition_point(|anchor| anchor.ptx_line <= stated.ptx_line));
     let twins = [twin(lines, stated.location, earlier.iter().rev()), twin(lines, stated.location, later.iter())];
-    let rivals = Vec::from_iter(twins.iter().flatten().map(|twin| twin.location).chain([stated.location]));
+    let rivals = Vec::from_iter(twins.iter().flatten().map(|twin| twin.anchor.location).chain([stated.location]));
     let is_adjacent = |twin: &&Twin| {
-        let call = telling_call(lines, twin.location, &rivals);
+        let call = telling_call(lines, twin.anchor.location, &rivals);
         twin.between.iter().all(|anchor| lines.frames(anchor.location).any(|id| id == call))
     };
-    let adjacent = Vec::from_iter(twins.iter().flatten().filter(is_adjacent).map(|twin| twin.location));
-    if adjacent.contains(&stated.location) {
-        stated.location
-    } else {
-        adjacent.first().copied().unwrap_or(stated.location)
-    }
+    let adjacent = twins.iter().flatten().filter(is_adjacent).map(|twin| twin.anchor);
+    let nearest = adjacent.min_by_key(|anchor| (is_parted(code, anchor, &stated), anchor.location != stated.location));
+    nearest.unwrap_or(&stated).location
+}
+
+/// The embedded PTX has a blank line where each `.loc` was.
+fn is_parted(code: &Code, one: &Anchor, other: &Anchor) -> bool {
+    let between = one.ptx_line.min(other.ptx_line) as usize..one.ptx_line.max(other.ptx_line) as usize;
+    let text = code.ptx.as_ref().and_then(|ptx| ptx.get(between)).unwrap_or_default();
+    text.iter().any(|line| line.is_empty())
 }
 
 fn twin<'a>(lines: &LineTable, of: LocationId, outwards: impl Iterator<Item = &'a Anchor>) -> Option<Twin<'a>> {
@@ -65,7 +70,7 @@ fn twin<'a>(lines: &LineTable, of: LocationId, outwards: impl Iterator<Item = &'
     for anchor in outwards.take(MAX_NEIGHBOURS) {
         let found = lines.get(anchor.location);
         if found.line == wanted.line && found.file == wanted.file {
-            return Some(Twin { location: anchor.location, between });
+            return Some(Twin { anchor, between });
         }
         between.push(anchor);
     }

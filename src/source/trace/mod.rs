@@ -152,10 +152,11 @@ impl<'a> Trace<'a> {
         Verdict::Unknown
     }
 
-    /// What the innermost statement that names any memory reads.
+    /// What the innermost statement that names any memory reads, as far out as the user's own.
     pub fn memory_read(&self) -> Vec<Memory> {
         let read = |frame| Vec::from_iter(self.statements(frame).flat_map(|each| self.reads(frame, each)));
-        distinct((0..self.frames.len()).map(read).find(|read| !read.is_empty()).unwrap_or_default())
+        let outermost = self.frames.iter().position(Frame::is_users).unwrap_or(self.frames.len());
+        distinct((0..self.frames.len()).take(outermost + 1).map(read).find(|read| !read.is_empty()).unwrap_or_default())
     }
 
     pub fn memory_written(&self) -> Vec<Memory> {
