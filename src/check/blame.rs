@@ -1,13 +1,14 @@
-//! The source lines that a failure names.
+//! The source lines and owners that a failure names.
 
 use crate::analysis::Analysis;
-use crate::insight::{Insight, SourceLine};
+use crate::explain::OwnerName;
+use crate::insight::{Insight, Owner, SourceLine};
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// The most source lines that a failure names.
-const LINES: usize = 3;
+/// The most source lines that a failure names, and the most owners.
+const MOST: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct Blame {
@@ -16,6 +17,38 @@ pub struct Blame {
     /// `sgemm.cu:12 (64 registers)`
     #[serde(skip)]
     pub words: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Culprit {
+    #[serde(flatten)]
+    pub owner: OwnerName,
+    /// Registers at the peak, or bytes of spills.
+    pub amount: u32,
+    /// `acc (604 B)`
+    #[serde(skip)]
+    pub words: String,
+}
+
+pub fn largest_owners(analysis: &Analysis, insight: &Insight) -> Vec<Culprit> {
+    let shares = analysis.peaks.first().map(|peak| insight.live_shares(analysis, peak.row)).unwrap_or_default();
+    culprits(shares.iter().map(|share| (share.owner, share.items.len() as u32)), "live")
+}
+
+pub fn spilled(analysis: &Analysis, insight: &Insight) -> Vec<Culprit> {
+    let shares = insight.story_shares(analysis, insight.stories.iter().filter(|story| story.is_spill()));
+    culprits(shares.iter().map(|share| (share.owner, share.bytes())), "B")
+}
+
+/// Those of the largest that have a name. A small one does not move up in place of one that has none.
+fn culprits<'a>(shares: impl Iterator<Item = (Option<&'a Owner>, u32)>, unit: &str) -> Vec<Culprit> {
+    let mut ranked = Vec::from_iter(shares);
+    ranked.sort_by_key(|&(_, amount)| Reverse(amount));
+    let name = |(owner, amount): (Option<&Owner>, u32)| {
+        let owner = OwnerName::of(owner?);
+        Some(Culprit { words: format!("{} ({amount} {unit})", owner.description.as_ref()?), owner, amount })
+    };
+    ranked.into_iter().take(MOST).filter_map(name).collect()
 }
 
 /// The lines that hold the most registers at the peak.
@@ -42,5 +75,5 @@ fn largest(shares: impl Iterator<Item = (SourceLine, u32)>, unit: &str) -> Vec<B
         line: line.line,
         words: format!("{line} ({total} {unit})"),
     };
-    ranked.into_iter().take(LINES).map(name).collect()
+    ranked.into_iter().take(MOST).map(name).collect()
 }

@@ -12,7 +12,7 @@ pub use counterparts::{Counterpart, counterparts};
 
 use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch, Multiprocessor, Occupancy, Traffic, Unknown};
 use crate::insight::Insight;
-use blame::Blame;
+use blame::{Blame, Culprit};
 use serde::Serialize;
 use std::cell::OnceCell;
 
@@ -41,6 +41,8 @@ pub struct Failure {
     pub message: String,
     /// Those that hold the most registers, or made the most spills.
     pub lines: Vec<Blame>,
+    /// The same by owner. Empty with no names.
+    pub owners: Vec<Culprit>,
 }
 
 #[derive(Debug, Default)]
@@ -71,14 +73,23 @@ struct Judge<'a> {
     analysis: &'a Analysis,
     launch: Launch,
     figures: Figures,
+    study: &'a dyn Fn() -> Insight,
     insight: OnceCell<Insight>,
     judgement: Judgement,
 }
 
-pub fn judge(analysis: &Analysis, budget: Budget, launch: Launch, earlier: Option<&Counterpart<'_>>) -> Judgement {
+/// `study` is slow, and is called only to say who is behind a failure.
+pub fn judge(
+    analysis: &Analysis,
+    study: &dyn Fn() -> Insight,
+    budget: Budget,
+    launch: Launch,
+    earlier: Option<&Counterpart<'_>>,
+) -> Judgement {
     let launch = budget.launch(launch);
     let figures = Figures::of(analysis, launch);
-    let mut judge = Judge { analysis, launch, figures, insight: OnceCell::new(), judgement: Judgement::default() };
+    let mut judge =
+        Judge { analysis, launch, figures, study, insight: OnceCell::new(), judgement: Judgement::default() };
     judge.completeness();
     judge.against_budget(budget);
     if let Some(counterpart) = earlier {
@@ -116,12 +127,17 @@ impl Judge<'_> {
     }
 
     fn fail(&mut self, budget: Gate, limit: f64, actual: f64, message: String) {
-        let insight = self.insight.get_or_init(|| Insight::of(self.analysis));
-        let lines = match budget {
-            Gate::MaxSpillBytes | Gate::BaselineSpills => blame::spillers(self.analysis, insight),
-            Gate::MaxRegisters | Gate::MinOccupancy | Gate::BaselineOccupancy => blame::holders(self.analysis, insight),
+        let analysis = self.analysis;
+        let insight = self.insight.get_or_init(self.study);
+        let (lines, owners) = match budget {
+            Gate::MaxSpillBytes | Gate::BaselineSpills => {
+                (blame::spillers(analysis, insight), blame::spilled(analysis, insight))
+            }
+            Gate::MaxRegisters | Gate::MinOccupancy | Gate::BaselineOccupancy => {
+                (blame::holders(analysis, insight), blame::largest_owners(analysis, insight))
+            }
         };
-        self.judgement.failures.push(Failure { budget, limit, actual, message, lines });
+        self.judgement.failures.push(Failure { budget, limit, actual, message, lines, owners });
     }
 
     fn undecided(&mut self, what: &str, why: &str) {

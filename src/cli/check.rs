@@ -4,9 +4,10 @@ use super::args::{CheckArgs, DocumentFormat};
 use super::batch::Batch;
 use super::{Outcome, output};
 use crate::check::{Baseline, Budgets, Counterpart, counterparts, judge};
+use crate::insight::Insight;
 use crate::listing::safe;
 use crate::listing::text::count;
-use crate::load::KernelKey;
+use crate::load::{KernelKey, Sources};
 use crate::report::{self, Checked, Summary, json};
 use crate::workbench::Request;
 use anyhow::{Context, ensure};
@@ -46,11 +47,13 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
         "no budget applies to any of these kernels. Set a limit, or widen --kernel and --arch"
     );
 
+    let sources = Sources::new(args.input.request().source_roots);
     let inferred = AtomicUsize::new(0);
     let kernels = batch.collect(|entry, analysis| {
         let earlier = earlier.as_ref().map(|earlier| &earlier[&entry.key()]);
         let budget = budgets.of(entry, args.budget);
-        let judgement = judge(&analysis, budget, selection.launch(), earlier);
+        let study = || Insight::named(&analysis, &sources.program(entry));
+        let judgement = judge(&analysis, &study, budget, selection.launch(), earlier);
         inferred.fetch_add(judgement.rests_on_inference.into(), Ordering::Relaxed);
         Checked {
             summary: Summary::of(entry, &analysis, budget.launch(selection.launch())),

@@ -3,6 +3,7 @@
 use super::args::{DiffArgs, DocumentFormat};
 use super::batch::Batch;
 use super::{Outcome, output};
+use crate::load::Sources;
 use crate::report::{self, Comparison, Page, json};
 use crate::workbench::{self, Input, Request, Side};
 use std::io::Write;
@@ -25,11 +26,12 @@ pub fn diff(args: &DiffArgs) -> anyhow::Result<Outcome> {
         }
     }
     let page = if args.format == DocumentFormat::Text { output::page() } else { Page::default() };
+    let sources = Sources::new(args.selection.request(Vec::new()).source_roots);
     let comparisons = workbench::compare(
         &Input { workbench: &old.workbench, cancel: &old.cancel },
         &Input { workbench: &new.workbench, cancel: &new.cancel },
         pairs,
-        |sides| Comparison::of(&sides, args.selection.launch(), args.all, page),
+        |sides| Comparison::of(&sides, &sources, args.selection.launch(), args.all, page),
         |side, notice| {
             let (speaking, other) = match side {
                 Side::Old => (&mut old.messages, &mut new.messages),

@@ -3,6 +3,7 @@
 mod align;
 mod identity;
 mod lines;
+mod owners;
 mod pairing;
 mod sameness;
 mod shape;
@@ -13,7 +14,8 @@ mod verdict;
 
 pub use align::{Alignment, Change, Pair};
 pub use identity::{Identity, Place, Size};
+pub use owners::{OwnerChange, OwnerChanges, owner_changes};
 pub use pairing::{Basis, pair_kernels};
 pub use sameness::first_difference;
-pub use summary::{LineChange, line_changes, opcode_changes};
+pub use summary::{LineChange, Studied, line_changes, opcode_changes};
 pub use verdict::{Quantity, Shift, Verdict, constants_differ};

@@ -6,6 +6,13 @@ use crate::insight::{Insight, SourceLine};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+/// A build, with what is known of its values.
+#[derive(Clone, Copy)]
+pub struct Studied<'a> {
+    pub analysis: &'a Analysis,
+    pub insight: &'a Insight,
+}
+
 /// Each opcode whose count changed, with the old and new counts. The largest change first.
 pub fn opcode_changes(old: &Analysis, new: &Analysis) -> Vec<(String, [u32; 2])> {
     let mut counts: BTreeMap<&str, [u32; 2]> = BTreeMap::new();
@@ -32,7 +39,8 @@ pub struct LineChange {
 }
 
 /// The lines whose pressure or spills changed, the largest change first. Empty unless both builds have line info.
-pub fn line_changes(old: &Analysis, new: &Analysis, alignment: &Alignment) -> Vec<LineChange> {
+pub fn line_changes(before: Studied, after: Studied, alignment: &Alignment) -> Vec<LineChange> {
+    let [old, new] = [before.analysis, after.analysis];
     if old.kernel.code.lines.is_empty() || new.kernel.code.lines.is_empty() {
         return Vec::new();
     }
@@ -42,8 +50,8 @@ pub fn line_changes(old: &Analysis, new: &Analysis, alignment: &Alignment) -> Ve
         [old, new].map(|build| if build.has_exact_accesses { Certainty::Exact } else { Certainty::Inferred });
     // By file name, as the builds may come from two checkouts.
     let mut lines: BTreeMap<(String, Option<u32>), LineChange> = BTreeMap::new();
-    for (side, analysis) in [(1, new), (0, old)] {
-        for (mut line, (peak, spill_bytes)) in by_line(analysis) {
+    for (side, build) in [(1, after), (0, before)] {
+        for (mut line, (peak, spill_bytes)) in by_line(build) {
             let number = if side == 0 { alignment.lines.new_number(&line.location()) } else { Some(line.line) };
             line.line = number.unwrap_or(line.line);
             let change = lines.entry((line.to_string(), number)).or_insert(LineChange {
@@ -69,7 +77,7 @@ pub fn line_changes(old: &Analysis, new: &Analysis, alignment: &Alignment) -> Ve
 }
 
 /// Each line's peak, and the spill bytes of the values that it made. Every row and byte counts for one line.
-fn by_line(analysis: &Analysis) -> BTreeMap<SourceLine, (u8, u32)> {
+fn by_line(Studied { analysis, insight }: Studied) -> BTreeMap<SourceLine, (u8, u32)> {
     let mut lines: BTreeMap<SourceLine, (u8, u32)> = BTreeMap::new();
     for (at, row) in analysis.rows.iter().enumerate().filter(|(_, row)| row.reachable) {
         if let Some(line) = SourceLine::of(analysis, at) {
@@ -77,10 +85,8 @@ fn by_line(analysis: &Analysis) -> BTreeMap<SourceLine, (u8, u32)> {
             *peak = row.live.max(*peak);
         }
     }
-    if analysis.spill_rows().next().is_some() {
-        for (line, bytes) in Insight::of(analysis).spills_by_origin(analysis) {
-            lines.entry(line).or_default().1 += bytes;
-        }
+    for (line, bytes) in insight.spills_by_origin(analysis) {
+        lines.entry(line).or_default().1 += bytes;
     }
     lines
 }

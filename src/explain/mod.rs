@@ -7,13 +7,14 @@ mod live;
 mod measured;
 mod owners;
 mod registers;
+mod shares;
 #[cfg(test)]
 mod tests;
 mod traffic;
 
 pub use crate::insight::diagnoses::target;
 pub use instruction::instruction_notes;
-pub use owners::owner_words;
+pub use owners::{OwnerName, owner_words};
 pub use registers::occupancy_doubt;
 pub use traffic::spill_doubt;
 

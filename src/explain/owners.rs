@@ -1,6 +1,7 @@
 //! What to call an owner of registers.
 
 use crate::insight::{Owner, Purpose};
+use serde::Serialize;
 
 /// `acc`, `a or b`, or what a temporary serves. `None` where only its line or instruction is known.
 pub fn owner_words(owner: &Owner) -> Option<String> {
@@ -18,4 +19,18 @@ pub fn owner_words(owner: &Owner) -> Option<String> {
         Purpose::StackPointer => "stack pointer".to_owned(),
         Purpose::Unnamed | Purpose::MadeBy(_) | Purpose::Unknown => return None,
     })
+}
+
+/// An owner, as every command serialises one.
+#[derive(Debug, Serialize)]
+pub struct OwnerName {
+    pub names: Vec<String>,
+    pub description: Option<String>,
+    pub inferred: bool,
+}
+
+impl OwnerName {
+    pub fn of(owner: &Owner) -> Self {
+        Self { names: owner.names().to_vec(), description: owner_words(owner), inferred: owner.is_inferred() }
+    }
 }

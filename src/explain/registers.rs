@@ -114,6 +114,9 @@ impl Explainer<'_> {
                 span(format!("from {}", self.place(region.first_row)), Role::Source),
             ];
             notes.entry(spans, Some(region.first_row), vec![region.peak_row]);
+            if let Some(owners) = self.largest_owners(&self.insight.live_shares(self.analysis, region.peak_row)) {
+                notes.say(4, &owners, Role::Plain);
+            }
         }
     }
 

@@ -1,6 +1,14 @@
 use super::*;
 use crate::analysis::testing::{assemble, sample};
 use crate::sass::{Kernel, Measure, Profile};
+use crate::source::Program;
+
+fn samples() -> Program<'static> {
+    Program::new(Box::new(|file| {
+        let text = std::fs::read_to_string(format!("{}/{file}", env!("CARGO_MANIFEST_DIR"))).ok()?;
+        Some(text.lines().map(Box::from).collect())
+    }))
+}
 
 fn explain<T>(kernel: Kernel, width: usize, ask: impl Fn(&Explainer<'_>, usize) -> T) -> T {
     let analysis = Analysis::of(kernel);
@@ -8,7 +16,7 @@ fn explain<T>(kernel: Kernel, width: usize, ask: impl Fn(&Explainer<'_>, usize) 
         let text = std::fs::read_to_string(format!("{}/{}", env!("CARGO_MANIFEST_DIR"), line.file)).ok()?;
         Some(text.lines().nth(line.line as usize - 1)?.to_owned())
     };
-    let insight = Insight::of(&analysis);
+    let insight = Insight::named(&analysis, &samples());
     let explainer = Explainer {
         analysis: &analysis,
         insight: &insight,
@@ -29,7 +37,7 @@ fn headlines(kernel: Kernel) -> Vec<String> {
 #[test]
 fn the_costliest_finding_leads() {
     for (name, headline) in [
-        ("early_load", "early_load.cu:11 holds 40 idle registers across the loop at early_load.cu:14."),
+        ("early_load", "`bias` holds 40 idle registers across the loop at early_load.cu:14."),
         ("sgemm_spills", "Spills in the loop at sgemm.cu:20: "),
         ("warp_roles", "setmaxnreg sets budgets of 40 and 232 registers."),
         ("divide", "The call to double division, slow path (18 sites) costs up to 13 registers."),
@@ -43,8 +51,8 @@ fn the_costliest_finding_leads() {
 #[test]
 fn accumulators_are_named_and_never_called_idle() {
     let found = headlines(sample("sgemm_fits").remove(0));
-    assert!(found.contains(&"64 accumulators are carried by the loop at sgemm.cu:20.".to_owned()), "{found:?}");
-    assert!(!found.iter().any(|headline| headline.starts_with("sgemm.cu:12 holds")), "{found:?}");
+    assert!(found.contains(&"64 accumulators (`acc`) are carried by the loop at sgemm.cu:20.".to_owned()), "{found:?}");
+    assert!(!found.iter().any(|headline| headline.contains("idle")), "{found:?}");
 }
 
 #[test]
@@ -112,4 +120,51 @@ fn a_row_gives_its_stalls_and_a_copys_predicate_is_only_read() {
     for line in ["writes  none", "ran     1,200 times", "samples 10 (25.0% of all): lg 80%, wait 20%"] {
         assert!(text.contains(line), "{text}");
     }
+}
+
+fn topic_of(name: &str, topic: Topic) -> String {
+    explain(sample(name).remove(0), 300, |explainer, peak| text_of(&explainer.notes(topic, peak)))
+}
+
+#[test]
+fn spills_are_summed_by_owner_and_lose_no_access() {
+    explain(sample("sgemm_spills").remove(0), 200, |explainer, peak| {
+        let notes = explainer.notes(Topic::Spills, peak);
+        let first = notes.iter().position(|note| !note.related.is_empty()).unwrap();
+        assert!(text_of(&notes[first..]).starts_with("acc "), "{}", text_of(&notes));
+        let shares = explainer.insight.story_shares(explainer.analysis, &explainer.insight.stories);
+        assert_eq!(shares.iter().map(|share| share.bytes()).sum::<u32>(), 440 + 380);
+        assert!(explainer.findings(peak)[0].evidence.starts_with("Spilled: `acc` (608 B)"));
+    });
+}
+
+#[test]
+fn loops_and_roles_name_their_largest_owners() {
+    let loops = topic_of("early_load", Topic::Loops);
+    assert!(loops.contains("carried: `cell` (40)") && loops.contains("idle: `bias` (40)"), "{loops}");
+    let findings = topic_of("warp_roles", Topic::Findings);
+    assert!(
+        findings.contains("peaks at 20 of 232, led by ") && findings.contains("loaded from stage (8)"),
+        "{findings}"
+    );
+}
+
+#[test]
+fn a_line_is_quoted_only_if_it_names_the_variable() {
+    let findings = topic_of("early_load", Topic::Findings);
+    assert!(findings.contains("They come from early_load.cu:11 (`") && findings.contains("inferred"), "{findings}");
+    explain(sample("early_load").remove(0), 100, |explainer, peak| {
+        let neighbour = |_: &SourceLine| Some("biased[i] = weights[i];".to_owned());
+        let evidence = Explainer { source: &neighbour, ..*explainer }.findings(peak).remove(0).evidence;
+        assert!(evidence.contains("The first is made by the LDG at 0x80.") && !evidence.contains(":11"), "{evidence}");
+    });
+}
+
+#[test]
+fn with_no_source_findings_go_by_line() {
+    explain(sample("early_load").remove(0), 300, |explainer, peak| {
+        let insight = &Insight::of(explainer.analysis);
+        let text = text_of(&Explainer { insight, ..*explainer }.notes(Topic::Findings, peak));
+        assert!(text.starts_with("1. early_load.cu:11 holds 40 idle") && !text.contains("inferred"), "{text}");
+    });
 }

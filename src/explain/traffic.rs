@@ -1,11 +1,11 @@
 //! Spills, loops and calls, entry by entry.
 
-use super::{Explainer, Notes, counted, series};
+use super::{Explainer, Notes, counted, owner_words, series};
 use crate::analysis::{AccessKind, Analysis, Certainty, Traffic};
 use crate::insight::diagnoses::{ranked_loops, traffic_of};
-use crate::insight::{Callee, LoopProfile, Story};
-use crate::listing::Role;
-use crate::listing::text::{count, span};
+use crate::insight::{Callee, LoopProfile, Owner, Share, Story};
+use crate::listing::text::{clipped, count, padded, span};
+use crate::listing::{Role, Span};
 use std::cmp::Reverse;
 
 const KINDS: [(AccessKind, &str); 6] = [
@@ -70,32 +70,56 @@ impl Explainer<'_> {
             if !of_kind.is_empty() {
                 notes.gap();
                 notes.say(0, &format!("{title}: {}", stored_and_loaded(traffic_of(&of_kind))), Role::Plain);
-                let samples = if self.sample_share([]).is_some() { "stall  " } else { "" };
-                let columns = format!(" bytes  stores, loads  where         at      {samples}value made by");
-                notes.entry(vec![span(columns, Role::Faint)], None, Vec::new());
-                notes.list(of_kind.into_iter(), |notes, story| self.tell_story(notes, story));
+                self.tell_stories(notes, self.insight.story_shares(self.analysis, of_kind));
             }
         }
     }
 
-    fn tell_story(&self, notes: &mut Notes, story: &Story) {
-        let Some(made) = story.subject() else { return };
-        let deepest = story.rows().into_iter().find(|&row| self.analysis.rows[row].loop_depth == story.loop_depth);
-        let depth =
-            if story.loop_depth > 0 { format!("loop depth {}", story.loop_depth) } else { "no loop".to_owned() };
-        let spans = vec![
-            span(
-                format!("{:4} B  ", story.store_bytes + story.load_bytes),
-                if story.is_spill() { Role::Spill } else { Role::Local },
-            ),
-            span(format!("{:2} st {:2} ld    ", story.stores.len(), story.loads.len()), Role::Plain),
-            span(format!("{depth:12}  "), if story.loop_depth > 0 { Role::Warning } else { Role::Faint }),
+    fn tell_stories(&self, notes: &mut Notes, shares: Vec<Share<&Story>>) {
+        let label = |share: &Share<&Story>| match share.owner.and_then(owner_words) {
+            Some(words) => span(words, Role::Label),
+            None => span(share.maker.map(|row| self.place(row)).unwrap_or_default(), Role::Source),
+        };
+        let has_inferred = shares.iter().any(|share| share.owner.is_some_and(Owner::is_inferred));
+        let heading = span(if has_inferred { "whose (inferred)" } else { "from" }, Role::Faint);
+        let widest = shares.iter().take(notes.limit).map(|share| label(share).width()).max().unwrap_or(0);
+        let column = widest.min(notes.width / 2).max(heading.width());
+        let cell = |label| padded(clipped(vec![label], column), column + 1);
+        let samples = if self.sample_share([]).is_some() { "stall  " } else { "" };
+        let columns = format!(" bytes  stores, loads  where         at      {samples}value made by");
+        notes.entry([cell(heading), vec![span(columns, Role::Faint)]].concat(), None, Vec::new());
+        notes.list(shares.iter(), |notes, share| {
+            let spans = [cell(label(share)), self.accesses(share), self.making(share)].concat();
+            notes.entry(spans, share.maker, share.rows());
+        });
+    }
+
+    fn accesses(&self, share: &Share<&Story>) -> Vec<Span<'static>> {
+        let stories = &share.items;
+        let stores: usize = stories.iter().map(|story| story.stores.len()).sum();
+        let loads: usize = stories.iter().map(|story| story.loads.len()).sum();
+        let depth = stories.iter().map(|story| story.loop_depth).max().unwrap_or(0);
+        let deepest = share.rows().into_iter().find(|&row| self.analysis.rows[row].loop_depth == depth);
+        let nesting = if depth > 0 { format!("loop depth {depth}") } else { "no loop".to_owned() };
+        let role = if stories.iter().any(|story| story.is_spill()) { Role::Spill } else { Role::Local };
+        vec![
+            span(format!("{:4} B  ", share.bytes()), role),
+            span(format!("{stores:3} st {loads:3} ld  "), Role::Plain),
+            span(format!("{nesting:12}  "), if depth > 0 { Role::Warning } else { Role::Faint }),
             span(format!("{:7} ", deepest.map(|row| self.address(row)).unwrap_or_default()), Role::Address),
-            span(self.sample_share(story.rows()).map(|share| format!("{share} ")).unwrap_or_default(), Role::Strong),
-            span(format!("{}  ", self.place(made)), Role::Source),
-            span(self.code(made), Role::Plain),
-        ];
-        notes.entry(spans, Some(made), story.rows());
+            span(self.sample_share(share.rows()).map(|share| format!("{share} ")).unwrap_or_default(), Role::Strong),
+        ]
+    }
+
+    /// What made the costliest of the values.
+    fn making(&self, share: &Share<&Story>) -> Vec<Span<'static>> {
+        let Some(made) = share.maker else { return Vec::new() };
+        let code = span(self.code(made), Role::Plain);
+        match share.owner {
+            None => vec![code],
+            owner if self.is_quotable(made, owner) => vec![span(format!("{}  ", self.place(made)), Role::Source), code],
+            Some(_) => vec![span(&*self.analysis.instruction(made).text, Role::Plain)],
+        }
     }
 
     pub(super) fn tell_loops(&self, notes: &mut Notes) {
@@ -123,6 +147,12 @@ impl Explainer<'_> {
                 if profile.accumulators > profile.carried.len() { " with those in spill slots" } else { "" }
             );
             notes.say(2, &held, Role::Plain);
+            for (kind, registers) in [("carried", profile.carried), ("idle", profile.idle)] {
+                let shares = self.insight.register_shares(self.analysis, shape.header, registers);
+                if let Some(owners) = self.largest_owners(&shares) {
+                    notes.say(4, &format!("{kind}: {owners}"), Role::Plain);
+                }
+            }
             let spills = Traffic { store_bytes: profile.spill_store_bytes, load_bytes: profile.spill_load_bytes };
             if !spills.is_empty() {
                 notes.say(2, &format!("spills: {}", stored_and_loaded(spills)), Role::Spill);

@@ -117,7 +117,13 @@ fn show(kernels: Vec<Kernel>, choice: usize) {
             2 => assert_is_plain(&json::text(&Dump::of(summary, &analysis, &filter)).expect("JSON")),
             3 => {
                 let budget = Budget { max_registers: Some(8), min_occupancy: Some(99.0), ..Budget::default() };
-                judge(&analysis, budget, launch, Some(&Counterpart::New { resembles: None, namesakes: [].into() }));
+                judge(
+                    &analysis,
+                    &|| Insight::of(&analysis),
+                    budget,
+                    launch,
+                    Some(&Counterpart::New { resembles: None, namesakes: [].into() }),
+                );
                 assert_writes_plain(|out| report::summary_table(&[summary]).write_text(out, page));
             }
             _ => {
@@ -125,6 +131,7 @@ fn show(kernels: Vec<Kernel>, choice: usize) {
                 first_difference(&old.1.kernel.code, &analysis.kernel.code);
                 let comparison = Comparison::of(
                     &Sides { old: Some(old), new: Some((&entry, &analysis)), is_guess: false },
+                    &crate::load::Sources::default(),
                     launch,
                     true,
                     page,

@@ -4,6 +4,7 @@
 mod accumulators;
 mod allocation;
 mod calls;
+mod coverage;
 pub mod diagnoses;
 mod groups;
 mod lines;
@@ -13,6 +14,7 @@ mod origins;
 mod owners;
 mod pressure;
 mod shared_array;
+mod shares;
 mod stories;
 #[cfg(test)]
 mod tests;
@@ -27,6 +29,7 @@ pub use loops::LoopProfile;
 pub use moves::produced;
 pub use owners::{Owner, Owners, Purpose};
 pub use pressure::LinePressure;
+pub use shares::Share;
 pub use stories::Story;
 
 use crate::analysis::{Analysis, LoopId};
@@ -49,6 +52,7 @@ pub struct Insight {
     /// The parts that `setmaxnreg` gives a budget, in order. Usually none.
     pub regions: Vec<Region>,
     pub owners: Owners,
+    pub coverage: coverage::Coverage,
     stays: Vec<stories::Stay>,
     /// For each row, whether it adds to a running sum that a loop carries.
     accumulating: Vec<bool>,
@@ -58,6 +62,7 @@ pub struct Insight {
 
 impl Insight {
     /// With no names but those in the input itself.
+    #[cfg(any(fuzzing, test))]
     pub fn of(analysis: &Analysis) -> Self {
         Self::named(analysis, &Program::without_sources())
     }
@@ -76,6 +81,7 @@ impl Insight {
             callees,
             regions: allocation::regions(analysis),
             owners: Owners::of(analysis, &moves, &origins, program),
+            coverage: coverage::Coverage::of(analysis, program),
             stays,
             accumulating,
             moves,

@@ -3,7 +3,9 @@
 use super::text::{clipped, count, padded, span};
 use super::{Role, Span, glyphs, highlight};
 use crate::analysis::{Analysis, Figure};
-use crate::diff::{Alignment, Change, LineChange, Pair, Quantity, Shift, Verdict, constants_differ};
+use crate::diff::{
+    Alignment, Change, LineChange, OwnerChange, OwnerChanges, Pair, Quantity, Shift, Verdict, constants_differ,
+};
 
 /// `regs 146→80 ✓  spills 0→820 B ✗`. The marks tell better from worse without colour.
 pub fn verdict(verdict: &Verdict) -> Vec<Span<'static>> {
@@ -93,6 +95,32 @@ pub fn line_change(change: &LineChange) -> Vec<Span<'static>> {
     let words = format!("  spills {before}{old}{}{after}{new} B", glyphs::TO);
     spans.extend((old != new).then(|| span(words, role(new < old))));
     spans
+}
+
+/// `bias 40→0`, `acc 64→49 (spilled 0→15)`
+pub fn owner_change(change: &OwnerChange) -> String {
+    let mut words = if change.names.is_empty() { "temporaries".to_owned() } else { change.names.join(" or ") };
+    if let Some(function) = &change.function {
+        words += &format!(" in {function}");
+    }
+    let [old, new] = change.held;
+    words += &format!(" {}{}{}", old.registers, glyphs::TO, new.registers);
+    if old.spill_slots + new.spill_slots > 0 {
+        words += &format!(" (spilled {}{}{})", old.spill_slots, glyphs::TO, new.spill_slots);
+    }
+    words
+}
+
+/// `bias 40→0, rate 1→2`, for the `most` largest. `None` if nothing changed.
+pub fn owners(owners: &OwnerChanges, most: usize) -> Option<String> {
+    let mut parts = Vec::from_iter(owners.changes.iter().take(most).map(owner_change));
+    let left_out = owners.changes.len() - parts.len();
+    parts.extend((left_out > 0).then(|| format!("and {left_out} more")));
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+pub const fn owners_title(are_inferred: bool) -> &'static str {
+    if are_inferred { "owners at the peak (inferred)" } else { "owners at the peak" }
 }
 
 /// One line of `width` cells: the old instruction, a mark for the change, and the new one.

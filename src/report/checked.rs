@@ -25,6 +25,15 @@ fn sources(failure: &Failure) -> String {
     }
 }
 
+fn owners(failure: &Failure) -> String {
+    Vec::from_iter(failure.owners.iter().map(|culprit| &*culprit.words)).join(", ")
+}
+
+fn owners_title<'a>(failures: impl IntoIterator<Item = &'a Failure>) -> &'static str {
+    let are_inferred = failures.into_iter().flat_map(|failure| &failure.owners).any(|culprit| culprit.owner.inferred);
+    if are_inferred { "owners (inferred)" } else { "owners" }
+}
+
 /// `is_complete` is false when some input could not be read.
 fn conclusion(kernels: &[Checked], is_complete: bool) -> (String, Role) {
     let all = count(kernels.len(), "kernel");
@@ -56,6 +65,10 @@ pub fn write_checks(mut out: impl Write, kernels: &[Checked], is_complete: bool,
         page.line(&mut text, &[span("FAIL ", Role::Error), span(kernel.summary.title(), Role::Strong), path]);
         for failure in &kernel.failures {
             page.line(&mut text, &[span(format!("  {}", failure.message), Role::Plain)]);
+            if !failure.owners.is_empty() {
+                let words = format!("    {}: {}", owners_title([failure]), owners(failure));
+                page.line(&mut text, &[span(words, Role::Label)]);
+            }
             page.line(&mut text, &[span(format!("    source lines: {}", sources(failure)), Role::Source)]);
         }
     }
@@ -72,6 +85,8 @@ pub fn write_checks_markdown(out: impl Write, kernels: &[Checked], is_complete: 
     let mut table = Table::default();
     table.column("kernel", Kind::Name, failures().map(|(kernel, _)| cell(&kernel.summary.title(), Role::Plain)));
     table.column("failure", Kind::Text, failures().map(|(_, failure)| cell(&failure.message, Role::Plain)));
+    let title = owners_title(failures().map(|(_, failure)| failure));
+    table.column(title, Kind::Text, failures().map(|(_, failure)| cell(&owners(failure), Role::Plain)));
     table.column("source lines", Kind::Text, failures().map(|(_, failure)| cell(&sources(failure), Role::Source)));
     for kernel in kernels {
         table.notes.extend(

@@ -5,9 +5,14 @@ use super::summary::{Resources, Summary};
 use super::table::{Kind, Table, cell};
 use super::{Page, markdown};
 use crate::analysis::{Analysis, Figures, Launch};
-use crate::diff::{Alignment, Change, LineChange, Verdict, constants_differ, line_changes, opcode_changes};
+use crate::diff::{
+    Alignment, Change, LineChange, OwnerChange, OwnerChanges, Studied, Verdict, constants_differ, line_changes,
+    opcode_changes, owner_changes,
+};
+use crate::insight::{Insight, SourceLine};
 use crate::listing::text::{count, span, wrap};
 use crate::listing::{Role, Span, changes, glyphs};
+use crate::load::{Entry, Sources};
 use crate::sass::shorten;
 use crate::workbench::Sides;
 use serde::Serialize;
@@ -16,8 +21,10 @@ use std::io::{self, Write};
 
 const WIDTH_IN_A_PIPE: usize = 140;
 const CONTEXT: usize = 2;
-/// Without `--all`, the most opcodes, and the most source lines.
+/// Without `--all`, the most owners, opcodes and source lines.
 const BRIEF_ENTRIES: usize = 8;
+/// The most owners in a cell of a table.
+const OWNERS_IN_A_CELL: usize = 3;
 /// Without `--all`, the most lines of instructions.
 const BRIEF_ROWS: usize = 40;
 
@@ -36,6 +43,7 @@ pub struct Comparison {
     renamed_instructions: usize,
     opcodes: BTreeMap<String, Both<u32>>,
     lines: Vec<Line>,
+    owners: Option<Vec<Owner>>,
     #[serde(skip)]
     words: Words,
 }
@@ -60,18 +68,52 @@ struct Line {
     spill_bytes: Both<u32>,
 }
 
+#[derive(Serialize)]
+struct Owner {
+    names: Vec<String>,
+    function: Option<String>,
+    inferred: bool,
+    registers: Both<u32>,
+    spill_slots: Both<u32>,
+}
+
+/// What needs [`Insight`], and so is worked out only for code that changed.
+#[derive(Default)]
+struct Causes {
+    lines: Vec<LineChange>,
+    owners: Option<OwnerChanges>,
+}
+
+impl Causes {
+    fn of(builds: [(&Entry, &Analysis); 2], alignment: &Alignment, sources: &Sources) -> Self {
+        if builds.iter().any(|(_, analysis)| analysis.kernel.code.lines.is_empty()) {
+            return Self::default();
+        }
+        let insights = builds.map(|(entry, analysis)| Insight::named(analysis, &sources.program(entry)));
+        let [old, new] = [0, 1].map(|side| Studied { analysis: builds[side].1, insight: &insights[side] });
+        Self { lines: line_changes(old, new, alignment), owners: owner_changes(old, new) }
+    }
+}
+
 /// The same for people, made while the analyses are at hand.
 #[derive(Default)]
 struct Words {
     verdict: Vec<Span<'static>>,
     tally: String,
+    owners: String,
     details: String,
     is_unchanged: bool,
 }
 
 impl Comparison {
     /// `None` if neither side has a kernel.
-    pub fn of(&Sides { old, new, is_guess }: &Sides<'_>, launch: Launch, all: bool, page: Page) -> Option<Self> {
+    pub fn of(
+        &Sides { old, new, is_guess }: &Sides<'_>,
+        sources: &Sources,
+        launch: Launch,
+        all: bool,
+        page: Page,
+    ) -> Option<Self> {
         let summary = |side: Option<(_, _)>| side.map(|(entry, analysis)| Summary::of(entry, analysis, launch));
         let (entry, analysis) = new.or(old)?;
         let size = analysis.rows.iter().filter(|row| row.reachable).count();
@@ -87,6 +129,7 @@ impl Comparison {
             renamed_instructions: 0,
             opcodes: BTreeMap::new(),
             lines: Vec::new(),
+            owners: None,
             words: Words {
                 verdict: vec![span(
                     if old.is_none() { "only in the new build" } else { "only in the old build" },
@@ -96,26 +139,35 @@ impl Comparison {
                 ..Words::default()
             },
         };
-        if let Some(((_, old), (_, new))) = old.zip(new) {
-            comparison.fill(old, new, launch, all, page);
+        if let Some((old, new)) = old.zip(new) {
+            comparison.fill([old, new], sources, launch, all, page);
         }
         Some(comparison)
     }
 
-    fn fill(&mut self, old: &Analysis, new: &Analysis, launch: Launch, all: bool, page: Page) {
+    fn fill(&mut self, builds: [(&Entry, &Analysis); 2], sources: &Sources, launch: Launch, all: bool, page: Page) {
+        let [old, new] = builds.map(|(_, analysis)| analysis);
         let alignment = Alignment::of(old, new);
         let opcodes = opcode_changes(old, new);
-        let lines = line_changes(old, new, &alignment);
         let verdict = Verdict::of(Figures::of(old, launch), Figures::of(new, launch));
         let is_same_code = alignment.pairs.iter().all(|pair| pair.change == Change::Same);
         let verdict = if is_same_code { verdict.of_same_code() } else { verdict };
         self.constants_changed = constants_differ(&old.kernel.code, &new.kernel.code);
         let is_unchanged = is_same_code && verdict.shifts.is_empty() && !self.constants_changed;
-        let lines = if is_same_code { Vec::new() } else { lines };
+        let Causes { lines, owners } =
+            if is_same_code { Causes::default() } else { Causes::of(builds, &alignment, sources) };
         let entries = if all { usize::MAX } else { BRIEF_ENTRIES };
         let rows = if all { usize::MAX } else { BRIEF_ROWS };
         let width = page.width.unwrap_or(WIDTH_IN_A_PIPE).max(40);
         let mut details = String::new();
+        if let Some(owners) = &owners
+            && let Some(largest) = changes::owners(owners, entries)
+        {
+            for line in &wrap(&format!("{}: {largest}", changes::owners_title(owners.are_inferred)), Role::Plain, width)
+            {
+                page.line(&mut details, line);
+            }
+        }
         if !opcodes.is_empty() {
             let mix = format!("opcodes: {}", changes::mix(&opcodes[..opcodes.len().min(entries)]));
             for line in &wrap(&mix, Role::Plain, width) {
@@ -134,6 +186,7 @@ impl Comparison {
         self.words = Words {
             verdict: changes::verdict(&verdict),
             tally: changes::tally(old, new, &alignment),
+            owners: owners.as_ref().and_then(|owners| changes::owners(owners, OWNERS_IN_A_CELL)).unwrap_or_default(),
             details,
             is_unchanged,
         };
@@ -149,6 +202,16 @@ impl Comparison {
             spill_bytes: change.spill_bytes.into(),
         };
         self.lines = lines.into_iter().map(line).collect();
+        self.owners = owners.map(|OwnerChanges { changes, are_inferred }| {
+            let owner = |OwnerChange { names, function, held }| Owner {
+                names,
+                function,
+                inferred: are_inferred,
+                registers: held.map(|held| held.registers).into(),
+                spill_slots: held.map(|held| held.spill_slots).into(),
+            };
+            changes.into_iter().map(owner).collect()
+        });
     }
 
     /// The name and architecture, from both builds where they differ.
@@ -182,9 +245,12 @@ fn write_hunks(out: &mut String, old: &Analysis, new: &Analysis, alignment: &Ali
     let shown: Vec<usize> = (0..pairs.len()).filter(is_near_change).collect();
     for hunk in shown[..shown.len().min(limit)].chunk_by(|a, b| a + 1 == *b) {
         let place = hunk.iter().filter(|&&at| pairs[at].change.is_real()).find_map(|&at| {
-            pairs[at].new.map_or_else(|| old.kernel.code.location(pairs[at].old?), |row| new.kernel.code.location(row))
+            pairs[at].new.map_or_else(|| SourceLine::of(old, pairs[at].old?), |row| SourceLine::of(new, row))
         });
-        page.line(out, &[span(format!("@@ {}", place.map(ToString::to_string).unwrap_or_default()), Role::Source)]);
+        page.line(
+            out,
+            &[span(format!("@@ {}", place.as_ref().map(ToString::to_string).unwrap_or_default()), Role::Source)],
+        );
         for &at in hunk {
             page.line(out, &changes::side_by_side(old, new, pairs[at], page.width.unwrap_or_default()));
         }
@@ -253,6 +319,9 @@ pub fn write_comparisons_markdown(mut out: impl Write, comparisons: &[Comparison
     table.column("paired", Kind::Text, changed().map(pairing));
     let verdict = |comparison: &Comparison| String::from_iter(comparison.words.verdict.iter().map(|part| &*part.text));
     table.column("verdict", Kind::Text, changed().map(|comparison| cell(&verdict(comparison), Role::Plain)));
+    let are_inferred = changed().flat_map(|comparison| comparison.owners.iter().flatten()).any(|owner| owner.inferred);
+    let owners = changed().map(|comparison| cell(&comparison.words.owners, Role::Plain));
+    table.column(changes::owners_title(are_inferred), Kind::Text, owners);
     table.column("code", Kind::Text, changed().map(|comparison| cell(&comparison.words.tally, Role::Plain)));
     table.notes = notes(comparisons);
     table.write_markdown(&mut out)?;

@@ -6,7 +6,7 @@ use super::summary::Summary;
 use super::values;
 use crate::analysis::AccessKind;
 use crate::describe::Description;
-use crate::explain::{Explainer, Topic, instruction_notes};
+use crate::explain::{Explainer, OwnerName, Topic, instruction_notes};
 use crate::insight::{Allocation, SourceLine};
 use crate::listing::Role;
 use crate::listing::text::{span, wrap};
@@ -143,6 +143,7 @@ struct Budget {
     start: Place,
     registers: u16,
     peak: u8,
+    owners: Vec<values::Part>,
 }
 
 #[derive(Serialize)]
@@ -150,6 +151,7 @@ struct Story {
     kind: &'static str,
     #[serde(flatten)]
     origin: Place,
+    owner: Option<OwnerName>,
     stores: Vec<u32>,
     loads: Vec<u32>,
     store_bytes: u32,
@@ -168,6 +170,8 @@ struct Loop {
     peak: u8,
     carried: u32,
     idle: u32,
+    carried_owners: Vec<values::Part>,
+    idle_owners: Vec<values::Part>,
     accumulators: u32,
     spill_store_bytes: u32,
     spill_load_bytes: u32,
@@ -225,6 +229,7 @@ impl Explanation {
             start: place(Some(region.first_row)),
             registers: region.budget,
             peak: analysis.rows[region.peak_row].live,
+            owners: values::parts(explainer, region.peak_row, analysis.rows[region.peak_row].occupied),
         });
         let stories = insight.stories.iter().map(|story| Story {
             kind: match story.kind {
@@ -236,6 +241,11 @@ impl Explanation {
                 AccessKind::Unsure => "unsure",
             },
             origin: place(story.subject()),
+            owner: story
+                .origin
+                .and_then(|row| insight.owners.of_result(row))
+                .map(|id| OwnerName::of(&insight.owners.all[id]))
+                .filter(|name| name.description.is_some()),
             stores: addresses(&story.stores),
             loads: addresses(&story.loads),
             store_bytes: story.store_bytes,
@@ -251,6 +261,8 @@ impl Explanation {
             peak: analysis.rows[profile.peak_row].live,
             carried: profile.carried.len(),
             idle: profile.idle.len(),
+            carried_owners: values::parts(explainer, shape.header, profile.carried),
+            idle_owners: values::parts(explainer, shape.header, profile.idle),
             accumulators: profile.accumulators,
             spill_store_bytes: profile.spill_store_bytes,
             spill_load_bytes: profile.spill_load_bytes,

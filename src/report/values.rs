@@ -1,20 +1,19 @@
 //! The owners of live registers, and the functions that made them, as JSON.
 
 use super::dump::Registers;
-use crate::explain::{Explainer, owner_words};
-use crate::insight::Purpose;
+use crate::explain::{Explainer, OwnerName};
+use crate::sass::RegSet;
 use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Value {
-    names: Vec<String>,
-    description: Option<String>,
+    #[serde(flatten)]
+    owner: OwnerName,
     function: Option<String>,
     file: Option<String>,
     line: Option<u32>,
     registers: Registers,
     spill_slots: u32,
-    inferred: bool,
 }
 
 #[derive(Serialize)]
@@ -24,19 +23,33 @@ pub struct Function {
     spill_slots: u32,
 }
 
+#[derive(Serialize)]
+pub struct Part {
+    #[serde(flatten)]
+    owner: OwnerName,
+    amount: usize,
+}
+
+/// Whose `registers` are at `row`, as far as that is known.
+pub fn parts(explainer: &Explainer, row: usize, registers: RegSet) -> Vec<Part> {
+    let shares = explainer.insight.register_shares(explainer.analysis, row, registers);
+    shares
+        .iter()
+        .filter_map(|share| Some(Part { owner: OwnerName::of(share.owner?), amount: share.items.len() }))
+        .collect()
+}
+
 pub fn values(explainer: &Explainer, row: usize) -> Vec<Value> {
     let holdings = explainer.insight.holdings(explainer.analysis, row).into_iter();
     let values = holdings.map(|holding| {
         let owner = &explainer.insight.owners.all[holding.owner];
         Value {
-            names: owner.names().to_vec(),
-            description: owner_words(owner),
+            owner: OwnerName::of(owner),
             function: owner.path.last().map(|function| function.name.to_string()),
             file: owner.line.as_ref().map(|line| line.file.to_string()),
             line: owner.line.as_ref().map(|line| line.line),
             registers: Registers(holding.group.registers),
             spill_slots: holding.spill_slots,
-            inferred: !matches!(owner.purpose, Purpose::Declared(_)),
         }
     });
     values.collect()

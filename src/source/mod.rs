@@ -58,12 +58,17 @@ impl<'a> Program<'a> {
         }
     }
 
+    #[cfg(any(fuzzing, test))]
     pub fn without_sources() -> Self {
         Self::new(Box::new(|_| None))
     }
 
     pub fn with_ttgir(self, text: &str) -> Self {
         Self { triton_names: ValueNames::read(text), ..self }
+    }
+
+    pub fn can_read(&self, file: &str) -> bool {
+        (self.read)(file).is_some()
     }
 
     /// For a listing, which has the lines of inlined functions but not their names.

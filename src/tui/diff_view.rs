@@ -134,14 +134,19 @@ impl DiffView {
     }
 }
 
-/// The tally, the opcodes, and a line for each source line, the largest change first.
+/// The tally, the owners, the opcodes, and a line for each source line, the largest change first.
 fn summary(comparison: &Comparison) -> impl Iterator<Item = Spans<'static>> {
     let mix = (!comparison.opcodes.is_empty())
         .then(|| vec![span("opcodes: ", Role::Faint), span(changes::mix(&comparison.opcodes), Role::Plain)]);
     let tally = vec![span(changes::tally(&comparison.old, &comparison.new, &comparison.alignment), Role::Plain)];
-    [tally].into_iter().chain(mix).chain(comparison.lines.iter().map(changes::line_change))
+    let owners = comparison.owners.as_ref().and_then(|owners| {
+        let title = span(format!("{}: ", changes::owners_title(owners.are_inferred)), Role::Faint);
+        Some(vec![title, span(changes::owners(owners, usize::MAX)?, Role::Plain)])
+    });
+    [tally].into_iter().chain(owners).chain(mix).chain(comparison.lines.iter().map(changes::line_change))
 }
 
 fn summary_length(comparison: &Comparison) -> usize {
-    1 + usize::from(!comparison.opcodes.is_empty()) + comparison.lines.len()
+    let has_owners = comparison.owners.as_ref().is_some_and(|owners| !owners.changes.is_empty());
+    1 + usize::from(has_owners) + usize::from(!comparison.opcodes.is_empty()) + comparison.lines.len()
 }

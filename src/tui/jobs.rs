@@ -100,7 +100,7 @@ impl Opened {
     fn of(named: Named, replaced: Option<&Build>, cancel: &Cancel) -> Box<Self> {
         let (listing, study) = Study::with_listing(named.clone());
         let replaced = replaced.filter(|_| !named.analysis.rows.is_empty() && !cancel.is_cancelled());
-        let comparison = replaced.map(|old| Comparison::of([old.analysis.clone(), named.analysis]));
+        let comparison = replaced.map(|old| Comparison::of([old.named(), named]));
         Box::new(Self { listing, study, comparison })
     }
 
@@ -166,7 +166,7 @@ impl Job {
                 report(Report::Opened(Ok(Opened::of(build.named(), Some(&replaced), cancel))))
             }
             Task::Compare(sides) => {
-                report(Report::Compared(Box::new(Comparison::of(sides.map(|build| build.analysis.clone())))))
+                report(Report::Compared(Box::new(Comparison::of(sides.map(|build| build.named())))))
             }
             Task::OtherKernel(entry) => workbench.fetch(std::slice::from_ref(&entry), cancel, &|_, kernel| {
                 report(Report::OtherKernel(kernel.map(|kernel| name(kernel, &entry))));

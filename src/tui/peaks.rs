@@ -1,6 +1,7 @@
 //! A peak in one line, for the menu and the Row tab.
 
 use crate::analysis::Peak;
+use crate::insight::SourceLine;
 use crate::listing::{Role, bar};
 use crate::tui::kernel_view::KernelView;
 use crate::tui::text::{Spans, span};
@@ -29,5 +30,5 @@ pub fn describe_peak(view: &KernelView, peak: Peak, bar_width: usize) -> Spans<'
 }
 
 pub fn location(view: &KernelView, row: usize) -> Option<crate::listing::Span<'static>> {
-    view.analysis().kernel.code.location(row).map(|location| span(format!("  {location}"), Role::Source))
+    SourceLine::of(view.analysis(), row).map(|location| span(format!("  {location}"), Role::Source))
 }

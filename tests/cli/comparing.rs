@@ -174,3 +174,41 @@ fn a_whole_version_1_budgets_file_opens() {
     let failures = ["budget of 79", "budget of 819", "1 x 128 threads", "budget of 12.5%"];
     assert!(status == 1 && failures.iter().all(|failure| text.contains(failure)), "{text}");
 }
+
+#[test]
+fn diff_names_what_changed_unless_a_source_is_newer_than_its_build() {
+    let scratch = builds();
+    let change = "(spilled 0→4)";
+    for format in ["text", "markdown"] {
+        let text = run(&scratch, &format!("diff fits.sass spills.sass --format {format}")).1;
+        assert!(
+            text.contains("owners at the peak (inferred)") && text.contains(change) && !text.contains("acc 64"),
+            "{text}"
+        );
+    }
+    let owners = &scratch.kernels("diff fits.sass spills.sass")[0]["owners"];
+    let total = |side: &str| owners.as_array().unwrap().iter().map(|it| it["registers"][side].as_i64().unwrap()).sum();
+    let [old, new]: [i64; 2] = [total("old"), total("new")];
+    let kernel = scratch.kernels("diff fits.sass spills.sass").remove(0);
+    let peak = |side: &str| kernel[side]["peak"]["live"].as_i64().unwrap();
+    assert_eq!(new - old, peak("new") - peak("old"));
+
+    scratch.shell("touch -t 200001010000 fits.sass");
+    assert!(!run(&scratch, "diff fits.sass spills.sass").1.contains("owners"));
+    assert_eq!(scratch.kernels("diff fits.sass spills.sass")[0]["owners"], json!(null));
+}
+
+#[test]
+fn a_failure_names_who_spilled_and_who_holds_the_registers() {
+    let scratch = builds();
+    let arguments = "check spills.sass --max-registers 64 --max-spill-bytes 0";
+    let text = run(&scratch, arguments).1;
+    assert!(text.contains("owners (inferred): acc (64 live)"), "{text}");
+    let document: serde_json::Value =
+        serde_json::from_str(&run(&scratch, &format!("{arguments} --format json")).1).unwrap();
+    assert_eq!(document["kernels"][0]["failures"][1]["owners"][0]["names"], json!(["acc"]));
+
+    scratch.shell("touch -t 200001010000 spills.sass");
+    let text = run(&scratch, arguments).1;
+    assert!(!text.contains("owners") && text.contains("sgemm.cu:12"), "{text}");
+}

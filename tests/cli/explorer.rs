@@ -7,7 +7,7 @@ fn the_demo_opens_and_quits_with_the_terminal_restored() {
     let mut terminal = Terminal::run("exec \"$SASSCOPE\" --demo");
     terminal.wait_for("sgemm_spills").press("spills\r").wait_for("440/380 B").press("s").wait_for("STL");
     assert!(!terminal.is_restored());
-    terminal.resize(200, 50).wait_for("Live at 0x");
+    terminal.resize(200, 50).wait_for("[Findings]");
     assert!(terminal.press("q").finish().success());
     assert!(terminal.is_restored());
 }
@@ -34,7 +34,7 @@ fn the_configuration_sets_how_the_explorer_starts() {
     let settings = "ascii = true\nkeymap = 'emacs'\npanes = true\n[columns]\nlanes = true";
     let write = format!("cd $XDG_CONFIG_HOME; mkdir sasscope; echo \"{settings}\" >sasscope/config.toml; cd -");
     let mut terminal = Terminal::run(&format!("{write}; NO_COLOR=1 exec \"$SASSCOPE\" samples/scale.sass"));
-    terminal.wait_for("Live at 0x").wait_for("live R0").press("\x0e").wait_for("0x0010");
+    terminal.wait_for("[Findings]").wait_for("live R0").press("\x0e").wait_for("0x0010");
     assert!(terminal.press("q").finish().success());
     assert!(terminal.written.is_ascii() && !String::from_utf8_lossy(&terminal.written).contains("38;5;"));
 }

@@ -1,4 +1,5 @@
 mod lines;
+mod owners;
 mod sameness;
 
 use super::Change::{Added, Changed, Removed, Renamed, Same};
@@ -8,6 +9,11 @@ use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch};
 
 fn changes(old: &str, new: &str) -> Vec<Change> {
     Alignment::of(&analyse(old), &analyse(new)).pairs.iter().map(|pair| pair.change).collect()
+}
+
+fn changed_lines(old: &Analysis, new: &Analysis, alignment: &Alignment) -> Vec<LineChange> {
+    let [before, after] = [old, new].map(crate::insight::Insight::of);
+    line_changes(Studied { analysis: old, insight: &before }, Studied { analysis: new, insight: &after }, alignment)
 }
 
 #[test]
@@ -67,7 +73,7 @@ fn a_rebuild_keeps_every_row_on_its_source_line() {
         let survives = (0..new.rows.len()).any(|other| line(&new, other) == line(&old, row));
         assert!(!survives || line(&new, alignment.carry(&old, row, &new)) == line(&old, row), "row {row}");
     }
-    let lines = line_changes(&old, &new, &alignment);
+    let lines = changed_lines(&old, &new, &alignment);
     assert_eq!((lines[0].line.line, lines.iter().map(|line| line.spill_bytes[1]).sum()), (12, 820));
     assert!(opcode_changes(&old, &new).iter().any(|(opcode, counts)| opcode == "STL" && counts[0] == 0));
     let [before, after] = [&old, &new].map(|analysis| Figures::of(analysis, Launch::default()));
@@ -134,7 +140,7 @@ fn an_edit_that_only_moves_lines_changes_nothing() {
     let [old, new] =
         [&*text, &*lower].map(|text| Analysis::of(crate::parse::parse(text.as_bytes()).unwrap().kernels.remove(0)));
     let alignment = Alignment::of(&old, &new);
-    assert_eq!((alignment.real_changes(), line_changes(&old, &new, &alignment)), (0, vec![]));
+    assert_eq!((alignment.real_changes(), changed_lines(&old, &new, &alignment)), (0, vec![]));
     assert!((0..alignment.pairs.len()).all(|row| alignment.carry(&old, row, &new) == row));
 }
 

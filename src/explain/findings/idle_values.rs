@@ -1,10 +1,12 @@
 use super::{Finding, Kind};
 use crate::explain::Explainer;
+use crate::explain::shares::quoted;
+use crate::insight::SourceLine;
 use crate::insight::diagnoses::IdleValues;
 
 impl Explainer<'_> {
-    pub(super) fn word_idle_values(&self, fact: &IdleValues) -> Finding {
-        let IdleValues { row, live, idle, definition, idle_loop, next_use, remake_in } = *fact;
+    pub(super) fn word_idle_values(&self, fact: &IdleValues<'_>) -> Finding {
+        let IdleValues { owner, row, live, idle, definition, idle_loop, next_use, remake_in } = *fact;
         let next_use = next_use.map_or_else(String::new, |row| format!(" Their next use is at {}.", self.place(row)));
         let remedy = match remake_in {
             Some(outer) => {
@@ -12,18 +14,30 @@ impl Explainer<'_> {
             }
             None => "load or compute them after the loop, next to their use".to_owned(),
         };
+        let across = self.loop_name(idle_loop);
+        let headline = match owner {
+            Some(owner) if owner.names().is_empty() => {
+                format!("{idle} registers ({}) are idle across {across}.", quoted(owner))
+            }
+            Some(owner) => format!("{} holds {idle} idle registers across {across}.", quoted(owner)),
+            None => format!("{} holds {idle} idle registers across {across}.", self.place(definition)),
+        };
+        let opcode = self.analysis.instruction(definition).syntax().opcode;
+        let instruction = format!("the {opcode} at {}", self.address(definition));
+        let origin = if self.is_quotable(definition, owner) && SourceLine::of(self.analysis, definition).is_some() {
+            format!(
+                "They come from {} (`{}`), starting with {instruction}.",
+                self.place(definition),
+                self.code(definition)
+            )
+        } else {
+            format!("The first is made by {instruction}.")
+        };
         Finding {
             kind: Kind::IdleValues,
-            headline: format!(
-                "{} holds {idle} idle registers across {}.",
-                self.place(definition),
-                self.loop_name(idle_loop)
-            ),
+            headline,
             evidence: format!(
-                "The loop never touches what `{}` made (from the {} at {}), yet that is {idle} of the {live} live at {}.{next_use}",
-                self.code(definition),
-                self.analysis.instruction(definition).syntax().opcode,
-                self.address(definition),
+                "The loop never touches them, yet they are {idle} of the {live} live at {}. {origin}{next_use}",
                 self.address(row)
             ),
             remedy: Some(remedy),

@@ -3,15 +3,13 @@ use crate::analysis::{LoopId, Traffic};
 use crate::explain::Explainer;
 use crate::insight::SourceLine;
 use crate::insight::diagnoses::LoopSpills;
-use crate::listing::text::count;
 
 impl Explainer<'_> {
     /// The demand and the remedy are the whole kernel's, so only the first loop gives them.
     pub(super) fn word_loop_spills(&self, fact: &LoopSpills<'_>, is_first: bool) -> Finding {
         let Traffic { store_bytes, load_bytes } = fact.traffic;
         let inner = if fact.has_more_in_inner_loops { ", and more in the loops inside it" } else { "" };
-        let mut sentences =
-            vec![format!("{} made at {}.", count(fact.stories.len(), "spilled value"), self.culprits(&fact.stories))];
+        let mut sentences = vec![self.what_spills(&fact.stories, Some(fact.loop_id))];
         if let Some(statement) = self.loop_statement(fact.loop_id) {
             sentences.push(format!("The loop is `{statement}`."));
         }

@@ -14,14 +14,13 @@ mod spills;
 
 use super::{Explainer, Notes, series};
 use crate::analysis::AccessKind;
-use crate::insight::Story;
+use crate::insight::Owner;
 use crate::insight::diagnoses::{
     Accumulators, CostlyCall, IdleValues, LocalArray, LoopSpills, MeasuredSpills, OccupancyStep, RoleBudgets,
     StraightSpills,
 };
 use crate::listing::Role;
 use crate::listing::text::{self, span};
-use std::collections::BTreeMap;
 
 /// The most findings of one kind.
 const PER_KIND: usize = 2;
@@ -44,6 +43,10 @@ pub enum Kind {
 }
 
 impl Kind {
+    const fn names_owners(self) -> bool {
+        matches!(self, Self::LoopSpills | Self::IdleValues | Self::Spills | Self::Budget | Self::Accumulators)
+    }
+
     /// Its name in JSON.
     pub const fn name(self) -> &'static str {
         match self {
@@ -135,7 +138,9 @@ impl Explainer<'_> {
     }
 
     pub(super) fn tell_findings(&self, notes: &mut Notes, row: usize) {
-        for (number, finding) in (1..).zip(self.findings(row)) {
+        let findings = self.findings(row);
+        let may_quote_names = findings.iter().any(|finding| finding.kind.names_owners());
+        for (number, finding) in (1..).zip(findings) {
             let role = if finding.kind <= Kind::Spills { Role::Warning } else { Role::Strong };
             for (at, line) in text::wrap(&finding.headline, role, notes.width - INDENT).into_iter().enumerate() {
                 let is_first = at == 0;
@@ -149,18 +154,9 @@ impl Explainer<'_> {
                 notes.say(INDENT, &format!("Try: {remedy}."), Role::Good);
             }
         }
-    }
-
-    /// The lines that made these values, the costliest first.
-    fn culprits(&self, stories: &[&Story]) -> String {
-        let mut costs: BTreeMap<String, f64> = BTreeMap::new();
-        for story in stories {
-            if let Some(made) = story.subject() {
-                *costs.entry(self.place(made)).or_default() += story.cost;
-            }
+        let is_inferred_name = |owner: &Owner| owner.is_inferred() && !owner.names().is_empty();
+        if may_quote_names && self.insight.owners.all.iter().any(is_inferred_name) {
+            notes.say(0, "Names are inferred from the source.", Role::Faint);
         }
-        let mut places = Vec::from_iter(costs);
-        places.sort_by(|(_, a), (_, b)| b.total_cmp(a));
-        series(places.into_iter().map(|(place, _)| place))
     }
 }

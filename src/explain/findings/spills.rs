@@ -2,15 +2,13 @@ use super::{Finding, Kind};
 use crate::explain::Explainer;
 use crate::explain::traffic::stored_and_loaded;
 use crate::insight::diagnoses::{Demand, StraightSpills};
-use crate::listing::text::count;
 
 impl Explainer<'_> {
     pub(super) fn word_straight_spills(&self, fact: &StraightSpills<'_>) -> Finding {
-        let values = count(fact.stories.len(), "spilled value");
         Finding {
             kind: Kind::Spills,
             headline: format!("Spills outside any loop: {}.", stored_and_loaded(fact.traffic)),
-            evidence: format!("{values} made at {}. {}", self.culprits(&fact.stories), demand(fact.demand)),
+            evidence: format!("{} {}", self.what_spills(&fact.stories, None), demand(fact.demand)),
             remedy: Some(remedy(fact.demand)),
             row: fact.first_row,
         }

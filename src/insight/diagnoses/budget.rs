@@ -12,6 +12,7 @@ pub struct RoleBudget {
     pub first_row: usize,
     pub registers: u32,
     pub peak: u32,
+    pub peak_row: usize,
 }
 
 impl RoleBudgets {
@@ -20,6 +21,7 @@ impl RoleBudgets {
             first_row: region.first_row,
             registers: region.budget.into(),
             peak: analysis.rows[region.peak_row].live.into(),
+            peak_row: region.peak_row,
         }));
         (!roles.is_empty()).then_some(Self { roles })
     }

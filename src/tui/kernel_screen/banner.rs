@@ -10,6 +10,9 @@ use crate::tui::kernel_view::KernelView;
 use crate::tui::text::{self, Spans, span};
 
 const MAX_LINES: usize = 3;
+const MAX_OWNERS: usize = 3;
+/// Scheduling alone moves a variable by a register or so.
+const SMALLEST_CHANGE: u32 = 2;
 /// A smaller screen has one line to spare.
 const ROOMY_HEIGHT: u16 = 16;
 
@@ -38,6 +41,7 @@ pub fn lines(
                 lines.push(vec![part]);
             }
         }
+        add_owners(&mut lines, comparing, setup, width);
     } else if !view.is_latest() {
         let key = setup.keymap.key(Command::Builds);
         lines.push(vec![
@@ -47,4 +51,18 @@ pub fn lines(
     }
     lines.truncate(if size.height < ROOMY_HEIGHT { usize::from(size.height >= 8) } else { MAX_LINES });
     lines
+}
+
+/// The variables that changed most. Only the first is worth a line of its own.
+fn add_owners(lines: &mut Vec<Spans<'static>>, comparing: &Comparing, setup: &Setup, width: usize) {
+    let Some(owners) = comparing.comparison().and_then(|comparison| comparison.owners.as_ref()) else { return };
+    let variables = owners.changes.iter().filter(|change| !change.names.is_empty() && change.size() >= SMALLEST_CHANGE);
+    for (rank, change) in variables.take(MAX_OWNERS).enumerate() {
+        let part = span(format!("  {}", setup.look.text(&changes::owner_change(change))), Role::Label);
+        match lines.last_mut() {
+            Some(last) if text::width(last) + part.width() <= width => last.push(part),
+            _ if rank == 0 => lines.push(vec![part]),
+            _ => break,
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! The line that says where the cursor is.
 
+use crate::insight::SourceLine;
 use crate::listing::Role;
 use crate::tui::canvas::Canvas;
 use crate::tui::component::Context;
@@ -48,7 +49,7 @@ pub fn draw(
             Role::Accent,
         );
     }
-    if let Some(location) = analysis.kernel.code.location(view.cursor()) {
+    if let Some(location) = SourceLine::of(analysis, view.cursor()) {
         add(location.to_string(), Role::Source);
     }
     let caveat = if !analysis.approximate.is_empty() {

@@ -117,6 +117,11 @@ impl Page {
     pub fn changes(comparison: &Comparison) -> Self {
         let mut paragraphs =
             vec![(changes::tally(&comparison.old, &comparison.new, &comparison.alignment), Role::Plain)];
+        if let Some(owners) = comparison.owners.as_ref().filter(|owners| !owners.changes.is_empty()) {
+            let title = if owners.are_inferred { "Owners at the peak (inferred)" } else { "Owners at the peak" };
+            paragraphs.push((title.to_owned(), Role::Strong));
+            paragraphs.extend(owners.changes.iter().map(|change| (changes::owner_change(change), Role::Plain)));
+        }
         if !comparison.opcodes.is_empty() {
             paragraphs.extend([("Opcodes".to_owned(), Role::Strong), (changes::mix(&comparison.opcodes), Role::Plain)]);
         }

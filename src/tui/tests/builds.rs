@@ -164,3 +164,26 @@ fn a_triton_cache_is_followed_to_each_new_variant() {
     explorer.press("down tab").shows("warps=4").shows("warps=8").shows("unchanged").press("esc .");
     assert_eq!(followed(&mut explorer), Some(128), "an older variant that the user chose stays in view");
 }
+
+#[test]
+fn the_verdict_names_what_shrank_though_the_source_was_edited() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, listing] = ["k.cu", "k.sass"].map(|name| folder.path().join(name));
+    let write = |variable: &str, values: usize| {
+        let code =
+            format!("__global__ void k(float* out) {{\n  float {variable} = in[0];\n  out[0] = {variable};\n}}\n");
+        fs::write(&source, code).unwrap();
+        let mut text = String::new();
+        for line in holding("k", values).lines() {
+            let place = if line.contains("LDS") { 2 } else { 3 };
+            text.extend(line.contains("/*0").then(|| format!("//## File \"k.cu\", line {place}\n")));
+            text += &format!("{line}\n");
+        }
+        text
+    };
+    fs::write(&listing, write("bias", 40)).unwrap();
+    let mut explorer = Explorer::open(&listing, true);
+    let rebuilt = write("gain", 8);
+    rewrite(&mut explorer, &listing, &rebuilt).shows("#2 vs #1").shows("bias 40→0  gain 0→8");
+    explorer.press("d").shows("owners at the peak (inferred): bias 40→0, gain 0→8").press("e").shows("Owners at");
+}

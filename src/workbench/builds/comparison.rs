@@ -1,7 +1,8 @@
 //! How two builds differ.
 
+use super::Named;
 use crate::analysis::Analysis;
-use crate::diff::{Alignment, LineChange, line_changes, opcode_changes};
+use crate::diff::{Alignment, LineChange, OwnerChanges, Studied, line_changes, opcode_changes, owner_changes};
 use crate::sass::Reg;
 use std::sync::Arc;
 
@@ -13,17 +14,23 @@ pub struct Comparison {
     pub changes: Vec<usize>,
     pub opcodes: Vec<(String, [u32; 2])>,
     pub lines: Vec<LineChange>,
+    /// `None` unless both builds have names.
+    pub owners: Option<OwnerChanges>,
 }
 
 impl Comparison {
     /// Too slow for the thread that reads keys.
-    pub fn of([old, new]: [Arc<Analysis>; 2]) -> Self {
+    pub fn of(builds: [Named; 2]) -> Self {
+        let [before, after] =
+            builds.each_ref().map(|build| Studied { analysis: &build.analysis, insight: &build.insight });
+        let [old, new] = builds.each_ref().map(|build| build.analysis.clone());
         let alignment = Alignment::of(&old, &new);
         let is_real = |at: usize| alignment.pairs[at].change.is_real();
         Self {
             changes: (0..alignment.pairs.len()).filter(|&at| is_real(at) && (at == 0 || !is_real(at - 1))).collect(),
             opcodes: opcode_changes(&old, &new),
-            lines: line_changes(&old, &new, &alignment),
+            lines: line_changes(before, after, &alignment),
+            owners: owner_changes(before, after),
             alignment,
             old,
             new,
