@@ -28,7 +28,11 @@ STEPS = [("", "sgemm_spills"), ("Enter", "0x0000"), ("H", "Hottest point"), ("z"
 LINES = {"│": "ud", "─": "lr", "┌": "dr", "└": "ur", "├": "udr", "┼": "udlr", "╭": "dr", "╮": "dl", "╰": "ur", "╯": "ul"}
 HEAVY_LINES = {"┃": "ud", "━": "lr", "┏": "dr"}
 BARS, CHART = "▏▎▍▌▋▊▉█", "▁▂▃▄▅▆▇█"
+# How much of a cell the ink covers.
+SHADES, DIM = {"░": 0.25, "▒": 0.5, "▓": 0.75}, 0.5
 OUTLINES = {
+    "▸": "m2 6l5 3l-5 3z",
+    "▾": "m1.5 7h6l-3 5z",
     "▶": "m1 4l7 5l-7 5z",
     "►": "m1 5.5l7 3.5l-7 3.5z",
     "▲": "m.5 13l4-8l4 8z",
@@ -45,6 +49,7 @@ class Pen:
     paper: str
     bold: bool = False
     inverted: bool = False
+    dim: bool = False
 
 
 def capture(program: Path, theme: str) -> str:
@@ -77,6 +82,11 @@ def colour(index: int) -> str:
     return "#" + bytes([8 + 10 * (index - 232)] * 3 if index >= 232 else cube).hex()
 
 
+def blend(pen: Pen, cover: float) -> str:
+    pairs = zip(bytes.fromhex(pen.ink[1:]), bytes.fromhex(pen.paper[1:]))
+    return "#" + bytes(round(ink * cover + paper * (1 - cover)) for ink, paper in pairs).hex()
+
+
 def cells(screen: str, plain: Pen) -> list[list[tuple[str, Pen]]]:
     pen, rows = plain, []
     for line in screen.splitlines():
@@ -89,8 +99,8 @@ def cells(screen: str, plain: Pen) -> list[list[tuple[str, Pen]]]:
                 match code.split(";"):
                     case ["0"]:
                         pen = plain
-                    case ["1" | "22" as weight]:
-                        pen = replace(pen, bold=weight == "1")
+                    case ["1" | "2" | "22" as weight]:
+                        pen = replace(pen, bold=weight == "1", dim=weight == "2")
                     case ["7" | "27" as mode]:
                         pen = replace(pen, inverted=mode == "7")
                     case ["38", _, index]:
@@ -111,6 +121,8 @@ def box(x: float, y: float, width: float, height: float) -> str:
 
 def shape(letter: str, x: int, y: int) -> str | None:
     """The outline of a character whose cell starts at `x`, `y`, unless it is left to the font."""
+    if letter in SHADES:
+        return box(x, y, WIDTH, HEIGHT)
     if letter in BARS:
         return box(x, y, WIDTH * (BARS.index(letter) + 1) / 8, HEIGHT)
     if letter in CHART:
@@ -142,7 +154,7 @@ def picture(screen: str, theme: str) -> str:
             if pen.paper != paper:
                 papers[pen.paper] += box(x, y, WIDTH, HEIGHT)
             if outline := shape(letter, x, y):
-                shapes[pen.ink] += outline
+                shapes[blend(pen, SHADES.get(letter, DIM if pen.dim else 1))] += outline
             letters.append((x, letter, None if outline or letter == " " else (pen.ink, pen.bold)))
         # Each word is placed and stretched by itself, so that no font can make a line drift.
         for style, group in itertools.groupby(letters, key=lambda cell: cell[2]):

@@ -237,12 +237,15 @@ pub struct DumpArgs {
     pub input: Input,
     #[command(flatten)]
     pub filter: Filter,
-    /// Draw one lane per register in place of the heat bar
+    /// Draw one lane per register in place of the bar
     #[arg(long)]
     pub lanes: bool,
     /// Add a column of control codes: scoreboards awaited and set, stall count and yield
     #[arg(long)]
     pub control: bool,
+    /// Add a column that names what each row writes, and stack the bars by the largest variables
+    #[arg(long)]
+    pub names: bool,
     /// How to write the result
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,

@@ -4,7 +4,7 @@ use super::args::{ExplainArgs, Format};
 use super::batch::Batch;
 use super::{Outcome, output};
 use crate::analysis::Analysis;
-use crate::explain::Explainer;
+use crate::explain::{EVERYTHING, Explainer};
 use crate::insight::{Insight, SourceLine};
 use crate::listing::safe;
 use crate::load::{Entry, Sources};
@@ -89,7 +89,7 @@ fn answer(args: &ExplainArgs, entry: &Entry, analysis: &Analysis, sources: &Sour
         launch,
         source: &source,
         width: page.width.map_or(WIDTH, |width| width.min(WIDTH)),
-        limit: if args.all { usize::MAX } else { ENTRIES },
+        limit: if args.all { EVERYTHING } else { ENTRIES },
     };
     let summary = Summary::of(entry, analysis, launch);
     let text = match args.format {

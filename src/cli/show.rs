@@ -4,8 +4,9 @@ use super::args::{DumpArgs, Format, ListArgs, ReportArgs, ReportFormat, Resource
 use super::batch::Batch;
 use super::{Outcome, output};
 use crate::analysis::Figure;
+use crate::insight::Insight;
 use crate::listing::{ColumnChoices, Listing};
-use crate::load::Entry;
+use crate::load::{Entry, Sources};
 use crate::report::{self, Resources, Summary, Whereabouts, json};
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -70,7 +71,9 @@ pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {
 }
 
 pub fn dump(args: &DumpArgs) -> anyhow::Result<Outcome> {
-    let mut batch = Batch::index(args.input.request());
+    let request = args.input.request();
+    let sources = Sources::new(request.source_roots.clone());
+    let mut batch = Batch::index(request);
     let launch = args.input.selection.launch();
     let mut out = output::stdout();
     let page = output::page();
@@ -90,13 +93,19 @@ pub fn dump(args: &DumpArgs) -> anyhow::Result<Outcome> {
             let choices = ColumnChoices {
                 lanes_from: args.lanes.then_some(0),
                 control: args.control,
+                names: Some(args.names),
                 ..ColumnChoices::default()
             };
             let mut separator = "";
             batch.for_each(
                 |entry, analysis| {
                     let summary = Summary::of(entry, &analysis, launch);
-                    report::listing_text(&summary, &Listing::of(analysis), &args.filter, choices, page)
+                    let insight = args.names.then(|| Insight::named(&analysis, &sources.program(entry)));
+                    let listing = match &insight {
+                        Some(insight) => Listing::of(analysis).with_owners(insight),
+                        None => Listing::of(analysis),
+                    };
+                    report::listing_text(&summary, &listing, insight.as_ref(), &args.filter, choices, page)
                 },
                 |text| {
                     write!(out, "{separator}{text}")?;

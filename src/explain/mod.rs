@@ -5,6 +5,7 @@ mod findings;
 mod instruction;
 mod live;
 mod measured;
+mod outline;
 mod owners;
 mod registers;
 mod shares;
@@ -14,12 +15,14 @@ mod traffic;
 
 pub use crate::insight::diagnoses::target;
 pub use instruction::instruction_notes;
+pub use live::names_note;
+pub use outline::{Fold, Folds, Outline};
 pub use owners::{OwnerName, owner_words};
 pub use registers::occupancy_doubt;
 pub use traffic::spill_doubt;
 
 use crate::analysis::{Analysis, Launch, LoopId};
-use crate::insight::{Insight, SourceLine};
+use crate::insight::{Insight, OwnerId, SourceLine};
 use crate::listing::text;
 use crate::listing::{Role, Span};
 
@@ -74,7 +77,18 @@ pub struct Note {
     pub row: Option<usize>,
     /// Other rows to visit: a next use, a value's stores and reloads, call sites.
     pub related: Vec<usize>,
+    pub subject: Option<Subject>,
 }
+
+/// What a line of the Live tree stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Owner(OwnerId),
+    Function(Fold),
+}
+
+/// As a limit, it lists every entry and unfolds every function.
+pub const EVERYTHING: usize = usize::MAX;
 
 pub struct Explainer<'a> {
     pub analysis: &'a Analysis,
@@ -90,11 +104,16 @@ pub struct Explainer<'a> {
 
 impl Explainer<'_> {
     pub fn notes(&self, topic: Topic, row: usize) -> Vec<Note> {
+        let folds = if self.limit == EVERYTHING { Folds::all_open() } else { Folds::default() };
+        self.notes_in(&Outline { folds, ..Outline::default() }, topic, row)
+    }
+
+    pub fn notes_in(&self, outline: &Outline, topic: Topic, row: usize) -> Vec<Note> {
         let mut notes = Notes { lines: Vec::new(), width: self.width.max(16), limit: self.limit };
         match topic {
             _ if row >= self.analysis.rows.len() => notes.say(0, "This kernel has no instructions.", Role::Faint),
             Topic::Findings => self.tell_findings(&mut notes, row),
-            Topic::Live => self.tell_live(&mut notes, row),
+            Topic::Live => self.tell_live(&mut notes, row, outline),
             Topic::Spills => self.tell_spills(&mut notes),
             Topic::Registers => self.tell_registers(&mut notes),
             Topic::Occupancy => self.tell_occupancy(&mut notes),
@@ -148,7 +167,7 @@ impl Notes {
 
     /// One line that leads somewhere, cut off at the right if need be.
     fn entry(&mut self, spans: Vec<Span<'static>>, row: Option<usize>, related: Vec<usize>) {
-        self.lines.push(Note { spans: text::clipped(spans, self.width), row, related });
+        self.lines.push(Note { spans: text::clipped(spans, self.width), row, related, subject: None });
     }
 
     /// Tells of the first few items, and counts the rest.

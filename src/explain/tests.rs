@@ -1,12 +1,13 @@
 use super::*;
 use crate::analysis::testing::{assemble, sample};
 use crate::sass::{Kernel, Measure, Profile};
-use crate::source::Program;
+use crate::source::{Program, Unread};
 
 fn samples() -> Program<'static> {
     Program::new(Box::new(|file| {
-        let text = std::fs::read_to_string(format!("{}/{file}", env!("CARGO_MANIFEST_DIR"))).ok()?;
-        Some(text.lines().map(Box::from).collect())
+        let text =
+            std::fs::read_to_string(format!("{}/{file}", env!("CARGO_MANIFEST_DIR"))).or(Err(Unread::Missing))?;
+        Ok(text.lines().map(Box::from).collect())
     }))
 }
 

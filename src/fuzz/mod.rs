@@ -81,7 +81,7 @@ fn cubin(bytes: &[u8]) -> usize {
 fn source(bytes: &[u8]) -> usize {
     let lines: Lines = String::from_utf8_lossy(bytes).lines().map(Box::from).collect();
     let count = lines.len() as u32;
-    let program = Program::new(Box::new(move |_| Some(lines.clone())));
+    let program = Program::new(Box::new(move |_| Ok(lines.clone())));
     let mut named = 0;
     for (file, line) in ["k.cu", "k.py"].into_iter().flat_map(|file| (1..=count).map(move |line| (file, line))) {
         let frame = |line| Frame::outlived(&Location::new(file.into(), line, None));
@@ -104,7 +104,9 @@ fn show(kernels: Vec<Kernel>, choice: usize) {
             0 => {
                 let choices =
                     ColumnChoices { lanes_from: choice.is_multiple_of(2).then_some(0), ..ColumnChoices::default() };
-                assert_is_plain(&report::listing_text(&summary, &Listing::of(analysis), &filter, choices, page));
+                let insight = Insight::of(&analysis);
+                let listing = Listing::of(analysis).with_owners(&insight);
+                assert_is_plain(&report::listing_text(&summary, &listing, Some(&insight), &filter, choices, page));
             }
             1 => {
                 let (insight, source) = (&Insight::of(&analysis), &|_: &_| Some("a[i] = b[i];".to_owned()));

@@ -12,6 +12,7 @@ mod loops;
 mod moves;
 mod origins;
 mod owners;
+mod presence;
 mod pressure;
 mod shared_array;
 mod shares;
@@ -27,10 +28,12 @@ pub use groups::Group;
 pub use lines::SourceLine;
 pub use loops::LoopProfile;
 pub use moves::produced;
-pub use owners::{Owner, Owners, Purpose};
+pub use owners::{Inlined, Owner, OwnerId, Owners, Purpose};
+pub use presence::Presence;
 pub use pressure::LinePressure;
 pub use shares::Share;
 pub use stories::Story;
+pub use tree::{Branch, Holding, Making};
 
 use crate::analysis::{Analysis, LoopId};
 use crate::source::Program;
@@ -93,6 +96,10 @@ impl Insight {
     pub fn peak_demand(&self, analysis: &Analysis) -> Option<(usize, u32)> {
         let demand = analysis.rows.iter().zip(&self.spill_slots).map(|(row, slots)| u32::from(row.live) + slots);
         demand.enumerate().rev().max_by_key(|&(_, demand)| demand)
+    }
+
+    pub fn has_inferred_names(&self) -> bool {
+        self.owners.all.iter().any(|owner| matches!(owner.purpose, Purpose::Inferred(_)))
     }
 
     pub fn story_at(&self, row: usize) -> Option<&Story> {

@@ -55,11 +55,7 @@ impl Insight {
         analysis: &Analysis,
         stories: impl IntoIterator<Item = &'a Story>,
     ) -> Vec<Share<'a, &'a Story>> {
-        let claim = |story: &'a Story| Claim {
-            owner: story.origin.and_then(|row| self.owners.of_result(row)),
-            maker: story.subject(),
-            item: story,
-        };
+        let claim = |story: &'a Story| Claim { owner: self.spilled_owner(story), maker: story.subject(), item: story };
         let mut shares = self.share_out(analysis, stories.into_iter().map(claim));
         let cost = |share: &Share<&Story>| share.items.iter().map(|story| story.cost).sum::<f64>();
         shares.sort_by(|a, b| cost(b).total_cmp(&cost(a)));

@@ -73,7 +73,7 @@ pub struct Stay {
 }
 
 /// For each row, how many spill slots are live.
-pub fn slots_by_row(stays: &[Stay], rows: usize) -> Vec<u32> {
+pub fn slots_by_row<'a>(stays: impl IntoIterator<Item = &'a Stay>, rows: usize) -> Vec<u32> {
     let mut changes = vec![0_i32; rows + 1];
     for stay in stays {
         changes[stay.rows.start] += 1;

@@ -1,11 +1,12 @@
 //! What is live at a row, by owner and by inlined function.
 
 use super::owners::{Inlined, OwnerId, Path};
-use super::{Group, Insight};
+use super::{Group, Insight, Owner, SourceLine};
 use crate::analysis::Analysis;
-use crate::sass::{Reg, RegFile};
+use crate::sass::{Author, Reg, RegFile};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// What one owner has at a row.
 #[derive(Debug, PartialEq, Eq)]
@@ -14,18 +15,37 @@ pub struct Holding {
     /// It can be empty, if all of it is spilled.
     pub group: Group,
     pub spill_slots: u32,
+    pub making: Option<Making>,
+}
+
+/// Where all of a holding's values were made, if that is not where its owner is declared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Making {
+    In(Arc<str>),
+    /// Another line of the same file.
+    At(u32),
 }
 
 /// A function, with all that was inlined into it. Largest first, in both lists.
 #[derive(Debug)]
-#[expect(dead_code)]
 pub struct Branch {
     /// Ends with this function.
     pub path: Path,
+    /// The earliest of this function's and its callees', as a library may call the user's lambda.
+    pub author: Author,
     pub registers: u32,
     pub spill_slots: u32,
     pub holdings: Vec<Holding>,
     pub callees: Vec<Branch>,
+}
+
+impl Branch {
+    /// At any depth, largest first.
+    pub fn all_holdings(&self) -> Vec<&Holding> {
+        let mut all = Vec::from_iter(self.holdings.iter().chain(self.callees.iter().flat_map(Self::all_holdings)));
+        all.sort_by_key(|holding| Reverse(holding.group.registers.len() + holding.spill_slots));
+        all
+    }
 }
 
 /// What the code of a function, and of those inlined into it, has made and is still live.
@@ -45,24 +65,44 @@ impl Insight {
                 .or_default()
                 .push((reg, maker));
         }
-        let mut slots: BTreeMap<OwnerId, u32> = BTreeMap::new();
-        for owner in self.spilled_makers(row).filter_map(|maker| self.owners.of_result(maker)) {
-            *slots.entry(owner).or_default() += 1;
+        let mut spilled: BTreeMap<OwnerId, Vec<usize>> = BTreeMap::new();
+        for maker in self.spilled_makers(row) {
+            let Some(owner) = self.owners.of_result(maker) else { continue };
+            spilled.entry(owner).or_default().push(maker);
             by_owner.entry(owner).or_default();
         }
-        let mut holdings = Vec::from_iter(by_owner.into_iter().map(|(owner, values)| {
-            let mut group = self.group(analysis, row, &values);
-            group.line.clone_from(&self.owners.all[owner].line);
-            Holding { owner, group, spill_slots: slots.get(&owner).copied().unwrap_or(0) }
+        let mut holdings = Vec::from_iter(by_owner.into_iter().map(|(id, values)| {
+            let owner = &self.owners.all[id];
+            let mut makers = spilled.remove(&id).unwrap_or_default();
+            let spill_slots = makers.len() as u32;
+            makers.extend(values.iter().filter_map(|&(_, maker)| maker));
+            let definition = makers.iter().copied().min();
+            let group = Group { line: owner.line.clone(), definition, ..self.group(analysis, row, &values) };
+            Holding { owner: id, group, spill_slots, making: self.making(analysis, owner, &makers) }
         }));
         holdings.sort_by_key(|it| (Reverse(it.group.registers.len() + it.spill_slots), it.group.is_stack_pointer()));
         holdings
     }
 
+    fn making(&self, analysis: &Analysis, owner: &Owner, makers: &[usize]) -> Option<Making> {
+        let function = |maker: usize| {
+            let inlined = self.owners.made_in(maker)?.get(owner.path.len()..)?;
+            let innermost_own = inlined.iter().rfind(|function| function.author == Author::User);
+            let function = innermost_own.or_else(|| inlined.iter().find(|it| it.author == Author::Library))?;
+            Some(Making::In(function.name.clone())).filter(|_| owner.path.last() != Some(function))
+        };
+        let line = |maker: usize| {
+            let declared = owner.line.as_ref().filter(|_| owner.is_inferred())?;
+            let made = SourceLine::of(analysis, maker)?;
+            (made.file == declared.file && made.line != declared.line).then_some(Making::At(made.line))
+        };
+        let mut makings = makers.iter().map(|&maker| function(maker).or_else(|| line(maker)));
+        let first = makings.next()??;
+        makings.all(|other| other.as_ref() == Some(&first)).then_some(first)
+    }
+
     /// A variable stands under the function that declares it, and a temporary under the one that makes it.
-    #[expect(dead_code)]
-    pub fn tree(&self, analysis: &Analysis, row: usize) -> Option<Branch> {
-        let holdings = self.holdings(analysis, row);
+    pub fn tree(&self, holdings: Vec<Holding>) -> Option<Branch> {
         let root = self.owners.all[holdings.first()?.owner].path[..1].into();
         Some(self.branch(root, holdings))
     }
@@ -81,7 +121,9 @@ impl Insight {
         let with = |callee: &Inlined| path.iter().chain([callee]).cloned().collect();
         let mut callees = Vec::from_iter(deeper.into_iter().map(|(callee, held)| self.branch(with(callee), held)));
         callees.sort_by_key(|callee| Reverse(callee.registers + callee.spill_slots));
-        Branch { path, registers, spill_slots, holdings, callees }
+        let authors = path.last().map(|function| function.author).into_iter();
+        let author = authors.chain(callees.iter().map(|callee| callee.author)).min().unwrap_or_default();
+        Branch { path, author, registers, spill_slots, holdings, callees }
     }
 
     /// By the names on the path to each function, outermost first.

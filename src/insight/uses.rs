@@ -10,8 +10,13 @@ const MAX_COPIES: usize = 4;
 
 impl Insight {
     /// For each group, the nearest row after `row` that uses one of its values.
-    pub fn next_uses(&self, analysis: &Analysis, row: usize, groups: &[Group]) -> Vec<Option<usize>> {
-        let sets: Vec<RegSet> = groups.iter().map(|group| group.registers - Reg::STACK_POINTER.into()).collect();
+    pub fn next_uses<'a>(
+        &self,
+        analysis: &Analysis,
+        row: usize,
+        groups: impl IntoIterator<Item = &'a Group>,
+    ) -> Vec<Option<usize>> {
+        let sets: Vec<RegSet> = groups.into_iter().map(|group| group.registers - Reg::STACK_POINTER.into()).collect();
         let reads = nearest_reads(analysis, row, &sets).into_iter().zip(sets);
         let uses = reads.map(|(read, set)| match read {
             Some(read) => Some(self.past_copies(analysis, read, set).unwrap_or(read)),

@@ -19,6 +19,8 @@ pub struct Columns {
     pub arrows: usize,
     /// Longer text pushes the source line to the right.
     pub text: usize,
+    /// Whose value each row writes.
+    pub names: usize,
     pub source: usize,
 }
 
@@ -37,6 +39,7 @@ pub struct ColumnChoices {
     pub uniform: Option<bool>,
     pub predicates: Option<bool>,
     pub control: bool,
+    pub names: Option<bool>,
     pub source: Option<bool>,
 }
 
@@ -64,6 +67,9 @@ pub(super) struct Widths {
 const MIN_TEXT: usize = 24;
 /// An opcode and three or four registers.
 const SHORT_TEXT: usize = 34;
+/// Most instructions fit in this, so that most names line up.
+const NAMED_TEXT: usize = 42;
+const SHORT_NAMES: usize = 10;
 const MAX_TEXT: usize = 96;
 const MAX_SOURCE: usize = 28;
 const FULL_BAR: usize = 12;
@@ -117,6 +123,7 @@ impl Listing {
             control: choices.control && self.widths.has_control,
             arrows: self.arrows.width(),
             text: self.widths.text,
+            names: if choices.names == Some(false) { 0 } else { self.owners.width },
             source: if choices.source == Some(false) { 0 } else { self.widths.source },
         }
     }
@@ -131,9 +138,20 @@ impl Listing {
                 columns.text = columns.text.saturating_sub(excess).max(least.min(columns.text));
             }
         };
-        let sacrifices: [&dyn Fn(&mut Columns); 13] = [
+        // A longer instruction is not cut for this: it pushes its name out.
+        let make_room_for_names = |columns: &mut Columns| {
+            columns.names = columns.names.min(SHORT_NAMES);
+            let text = columns.text.saturating_sub(self.width(columns).saturating_sub(width));
+            if columns.names > 0 && text >= NAMED_TEXT && long_lines == LongLines::Scroll {
+                columns.text = text;
+            } else if !keep(choices.names) {
+                columns.names = 0;
+            }
+        };
+        let sacrifices: [&dyn Fn(&mut Columns); 14] = [
             &|columns| columns.bar = columns.bar.min(8),
             &|columns| columns.source *= usize::from(keep(choices.source)),
+            &make_room_for_names,
             &|columns| columns.arrows = columns.arrows.min(5),
             &|columns| columns.uniform &= keep(choices.uniform),
             &|columns| columns.bar = columns.bar.min(4),
@@ -180,8 +198,8 @@ impl Listing {
             + 4 * usize::from(columns.uniform)
             + control::HEADER.len() * usize::from(columns.control)
             + predicates * usize::from(columns.predicates);
-        let source = if columns.source == 0 { 0 } else { columns.source + 2 };
-        gutter + self.widths.address + 1 + spaced(columns.arrows) + self.widths.prefix + columns.text + source
+        let after_text: usize = [columns.names, columns.source].iter().filter(|&&it| it > 0).map(|it| it + 2).sum();
+        gutter + self.widths.address + 1 + spaced(columns.arrows) + self.widths.prefix + columns.text + after_text
     }
 
     /// Of `+12`.

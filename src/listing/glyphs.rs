@@ -26,7 +26,13 @@ pub const DOT: &str = "·";
 pub const BULLET: &str = "●";
 pub const SPOT: &str = "•";
 pub const SQUARE: &str = "■";
-pub const SHADE: &str = "░";
+pub const FULL: &str = "█";
+pub const DARK_SHADE: &str = "▓";
+pub const MEDIUM_SHADE: &str = "▒";
+pub const LIGHT_SHADE: &str = "░";
+pub const HATCH: &str = "╱";
+pub const FOLDED: &str = "▸";
+pub const UNFOLDED: &str = "▾";
 pub const BETTER: &str = "✓";
 pub const WORSE: &str = "✗";
 pub const AT_MOST: &str = "≤";
@@ -41,6 +47,8 @@ pub const BAR: [&str; 9] = [" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉"
 /// A cell filled from the bottom, by eighths.
 pub const COLUMN: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
+pub const FILLS: [&str; 4] = [FULL, MEDIUM_SHADE, DARK_SHADE, LIGHT_SHADE];
+
 /// What stands for a glyph under `--ascii`. Those in columns and charts keep their one cell.
 pub(super) const fn ascii(glyph: char) -> Option<&'static str> {
     Some(match glyph {
@@ -50,13 +58,15 @@ pub(super) const fn ascii(glyph: char) -> Option<&'static str> {
         '┃' | '┏' | '■' | '▉' | '▇' | '█' => "#",
         '┌' | '└' | '├' | '┼' | '╭' | '╮' | '╰' | '╯' => "+",
         '▁' | '▂' => "_",
-        '·' | '▃' | '▄' => ".",
+        '·' | '░' | '▃' | '▄' => ".",
         '┊' | '▅' | '▆' => ":",
-        '░' => "/",
-        '►' | '▶' | '›' => ">",
+        '▓' => "%",
+        '▒' => "o",
+        '╱' => "/",
+        '►' | '▸' | '▶' | '›' => ">",
         '‹' => "<",
         '↑' | '▲' => "^",
-        '↓' => "v",
+        '↓' | '▾' => "v",
         '●' | '•' => "*",
         '…' => "~",
         REPLACEMENT => "?",

@@ -1,13 +1,28 @@
 //! The columns left of the address: counts, the heat bar, register lanes and predicates.
 
-use super::{Columns, Lanes, Listing, Role, Span, control, glyphs};
+use super::{Columns, Lanes, Listing, Pick, Role, Span, Stack, control, glyphs};
 use crate::analysis::Row;
-use crate::sass::{Reg, RegFile};
+use crate::sass::{Reg, RegFile, RegSet};
+use std::ops::Range;
 
 /// `width` cells, filled in proportion. Anything above zero shows.
 pub fn bar(value: u32, full: u32, width: usize) -> String {
-    let eighths = (value as usize * width * 8).div_ceil(full.max(1) as usize);
-    (0..width).map(|cell| glyphs::BAR[eighths.saturating_sub(cell * 8).min(8)]).collect()
+    eighths(value, full, width).map(|eighths| glyphs::BAR[eighths]).collect()
+}
+
+/// How full each cell of a bar is.
+fn eighths(value: u32, full: u32, width: usize) -> impl Iterator<Item = usize> {
+    let all = (value as usize * width * 8).div_ceil(full.max(1) as usize);
+    (0..width).map(move |cell| all.saturating_sub(cell * 8).min(8))
+}
+
+/// The part of a bar that stands for the live counts in `scale`.
+fn stacked_bar(stack: Stack, live: u32, scale: Range<u32>, width: usize) -> impl Iterator<Item = Span<'static>> {
+    let full = scale.end - scale.start;
+    let edge = move |cell: usize| scale.start as f32 + full as f32 * cell as f32 / width as f32;
+    let cells = eighths(live.saturating_sub(scale.start), full, width).enumerate();
+    cells
+        .map(move |(cell, eighths)| stack.fill(edge(cell), edge(cell + 1).min(live as f32)).cell(eighths, &glyphs::BAR))
 }
 
 /// What `row` does with `reg`, in nvdisasm's letters, with `+` and `!` for a guard's polarity.
@@ -59,18 +74,26 @@ impl Listing {
     }
 
     /// The two sides of the line are scaled apart, so that a bar crosses it exactly when its row is over the target.
-    fn heat_bar(&self, row: usize, width: usize, out: &mut Vec<Span<'_>>) {
+    fn pressure_bar(&self, row: usize, width: usize, pick: Option<&Pick>, out: &mut Vec<Span<'_>>) {
         let facts = &self.analysis.rows[row];
-        let heat = Role::Heat(self.heat(row));
         let live = u32::from(facts.live);
+        let stack = self.stack(row, pick);
+        let side = |scale: Range<u32>, width: usize| match stack {
+            Some(stack) => stacked_bar(stack, live, scale, width).collect(),
+            None => {
+                let cells = bar(live.saturating_sub(scale.start), scale.end - scale.start, width);
+                vec![Span::new(cells, Role::Heat(self.heat(row)))]
+            }
+        };
         match self.target_cell(width).filter(|_| facts.budget.is_none()) {
-            Some((target, cell)) => out.extend([
-                Span::new(bar(live, target, cell), heat),
-                Span::new(glyphs::DASHED_VERTICAL, Role::Faint),
-                Span::new(bar(live.saturating_sub(target), self.budget - target, width - 1 - cell) + " ", heat),
-            ]),
-            None => out.push(Span::new(bar(live, self.budget_at(row), width) + " ", heat)),
+            Some((target, cell)) => {
+                out.extend(side(0..target, cell));
+                out.push(Span::new(glyphs::DASHED_VERTICAL, Role::Faint));
+                out.extend(side(target..self.budget, width - 1 - cell));
+            }
+            None => out.extend(side(0..self.budget_at(row), width)),
         }
+        out.push(Span::blank(1));
     }
 
     pub(super) fn gutter_header(&self, columns: &Columns) -> String {
@@ -102,7 +125,7 @@ impl Listing {
         header
     }
 
-    pub(super) fn gutter(&self, row: usize, columns: &Columns, picked: Option<Reg>, out: &mut Vec<Span<'_>>) {
+    pub(super) fn gutter(&self, row: usize, columns: &Columns, pick: Option<&Pick>, out: &mut Vec<Span<'_>>) {
         let facts = &self.analysis.rows[row];
         if !facts.reachable {
             return out.push(Span::blank(self.gutter_header(columns).chars().count()));
@@ -114,11 +137,12 @@ impl Listing {
             (width, slots) => out.push(Span::new(format!("{:>width$} ", format!("+{slots}")), Role::Spill)),
         }
         if columns.bar > 0 {
-            self.heat_bar(row, columns.bar, out);
+            self.pressure_bar(row, columns.bar, pick, out);
         }
+        let picked = pick.map_or(RegSet::EMPTY, |pick| pick.registers(row));
         let lane = |reg: Reg| {
             let cell = lane(facts, reg);
-            if picked == Some(reg) { Span { role: Role::Picked, ..cell } } else { cell }
+            if picked.contains(reg) { Span { role: Role::Picked, ..cell } } else { cell }
         };
         if let Some(lanes) = columns.lanes {
             out.push(Span::blank(1));

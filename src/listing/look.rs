@@ -1,6 +1,6 @@
 //! How roles and glyphs appear: the themes' colours, and ASCII for terminals that lack the rest.
 
-use super::{Heat, Role, glyphs};
+use super::{Fill, Heat, Role, glyphs};
 use anstyle::{Ansi256Color, Style};
 use std::borrow::Cow;
 
@@ -63,7 +63,7 @@ impl Theme {
         match role {
             Role::Plain | Role::Register => Style::new(),
             Role::Strong | Role::Opcode => Style::new().bold(),
-            Role::Faint | Role::Address | Role::Modifier => ink(GREY),
+            Role::Faint | Role::Address | Role::Modifier | Role::Band(Fill::Rest) => ink(GREY),
             Role::Label | Role::Predicate => ink(VIOLET),
             Role::MemoryOpcode | Role::Read | Role::Accent => ink(BLUE).bold(),
             Role::FlowOpcode => ink(VIOLET).bold(),
@@ -74,6 +74,9 @@ impl Theme {
             Role::Heat(Heat::Warm) => ink(ORANGE),
             Role::Heat(Heat::Hot) => ink(RED),
             Role::Arrow(target) => ink([BLUE, ORANGE, GREEN, PINK, TEAL, GOLD, VIOLET][usize::from(target) % 7]),
+            Role::Band(Fill::Layer(layer)) => ink([TEAL, ORANGE, GREEN][usize::from(layer) % 3]),
+            Role::Band(Fill::Picked) => ink(BLUE),
+            Role::BandEdge(fill) => self.style(Role::Band(fill)).dimmed(),
             Role::Written | Role::Warning => ink(ORANGE).bold(),
             Role::Spill => ink(PINK).bold(),
             Role::Source | Role::Heat(Heat::Cool) => ink(SLATE),

@@ -12,6 +12,8 @@ mod highlight;
 mod labels;
 mod look;
 pub mod measured;
+mod owners;
+mod pick;
 mod render;
 mod span;
 #[cfg(test)]
@@ -24,14 +26,18 @@ pub use filter::{Filter, Line, Only, is_spill};
 pub use gutter::bar;
 pub use highlight::highlight;
 pub use look::{Look, Theme};
-pub use render::{Emphasis, Pick};
+pub use owners::{Fill, Stack};
+pub use pick::{Pick, Subject};
+pub use render::Emphasis;
 pub use span::{Heat, Role, Span, safe};
 
 use crate::analysis::Analysis;
+use crate::insight::Insight;
 use crate::sass::RegFile;
 use arrows::Arrows;
 use columns::Widths;
 use labels::Labels;
+use owners::Ownership;
 use std::sync::Arc;
 
 /// An analysed kernel, with all the layout that does not depend on the screen. Making one takes time
@@ -42,6 +48,8 @@ pub struct Listing {
     pub budget: u32,
     /// The live count to get under for the next step of occupancy, drawn as a line through the bars.
     pub target: Option<u32>,
+    /// Empty unless owners are shown.
+    pub owners: Ownership,
     /// For each row, the spill slots that hold a value. Empty if that is not shown.
     spill_slots: Vec<u32>,
     most_spill_slots: u32,
@@ -60,6 +68,7 @@ impl Listing {
         Self {
             budget,
             target: None,
+            owners: Ownership::default(),
             spill_slots: Vec::new(),
             most_spill_slots: 0,
             memory_rows: (0..analysis.rows.len()).filter(|&row| analysis.rows[row].memory.is_some()).collect(),
@@ -73,6 +82,23 @@ impl Listing {
     /// Adds a column of live spill slots, if any is ever live.
     pub fn with_spill_slots(self, slots: &[u32]) -> Self {
         Self { spill_slots: slots.to_vec(), most_spill_slots: slots.iter().copied().max().unwrap_or(0), ..self }
+    }
+
+    /// Stacks the bars by owner, and allows the names column.
+    pub fn with_owners(self, insight: &Insight) -> Self {
+        Self { owners: Ownership::of(&self.analysis, insight), ..self }
+    }
+
+    pub const fn has_names(&self) -> bool {
+        self.owners.width > 0
+    }
+
+    /// `None` where bars show heat instead.
+    pub fn stack(&self, row: usize, pick: Option<&Pick>) -> Option<Stack> {
+        match pick.and_then(Pick::presence) {
+            Some(presence) => Some(Stack::of_picked(presence.registers[row].len())),
+            None => self.owners.stack(row),
+        }
     }
 
     pub fn spill_slots(&self, row: usize) -> u32 {

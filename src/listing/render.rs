@@ -1,9 +1,9 @@
 //! One line of a listing, as spans.
 
 use super::highlight::{guard_length, tokens};
-use super::{Columns, Line, Listing, Role, Span, glyphs, gutter, safe};
-use crate::analysis::{AccessKind, Analysis, LiveRange};
-use crate::sass::{Doubt, Reg};
+use super::{Columns, Line, Listing, Pick, Role, Span, glyphs, owners, safe, text};
+use crate::analysis::{AccessKind, Analysis};
+use crate::sass::{Doubt, Reg, RegSet};
 use regex::Regex;
 use std::ops::Range;
 
@@ -15,20 +15,6 @@ pub struct Emphasis<'a> {
     pub pick: Option<&'a Pick>,
     /// Characters to leave off the front of each instruction, to bring the end of long ones into view.
     pub skip: usize,
-}
-
-/// One value in one register.
-pub struct Pick {
-    pub reg: Reg,
-    pub range: LiveRange,
-}
-
-impl Pick {
-    pub const WIDTH: usize = 5;
-
-    pub fn covers(&self, row: usize) -> bool {
-        self.range.rows.binary_search(&row).is_ok()
-    }
 }
 
 /// The word in front of an instruction that touches local memory or is not understood.
@@ -78,13 +64,15 @@ impl Listing {
     /// The names of the columns.
     pub fn header(&self, columns: &Columns, emphasis: &Emphasis<'_>) -> Vec<Span<'static>> {
         let mut out = vec![Span::new(self.gutter_header(columns), Role::Faint)];
-        if let Some(pick) = emphasis.pick {
-            out.push(Span::new(format!("{:1$}", pick.reg.to_string(), Pick::WIDTH), Role::Accent));
-        }
+        out.extend(emphasis.pick.map(Pick::header));
         let indent = self.widths.address + 1 + columns.arrows + usize::from(columns.arrows > 0) + self.widths.prefix;
         let mut rest = format!("{:indent$}instruction", "addr");
-        if columns.source > 0 {
-            rest = format!("{rest:0$}  line", indent + columns.text);
+        let mut end = indent + columns.text;
+        for (title, width) in [(owners::HEADER, columns.names), ("line", columns.source)] {
+            if width > 0 {
+                rest = format!("{rest:end$}  {title}");
+                end += width + 2;
+            }
         }
         out.push(Span::new(rest, Role::Faint));
         out
@@ -99,11 +87,7 @@ impl Listing {
             return out;
         }
         out.push(Span::blank(self.gutter_header(columns).chars().count()));
-        if let Some(pick) = emphasis.pick {
-            let passes = row > 0 && pick.covers(row - 1) && pick.covers(row);
-            let stroke = if passes { glyphs::HEAVY_VERTICAL } else { "" };
-            out.push(Span::new(format!(" {stroke:0$}", Pick::WIDTH - 1), Role::Accent));
-        }
+        out.extend(emphasis.pick.map(|pick| pick.passing(row)));
         let (Line::Label(_), Some(label)) = (line, self.label(row)) else {
             out.push(Span::new(glyphs::DOT.repeat(self.widths.address), Role::Faint));
             return out;
@@ -121,13 +105,8 @@ impl Listing {
     fn instruction<'a>(&'a self, row: usize, columns: &Columns, emphasis: &Emphasis<'_>, out: &mut Vec<Span<'a>>) {
         let facts = &self.analysis.rows[row];
         let instruction = self.analysis.instruction(row);
-        let picked = emphasis.pick.filter(|pick| pick.covers(row)).map(|pick| pick.reg);
-        self.gutter(row, columns, picked, out);
-        if emphasis.pick.is_some() {
-            let carried = Span::new(glyphs::HEAVY_VERTICAL, Role::Accent);
-            let cell = picked.map_or(Span::blank(1), |reg| gutter::usage(facts, reg).unwrap_or(carried));
-            out.extend([Span::blank(1), cell, Span::blank(Pick::WIDTH - 2)]);
-        }
+        self.gutter(row, columns, emphasis.pick, out);
+        out.extend(emphasis.pick.into_iter().flat_map(|pick| pick.cells(&self.analysis, row)));
         out.push(Span::new(format!("{:01$x}", instruction.address, self.widths.address), Role::Address));
         out.push(Span::blank(1));
         if columns.arrows > 0 {
@@ -140,14 +119,19 @@ impl Listing {
         let mark = mark(&self.analysis, row);
         let padding = self.widths.prefix - guard - mark.as_ref().map_or(0, |mark| mark.text.len());
         let is_found = |mark: &Span<'_>| emphasis.search.is_some_and(|search| search.is_match(&mark.text));
-        out.extend(mark.map(|mark| if is_found(&mark) { Span { role: Role::Match, ..mark } } else { mark }));
+        out.extend(mark.map(|mark| match mark {
+            _ if is_found(&mark) => Span { role: Role::Match, ..mark },
+            _ if emphasis.pick.is_some_and(|pick| pick.spills_on(row)) => Span { role: Role::Picked, ..mark },
+            _ => mark,
+        }));
         out.push(Span::blank(padding));
         let mut tokens = tokens(text);
+        if let Some(pick) = emphasis.pick {
+            self.mark_operands(row, pick, &mut tokens);
+        }
         for (range, role) in &mut tokens {
             if !facts.reachable {
                 *role = Role::Faint;
-            } else if picked.is_some() && Reg::parse(text[range.clone()].trim_matches(['@', '!', ' '])) == picked {
-                *role = Role::Picked;
             }
             if range.start >= guard {
                 range.start = range.start.max(guard + emphasis.skip).min(range.end);
@@ -159,8 +143,18 @@ impl Listing {
             written += note.text.len();
             out.push(note);
         }
+        let mut end = columns.text;
+        if columns.names > 0 {
+            if let Some(name) = self.owners.name(row, emphasis.pick.and_then(Pick::owner)) {
+                let name = text::clipped(vec![name], if columns.source > 0 { columns.names } else { usize::MAX });
+                out.push(Span::blank(end.saturating_sub(written) + 2));
+                written = written.max(end) + 2 + text::width(&name);
+                out.extend(name);
+            }
+            end += columns.names + 2;
+        }
         if let Some(location) = self.analysis.kernel.code.location(row).filter(|_| columns.source > 0) {
-            out.push(Span::blank(columns.text.saturating_sub(written) + 2));
+            out.push(Span::blank(end.saturating_sub(written) + 2));
             let place = location.to_string();
             let is_found = emphasis.search.is_some_and(|search| matches_place(search, &place));
             let place = safe(&place);
@@ -170,6 +164,21 @@ impl Listing {
                 excess => glyphs::ELLIPSIS.chars().chain(place.chars().skip(excess + 1)).collect(),
             };
             out.push(Span::new(place, if is_found { Role::Match } else { Role::Source }));
+        }
+    }
+
+    /// A register that the row writes is its destination where it first appears, and a source after that.
+    fn mark_operands(&self, row: usize, pick: &Pick, tokens: &mut [(Range<usize>, Role)]) {
+        let text = &*self.analysis.instruction(row).text;
+        let [written, read] = pick.operands(&self.analysis, row);
+        let mut destinations: RegSet = self.analysis.rows[row].effects.writes;
+        for (range, role) in tokens {
+            let Some(reg) = Reg::parse(text[range.clone()].trim_matches(['@', '!', ' '])) else { continue };
+            let picked = if destinations.contains(reg) { written } else { read };
+            destinations -= reg.into();
+            if picked.contains(reg) {
+                *role = Role::Picked;
+            }
         }
     }
 }

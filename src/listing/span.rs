@@ -1,6 +1,6 @@
 //! Text with a meaning.
 
-use super::glyphs;
+use super::{Fill, glyphs};
 use crate::sass::is_plain_ascii;
 use std::borrow::Cow;
 
@@ -43,6 +43,10 @@ pub enum Role {
     Number,
     Constant,
     Heat(Heat),
+    /// A band of the stack of owners.
+    Band(Fill),
+    /// A cell at the end of a shaded band. Part of a cell can only be solid, so it is dimmed to match.
+    BandEdge(Fill),
     /// A branch arrow; the number tells targets apart.
     Arrow(u8),
     Written,

@@ -1,6 +1,7 @@
 //! Building lines of spans. Everything made here is safe to print.
 
 use super::{Role, Span, glyphs, safe};
+use crate::insight::SourceLine;
 use unicode_width::UnicodeWidthChar;
 
 pub type Spans<'a> = Vec<Span<'a>>;
@@ -31,9 +32,26 @@ pub fn tail(text: &str, width: usize) -> String {
     }
 }
 
+/// `file:line` in about `width` characters. The start of a file's name says the most.
+pub fn place(line: &SourceLine, width: usize) -> String {
+    let location = line.location();
+    let number = format!(":{}", line.line);
+    let name = clipped(vec![span(location.file_name(), Role::Plain)], width.saturating_sub(number.len()).max(2));
+    String::from_iter(name.iter().map(|part| &*part.text)) + &number
+}
+
 /// Pads `spans` with spaces to `cells`.
 pub fn padded(mut spans: Spans<'_>, cells: usize) -> Spans<'_> {
     spans.push(Span::blank(cells.saturating_sub(width(&spans))));
+    spans
+}
+
+/// Without space at the end.
+pub fn trimmed(mut spans: Spans<'_>) -> Spans<'_> {
+    while spans.pop_if(|last| last.text.trim_end().is_empty()).is_some() {}
+    if let Some(last) = spans.last_mut() {
+        last.text = last.text.trim_end().to_owned().into();
+    }
     spans
 }
 

@@ -3,7 +3,7 @@
 use super::{Entry, demo, read_text_up_to};
 use crate::listing::safe;
 use crate::problem::Problem;
-use crate::source::Program;
+use crate::source::{Program, Unread};
 use crate::toolchain::lock;
 use std::collections::HashMap;
 use std::fs::{self, Metadata};
@@ -69,7 +69,11 @@ impl Sources {
 
     /// The sources that can name `entry`'s values: those that have not changed since it was built.
     pub fn program<'a>(&'a self, entry: &'a Entry) -> Program<'a> {
-        let read = move |file: &str| Some(self.get(file, entry).ok().filter(|file| !file.is_newer)?.lines.clone());
+        let read = move |file: &str| match self.get(file, entry) {
+            Ok(file) if file.is_newer => Err(Unread::Newer),
+            Ok(file) => Ok(file.lines.clone()),
+            Err(_) => Err(Unread::Missing),
+        };
         let program = Program::new(Box::new(read));
         let ttgir = entry.path.with_extension("ttgir");
         match ttgir.is_file().then(|| read_text_up_to(&ttgir, MAX_SOURCE_BYTES)) {

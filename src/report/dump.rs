@@ -5,7 +5,9 @@ use super::notes::Note;
 use super::summary::Summary;
 use super::table::{cell, known};
 use crate::analysis::{AccessKind, Analysis};
-use crate::listing::{ColumnChoices, Emphasis, Filter, Listing, LongLines, Role, Span};
+use crate::explain::names_note;
+use crate::insight::Insight;
+use crate::listing::{ColumnChoices, Emphasis, Fill, Filter, Listing, LongLines, Role, Span};
 use crate::sass::{Flow, Reg, RegSet};
 use serde::{Serialize, Serializer};
 
@@ -125,6 +127,7 @@ pub fn heading(out: &mut String, summary: &Summary, page: Page) {
 pub fn listing_text(
     summary: &Summary,
     listing: &Listing,
+    insight: Option<&Insight>,
     filter: &Filter,
     choices: ColumnChoices,
     page: Page,
@@ -136,6 +139,14 @@ pub fn listing_text(
     }
     if let Some(reason) = listing.analysis.kernel.why_no_control_codes().filter(|_| choices.control) {
         page.line(&mut out, &[cell(&format!("{reason}."), Role::Warning)]);
+    }
+    if let Some(insight) = insight {
+        let mut legend = listing.owners.legend(&listing.analysis, insight, None);
+        legend.extend((!legend.is_empty()).then(|| vec![Fill::Rest.swatch(), cell(" rest", Role::Faint)]));
+        legend.extend(names_note(&listing.analysis, insight).map(|note| vec![cell(&note, Role::Faint)]));
+        if !legend.is_empty() {
+            page.line(&mut out, &legend.join(&Span::blank(2)));
+        }
     }
     let lines = listing.lines(filter);
     if lines.is_empty() {

@@ -57,9 +57,6 @@ pub fn explanation_text(
         for note in &explainer.notes(topic, row) {
             page.line(&mut out, &note.spans);
         }
-        if topic == Topic::Live {
-            aside(&mut out, explainer.variables_note(), Role::Faint);
-        }
     }
     out
 }

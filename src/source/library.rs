@@ -22,6 +22,7 @@ static PRIMITIVES: LazyLock<Regex> = LazyLock::new(|| {
         r"/include/(cub|thrust|cute|cutlass|cccl|cuda|crt|cooperative_groups)/",
         r"(^|/)cutlass/(arch|layout|pipeline|detail|platform)/",
         r"(/cuda(-\d[\d.]*)?|/nvidia/cu\w+|/targets/(x86_64|sbsa|aarch64)-linux|NVIDIA GPU Computing Toolkit/CUDA/[^/]+)(/bin/\.\.)?/+include/",
+        r"(^|/)(sm_\d+_\w+|device_\w*functions)\.hpp$",
         r"/usr/include/",
         r"/triton/(language|experimental|tools)/.*\.py$|/torch/_inductor/runtime/",
     ];

@@ -28,7 +28,15 @@ const MAX_INCLUDES: usize = 16;
 pub type Lines = Arc<[Box<str>]>;
 
 /// Gives a file that line info names, if it can be found and is as it was compiled.
-pub type Reader<'a> = Box<dyn Fn(&str) -> Option<Lines> + 'a>;
+pub type Reader<'a> = Box<dyn Fn(&str) -> Result<Lines, Unread> + 'a>;
+
+/// Why a file gives no names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unread {
+    Missing,
+    /// It has changed since the build.
+    Newer,
+}
 
 enum File {
     Cuda(cuda::File),
@@ -60,15 +68,15 @@ impl<'a> Program<'a> {
 
     #[cfg(any(fuzzing, test))]
     pub fn without_sources() -> Self {
-        Self::new(Box::new(|_| None))
+        Self::new(Box::new(|_| Err(Unread::Missing)))
     }
 
     pub fn with_ttgir(self, text: &str) -> Self {
         Self { triton_names: ValueNames::read(text), ..self }
     }
 
-    pub fn can_read(&self, file: &str) -> bool {
-        (self.read)(file).is_some()
+    pub fn why_unread(&self, file: &str) -> Option<Unread> {
+        (self.read)(file).err()
     }
 
     /// For a listing, which has the lines of inlined functions but not their names.
@@ -102,7 +110,7 @@ impl<'a> Program<'a> {
             let is_python = name.ends_with(".py");
             let is_other_language =
                 [".jl", ".rs", ".f90", ".cuf", ".ptx", ".mlir"].iter().any(|end| name.ends_with(end));
-            let lines = (self.read)(name).filter(|_| !is_other_language)?;
+            let lines = (self.read)(name).ok().filter(|_| !is_other_language)?;
             Some(Rc::new(if is_python { File::Python(lines) } else { File::Cuda(cuda::File::read(&lines.join("\n"))) }))
         };
         self.files.borrow_mut().entry(name.to_owned()).or_insert_with(read).clone()

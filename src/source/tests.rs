@@ -5,7 +5,7 @@ use crate::sass::Author;
 
 fn program(text: &str) -> Program<'static> {
     let lines: Lines = text.lines().map(Box::from).collect();
-    Program::new(Box::new(move |_| Some(lines.clone())))
+    Program::new(Box::new(move |_| Ok(lines.clone())))
 }
 
 fn marked(text: &str, mark: &str) -> Option<u32> {

@@ -76,6 +76,7 @@ pub enum Browse {
     MoreContext,
     LessContext,
     PickRegister,
+    PickOwner,
     NextWrite,
     PreviousWrite,
     NextRead,
@@ -85,6 +86,7 @@ pub enum Browse {
     TogglePredicates,
     ToggleLineColumn,
     ToggleControl,
+    ToggleNames,
 }
 
 /// The panes' commands.
@@ -93,6 +95,7 @@ pub enum Inspect {
     NextRelated,
     ShowFindings,
     ShowLive,
+    ToggleFolds,
     ShowOccupancy,
     Describe,
     NextPane,

@@ -11,7 +11,8 @@ use ratatui::widgets::Clear;
 use tui_input::Input;
 
 fn style(look: Look, role: Role) -> Style {
-    const EFFECTS: [(anstyle::Effects, Modifier); 3] = [
+    const EFFECTS: [(anstyle::Effects, Modifier); 4] = [
+        (anstyle::Effects::DIMMED, Modifier::DIM),
         (anstyle::Effects::BOLD, Modifier::BOLD),
         (anstyle::Effects::INVERT, Modifier::REVERSED),
         (anstyle::Effects::UNDERLINE, Modifier::UNDERLINED),
@@ -86,7 +87,8 @@ impl Canvas<'_, '_> {
         self.line(area, &[Span::new(marker, Role::Accent)]);
         for position in indent(area, from + 1).intersection(self.frame.area()).positions() {
             let cell = &mut self.frame.buffer_mut()[position];
-            if !cell.modifier.contains(Modifier::REVERSED) {
+            // Inverted, a fill would look like another.
+            if !cell.modifier.contains(Modifier::REVERSED) && !glyphs::FILLS.contains(&cell.symbol()) {
                 cell.set_fg(Color::Reset).modifier.insert(Modifier::REVERSED);
             }
         }

@@ -39,6 +39,7 @@ commands! {
     "Panes" {
         Inspect::ShowFindings "show-findings" "Explain this kernel's pressure",
         Inspect::ShowLive "show-live" "What is live here, and why",
+        Inspect::ToggleFolds "toggle-folds" "Unfold every function in Live, and back",
         Inspect::ShowOccupancy "show-occupancy" "Occupancy, and its next step",
         Inspect::Describe "describe" "What this instruction does, and back",
         Inspect::NextPane "next-pane" "Focus the notes, source or listing",
@@ -85,19 +86,21 @@ commands! {
         Browse::MoreContext "more-context" "More rows around filtered ones",
         Browse::LessContext "less-context" "Fewer rows around filtered ones",
     }
-    "One register" {
+    "One register or variable" {
         Browse::PickRegister "pick-register" "Trace this row's next register",
+        Browse::PickOwner "pick-owner" "Trace a variable of this row or note",
         Browse::NextWrite "next-write" "Next write of the traced value",
         Browse::PreviousWrite "previous-write" "Previous write",
         Browse::NextRead "next-read" "Next read of the traced value",
         Browse::PreviousRead "previous-read" "Previous read",
     }
     "Columns" {
-        Browse::ToggleLanes "toggle-lanes" "Heat bar, or a lane per register",
+        Browse::ToggleLanes "toggle-lanes" "Pressure bar, or a lane per register",
         Browse::ToggleUniform "toggle-uniform" "Uniform register count",
         Browse::TogglePredicates "toggle-predicates" "Predicate columns",
         Browse::ToggleLineColumn "toggle-line-column" "Source line column",
         Browse::ToggleControl "toggle-control" "Control codes: waits and stalls",
+        Browse::ToggleNames "toggle-names" "Names of what each row writes",
     }
     "Copying" {
         Clip::Copy "copy" "Copy this row, or the marked ones",

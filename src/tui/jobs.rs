@@ -55,6 +55,8 @@ pub enum Task {
     Open(Arc<Entry>, Option<Arc<Build>>),
     /// Show the first build in place of the second.
     Recall(Arc<Build>, Arc<Build>),
+    /// Name the values of the build in view again.
+    Rename(Arc<Entry>, Arc<Analysis>),
     /// Old, then new.
     Compare([Arc<Build>; 2]),
     /// Analyse another kernel, to compare with.
@@ -79,6 +81,7 @@ pub enum Task {
 pub enum Kind {
     Index,
     Open,
+    Rename,
     Compare,
     OtherKernel,
     Sweep,
@@ -113,6 +116,7 @@ pub enum Report {
     Found(Found),
     Indexed,
     Opened(Result<Box<Opened>, Problem>),
+    Renamed(Box<Opened>),
     Compared(Box<Comparison>),
     OtherKernel(Result<Named, Problem>),
     /// Compiles done, and their total.
@@ -132,6 +136,7 @@ impl Job {
         match self.task {
             Task::Index { .. } => Kind::Index,
             Task::Open(..) | Task::Recall(..) => Kind::Open,
+            Task::Rename(..) => Kind::Rename,
             Task::Compare(_) => Kind::Compare,
             Task::OtherKernel(_) => Kind::OtherKernel,
             Task::Sweep { .. } => Kind::Sweep,
@@ -164,6 +169,9 @@ impl Job {
             }),
             Task::Recall(build, replaced) => {
                 report(Report::Opened(Ok(Opened::of(build.named(), Some(&replaced), cancel))))
+            }
+            Task::Rename(entry, analysis) => {
+                report(Report::Renamed(Opened::of(Named::of(analysis, &entry, sources), None, cancel)))
             }
             Task::Compare(sides) => {
                 report(Report::Compared(Box::new(Comparison::of(sides.map(|build| build.named())))))

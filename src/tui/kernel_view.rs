@@ -1,9 +1,13 @@
 //! One open kernel: its lines, the cursor, and what is filtered, searched for and traced.
 
+use super::picking;
 use super::scroll::Scroll;
 use super::strip::Strip;
 use super::study::Study;
+use super::text::Spans;
 use crate::analysis::{Analysis, Launch, Row};
+use crate::explain::owner_words;
+use crate::insight::OwnerId;
 use crate::listing::{Emphasis, Filter, Line, Listing, Pick};
 use crate::load::Entry;
 use crate::sass::Reg;
@@ -42,7 +46,7 @@ pub struct KernelView {
     launch: Option<Launch>,
     cursor: usize,
     /// The row on which `pick` was chosen.
-    picked_on: usize,
+    pub picked_on: Option<usize>,
     back: Vec<usize>,
     forward: Vec<usize>,
 }
@@ -66,7 +70,7 @@ impl KernelView {
             skip: 0,
             filter: Filter::default(),
             cursor: 0,
-            picked_on: 0,
+            picked_on: None,
             back: Vec::new(),
             forward: Vec::new(),
         };
@@ -77,9 +81,9 @@ impl KernelView {
     /// Shows another build of the kernel, at the same place and with the same filter, search and traced value.
     pub fn replace(&mut self, build: Arc<Build>, listing: Listing, study: Study, comparison: &Comparison) {
         self.cursor = comparison.alignment.carry(&comparison.old, self.cursor, &comparison.new);
-        let carried = self.pick.as_ref().and_then(|pick| comparison.carry_value(pick.reg, &pick.range.writes));
-        self.pick = carried.map(|(row, reg)| Pick { reg, range: comparison.new.live_range(row, reg) });
-        self.picked_on = self.cursor;
+        let insights = [&*self.study.insight, &*study.insight];
+        self.pick = self.pick.as_ref().and_then(|pick| picking::carried(pick, comparison, insights));
+        self.picked_on = Some(self.cursor);
         let is_latest = build.entry.fingerprint == self.followed.fingerprint;
         self.entry = if is_latest { self.followed.clone() } else { build.entry.clone() };
         self.build = build;
@@ -90,6 +94,16 @@ impl KernelView {
         self.back.clear();
         self.forward.clear();
         self.set_filter(self.filter.clone());
+    }
+
+    /// The same code, with its values named again from sources that have changed.
+    pub fn rename(&mut self, build: Arc<Build>, listing: Listing, study: Study) {
+        self.build = build;
+        self.listing = listing;
+        self.study = study;
+        self.launch = None;
+        let pick = self.pick.take().filter(|pick| pick.owner().is_none());
+        self.set_pick(pick);
     }
 
     /// Whether this kernel, in this very build, is in view.
@@ -114,17 +128,31 @@ impl KernelView {
         }
     }
 
-    /// The source variables that `reg` holds on `row`, or is given by it.
-    pub fn variables(&self, row: usize, reg: Reg) -> Option<String> {
+    pub fn set_pick(&mut self, pick: Option<Pick>) {
+        self.pick = pick;
+        self.strip = Strip::default();
+    }
+
+    /// Whose value `reg` holds on `row`, or is given by it.
+    pub fn name(&self, row: usize, reg: Reg) -> Option<String> {
         let code = &self.analysis().kernel.code;
-        let names = code.variables.names(code.instructions[row].address, reg);
-        (!names.is_empty()).then(|| names.join(", "))
+        let owners = &self.study.insight.owners;
+        match &code.variables.names(code.instructions[row].address, reg)[..] {
+            [] => owner_words(&owners.all[owners.of_register(row, reg)?]),
+            declared => Some(declared.join(", ")),
+        }
+    }
+
+    /// A line for each band of the strip, from the bottom up.
+    pub fn legend(&self, picked: Option<OwnerId>) -> Vec<Spans<'static>> {
+        self.listing.owners.legend(self.analysis(), &self.study.insight, picked)
     }
 
     pub fn resize(&mut self, height: usize, strip_width: usize) {
         self.scroll.resize(height);
         if self.strip.cells.len() != strip_width {
-            self.strip = Strip::of(&self.listing, &self.earlier_pressure, strip_width);
+            let picked = self.pick.as_ref().and_then(Pick::presence);
+            self.strip = Strip::of(&self.listing, &self.earlier_pressure, picked, strip_width);
         }
     }
 
@@ -244,21 +272,5 @@ impl KernelView {
 
     pub fn is_match(&self, row: usize) -> bool {
         self.search.as_ref().is_some_and(|regex| self.listing.is_match(row, regex))
-    }
-
-    /// Traces the next of this row's registers, written ones first and the stack pointer last, and then none.
-    pub fn pick_next(&mut self) {
-        let effects = self.row().effects;
-        let mut registers: Vec<Reg> = effects.writes.iter().chain((effects.reads - effects.writes).iter()).collect();
-        registers.sort_by_key(|&reg| reg == Reg::STACK_POINTER);
-        let is_same_row = self.picked_on == self.cursor;
-        self.picked_on = self.cursor;
-        let current = self
-            .pick
-            .as_ref()
-            .filter(|_| is_same_row)
-            .and_then(|pick| registers.iter().position(|&reg| reg == pick.reg));
-        let next = registers.get(current.map_or(0, |at| at + 1));
-        self.pick = next.map(|&reg| Pick { reg, range: self.analysis().live_range(self.cursor, reg) });
     }
 }

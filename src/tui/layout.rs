@@ -2,7 +2,7 @@
 
 use super::focus::Pane;
 use super::kernel_view::KernelView;
-use crate::listing::{ColumnChoices, Columns, LongLines, Pick};
+use crate::listing::{ColumnChoices, Columns, LongLines, Pick, text};
 use ratatui::layout::{Constraint, Margin, Rect, Size};
 
 /// The cursor's marker, left of each row.
@@ -16,6 +16,8 @@ const WIDE_SCREEN: u16 = 190;
 const MIN_STACKED: u16 = 22;
 /// Right of the strip, for the figures that its bands stand for.
 const SCALE_WIDTH: u16 = 5;
+const MIN_LEGEND: usize = 12;
+const MAX_LEGEND: usize = 24;
 
 /// What the user has turned on or off. It outlasts the kernel in view.
 #[derive(Clone, Copy, Default)]
@@ -40,6 +42,8 @@ pub struct Layout {
     pub spill_band: Rect,
     pub strip: Rect,
     pub scale: Rect,
+    /// Right of the scale: the owners that the strip is stacked by.
+    pub legend: Rect,
     /// Under the strip: spills and the cursor.
     pub marks: Rect,
     pub header: Rect,
@@ -107,16 +111,14 @@ impl Layout {
                 _ => notes = Some(PaneArea::within(area, false)),
             }
         }
-        let strip_height = match rest.height + banner.height {
-            ..9 => 0,
-            9..21 => 1,
-            21..37 => 2,
-            37.. => 3,
-        };
+        let strip_height = strip_height(rest.height + banner.height, view);
         let spills = strip_height > 1 && view.is_some_and(|view| view.listing.most_spill_slots() > 0);
         let excess = u16::from(strip_height > 0 && view.is_some_and(|view| view.earlier_excess.is_some()));
         let mut chart = take_top(&mut rest, u16::from(spills) + excess + strip_height + strip_height.min(1))
             .inner(Margin::new(1, 0));
+        let legend_width = view.filter(|_| strip_height > 1).map_or(0, legend_width).min(chart.width / 4);
+        chart.width -= legend_width;
+        let legend = Rect { x: chart.right(), width: legend_width + u16::from(legend_width > 0), ..chart };
         let scale_width = if strip_height > 1 { SCALE_WIDTH.min(chart.width) } else { 0 };
         chart.width -= scale_width;
         let scale = Rect { x: chart.right(), width: scale_width, ..chart };
@@ -135,6 +137,7 @@ impl Layout {
             spill_band,
             strip,
             scale,
+            legend,
             marks,
             header,
             rows: rest,
@@ -199,16 +202,39 @@ impl Layout {
     }
 }
 
+/// A cell has one fill, so a stack needs more lines than heat does.
+fn strip_height(room: u16, view: Option<&KernelView>) -> u16 {
+    let is_stacked = view.is_some_and(|view| !view.listing.owners.layers.is_empty());
+    match (room, is_stacked) {
+        (..9, _) => 0,
+        (9..20, _) | (20, false) => 1,
+        (21..37, false) => 2,
+        (37.., false) | (20..29, true) => 3,
+        (29..37, true) => 4,
+        (37..45, true) => 5,
+        (45.., true) => 6,
+    }
+}
+
+/// It does not change with what is picked, so that the strip keeps still.
+fn legend_width(view: &KernelView) -> u16 {
+    let widest = view.legend(None).iter().map(|line| text::width(line)).max();
+    widest.map_or(0, |width| width.clamp(MIN_LEGEND, MAX_LEGEND) as u16)
+}
+
 /// The room for the panes, if they are to show.
 fn take_panes(rest: &mut Rect, preferences: Preferences, view: &KernelView) -> Option<Rect> {
     // Lanes would take any width, so the panes are sized as if the heat bar were there.
     // The source pane says what the line column would, so that column gives way to it.
     let source = preferences.columns.source.or(Some(false));
-    let columns = view.listing.columns(ColumnChoices { lanes_from: None, source, ..preferences.columns });
-    let needed = view.listing.width(&columns) + usize::from(MARKER_WIDTH) + Pick::WIDTH + 1;
-    let spare = usize::from(rest.width).saturating_sub(needed) as u16;
+    let spare = |names: Option<bool>| {
+        let columns = view.listing.columns(ColumnChoices { lanes_from: None, source, names, ..preferences.columns });
+        let needed = view.listing.width(&columns) + usize::from(MARKER_WIDTH) + Pick::WIDTH + 1;
+        usize::from(rest.width).saturating_sub(needed) as u16
+    };
+    let most_spare = spare(preferences.columns.names.or(Some(false)));
     let has_lanes = preferences.columns.lanes_from.is_some();
-    let has_room = (spare >= MIN_PANE || rest.width >= MIN_SIDE_BY_SIDE + 30) && !has_lanes && rest.width > 100;
+    let has_room = (most_spare >= MIN_PANE || rest.width >= MIN_SIDE_BY_SIDE + 30) && !has_lanes && rest.width > 100;
     if !preferences.side_pane.unwrap_or(has_room) {
         return None;
     }
@@ -218,6 +244,7 @@ fn take_panes(rest: &mut Rect, preferences: Preferences, view: &KernelView) -> O
     let least = if rest.width >= WIDE_SCREEN { rest.width / 5 * 2 } else { rest.width / 3 };
     // The strip is as wide as the listing, and needs some width however short the instructions are.
     let most = rest.width / 5 * 3;
+    let spare = Some(spare(preferences.columns.names)).filter(|&spare| spare >= least).unwrap_or(most_spare);
     let width = if has_lanes { MIN_PANE } else { spare.clamp(least, most).max(MIN_PANE) };
     rest.width -= width;
     Some(Rect { x: rest.right(), width, ..*rest })

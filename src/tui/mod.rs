@@ -29,6 +29,7 @@ mod overlays;
 mod panes;
 mod peaks;
 mod picker;
+mod picking;
 mod ranking;
 mod scroll;
 mod shell;

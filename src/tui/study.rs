@@ -35,7 +35,8 @@ impl Study {
                 .any(|row| code.location(row).is_some_and(|at| at.inlined_at.is_some())),
             insight,
         };
-        (Listing::of(analysis).with_spill_slots(&study.insight.spill_slots), study)
+        let listing = Listing::of(analysis).with_spill_slots(&study.insight.spill_slots).with_owners(&study.insight);
+        (listing, study)
     }
 
     /// Each file that the line info names.

@@ -1,8 +1,8 @@
 //! Writing a tab's notes, which a job does for a large kernel.
 
 use crate::analysis::{Analysis, Launch};
-use crate::explain::{Explainer, Note, Topic};
-use crate::insight::{Insight, SourceLine};
+use crate::explain::{Explainer, Note, Outline, Topic};
+use crate::insight::{Insight, OwnerId, SourceLine};
 use crate::sass::Reg;
 use crate::tui::study::{Files, MAX_LINE};
 use ratatui::layout::Size;
@@ -17,6 +17,7 @@ pub struct Inputs {
     pub row: usize,
     pub size: Size,
     pub picked: Option<Reg>,
+    pub picked_owner: Option<OwnerId>,
     pub launch: Launch,
 }
 
@@ -32,19 +33,20 @@ pub struct Wording {
     pub analysis: Arc<Analysis>,
     pub insight: Arc<Insight>,
     pub files: Arc<Files>,
+    pub outline: Outline,
     pub topic: Topic,
     pub inputs: Inputs,
 }
 
 impl Wording {
     pub fn notes(&self) -> Vec<Note> {
-        let Self { analysis, insight, files, topic, inputs } = self;
+        let Self { analysis, insight, files, outline, topic, inputs } = self;
         // A file edited since this build would be misquoted, so its instructions are shown instead.
         let source = |line: &SourceLine| {
             let (file, _) = files.get(&line.file)?.as_ref().ok().filter(|(file, _)| !file.is_newer)?;
             file.line(line.line).map(|text| text[..text.floor_char_boundary(MAX_LINE)].to_owned())
         };
         Explainer { analysis, insight, launch: inputs.launch, source: &source, width: inputs.width(), limit: LIMIT }
-            .notes(*topic, inputs.row)
+            .notes_in(outline, *topic, inputs.row)
     }
 }

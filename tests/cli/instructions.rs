@@ -103,3 +103,13 @@ fn decoded_control_codes_fit_the_code_around_them() {
         assert!(reused > 100, "sm_{sm}: only {reused} operands are reused");
     }
 }
+
+#[test]
+fn dump_names_what_each_row_writes_only_when_asked() {
+    let dump = |flags: &str| printed(&format!("dump samples/early_load.sass {flags}"));
+    let named = dump("--names");
+    assert!(named.contains("█ bias  ▒ cell") && named.contains("Names are inferred"), "{named}");
+    let loads = named.lines().filter(|line| line.contains("LDG") && line.ends_with("early_load.cu:11"));
+    assert_eq!(loads.filter(|line| line.contains(" bias ")).count(), 40);
+    assert!(!dump("").contains("bias"));
+}

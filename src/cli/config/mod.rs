@@ -22,7 +22,7 @@ const VERSION: &str = "1";
 const MAX_MISTAKES: usize = 50;
 /// Of a mistaken key, in a message.
 const MAX_KEY: usize = 60;
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 14] = [
     "version",
     "theme",
     "ascii",
@@ -36,6 +36,7 @@ const KEYS: [&str; 13] = [
     "columns.predicates",
     "columns.line",
     "columns.control",
+    "columns.names",
 ];
 
 #[derive(Default)]
@@ -156,6 +157,7 @@ impl Config {
             "columns.predicates" => columns.predicates = Some(switch()?),
             "columns.line" => columns.source = Some(switch()?),
             "columns.control" => columns.control = switch()?,
+            "columns.names" => columns.names = Some(switch()?),
             _ => return Err(unknown(key)),
         }
         Ok(())

@@ -2,7 +2,7 @@ use crate::analysis::Analysis;
 use crate::diff::{Studied, owner_changes};
 use crate::insight::Insight;
 use crate::listing::changes;
-use crate::source::Program;
+use crate::source::{Program, Unread};
 
 const KERNEL: &str = "__global__ void k(float* out) {
   float bias = in[0];
@@ -35,7 +35,7 @@ fn build(loads: &[(&str, usize)], readable: &'static [&str]) -> (Analysis, Insig
     let analysis = Analysis::of(crate::parse::parse(listing.as_bytes()).unwrap().kernels.remove(0));
     let read = |file: &str| {
         let text = if file == "k.cu" { KERNEL } else { HEADER };
-        readable.contains(&file).then(|| text.lines().map(Box::from).collect())
+        readable.contains(&file).then(|| text.lines().map(Box::from).collect()).ok_or(Unread::Missing)
     };
     let insight = Insight::named(&analysis, &Program::new(Box::new(read)));
     (analysis, insight)

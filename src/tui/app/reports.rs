@@ -34,6 +34,7 @@ impl App {
             // The rest are about the kernel in view.
             (_, None) => {}
             (Report::Sources(files), Some(kernel)) => kernel.panes.on_sources(generation, files),
+            (Report::Renamed(opened), Some(kernel)) => kernel.on_renamed(generation, *opened),
             (Report::Notes(notes), Some(kernel)) => kernel.panes.on_notes(generation, notes),
             (Report::Compared(comparison), Some(kernel)) => {
                 kernel.comparing.on_compared(generation, *comparison, &mut kernel.view)

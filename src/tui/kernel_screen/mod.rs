@@ -14,7 +14,7 @@ use crate::tui::comparing::Comparing;
 use crate::tui::component::{Context, Hint, Setup};
 use crate::tui::diff_view::DiffView;
 use crate::tui::focus::{Focus, Pane};
-use crate::tui::jobs::Opened;
+use crate::tui::jobs::{Generation, Opened, Task};
 use crate::tui::kernel_view::{Direction, KernelView};
 use crate::tui::layout::{Layout, Preferences};
 use crate::tui::listing_view::{self, ListingView};
@@ -34,6 +34,8 @@ pub struct KernelScreen {
     pub comparing: Comparing,
     pub sweeping: Sweeping,
     preferences: Preferences,
+    /// The job that is naming the build in view again.
+    renaming: Option<Generation>,
     banner: Vec<Spans<'static>>,
 }
 
@@ -53,16 +55,28 @@ impl KernelScreen {
         panes.forget_kernel();
         panes.focus = None;
         panes.read_sources(&view, out);
-        Self { view, panes, comparing, sweeping: Sweeping::default(), preferences, banner: Vec::new() }
+        Self { view, panes, comparing, sweeping: Sweeping::default(), preferences, renaming: None, banner: Vec::new() }
     }
 
     /// A reload found the kernel as it was.
     pub fn on_unchanged(&mut self, entry: Arc<Entry>, out: &mut Outbox) {
         if self.view.is_latest() {
+            // Renaming a variable changes no instruction.
+            if entry.modified != self.view.entry.modified && !self.view.study.lines.is_empty() {
+                self.renaming = Some(out.start(Task::Rename(entry.clone(), self.view.build.analysis.clone())));
+            }
             self.view.entry = entry.clone();
         }
         self.view.followed = entry;
         self.panes.read_sources(&self.view, out);
+    }
+
+    pub fn on_renamed(&mut self, generation: Generation, opened: Opened) {
+        if self.renaming.take_if(|awaited| *awaited == generation).is_some() {
+            let build = self.comparing.history.rename(&self.view.build, opened.named());
+            self.view.rename(build, opened.listing, opened.study);
+            self.panes.forget_wording();
+        }
     }
 
     pub fn on_rebuilt(&mut self, entry: Arc<Entry>, opened: Opened, cx: &Context<'_>, out: &mut Outbox) {
@@ -79,6 +93,7 @@ impl KernelScreen {
 
     pub fn show_build(&mut self, build: Arc<Build>, opened: Opened, out: &mut Outbox) {
         let Some(comparison) = opened.comparison else { return };
+        self.renaming = None;
         let replaced = self.view.build.id;
         self.view.replace(build, opened.listing, opened.study, &comparison);
         self.comparing.on_replaced(replaced, comparison, &mut self.view);
@@ -255,7 +270,7 @@ impl KernelScreen {
                 Hint::listing(Command::Cancel, "stop marking"),
             ],
             Focus::Diff => DiffView::hints(),
-            Focus::Pane(pane) => Panes::hints(pane),
+            Focus::Pane(pane) => self.panes.hints(pane),
             _ if self.view.filter().is_active() => listing_view::filter_hints(),
             _ => {
                 let mut hints = Vec::new();

@@ -8,6 +8,7 @@ use crate::tui::footer::troubles;
 use crate::tui::kernel_view::KernelView;
 use crate::tui::keymap;
 use crate::tui::listing_view::describe;
+use crate::tui::picking;
 use crate::tui::text::{self, span};
 use crate::workbench::builds::Catalog;
 
@@ -43,11 +44,7 @@ pub fn draw(
         add(format!("/{search}"), Role::Constant);
     }
     if let Some(pick) = &view.pick {
-        let names = view.variables(view.cursor(), pick.reg).filter(|_| pick.covers(view.cursor()));
-        add(
-            format!("tracing {}{}", pick.reg, names.map(|names| format!(" ({names})")).unwrap_or_default()),
-            Role::Accent,
-        );
+        add(format!("tracing {}", picking::title(view, pick)), Role::Accent);
     }
     if let Some(location) = SourceLine::of(analysis, view.cursor()) {
         add(location.to_string(), Role::Source);

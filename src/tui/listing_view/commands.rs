@@ -9,7 +9,7 @@ use crate::tui::kernel_view::Direction::{self, Backward, Forward};
 use crate::tui::kernel_view::KernelView;
 use crate::tui::layout::Preferences;
 use crate::tui::outbox::{Choices, Outbox, Question, Request};
-use crate::tui::text;
+use crate::tui::picking;
 use ratatui::layout::Position;
 
 /// Cells per sideways step.
@@ -90,7 +90,8 @@ impl ListingView<'_> {
             Browse::MoreContext => self.widen_context(1),
             Browse::LessContext => self.widen_context(-1),
 
-            Browse::PickRegister => self.pick_register(),
+            Browse::PickRegister => self.pick(picking::next_register, "This instruction has no registers"),
+            Browse::PickOwner => self.pick(picking::next_owner, "This instruction has no general registers"),
             Browse::NextWrite => self.seek_use(Forward, true),
             Browse::PreviousWrite => self.seek_use(Backward, true),
             Browse::NextRead => self.seek_use(Forward, false),
@@ -103,6 +104,11 @@ impl ListingView<'_> {
                 self.out.say("This input has no source lines. Compile with -lineinfo and open the cubin");
             }
             Browse::ToggleLineColumn => choices.source = Some(columns.source == 0),
+            Browse::ToggleNames if !view.listing.has_names() => {
+                self.out
+                    .say(format!("This kernel's values have no names. {} says why", self.cx.key(Command::ShowLive)));
+            }
+            Browse::ToggleNames => choices.names = Some(columns.names == 0),
             Browse::ToggleControl => self.toggle_control(),
         }
     }
@@ -111,7 +117,7 @@ impl ListingView<'_> {
     pub fn cancel(&mut self) {
         let view = &mut *self.view;
         if view.pick.is_some() {
-            view.pick = None;
+            view.set_pick(None);
         } else if view.search.is_some() {
             view.search = None;
         } else if view.filter().is_active() {
@@ -264,27 +270,13 @@ impl ListingView<'_> {
         view.set_filter(Filter { context, ..view.filter().clone() });
     }
 
-    fn pick_register(&mut self) {
-        let view = &mut *self.view;
-        let was_tracing = view.pick.is_some();
-        view.pick_next();
-        match &view.pick {
-            Some(pick) => {
-                let [rows, writes, reads] =
-                    [(&pick.range.rows, "row"), (&pick.range.writes, "write"), (&pick.range.reads, "read")]
-                        .map(|(rows, noun)| text::count(rows.len(), noun));
-                let [write, read, next] =
-                    [Command::NextWrite, Command::NextRead, Command::PickRegister].map(|command| self.cx.key(command));
-                let names =
-                    view.variables(view.cursor(), pick.reg).map(|names| format!(" ({names})")).unwrap_or_default();
-                let text = format!(
-                    "{}{names} is live on {rows}: {writes} ({write}), {reads} ({read}). {next} traces the next register",
-                    pick.reg
-                );
-                self.out.say(text);
-            }
+    fn pick(&mut self, next: fn(&mut KernelView), lack: &str) {
+        let was_tracing = self.view.pick.is_some();
+        next(self.view);
+        match &self.view.pick {
+            Some(pick) => self.out.say(picking::summary(self.view, pick, self.cx)),
             None if was_tracing => {}
-            None => self.out.say("This instruction has no registers"),
+            None => self.out.say(lack),
         }
     }
 
@@ -292,10 +284,11 @@ impl ListingView<'_> {
     fn seek_use(&mut self, direction: Direction, writes: bool) {
         let view = &mut *self.view;
         if view.pick.is_none() {
-            view.pick_next();
+            picking::next_register(view);
         }
         let Some(pick) = &view.pick else { return self.out.say("This instruction has no registers") };
-        let plural = format!("{} of this value of {}", if writes { "writes" } else { "reads" }, pick.reg);
+        let subject = pick.register().map_or_else(|| picking::title(view, pick), |reg| format!("this value of {reg}"));
+        let plural = format!("{} of {subject}", if writes { "writes" } else { "reads" });
         self.seek(direction, &plural, |view, row| {
             let rows = view.pick.as_ref().map(|pick| if writes { &pick.range.writes } else { &pick.range.reads });
             rows.is_some_and(|rows| rows.binary_search(&row).is_ok())

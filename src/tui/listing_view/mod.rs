@@ -2,6 +2,7 @@
 
 mod commands;
 mod draw;
+mod strip;
 
 pub use commands::ListingView;
 pub use draw::{cut_instruction, describe, draw};
@@ -30,6 +31,7 @@ pub fn hints() -> Vec<Hint> {
         Hint::listing(Command::NextPeak, "peak"),
         Hint::listing(Command::NextCall, "call"),
         Hint::listing(Command::Follow, "follow"),
+        Hint::listing(Command::PickOwner, "trace variable"),
         Hint::listing(Command::PickRegister, "trace register"),
         Hint::listing(Command::ToggleLanes, "lanes"),
         Hint::listing(Command::Copy, "copy"),
@@ -54,6 +56,7 @@ pub fn clip(view: &KernelView, range: Range<usize>, chosen: ColumnChoices, look:
     let choices = ColumnChoices {
         uniform: chosen.uniform.or(Some(false)),
         predicates: chosen.predicates.or(Some(false)),
+        names: chosen.names.or(Some(false)),
         ..chosen
     };
     let columns = Columns { bar: 0, arrows: 0, ..view.listing.columns(choices) };

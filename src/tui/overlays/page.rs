@@ -69,6 +69,9 @@ impl Page {
                 Role::Faint,
                 "Get under this for more occupancy",
             ),
+            entry(&glyphs::FILLS.join(" "), Role::Faint, "The three largest owners; the rest"),
+            entry("a|b  for a", Role::Faint, "Either variable; a step towards a"),
+            entry("&a  a[]", Role::Faint, "An address in a; loaded from a"),
             entry("UR  nvd", Role::Faint, "Uniform registers; nvdisasm's own count"),
             entry(&format!("^ v x {}", glyphs::VERTICAL), Role::Written, "Written, read, both, carried"),
             entry("+ !", Role::FlowOpcode, "Guards the row: if true, if false"),
@@ -81,7 +84,7 @@ impl Page {
             entry(&format!("{} {}", glyphs::SPOT, glyphs::POINTER), Role::Spill, "Under the strip: spills; the cursor"),
             entry("440/380 B", Role::Spill, "Bytes stored/loaded; a verdict sums them"),
             entry(
-                &format!("{} {}", glyphs::SHADE, glyphs::HORIZONTAL),
+                &format!("{} {}", glyphs::HATCH, glyphs::HORIZONTAL),
                 Role::Faint,
                 "Strip: the baseline was higher; lower",
             ),

@@ -3,7 +3,8 @@
 use super::notes::Tab;
 use super::state::Panes;
 use crate::analysis::Launch;
-use crate::explain::Topic;
+use crate::explain::{Subject, Topic};
+use crate::listing::Pick;
 use crate::tui::action::{Inspect, Move};
 use crate::tui::command::Command;
 use crate::tui::component::Context;
@@ -11,7 +12,7 @@ use crate::tui::focus::Pane;
 use crate::tui::kernel_view::KernelView;
 use crate::tui::layout::Preferences;
 use crate::tui::outbox::{Effect, Outbox, Question, Request};
-use crate::tui::text;
+use crate::tui::{picking, text};
 use ratatui::layout::Position;
 
 const BLOCK_SIZES: [u32; 12] = [32, 64, 96, 128, 160, 192, 256, 320, 384, 512, 768, 1024];
@@ -37,6 +38,7 @@ impl PanesView<'_> {
             (Inspect::ShowSource, _) => self.focus(Pane::Source),
             (Inspect::ShowFindings, _) => self.focus_tab(Tab::Topic(Topic::Findings)),
             (Inspect::ShowLive, _) => self.focus_tab(Tab::Topic(Topic::Live)),
+            (Inspect::ToggleFolds, _) => self.toggle_folds(),
             (Inspect::ShowOccupancy, _) => self.focus_tab(Tab::Topic(Topic::Occupancy)),
             (Inspect::Describe, _) => self.describe(),
             (Inspect::NextTab, _) => self.step_tab(1),
@@ -65,6 +67,7 @@ impl PanesView<'_> {
             (Pane::Notes, Command::ScrollRight) => self.step_tab(1),
             (Pane::Notes, Command::ScrollLeft) => self.step_tab(-1),
             (Pane::Notes, Command::Follow | Command::Accept) => self.follow_note(),
+            (Pane::Notes, Command::PickOwner) if self.panes.notes.tab == Tab::Topic(Topic::Live) => self.pick_owner(),
             (Pane::Notes, Command::NextRead) => self.next_related(),
             (Pane::Source, Command::Follow | Command::Accept) => self.follow_line(),
             (Pane::Source, Command::ScrollLeft) => self.panes.source.skip = skip.saturating_sub(SIDEWAYS),
@@ -141,7 +144,29 @@ impl PanesView<'_> {
         self.reveal(Pane::Source);
     }
 
+    fn toggle_folds(&mut self) {
+        let opens_all = self.panes.notes.toggle_folds();
+        self.out.say(if opens_all { "Every function is unfolded" } else { "Library code is folded" });
+        self.focus_tab(Tab::Topic(Topic::Live));
+    }
+
+    /// Picks the selected line's owner, or lets go of it.
+    fn pick_owner(&mut self) {
+        let Some(&Subject::Owner(owner)) = self.panes.notes.selected().and_then(|note| note.subject.as_ref()) else {
+            return self.out.say("Select a variable's line first");
+        };
+        let is_picked = self.view.pick.as_ref().and_then(Pick::owner) == Some(owner);
+        picking::set_owner(self.view, Some(owner).filter(|_| !is_picked));
+        self.view.picked_on = None;
+        if let Some(pick) = &self.view.pick {
+            self.out.say(picking::summary(self.view, pick, self.cx));
+        }
+    }
+
     fn follow_note(&mut self) {
+        if let Some(Subject::Function(fold)) = self.panes.notes.selected().and_then(|note| note.subject.clone()) {
+            return self.panes.notes.toggle_fold(&fold);
+        }
         match self.panes.notes.selected().and_then(|note| note.row) {
             Some(row) => self.send_cursor(row),
             None => self.next_related(),

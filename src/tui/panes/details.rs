@@ -1,7 +1,7 @@
 //! The Row tab: what the cursor's instruction does, the register file around it, and the peaks.
 
 use crate::explain::{Note, instruction_notes};
-use crate::listing::{Role, Span, glyphs};
+use crate::listing::{Fill, Pick, Role, Span, glyphs};
 use crate::sass::{Reg, RegFile, RegSet};
 use crate::tui::kernel_view::KernelView;
 use crate::tui::peaks::describe_peak;
@@ -16,7 +16,7 @@ const INSTRUCTION_LINES: usize = 14;
 pub fn notes(view: &KernelView, at: usize, width: usize) -> Vec<Note> {
     let mut notes = instruction_notes(view.analysis(), at, width);
     notes.resize(INSTRUCTION_LINES.max(notes.len() + 1), Note::default());
-    notes.extend(live(view, at, width).into_iter().chain(variables(view, at, width)).map(prose));
+    notes.extend(live(view, at, width).into_iter().chain(names(view, at, width)).map(prose));
     notes.push(Note::default());
     notes.extend(peaks(view, width));
     notes
@@ -59,15 +59,29 @@ fn live(view: &KernelView, at: usize, width: usize) -> Vec<Spans<'static>> {
     let row = &view.analysis().rows[at];
     let count = view.listing.lane_count();
     let per_line = registers_per_line(width);
+    let picked = view.pick.as_ref().map_or(RegSet::EMPTY, |pick| pick.registers(at));
+    let bands = view.listing.owners.bands(view.pick.as_ref().and_then(Pick::owner));
+    let role = |reg: Reg| {
+        let owner = view.study.insight.owners.of_register(at, reg);
+        match bands.iter().find(|&&(_, banded)| Some(banded) == owner) {
+            Some(&(fill, _)) => Role::Band(fill),
+            None if bands.is_empty() => Role::Heat(view.listing.heat(at)),
+            None => Role::Faint,
+        }
+    };
     let cell = |reg: Reg| {
         let cell = match (row.effects.writes.contains(reg), row.effects.reads.contains(reg)) {
             _ if !row.occupied.contains(reg) => Span::new(glyphs::DOT, Role::Faint),
             (true, true) => Span::new("x", Role::Strong),
             (true, false) => Span::new("^", Role::Strong),
             (false, true) => Span::new("v", Role::Strong),
-            (false, false) => Span::new(glyphs::SQUARE, Role::Heat(view.listing.heat(at))),
+            (false, false) => Span::new(glyphs::SQUARE, role(reg)),
         };
-        if view.pick.as_ref().is_some_and(|pick| pick.reg == reg) { Span { role: Role::Picked, ..cell } } else { cell }
+        match picked.contains(reg) {
+            true if cell.role == Role::Band(Fill::Picked) => Fill::Picked.swatch(),
+            true => Span { role: Role::Picked, ..cell },
+            false => cell,
+        }
     };
     let budget = row.budget.map(u32::from).or(view.analysis().kernel.info.registers);
     let budget = budget.map(|registers| format!(" of {registers}")).unwrap_or_default();
@@ -90,12 +104,27 @@ fn live(view: &KernelView, at: usize, width: usize) -> Vec<Spans<'static>> {
     lines
 }
 
-fn variables(view: &KernelView, at: usize, width: usize) -> Vec<Spans<'static>> {
-    if view.analysis().kernel.code.variables.is_empty() {
-        return fact("names", "none: only -G builds name their variables", Role::Faint, width);
+/// The names of the row's own registers, or in a -G build, of all that hold a variable.
+fn names(view: &KernelView, at: usize, width: usize) -> Vec<Spans<'static>> {
+    let code = &view.analysis().kernel.code;
+    let row = &view.analysis().rows[at];
+    let is_declared = |reg: Reg| !code.variables.names(code.instructions[at].address, reg).is_empty();
+    let is_wanted = |&reg: &Reg| match code.variables.is_empty() {
+        true => (row.effects.writes | row.effects.reads).contains(reg),
+        false => is_declared(reg),
+    };
+    let mut named: Vec<(String, RegSet)> = Vec::new();
+    for (reg, name) in row.occupied.iter().filter(is_wanted).filter_map(|reg| Some((reg, view.name(at, reg)?))) {
+        match named.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, registers)) => registers.insert(reg),
+            None => named.push((name, reg.into())),
+        }
     }
-    let named = view.analysis().rows[at].occupied.iter().filter_map(|reg| Some((reg, view.variables(at, reg)?)));
-    named.flat_map(|(reg, names)| fact(&reg.to_string(), &names, Role::Source, width)).collect()
+    let title = if code.variables.is_empty() { "likely" } else { "names" };
+    let lines = named.iter().enumerate().flat_map(|(index, (name, registers))| {
+        fact(if index == 0 { title } else { "" }, &format!("{registers}: {name}"), Role::Source, width)
+    });
+    lines.collect()
 }
 
 fn peaks(view: &KernelView, width: usize) -> Vec<Note> {
@@ -109,7 +138,7 @@ fn peaks(view: &KernelView, width: usize) -> Vec<Note> {
         while text::width(&spans) > width {
             spans.pop();
         }
-        Note { spans, row: Some(peak.row), related: Vec::new() }
+        Note { spans, row: Some(peak.row), ..Note::default() }
     });
     std::iter::once(prose(vec![span(title, Role::Strong)])).chain(entries).collect()
 }

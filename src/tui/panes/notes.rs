@@ -2,8 +2,8 @@
 
 use super::details;
 use crate::analysis::Launch;
-use crate::explain::{Note, Topic};
-use crate::listing::{Role, Span, glyphs};
+use crate::explain::{Fold, Folds, Note, Outline, Topic};
+use crate::listing::{Pick, Role, Span, glyphs};
 use crate::tui::jobs::{Generation, Task};
 use crate::tui::kernel_view::KernelView;
 use crate::tui::outbox::Outbox;
@@ -107,12 +107,13 @@ pub struct NotesPane {
     pub sent_to: Option<usize>,
     /// The job that is writing a tab's notes.
     awaited: Option<(Generation, Tab)>,
+    folds: Folds,
 }
 
 impl Default for NotesPane {
     fn default() -> Self {
         let sheets = Tab::all().iter().map(|_| Sheet::default()).collect();
-        Self { tab: Tab::Topic(Topic::Findings), sheets, row: 0, sent_to: None, awaited: None }
+        Self { tab: Tab::Topic(Topic::Findings), sheets, row: 0, sent_to: None, awaited: None, folds: Folds::default() }
     }
 }
 
@@ -130,12 +131,28 @@ impl NotesPane {
     }
 
     pub fn forget_kernel(&mut self) {
-        *self = Self { tab: self.tab, ..Self::default() };
+        *self = Self { tab: self.tab, folds: std::mem::take(&mut self.folds), ..Self::default() };
     }
 
     /// Notes quote the source, so they are written again when it has been read.
     pub fn forget_wording(&mut self) {
         self.sheets.iter_mut().for_each(|sheet| sheet.inputs = None);
+    }
+
+    pub fn toggle_fold(&mut self, fold: &Fold) {
+        self.folds.toggle(fold);
+        self.refold();
+    }
+
+    /// Unfolds every function, or goes back to how they started. True for the first.
+    pub fn toggle_folds(&mut self) -> bool {
+        self.folds = if self.folds.opens_all { Folds::default() } else { Folds::all_open() };
+        self.refold();
+        self.folds.opens_all
+    }
+
+    fn refold(&mut self) {
+        self.sheets[Tab::Topic(Topic::Live).position()].inputs = None;
     }
 
     pub fn follow(&mut self, view: &KernelView, files: &Arc<Files>, launch: Launch, size: Size, outbox: &mut Outbox) {
@@ -144,9 +161,13 @@ impl NotesPane {
             self.row = view.cursor();
         }
         let peak = view.analysis().peaks.first().map_or(0, |peak| peak.row);
-        let inputs = match self.tab.follows_cursor() {
-            true => Inputs { row: self.row, size, picked: view.pick.as_ref().map(|pick| pick.reg), launch },
-            false => Inputs { row: peak, size, picked: None, launch },
+        let pick = view.pick.as_ref().filter(|_| self.tab.follows_cursor());
+        let inputs = Inputs {
+            row: if self.tab.follows_cursor() { self.row } else { peak },
+            size,
+            picked: pick.and_then(Pick::register),
+            picked_owner: pick.and_then(Pick::owner),
+            launch,
         };
         let before = self.sheets[self.tab.position()].inputs.replace(inputs);
         if before == Some(inputs) {
@@ -161,7 +182,8 @@ impl NotesPane {
         };
         let analysis = view.listing.analysis.clone();
         let insight = view.study.insight.clone();
-        let wording = Wording { analysis, insight, files: files.clone(), topic, inputs };
+        let outline = Outline { folds: self.folds.clone(), bands: view.listing.owners.bands(inputs.picked_owner) };
+        let wording = Wording { analysis, insight, files: files.clone(), outline, topic, inputs };
         if !topic.follows_cursor() && view.analysis().rows.len() > LARGE_KERNEL {
             // Starting a job cancels the last, whose tab must then ask again.
             if let Some((_, other)) = self.awaited.take().filter(|&(_, tab)| tab != self.tab) {
@@ -205,5 +227,5 @@ impl NotesPane {
 }
 
 fn leads_somewhere(note: &Note) -> bool {
-    note.row.is_some() || !note.related.is_empty()
+    note.row.is_some() || !note.related.is_empty() || note.subject.is_some()
 }

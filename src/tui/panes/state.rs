@@ -3,7 +3,7 @@
 use super::notes::{NotesPane, Tab};
 use super::source::SourcePane;
 use crate::analysis::Launch;
-use crate::explain::Note;
+use crate::explain::{Note, Subject};
 use crate::listing::Look;
 use crate::tui::clipboard::clipping;
 use crate::tui::command::Command;
@@ -35,6 +35,11 @@ impl Panes {
     pub fn forget_kernel(&mut self) {
         self.notes.forget_kernel();
         self.source.forget_kernel();
+    }
+
+    /// The notes name values, so they are written again when the names have changed.
+    pub fn forget_wording(&mut self) {
+        self.notes.forget_wording();
     }
 
     /// Brings the panes that are on screen up to date with the cursor.
@@ -120,18 +125,34 @@ impl Panes {
         }
     }
 
-    pub fn hints(pane: Pane) -> Vec<Hint> {
-        match pane {
-            Pane::Notes => vec![
-                Hint::listing(Command::Follow, "go there"),
-                Hint::listing(Command::NextRelated, "next use"),
-                Hint::listing(Command::Back, "back"),
-                Hint::listing(Command::NextTab, "next tab"),
-                Hint::listing(Command::NextPane, "source"),
-                Hint::listing(Command::SetBlockSize, "block size"),
-                Hint::listing(Command::Cancel, "listing"),
-                Hint::listing(Command::Help, "help"),
+    /// What can be done with the selected note.
+    fn line_hints(&self) -> Vec<Hint> {
+        let go_there = Hint::listing(Command::Follow, "go there");
+        let next_use = Hint::listing(Command::NextRelated, "next use");
+        match self.notes.selected().and_then(|note| note.subject.as_ref()) {
+            Some(Subject::Function(fold)) => vec![
+                Hint::listing(Command::Follow, if fold.is_open { "fold" } else { "unfold" }),
+                Hint::listing(Command::ToggleFolds, "all functions"),
             ],
+            Some(Subject::Owner(_)) => vec![Hint::listing(Command::PickOwner, "trace"), go_there, next_use],
+            None => vec![go_there, next_use],
+        }
+    }
+
+    pub fn hints(&self, pane: Pane) -> Vec<Hint> {
+        match pane {
+            Pane::Notes => {
+                let mut hints = self.line_hints();
+                hints.extend([
+                    Hint::listing(Command::Back, "back"),
+                    Hint::listing(Command::NextTab, "next tab"),
+                    Hint::listing(Command::NextPane, "source"),
+                    Hint::listing(Command::SetBlockSize, "block size"),
+                    Hint::listing(Command::Cancel, "listing"),
+                    Hint::listing(Command::Help, "help"),
+                ]);
+                hints
+            }
             Pane::Source => vec![
                 Hint::listing(Command::Follow, "its instructions"),
                 Hint::listing(Command::NextFrame, "caller"),

@@ -33,7 +33,7 @@ fn the_verdict_and_the_earlier_pressure_outlast_a_key() {
     let (mut explorer, path) = rebuilt_sgemm();
     explorer.shows("sgemm.cu:12").press("j").shows("spills 0→820 B ✗").shows("watching");
     insta::assert_snapshot!(body(&explorer));
-    rewrite(&mut explorer, &path, &sample("sgemm_fits")).shows("#3 vs #2").shows("spills 820→0 B ✓").lacks("░");
+    rewrite(&mut explorer, &path, &sample("sgemm_fits")).shows("#3 vs #2").shows("spills 820→0 B ✓").lacks("╱");
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn old_builds_are_dropped_but_never_the_pinned_one() {
 fn a_kernel_keeps_its_history_while_another_is_in_view() {
     let (mut explorer, path) = explore(&(holding("a", 1) + &holding("b", 1)), true);
     rewrite(explorer.press("enter ."), &path, &(holding("a", 3) + &holding("b", 1))).lacks(" vs ");
-    explorer.press(",").shows("#2 vs #1  peak 2→4").press(".").lacks(" vs ").lacks("░");
+    explorer.press(",").shows("#2 vs #1  peak 2→4").press(".").lacks(" vs ").lacks("╱");
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod cancelling;
 mod copying;
 mod finding;
 mod instructions;
+mod owners;
 mod palette;
 mod panes;
 mod panicking;

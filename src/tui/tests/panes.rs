@@ -117,7 +117,7 @@ fn a_bar_crosses_the_line_only_over_the_target() {
     let mut explorer = Explorer::sample("sgemm_spills");
     assert_eq!(explorer.app.view().unwrap().listing.target, Some(62));
     assert!(explorer.cursor_line().contains("┊ "));
-    assert!(explorer.press("H").cursor_line().contains("█┊█"));
+    assert!(explorer.press("H").cursor_line().contains("█┊▒"));
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn a_debug_build_names_the_traced_variable() {
     analysis.kernel.code.variables = Variables::new(vec![holding]);
     listing.analysis = analysis.into();
     explorer.press("r").shows("R4 (total) is live").press("j").shows("tracing R4 (total)");
-    explorer.press("[").shows("R4      total");
+    explorer.press("[").shows("R4: total");
 }
 
 #[test]
@@ -170,7 +170,12 @@ fn the_palette_finds_the_occupancy_tab() {
 fn the_first_screen_has_the_findings_and_whole_source_lines() {
     let line = "for (int i = 0; i < WIDTH; ++i) bias[i] = weights[i * 256 + threadIdx.x];";
     let long_line = "// The peak is in the loop, but its cause is not: `bias` is loaded early and sits idle across it.";
-    Explorer::sample("early_load").sized(200, 50).shows("[Findings]  Live   Spills").shows(line).shows(long_line);
+    Explorer::sample("early_load")
+        .sized(200, 50)
+        .shows("[Findings]  Live   Spills")
+        .shows(line)
+        .press("7")
+        .shows(long_line);
 }
 
 #[test]

@@ -31,9 +31,10 @@ pub struct Named {
 
 impl Named {
     /// It reads and parses sources, so it is not for the thread that reads keys.
-    pub fn of(analysis: Analysis, entry: &Entry, sources: &Sources) -> Self {
+    pub fn of(analysis: impl Into<Arc<Analysis>>, entry: &Entry, sources: &Sources) -> Self {
+        let analysis = analysis.into();
         let insight = Insight::named(&analysis, &sources.program(entry));
-        Self { analysis: Arc::new(analysis), insight: Arc::new(insight) }
+        Self { analysis, insight: Arc::new(insight) }
     }
 }
 
@@ -86,6 +87,16 @@ impl History {
     /// Records the next build of the kernel that `earlier` is a build of.
     pub fn succeed(&mut self, earlier: &Build, entry: Arc<Entry>, named: Named) -> Arc<Build> {
         self.record(earlier.lineage, entry, named)
+    }
+
+    /// Gives a build other names for its values. It stays the same build.
+    pub fn rename(&mut self, build: &Build, Named { analysis, insight }: Named) -> Arc<Build> {
+        let name = build.name.clone();
+        let renamed = Arc::new(Build { name, entry: build.entry.clone(), analysis, insight, ..*build });
+        for seen in self.builds.iter_mut().chain(&mut self.pinned).filter(|seen| seen.id == build.id) {
+            *seen = renamed.clone();
+        }
+        renamed
     }
 
     fn record(&mut self, lineage: usize, entry: Arc<Entry>, named: Named) -> Arc<Build> {
