@@ -106,7 +106,7 @@ fn decoded_control_codes_fit_the_code_around_them() {
 
 #[test]
 fn dump_names_what_each_row_writes_only_when_asked() {
-    let dump = |flags: &str| printed(&format!("dump samples/early_load.sass {flags}"));
+    let dump = |flags: &str| printed(&format!("dump {ROOT}/samples/early_load.sass {flags}"));
     let named = dump("--names");
     assert!(named.contains("█ bias  ▒ cell") && named.contains("Names are inferred"), "{named}");
     let loads = named.lines().filter(|line| line.contains("LDG") && line.ends_with("early_load.cu:11"));
