@@ -6,6 +6,7 @@ use crate::listing::{Filter, Theme};
 use crate::sass::Arch;
 use crate::source::Libraries;
 use crate::workbench::Request;
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 use glob::Pattern;
 use regex::Regex;
@@ -83,6 +84,9 @@ pub struct ExploreArgs {
     /// Reload when the files or directories change
     #[arg(long, short)]
     pub watch: bool,
+    /// Run this shell command after each good build, and compare the figure that it prints, or else its wall time
+    #[arg(long, value_name = "COMMAND", conflicts_with = "demo", value_parser = NonEmptyStringValueParser::new())]
+    pub run: Option<String>,
     /// Watch by polling, for network and container mounts where file events do not arrive
     #[arg(long)]
     pub poll: bool,

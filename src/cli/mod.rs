@@ -20,6 +20,7 @@ mod usage;
 
 use crate::listing::{Look, safe};
 use crate::tui;
+use crate::workbench::Request;
 use args::{Cli, Command, ExploreArgs};
 use config::Config;
 use std::io::{ErrorKind, Write};
@@ -85,12 +86,12 @@ fn print(text: &[u8]) -> anyhow::Result<Outcome> {
 
 fn explore(args: &ExploreArgs, config: &Config) -> anyhow::Result<Outcome> {
     let selection = &args.input.selection;
-    let watch = args.watch || args.poll || selection.build.is_some();
+    let watch = args.watch || args.poll || selection.build.is_some() || args.run.is_some();
     if !watch {
         typo::check_order(&args.input.paths)?;
     }
     tui::run(tui::Options {
-        request: args.input.request(),
+        request: Request { run: args.run.clone(), ..args.input.request() },
         launch: selection.launch(),
         watch,
         poll: args.poll || (config.poll && !args.no_poll),

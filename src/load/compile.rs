@@ -75,17 +75,19 @@ impl Compiler {
     /// A failure is among the outcome's findings.
     pub fn compile(&self, request: &Request, path: &Path, language: Language, cancel: &Cancel) -> Outcome {
         let mut record = lock(&self.0).get(path).cloned().unwrap_or_default();
-        let last_result = record.result.take();
-        if let Some((stamps, outcome)) = last_result
-            && stamps == record.stamps(path)
-        {
-            return outcome;
+        if let Some(outcome) = record.current_result(path) {
+            return outcome.clone();
         }
+        record.result = None;
         let compiled = OpenSource::new(request, path, language, cancel).and_then(|source| record.compile(&source));
         if !cancel.is_cancelled() {
             lock(&self.0).insert(path.to_owned(), record);
         }
         compiled.unwrap_or_else(|problem| Outcome { found: vec![Found::Error(problem)], ..Outcome::default() })
+    }
+
+    pub fn has_current_result(&self, path: &Path) -> bool {
+        lock(&self.0).get(path).is_some_and(|record| record.current_result(path).is_some())
     }
 
     pub fn headers(&self) -> BTreeSet<PathBuf> {
@@ -94,6 +96,11 @@ impl Compiler {
 }
 
 impl Record {
+    fn current_result(&self, source: &Path) -> Option<&Outcome> {
+        let (stamps, outcome) = self.result.as_ref()?;
+        (*stamps == self.stamps(source)).then_some(outcome)
+    }
+
     fn stamps(&self, source: &Path) -> Vec<Option<Stamp>> {
         let settings = source.with_extension("json");
         [source, &settings].into_iter().chain(self.headers.iter().map(PathBuf::as_path)).map(Stamp::at).collect()

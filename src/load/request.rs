@@ -25,6 +25,8 @@ pub struct Request {
     pub compiler_arguments: Vec<String>,
     /// A shell command that makes `paths`.
     pub build: Option<String>,
+    /// A shell command that measures a build.
+    pub run: Option<String>,
     /// Nsight Compute's measurements of these kernels.
     pub profile: Option<PathBuf>,
     /// Whatever might hide a kernel, or part of one, is an error.

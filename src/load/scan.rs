@@ -2,11 +2,13 @@
 
 use crate::binary;
 use std::fs::{File, Metadata};
+use std::hash::Hash;
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use walkdir::WalkDir;
+use xxhash_rust::xxh3::Xxh3Default;
 
 /// Sources and by-products. They are the bulk of a build tree, and some quote SASS in passing.
 const SKIPPED_EXTENSIONS: &str = "c cc cpp cxx cu cuh h hh hpp hxx inl ii py pyc rs sh md rst html toml yml yaml json lock \
@@ -92,6 +94,13 @@ pub fn files(root: &Path) -> impl Iterator<Item = Result<(PathBuf, Stamp), (Path
         },
         Err(error) => Some(Err((error.path()?.to_owned(), error.into_io_error()?))),
     })
+}
+
+/// Changes whenever one of the [`files`] under `roots` does.
+pub fn hash_of_stamps(roots: &[PathBuf]) -> u128 {
+    let mut hasher = Xxh3Default::new();
+    roots.iter().flat_map(|root| files(root).flatten()).for_each(|file| file.hash(&mut hasher));
+    hasher.digest128()
 }
 
 /// Enough of a file to tell what kind it is.

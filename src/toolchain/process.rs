@@ -94,6 +94,13 @@ pub fn run_logged(mut command: Command, cancel: &Cancel) -> Result<Vec<String>, 
     if status.success() { Ok(lines(&output)) } else { Err(Failure::Failed { status, stderr: output }) }
 }
 
+/// Runs a command of the user's through `sh`, as [`run_logged`] does.
+pub fn run_shell(command: &str, cancel: &Cancel) -> Result<Vec<String>, Failure> {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", command]);
+    run_logged(shell, cancel)
+}
+
 /// The start of what a program printed.
 pub fn read_text(output: File) -> io::Result<String> {
     let mut bytes = Vec::new();

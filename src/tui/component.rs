@@ -15,6 +15,8 @@ pub struct Setup {
     /// Those to start with.
     pub preferences: Preferences,
     pub watch: bool,
+    /// There is a benchmark to run.
+    pub measures: bool,
     /// The paths, for people to read.
     pub input: String,
 }

@@ -10,6 +10,7 @@ use crate::listing::Listing;
 use crate::load::{Entry, Sources};
 use crate::problem::Problem;
 use crate::toolchain::Cancel;
+use crate::workbench::benchmark::Run;
 use crate::workbench::builds::{Build, Comparison, Entries, Named};
 use crate::workbench::{Found, Workbench};
 use std::collections::HashMap;
@@ -66,6 +67,8 @@ pub enum Task {
         shown: Arc<Build>,
         launch: Launch,
     },
+    /// Run the user's benchmark.
+    Measure,
     /// Read the source files of these names.
     Sources(Arc<Entry>, Vec<Arc<str>>),
     Notes(Wording),
@@ -85,6 +88,7 @@ pub enum Kind {
     Compare,
     OtherKernel,
     Sweep,
+    Measure,
     Sources,
     Notes,
     Summarise,
@@ -122,6 +126,7 @@ pub enum Report {
     /// Compiles done, and their total.
     Sweeping(u64, u64),
     Swept(Result<Sweep, Problem>),
+    Measured(Run),
     Sources(Files),
     Notes(Vec<Note>),
     /// For the kernel with this fingerprint.
@@ -140,6 +145,7 @@ impl Job {
             Task::Compare(_) => Kind::Compare,
             Task::OtherKernel(_) => Kind::OtherKernel,
             Task::Sweep { .. } => Kind::Sweep,
+            Task::Measure => Kind::Measure,
             Task::Sources(..) => Kind::Sources,
             Task::Notes(_) => Kind::Notes,
             Task::Summarise(_) => Kind::Summarise,
@@ -182,6 +188,11 @@ impl Job {
             Task::Sweep { entry, shown, launch } => {
                 let progress = |done, total| report(Report::Sweeping(done, total));
                 report(Report::Swept(Sweep::run(&entry, &shown, launch, workbench, sources, cancel, &progress)));
+            }
+            Task::Measure => {
+                if let Some(run) = workbench.measure(cancel) {
+                    report(Report::Measured(run));
+                }
             }
             Task::Sources(entry, names) => report(Report::Sources(read_files(names, &entry, sources, cancel))),
             Task::Notes(wording) => report(Report::Notes(wording.notes())),

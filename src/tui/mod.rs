@@ -23,6 +23,7 @@ mod keymap;
 mod layout;
 mod listing_view;
 mod loading;
+mod measuring;
 mod names;
 mod outbox;
 mod overlays;
@@ -84,7 +85,8 @@ pub fn run(Options { request, launch, watch, poll, keymap, look, preferences }: 
         bail!(terminal::MISSING);
     }
 
-    let app = app::App::new(component::Setup { keymap, look, launch, preferences, watch, input });
+    let measures = request.run.is_some();
+    let app = app::App::new(component::Setup { keymap, look, launch, preferences, watch, measures, input });
     let sources = Sources::new(request.source_roots.clone());
     shell::run(app, Workbench::new(request), sources, watch, poll)
 }

@@ -1,6 +1,7 @@
-//! All that the front ends do that needs no terminal: loading and reloading, the builds seen, and sweeps.
+//! All that the front ends do that needs no terminal: loading and reloading, the builds seen, benchmarks and sweeps.
 
 mod analyse;
+pub mod benchmark;
 mod build_command;
 mod build_sources;
 pub mod builds;
@@ -22,6 +23,7 @@ use crate::problem::Problem;
 use crate::sass::Kernel;
 use crate::toolchain::Cancel;
 use crate::toolchain::nvdisasm::Nvdisasm;
+use benchmark::{Benchmark, Run};
 use build_command::BuildCommand;
 use std::sync::{Arc, OnceLock};
 
@@ -33,6 +35,7 @@ pub struct Workbench {
     nvdisasm: Nvdisasm,
     compiler: Compiler,
     build: Option<Arc<BuildCommand>>,
+    benchmark: Option<Benchmark>,
     watches: OnceLock<reload::Watches>,
     overlay: Option<Overlay>,
 }
@@ -50,6 +53,7 @@ impl Workbench {
             nvdisasm: Nvdisasm::from_environment(),
             compiler: Compiler::default(),
             build,
+            benchmark: request.run.clone().map(|command| Benchmark::new(command, request.paths.clone())),
             watches: OnceLock::new(),
             overlay,
             request,
@@ -85,6 +89,11 @@ impl Workbench {
             done(position, kernel);
         };
         Fetch { entries, cache: self.cache.as_ref(), disassembler: &self.nvdisasm, cancel, done }.run();
+    }
+
+    /// Runs the user's benchmark, if there is one, on the build that was loaded last.
+    pub fn measure(&self, cancel: &Cancel) -> Option<Run> {
+        self.benchmark.as_ref().map(|benchmark| benchmark.run(cancel))
     }
 
     /// What `fetch` worked around, such as a cache that cannot be written. It is returned only once.

@@ -64,6 +64,9 @@ impl Workbench {
         if self.build_if_due(started, cancel, found).is_break() {
             return;
         }
+        if let Some(benchmark) = &self.benchmark {
+            benchmark.note_load();
+        }
         let entries = match self.unverified_profile() {
             Some(overlay) => self.list_if_profiled(overlay, cancel, found),
             None => self.list(cancel, found),

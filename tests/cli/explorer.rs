@@ -296,3 +296,40 @@ fn escape_codes_are_shown_and_not_obeyed() {
     terminal.resize(200, 50).wait_for("k[2J.sass").wait_for("source[2J").press("q");
     assert!(terminal.finish().success());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_benchmark_is_ended_with_its_children_by_a_new_build_and_by_quitting() {
+    let scratch = crate::common::Scratch::new();
+    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/samples");
+    let build = |sample: &str, script: &str| {
+        std::fs::write(scratch.path("script"), script).unwrap();
+        scratch.shell(&format!("rm -f child; cp '{samples}/sgemm_{sample}.sass' new; mv new k.sass"));
+    };
+    let stubborn = "trap '' TERM; sleep 600 & echo $! >id; mv id child; wait";
+    let child = |terminal: &mut Terminal| {
+        terminal.wait_for("running").wait_until("its child", |_| scratch.path("child").exists());
+        std::fs::read_to_string(scratch.path("child")).unwrap()
+    };
+    // An orphan may stay a zombie, where nothing adopts it.
+    let is_alive = |id: &str| {
+        std::fs::read_to_string(format!("/proc/{}/stat", id.trim())).is_ok_and(|stat| !stat.contains(") Z "))
+    };
+
+    build("fits", "echo 800 GFLOP/s");
+    let script = format!("cd '{}'; exec \"$SASSCOPE\" k.sass --run 'sh script'", scratch.path("").display());
+    let mut terminal = Terminal::run(&script);
+    terminal.wait_for("#1  run 800 GFLOP/s").press("M");
+    build("spills", stubborn);
+    let overtaken = child(&mut terminal);
+    terminal.press("j").wait_for("0x0010");
+
+    build("fits", "echo 1.2 TFLOP/s");
+    terminal.wait_for("#3 vs pinned #1").wait_for("run 0.8→1.2 TFLOP/s (+50%) ✓");
+    assert!(!is_alive(&overtaken));
+
+    build("spills", stubborn);
+    let last = child(&mut terminal);
+    assert!(is_alive(&last) && terminal.press("q").finish().success());
+    assert!(!is_alive(&last));
+}

@@ -14,7 +14,7 @@ pub fn check(arguments: &[OsString]) -> Result<()> {
     // These wait for a path that is yet to be made.
     let waits = |argument: &OsString| {
         argument.to_str().is_some_and(|flag| {
-            ["-w", "--watch", "--poll", "--build"].iter().any(|watching| flag.starts_with(watching))
+            ["-w", "--watch", "--poll", "--build", "--run"].iter().any(|watching| flag.starts_with(watching))
         })
     };
     if !word.chars().all(char::is_alphabetic) || Path::new(word).exists() || arguments.iter().any(waits) {

@@ -31,7 +31,9 @@ pub fn list(request: &Request, memory: &Memory, compiler: &Compiler, cancel: &Ca
     let files = inputs.iter_mut().filter(|(_, input)| matches!(input, Input::File(_)));
     let sources: Vec<_> = files.filter_map(|(path, input)| Some((*path, Language::of(path)?, input))).collect();
     if !sources.is_empty() {
-        found(Found::Stage(Stage::Compiling));
+        if !sources.iter().all(|(path, ..)| compiler.has_current_result(path)) {
+            found(Found::Stage(Stage::Compiling));
+        }
         sources.into_par_iter().for_each(|(path, language, input)| {
             *input = Input::Compiled(compiler.compile(request, path, language, cancel));
         });

@@ -75,8 +75,10 @@ impl App {
             None if let Some(progress) = self.kernel.as_ref().and_then(|kernel| kernel.sweeping.progress()) => {
                 (format!("sweeping {}%", percent(progress)), Role::Accent)
             }
+            None if self.measuring.is_busy() => ("running".to_owned(), Role::Accent),
             None if self.view().is_some_and(|view| !view.is_latest()) => ("not latest".to_owned(), Role::Warning),
             None if self.loading.stale.is_some() => ("stale".to_owned(), Role::Warning),
+            None if self.measuring.failure().is_some() => ("run failed".to_owned(), Role::Warning),
             None if self.loading.watch_failure.is_some() => ("polling".to_owned(), Role::Good),
             None if self.setup.watch => ("watching".to_owned(), Role::Good),
             None => return Vec::new(),

@@ -110,7 +110,9 @@ impl App {
             General::Quit => self.out.push(Effect::Quit),
             General::Help => self.overlay = Some(Overlay::Page(Page::help(&self.setup.keymap, self.setup.look))),
             General::Palette => self.overlay = Some(Overlay::Palette(Palette::default())),
-            General::Messages => self.overlay = Some(Overlay::Page(Page::messages(&self.loading, view))),
+            General::Messages => {
+                self.overlay = Some(Overlay::Page(Page::messages(&self.loading, &self.measuring, view)))
+            }
             General::Reload => self.loading.reload(true, view, &mut self.out),
             General::Kernels if self.loading.catalog.entries().is_empty() => {
                 self.out.say("There are no kernels to pick from yet")

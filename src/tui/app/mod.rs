@@ -1,5 +1,6 @@
 //! Holds the components, and routes each message and request to the one that it is for.
 
+mod benchmark;
 mod draw;
 mod input;
 mod reports;
@@ -13,6 +14,7 @@ use crate::tui::kernel_view::KernelView;
 use crate::tui::keymap::Key;
 use crate::tui::layout::Layout;
 use crate::tui::loading::Loading;
+use crate::tui::measuring::Measuring;
 use crate::tui::outbox::{Effect, Outbox};
 use crate::tui::overlays::Overlay;
 use crate::tui::picker::Picker;
@@ -26,6 +28,7 @@ pub struct App {
     /// The start of a sequence of keys.
     pressed: Vec<Key>,
     loading: Loading,
+    measuring: Measuring,
     kernel: Option<KernelScreen>,
     picker: Picker,
     overlay: Option<Overlay>,
@@ -43,6 +46,7 @@ impl App {
             out,
             pressed: Vec::new(),
             loading,
+            measuring: Measuring::default(),
             kernel: None,
             picker: Picker::default(),
             overlay: None,
@@ -96,6 +100,7 @@ impl App {
         while let Some(request) = self.out.next_request() {
             self.on_request(request);
         }
+        self.tend_benchmark();
     }
 
     /// Readies the state for drawing at `size`, once for any number of updates, and returns what they asked for.

@@ -27,6 +27,7 @@ impl App {
             (Report::Indexed, _) => self.on_indexed(generation),
             (Report::Opened(opened), _) => self.on_opened(generation, opened),
             (Report::Summary(fingerprint, figures), _) => self.on_figures(fingerprint, figures.map(|figures| *figures)),
+            (Report::Measured(run), _) => self.on_measured(generation, run),
             (Report::Summarised, _) => self.picker.on_summarised(generation),
             (Report::Matched(ranked), _) => {
                 self.picker.on_matched(generation, ranked, &self.loading.catalog, &mut self.out)
@@ -65,6 +66,9 @@ impl App {
         } else {
             self.loading.mark_current();
         }
+        if self.setup.measures {
+            self.measuring.on_loaded(&self.loading.catalog, load.forced, &mut self.out);
+        }
         self.show_failures();
         if self.kernel.is_none() && self.loading.opening.is_none() {
             self.picker.set_open(self.loading.catalog.entries().len() > 1);
@@ -80,7 +84,9 @@ impl App {
 
     /// Puts what a failed compiler or build printed over the view, and takes it away once they succeed.
     fn show_failures(&mut self) {
-        self.overlay.take_if(|overlay| overlay.failure().is_some());
+        if self.measuring.failure().is_none() {
+            self.overlay.take_if(|overlay| overlay.failure().is_some());
+        }
         let failures = Vec::from_iter(self.loading.catalog.found.errors.iter().filter(|error| !error.log.is_empty()));
         if !failures.is_empty() && !matches!(self.overlay, Some(Overlay::Prompt(_))) {
             self.overlay = Some(Overlay::Page(Page::failures("The build failed", &failures)));

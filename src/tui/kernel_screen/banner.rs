@@ -7,6 +7,7 @@ use crate::tui::command::Command;
 use crate::tui::comparing::Comparing;
 use crate::tui::component::Setup;
 use crate::tui::kernel_view::KernelView;
+use crate::tui::measuring;
 use crate::tui::text::{self, Spans, span};
 
 const MAX_LINES: usize = 3;
@@ -25,6 +26,7 @@ pub fn lines(
 ) -> Vec<Spans<'static>> {
     let width = usize::from(size.width).saturating_sub(1).max(1);
     let mut lines = Vec::new();
+    let measurement = comparing.history.measurement(&view.build);
     if let Some(reason) = stale {
         lines = text::wrap(&format!("Showing the last good build. {reason}"), Role::Warning, width);
     } else if let Some(baseline) = comparing.baseline(view) {
@@ -32,7 +34,9 @@ pub fn lines(
         let guess = if comparing.is_guess(view) { " (paired by a guess)" } else { "" };
         let heading = format!("{} vs {}{guess}", view.build.name, comparing.history.name(baseline, &view.build));
         lines.push(vec![span(heading, Role::Accent)]);
-        for mut part in changes::verdict(&Verdict::of(old, new)) {
+        let earlier = comparing.history.measurement_beside(baseline, &view.build);
+        let run = measurement.map(|measurement| measuring::verdict(earlier, measurement));
+        for mut part in changes::verdict(&Verdict::of(old, new)).into_iter().chain(run) {
             let last = lines.len() - 1;
             part.text = format!("  {}", setup.look.text(part.text.trim_start())).into();
             if text::width(&lines[last]) + part.width() <= width {
@@ -42,12 +46,15 @@ pub fn lines(
             }
         }
         add_owners(&mut lines, comparing, setup, width);
-    } else if !view.is_latest() {
-        let key = setup.keymap.key(Command::Builds);
-        lines.push(vec![
-            span(&view.build.name, Role::Accent),
-            span(format!("  {key} lists the later builds"), Role::Faint),
-        ]);
+    } else if !view.is_latest() || measurement.is_some() {
+        let mut line = vec![span(&view.build.name, Role::Accent)];
+        if let Some(measurement) = measurement {
+            line.extend([span("  ", Role::Plain), measuring::verdict(None, measurement)]);
+        }
+        if !view.is_latest() {
+            line.push(span(format!("  {} lists the later builds", setup.keymap.key(Command::Builds)), Role::Faint));
+        }
+        lines.push(line);
     }
     lines.truncate(if size.height < ROOMY_HEIGHT { usize::from(size.height >= 8) } else { MAX_LINES });
     lines

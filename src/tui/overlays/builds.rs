@@ -7,6 +7,7 @@ use crate::tui::canvas::Canvas;
 use crate::tui::command::Command;
 use crate::tui::component::{Context, Hint};
 use crate::tui::layout::{Layout, Popup};
+use crate::tui::measuring;
 use crate::tui::outbox::{Outbox, Request};
 use crate::tui::scroll::Scroll;
 use crate::tui::text::{self, Spans, span};
@@ -15,6 +16,7 @@ use ratatui::layout::{Position, Rect};
 use std::sync::Arc;
 
 const WIDTH: usize = 84;
+const RUN: &str = "run";
 
 pub struct BuildTable {
     list: BuildList,
@@ -79,9 +81,10 @@ impl BuildTable {
     pub fn draw(&self, history: &History, shown: &Arc<Build>, cx: &Context<'_>, canvas: &mut Canvas<'_, '_>) {
         let (popup, rows) = self.areas(cx.layout);
         canvas.popup(&popup, self.list.title, &format!("{}/{}", self.scroll.selected + 1, self.list.items.len()));
-        canvas.line(popup.inner, &Self::header());
+        let runs = self.runs(history);
+        canvas.line(popup.inner, &Self::header(&runs[0]));
         for (row, index) in rows.rows().zip(self.scroll.visible()) {
-            let spans = self.describe(index, history, shown, cx.setup.launch);
+            let spans = self.describe(index, &runs[index + 1], history, shown, cx.setup.launch);
             canvas.item(row, &spans, index == self.scroll.selected, 0);
         }
         for (row, line) in popup.inner.rows().skip(usize::from(rows.height) + 2).zip(self.note_lines(cx.layout)) {
@@ -108,11 +111,27 @@ impl BuildTable {
         (popup, rows)
     }
 
-    fn header() -> Spans<'static> {
-        vec![span(format!("{:9}regs peak  spills st/ld  in loops  blocks/SM", ""), Role::Faint)]
+    /// The column of the benchmark's figures, from its heading down. It has no width if there are none.
+    fn runs(&self, history: &History) -> Vec<String> {
+        let figure = |build| history.measurement(build).map(measuring::cell).unwrap_or_default();
+        let figures = Vec::from_iter(self.list.items.iter().map(|(build, _)| figure(build)));
+        let width = figures.iter().map(String::len).max().unwrap_or(0);
+        let cell = |text: &str| if width == 0 { String::new() } else { format!("{text:>0$}  ", width.max(RUN.len())) };
+        [RUN].into_iter().chain(figures.iter().map(String::as_str)).map(cell).collect()
     }
 
-    fn describe(&self, index: usize, history: &History, shown: &Arc<Build>, launch: Launch) -> Spans<'static> {
+    fn header(run: &str) -> Spans<'static> {
+        vec![span(format!("{:9}regs peak  spills st/ld  in loops  blocks/SM  {run}", ""), Role::Faint)]
+    }
+
+    fn describe(
+        &self,
+        index: usize,
+        run: &str,
+        history: &History,
+        shown: &Arc<Build>,
+        launch: Launch,
+    ) -> Spans<'static> {
         let (build, remark) = &self.list.items[index];
         let figures = Figures::of(&build.analysis, launch);
         let known = |figure: Option<Figure<u32>>| figure.map_or("?".to_owned(), |figure| figure.to_string());
@@ -131,6 +150,7 @@ impl BuildTable {
             span(format!("{spills:>14}"), spill_role(spills.unmarked().bytes())),
             span(format!("{in_loops:>10}"), spill_role(in_loops)),
             span(format!("{blocks:>11}  "), Role::Plain),
+            span(run, Role::Strong),
             span(format!("{in_view}{pinned}"), Role::Accent),
             span(remark, Role::Plain),
         ]

@@ -10,8 +10,10 @@ use crate::tui::kernel_view::KernelView;
 use crate::tui::keymap::Keymap;
 use crate::tui::layout::{Layout, Popup};
 use crate::tui::loading::Loading;
+use crate::tui::measuring::Measuring;
 use crate::tui::outbox::{Outbox, Request};
 use crate::tui::text::{self, Spans, span};
+use crate::workbench::benchmark::Measured;
 use crate::workbench::builds::Comparison;
 use ratatui::layout::Position;
 use std::collections::BTreeSet;
@@ -21,6 +23,7 @@ const COLUMN_WIDTH: usize = 58;
 const PROSE_WIDTH: usize = 100;
 /// Of each kind. A directory can hold any number of bad files.
 const MAX_MESSAGES: usize = 200;
+const MAX_QUOTE: usize = 400;
 
 enum Content {
     /// Blocks that flow into as many columns as fit.
@@ -117,6 +120,11 @@ impl Page {
         Self { is_failure: true, ..Self::new(title, Content::Paragraphs(paragraphs)) }
     }
 
+    /// A benchmark's last words matter most.
+    pub fn failed_run(problem: &Problem) -> Self {
+        Self { top: usize::MAX, ..Self::failures("The benchmark failed", &[problem]) }
+    }
+
     pub fn changes(comparison: &Comparison) -> Self {
         let mut paragraphs =
             vec![(changes::tally(&comparison.old, &comparison.new, &comparison.alignment), Role::Plain)];
@@ -136,7 +144,7 @@ impl Page {
         Self::new("What changed", Content::Paragraphs(paragraphs))
     }
 
-    pub fn messages(loading: &Loading, view: Option<&KernelView>) -> Self {
+    pub fn messages(loading: &Loading, measuring: &Measuring, view: Option<&KernelView>) -> Self {
         let mut paragraphs = Vec::new();
         let mut section = |title: &str, role: Role, messages: Vec<String>| {
             if !messages.is_empty() {
@@ -162,6 +170,20 @@ impl Page {
         let found = &loading.catalog.found;
         let logs = found.errors.iter().chain(&found.warnings).flat_map(|problem| problem.log.iter().cloned());
         section("What the compiler printed", Role::Strong, logs.collect());
+        match measuring.outcome() {
+            Some(Ok(Measured { measurement, line })) => {
+                let source = match line {
+                    Some(line) => format!("{measurement}, from this line: {line:.MAX_QUOTE$}"),
+                    None => format!("{measurement} of wall time, as it printed no figure."),
+                };
+                section("The benchmark", Role::Strong, vec![source]);
+            }
+            Some(Err(problem)) => {
+                section("The benchmark failed", Role::Error, vec![problem.to_string()]);
+                section("What the benchmark printed", Role::Strong, problem.log.clone());
+            }
+            None => {}
+        }
         if paragraphs.pop().is_none() {
             paragraphs.push(("No errors, warnings or caveats.".to_owned(), Role::Plain));
         }

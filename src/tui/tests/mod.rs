@@ -6,6 +6,7 @@ mod cancelling;
 mod copying;
 mod finding;
 mod instructions;
+mod measuring;
 mod owners;
 mod palette;
 mod panes;
@@ -59,6 +60,7 @@ impl Explorer {
             launch: Launch::default(),
             preferences: super::Preferences::default(),
             watch,
+            measures: request.run.is_some(),
             input: request.paths[0].display().to_string(),
         };
         let workbench = Workbench::new(Request { no_cache: true, ..request });

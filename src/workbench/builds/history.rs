@@ -3,6 +3,9 @@
 use crate::analysis::Analysis;
 use crate::insight::Insight;
 use crate::load::{Entry, Sources};
+use crate::sass::Variant;
+use crate::workbench::benchmark::Measurement;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -11,7 +14,7 @@ const MAX_BUILDS: usize = 24;
 const MAX_ROWS: usize = 250_000;
 
 /// No two builds have the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BuildId(u64);
 
 impl BuildId {
@@ -68,6 +71,7 @@ pub struct History {
     builds: Vec<Arc<Build>>,
     pinned: Option<Arc<Build>>,
     lineages: usize,
+    measurements: HashMap<BuildId, Measurement>,
 }
 
 impl History {
@@ -119,9 +123,31 @@ impl History {
             let kept: Vec<_> = self.of(&build).rev().take(2).chain(&self.pinned).collect();
             let spare = (0..self.builds.len()).filter(|&at| !kept.iter().any(|kept| kept.id == self.builds[at].id));
             let Some(oldest) = spare.min_by_key(|&at| self.of(&self.builds[at]).count() > 1) else { break };
-            self.builds.remove(oldest);
+            let forgotten = self.builds.remove(oldest);
+            self.measurements.remove(&forgotten.id);
         }
         build
+    }
+
+    /// A benchmark ran on the kernels with these fingerprints. An earlier build with the same code keeps its own figure.
+    pub fn set_measurement(&mut self, kernels: &HashSet<u128>, shown: &Build, measurement: &Measurement) {
+        let newest: HashMap<usize, &Arc<Build>> = self.builds.iter().map(|build| (build.lineage, build)).collect();
+        for build in newest.values().filter(|build| kernels.contains(&build.entry.fingerprint)) {
+            // Triton's cache also keeps the variants that nothing runs any more.
+            let is_tritons = build.entry.variant.as_ref().and_then(Variant::triton).is_some();
+            if !is_tritons || build.lineage == shown.lineage {
+                self.measurements.insert(build.id, measurement.clone());
+            }
+        }
+    }
+
+    pub fn measurement(&self, build: &Build) -> Option<&Measurement> {
+        self.measurements.get(&build.id)
+    }
+
+    /// That of `other`, unless it is of another kernel than `build`: a benchmark does not tell two kernels apart.
+    pub fn measurement_beside(&self, other: &Build, build: &Build) -> Option<&Measurement> {
+        self.measurement(other).filter(|_| other.lineage == build.lineage)
     }
 
     /// The recorded builds of the same kernel, oldest first.
