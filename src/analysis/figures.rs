@@ -1,6 +1,6 @@
 //! A kernel's headline figures, each with how well it is known. Every view takes them from here.
 
-use super::{Analysis, Launch, Occupancy};
+use super::{Analysis, Estimate, Launch, Occupancy};
 use crate::sass::{KernelInfo, Spills};
 use std::fmt;
 
@@ -66,7 +66,7 @@ impl<T: fmt::Display> fmt::Display for Figure<T> {
 }
 
 /// Small enough to keep for every kernel and build seen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Figures {
     pub registers: Option<Figure<u32>>,
     /// The most general registers that are live at once. `None` for a kernel with no code.
@@ -76,6 +76,7 @@ pub struct Figures {
     pub doubtful_bytes: u32,
     pub occupancy: Option<Figure<Occupancy>>,
     pub instructions: u32,
+    pub estimate: Option<Estimate>,
 }
 
 impl Figures {
@@ -95,6 +96,7 @@ impl Figures {
             doubtful_bytes: analysis.doubtful_bytes(),
             occupancy: Occupancy::of(info, launch).map(Occupancy::figure),
             instructions: analysis.rows.len() as u32,
+            estimate: Estimate::of(analysis, launch),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Control flow, loops, liveness, peaks, spills and occupancy of one kernel.
+//! Control flow, loops, liveness, peaks, spills, occupancy and time of one kernel.
 //!
 //! A *row* is an index into the kernel's instructions.
 
@@ -17,9 +17,12 @@ mod memory;
 mod occupancy;
 mod peaks;
 mod ranges;
+mod runs;
 mod scoreboards;
 #[cfg(test)]
 pub mod testing;
+mod time;
+mod values;
 
 pub use crate::sass::{Spills, Traffic};
 pub use approximation::Approximation;
@@ -33,6 +36,8 @@ pub use memory::{Access, AccessKind};
 pub use occupancy::{Launch, Limit, Multiprocessor, Occupancy, REGISTER_GRANULE, Unknown};
 pub use peaks::Peak;
 pub use ranges::LiveRange;
+pub use runs::{LoopKind, Runs, Trips};
+pub use time::{Estimate, LoopTime, Ratio, Time, Unit};
 
 use crate::sass::{Condition, Effects, Flow, Instruction, Kernel, Predicate, RegSet};
 use graph::Graph;
@@ -64,6 +69,9 @@ pub struct Analysis {
     /// Reasons why liveness may be off.
     pub approximate: Vec<Approximation>,
     pub graph: Graph,
+    pub runs: Runs,
+    /// `None` where the architecture's rates are not known.
+    pub time: Option<Time>,
 }
 
 #[derive(Default)]
@@ -137,7 +145,8 @@ impl Analysis {
         let has_exact_accesses = spills.is_exact();
         let spills = linked::with_callees(spills, &kernel, &rows);
         kernel.info.dynamic_shared = dynamic_shared::usage(&kernel, &rows);
-        Self {
+        let runs = Runs::of(&values::Body { code: &kernel.code, rows: &rows, loops: &loops }, &graph, &functions);
+        let mut analysis = Self {
             peaks: peaks::rank(&rows),
             used: rows.iter().fold(RegSet::EMPTY, |used, row| used | row.occupied),
             approximate: approximation::list(&kernel, &functions, &rows),
@@ -150,7 +159,11 @@ impl Analysis {
             loops,
             calls,
             graph,
-        }
+            runs,
+            time: None,
+        };
+        analysis.time = Time::of(&analysis);
+        analysis
     }
 
     pub fn instruction(&self, row: usize) -> &Instruction {

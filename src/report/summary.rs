@@ -2,7 +2,7 @@
 
 use super::notes::Note;
 use super::table::{Kind, Table, cell, known};
-use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch, Occupancy, Traffic};
+use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch, Occupancy, Traffic, Unit};
 use crate::explain::{occupancy_doubt, spill_doubt};
 use crate::insight::SourceLine;
 use crate::listing::measured::percent;
@@ -60,6 +60,7 @@ pub struct Summary {
     pub spills: Spills,
     pub saves: Saves,
     pub occupancy: Option<Residency>,
+    pub estimate: Option<Estimated>,
     pub approximate: Vec<String>,
     pub profile: Option<Measured>,
     pub certainty: Certainties,
@@ -91,6 +92,12 @@ impl Whereabouts {
         let text = |path: &Path| path.display().to_string();
         Self { input: input.map(text), copies: copies.iter().copied().map(text).collect() }
     }
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Estimated {
+    cycles: u64,
+    bound: Unit,
 }
 
 /// Totals over all launches.
@@ -154,6 +161,7 @@ impl Summary {
         let totals = figures.spills.unmarked();
         Self {
             figures,
+            estimate: figures.estimate.map(|it| Estimated { cycles: it.cycles.round() as u64, bound: it.bound }),
             resources: Resources { instruction_count: Some(figures.instructions), ..Resources::of(entry) },
             peak: analysis.peaks.first().map(|peak| {
                 let location = SourceLine::of(analysis, peak.row);

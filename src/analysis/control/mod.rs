@@ -20,6 +20,13 @@ pub struct Function {
     pub returns: bool,
 }
 
+impl Function {
+    /// One that the compiler adds for itself, such as the slow path of a division.
+    pub fn is_helper(&self) -> bool {
+        self.name.as_deref().is_some_and(|name| name.contains("__internal_") || name.contains("__cuda_"))
+    }
+}
+
 pub fn resolve(kernel: &Kernel) -> (Vec<Row>, Functions) {
     let code = &kernel.code;
     let mut rows: Vec<Row> = (0..code.instructions.len()).map(|row| decode(kernel, row)).collect();

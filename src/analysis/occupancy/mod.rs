@@ -26,7 +26,7 @@ pub struct Multiprocessor {
     sm: u16,
     pub warps: u32,
     blocks: u32,
-    shared_bytes: u32,
+    pub shared_bytes: u32,
     /// From sm_90, named barriers come from a pool.
     barriers: Option<u32>,
 }

@@ -13,6 +13,12 @@ pub struct Product {
     pub a: u32,
     pub b: u32,
     pub c: u32,
+    /// The multiplications that each warp does, not counting the zeros of a sparse matrix.
+    pub multiplies: u32,
+    pub input_bits: u32,
+    /// What a warpgroup reads of B from shared memory, and of A if that is there too.
+    pub b_bytes: u32,
+    pub a_bytes: u32,
 }
 
 impl Product {
@@ -33,7 +39,9 @@ impl Product {
         for modifier in syntax.modifiers() {
             match modifier.as_bytes() {
                 // Volta's product takes several steps, and each works on pairs.
-                [b'S', b'T', b'E', b'P', ..] => return Some(Self { a: 2, b: 2, c: 2 }),
+                [b'S', b'T', b'E', b'P', ..] => {
+                    return Some(Self { a: 2, b: 2, c: 2, multiplies: 256, input_bits, a_bytes: 0, b_bytes: 0 });
+                }
                 b"SP" => sparsity = 2,
                 b"F16" => sum_bits = 16,
                 b"TF32" => input_bits = 32,
@@ -48,7 +56,15 @@ impl Product {
         let registers = |bits: u32| (bits > 0 && bits.is_multiple_of(32 * threads)).then_some(bits / (32 * threads));
         // A warpgroup reads B from shared memory.
         let b = if threads == WARP { registers(k * n * input_bits)? } else { 0 };
-        Some(Self { a: registers(m * k * input_bits / sparsity)?, b, c: registers(m * n * sum_bits)? })
+        Some(Self {
+            a: registers(m * k * input_bits / sparsity)?,
+            b,
+            c: registers(m * n * sum_bits)?,
+            multiplies: m * n * k / sparsity / (threads / WARP),
+            input_bits,
+            a_bytes: m * k * input_bits / sparsity / 8,
+            b_bytes: k * n * input_bits / 8,
+        })
     }
 }
 

@@ -18,7 +18,8 @@ use operand::{Kind, registers};
 use row::{Row, Slot};
 use width::Form;
 
-pub use row::{Class, Operation, class, operation};
+pub use row::{Class, Operation, Pipe, class, operation};
+pub use matrix::Product;
 pub use width::access_bytes;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +33,7 @@ pub struct Effects {
     pub doubt: Option<Doubt>,
     pub class: Class,
     pub operation: Operation,
+    pub pipe: Pipe,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +52,7 @@ pub fn effects(instruction: &Instruction, arch: Option<Arch>) -> Effects {
     if let Some(row) = row {
         effects.class = row.class;
         effects.operation = row.operation;
+        effects.pipe = row.pipe;
     }
     if let Some(guard) = form.syntax.guard.and_then(|guard| guard.reg) {
         effects.reads.insert(guard);

@@ -11,7 +11,45 @@ pub struct Row {
     pub names: &'static str,
     pub class: Class,
     pub operation: Operation,
+    pub pipe: Pipe,
     pub slots: &'static [Slot],
+}
+
+impl Row {
+    /// For opcodes that do not run where the rest of their class does.
+    pub const fn on(self, pipe: Pipe) -> Self {
+        Self { pipe, ..self }
+    }
+}
+
+/// The arithmetic unit that an opcode keeps busy. What memory it uses follows from its class.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pipe {
+    Fma,
+    /// The half of the FMA pipe that can also multiply integers.
+    FmaHeavy,
+    Half,
+    Alu,
+    Fp64,
+    Special,
+    /// The crossbar of shared memory.
+    Shuffle,
+    /// It takes only its turn to issue, as far as is known.
+    #[default]
+    Unlimited,
+}
+
+impl Pipe {
+    pub const fn of(class: Class) -> Self {
+        match class {
+            Class::Float => Self::Fma,
+            Class::Half => Self::Half,
+            Class::Double => Self::Fp64,
+            Class::Integer | Class::Move | Class::Predicate => Self::Alu,
+            Class::Special | Class::Conversion => Self::Special,
+            _ => Self::Unlimited,
+        }
+    }
 }
 
 /// The role of one operand. Operands fill a row's slots in order. A result or a `Maybe` that the

@@ -3,7 +3,7 @@
 
 use super::row::Class::{self, *};
 use super::row::Operation::{self, *};
-use super::row::Row;
+use super::row::{Pipe, Row};
 use super::row::Slot::{self, Gate, In, InMask, Maybe, Merge, Out, OutMask, OutP, Pointer};
 use super::width::Width::*;
 
@@ -12,7 +12,7 @@ const fn op(names: &'static str, class: Class, slots: &'static [Slot]) -> Row {
 }
 
 const fn does(operation: Operation, names: &'static str, class: Class, slots: &'static [Slot]) -> Row {
-    Row { names, class, operation, slots }
+    Row { names, class, operation, pipe: Pipe::of(class), slots }
 }
 
 const OUT1: Slot = Out(N(1));
@@ -37,11 +37,13 @@ pub const TABLE: &[Row] = &[
     does(Add, "FADD FADD32I", Float, SCALAR),
     does(Multiply, "FMUL FMUL32I", Float, SCALAR),
     does(MultiplyAdd, "FFMA FFMA32I", Float, SCALAR),
-    op("FMNMX FMNMX3 FSEL FSET FCMP FSWZADD FSWZ FHADD FHFMA", Float, SCALAR),
+    op("FSWZADD FSWZ FHADD FHFMA", Float, SCALAR),
+    op("FMNMX FMNMX3 FSEL FSET FCMP", Float, SCALAR).on(Pipe::Alu),
     does(Add, "FADD2", Float, FLOAT_PAIRS),
     does(Multiply, "FMUL2", Float, FLOAT_PAIRS),
     does(MultiplyAdd, "FFMA2", Float, FLOAT_PAIRS),
-    op("FSETP FCHK", Float, TEST),
+    op("FSETP", Float, TEST).on(Pipe::Alu),
+    op("FCHK", Float, TEST).on(Pipe::Special),
     does(Add, "DADD", Double, DOUBLES),
     does(Multiply, "DMUL", Double, DOUBLES),
     does(MultiplyAdd, "DFMA", Double, DOUBLES),
@@ -60,24 +62,29 @@ pub const TABLE: &[Row] = &[
     // Integers
     op("IADD IADD3 IMNMX", Integer, SIZED),
     op("ISETP", Integer, &[OutP, OutP, In(Size), In(Size)]),
-    does(IntegerMultiplyAdd, "IMAD", Integer, SCALAR),
-    does(SumOfProducts, "IDP", Integer, SCALAR),
-    op("IMUL IABS IDP4A LEA ISCADD ISUB ISAD ISET ICMP XMAD IMADSP", Integer, SCALAR),
-    does(IntegerMultiplyAdd, "IMAD.WIDE", Integer, &[OUT2, OutP, IN1, IN1, IN2]),
-    op("IMUL.WIDE", Integer, &[OUT2, OutP, IN1, IN1, IN2]),
-    op("IMAD.HI", Integer, &[OUT1, OutP, IN1, IN1, In(PairSinceVolta)]),
-    op("LOP LOP3 SHF SHL SHR BFE BFI BMSK BREV FLO POPC SGXT", Integer, SCALAR),
+    does(IntegerMultiplyAdd, "IMAD", Integer, SCALAR).on(Pipe::FmaHeavy),
+    does(SumOfProducts, "IDP", Integer, SCALAR).on(Pipe::FmaHeavy),
+    op("IMUL IDP4A XMAD IMADSP", Integer, SCALAR).on(Pipe::FmaHeavy),
+    op("IABS LEA ISCADD ISUB ISAD ISET ICMP", Integer, SCALAR),
+    does(IntegerMultiplyAdd, "IMAD.WIDE", Integer, &[OUT2, OutP, IN1, IN1, IN2]).on(Pipe::FmaHeavy),
+    op("IMUL.WIDE", Integer, &[OUT2, OutP, IN1, IN1, IN2]).on(Pipe::FmaHeavy),
+    op("IMAD.HI", Integer, &[OUT1, OutP, IN1, IN1, In(PairSinceVolta)]).on(Pipe::FmaHeavy),
+    op("LOP LOP3 SHF SHL SHR BFE BFI BMSK SGXT", Integer, SCALAR),
+    op("BREV FLO POPC", Integer, SCALAR).on(Pipe::Special),
     op("IADD32I IMUL32I IMAD32I ISCADD32I LOP32I", Integer, SCALAR),
-    op("VIADD VIADDMNMX VIMNMX VIMNMX3 VISET", Integer, SCALAR),
+    op("VIADD", Integer, SCALAR).on(Pipe::FmaHeavy),
+    op("VIADDMNMX VIMNMX VIMNMX3 VISET", Integer, SCALAR),
     op("VABSDIFF VABSDIFF4 VADD VMAD VMNMX VSET VSHL VSHR", Integer, SCALAR),
     op("VSETP", Integer, TEST),
     // Conversions, moves and predicates
     op("F2F F2I I2F I2I FRND", Conversion, &[Out(To), In(From)]),
-    op("F2FP F2IP I2FP I2IP", Conversion, SCALAR),
-    does(IntegerMultiplyAdd, "IMAD.MOV", Move, SCALAR),
+    op("F2FP F2IP I2FP I2IP", Conversion, SCALAR).on(Pipe::Alu),
+    does(IntegerMultiplyAdd, "IMAD.MOV", Move, SCALAR).on(Pipe::FmaHeavy),
     does(Copy, "MOV", Move, SIZED),
     op("SEL", Move, SIZED),
-    op("MOV32I PRMT SHFL MOVM S2R CS2R.32", Move, SCALAR),
+    op("MOV32I PRMT CS2R.32", Move, SCALAR),
+    op("MOVM S2R", Move, SCALAR).on(Pipe::Unlimited),
+    op("SHFL", Move, SCALAR).on(Pipe::Shuffle),
     op("CS2R", Move, &[Out(PairSinceVolta)]),
     op("PLOP3 PSETP CSETP", Predicate, TEST),
     op("PSET CSET", Predicate, &[OUT1]),

@@ -1,0 +1,91 @@
+//! Which way a branch is likely to go.
+
+use crate::analysis::graph::{Block, Graph};
+use crate::analysis::values::Body;
+use crate::analysis::{BlockId, Functions, LoopId};
+use crate::sass::Flow;
+
+/// Against 1 for an ordinary way on.
+const RARE: f64 = 0.001;
+const SKIP: f64 = 0.25;
+const EARLY_EXIT: f64 = 0.05;
+/// A call of a slow path comes with a few moves, apart from spills.
+const MAX_CALL_ROWS: usize = 24;
+/// Above this, `sinf` and `cosf` reduce their argument by a long inlined loop.
+const LARGE_ANGLE: &str = ", 105615";
+
+pub struct Edge {
+    pub to: BlockId,
+    pub weight: f64,
+    pub is_rare: bool,
+    /// The outermost loop that it leaves.
+    pub leaves: Option<LoopId>,
+    /// It goes back to the top of a loop.
+    pub goes_round: bool,
+}
+
+pub fn edges(body: &Body, graph: &Graph, functions: &Functions, from: BlockId) -> Vec<Edge> {
+    let block = &graph.blocks[from];
+    let last = block.last();
+    let edge = |&to: &BlockId| {
+        let target = &graph.blocks[to];
+        let first = target.rows.start;
+        let around = std::iter::successors(body.rows[last].innermost_loop, |&inner| body.loops[inner].parent);
+        let leaves = around.take_while(|&id| !body.is_in(first, id)).last();
+        let entered = body.rows[first].innermost_loop.filter(|&id| body.loops[id].header == first);
+        let is_choice = block.successors.len() > 1;
+        let is_taken = first != last + 1;
+        let is_rare = is_choice && (is_slow_side(body, last, is_taken) || is_slow_call(body, functions, target));
+        let weight = match () {
+            () if is_rare => RARE,
+            () if is_choice && only_exits(body, target) => EARLY_EXIT,
+            () if block.successors.len() == 2 && is_taken && skips(body, last, first) => SKIP,
+            () => 1.0,
+        };
+        Edge { to, weight, is_rare, leaves, goes_round: entered.is_some_and(|id| body.is_in(last, id)) }
+    };
+    let mut edges = Vec::from_iter(block.successors.iter().map(edge));
+    if edges.iter().all(|edge| edge.is_rare) {
+        edges.iter_mut().for_each(|edge| edge.is_rare = false);
+    }
+    edges
+}
+
+fn is_slow_side(body: &Body, branch: usize, is_taken: bool) -> bool {
+    if body.syntax(branch).has("DIV") {
+        return is_taken;
+    }
+    let Some(guard) = body.rows[branch].guard else { return false };
+    let Some(test) = guard.reg.and_then(|reg| body.writer(reg, branch.saturating_sub(512)..branch)) else { return false };
+    let test = body.syntax(test);
+    if test.opcode != "FSETP" || !test.operand_text.contains(LARGE_ANGLE) {
+        return false;
+    }
+    let is_true_if_large = test.modifiers().next().is_some_and(|relation| relation.starts_with('G'));
+    is_taken == (is_true_if_large != guard.negated)
+}
+
+/// It does nothing but trap, or call a slow path or a function such as `printf`.
+fn is_slow_call(body: &Body, functions: &Functions, block: &Block) -> bool {
+    let last = &body.rows[block.last()];
+    let is_short = || body.rows[block.rows.clone()].iter().filter(|row| row.spill_bytes() == 0).count() <= MAX_CALL_ROWS;
+    let is_slow = match last.flow {
+        Flow::Call => {
+            let callee = &functions[body.rows[last.targets[0]].function];
+            // Double `pow` has no fast path.
+            callee.name.as_ref().is_none_or(|name| callee.is_helper() && !name.contains("accurate_pow"))
+        }
+        Flow::OpaqueCall => body.syntax(block.last()).has("ABS"),
+        _ => body.code.instructions[block.rows.start].text.starts_with("BPT.TRAP"),
+    };
+    is_slow && is_short()
+}
+
+fn only_exits(body: &Body, block: &Block) -> bool {
+    block.rows.len() <= 2 && body.rows[block.last()].flow == Flow::Exit && block.successors.is_empty()
+}
+
+/// An `if` with no `else`: what it jumps over runs on into its target.
+fn skips(body: &Body, branch: usize, target: usize) -> bool {
+    target > branch && body.rows[target - 1].falls_through()
+}

@@ -1,0 +1,180 @@
+//! What an instruction asks of each unit.
+
+use super::load::{Load, Part};
+use super::rates::{ALU_LANES, MISS_BYTES, MULTIPLY_LANES, Rates, SCHEDULERS};
+use super::work::Work;
+use crate::analysis::occupancy::WARP;
+use crate::analysis::values::{Body, Value};
+use crate::analysis::{AccessKind, Row};
+use crate::sass::{Class, Operation, Pipe, Product, RegFile, Syntax, access_bytes};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    /// With every access a hit, and without what a guard may skip.
+    pub least: Load,
+    /// With global accesses as misses, and local ones as hits.
+    pub likely: Load,
+    /// The part of `likely` that is spills.
+    pub spills: Load,
+    /// What local accesses add if they miss.
+    pub local_misses: Load,
+    pub work: Work,
+}
+
+impl Cost {
+    /// What does not always run is no part of the least.
+    pub fn add(&mut self, other: &Self, times: f64) {
+        const ALWAYS: f64 = 0.99;
+        self.least.add(&other.least, if times >= ALWAYS { 1.0 } else { 0.0 });
+        self.likely.add(&other.likely, times);
+        self.spills.add(&other.spills, times);
+        self.local_misses.add(&other.local_misses, times);
+        self.work.add(&other.work, times);
+    }
+
+    /// Returns how long it holds up the next of its kind.
+    pub fn charge(&mut self, body: &Body, at: usize, rates: &Rates) -> f64 {
+        let row = &body.rows[at];
+        let mut charge = Charge { cost: self, row, longest: 0.0 };
+        charge.busy(Part::Issue, 1.0, 1.0);
+        if !row.never_runs() {
+            match row.effects.class {
+                Class::Tensor => charge.product(body, at, rates),
+                Class::SharedMemory => charge.shared(&body.syntax(at), rates),
+                Class::GlobalMemory | Class::GenericMemory | Class::Texture => charge.global(&body.syntax(at), rates),
+                Class::LocalMemory => charge.local(rates),
+                _ => charge.arithmetic(rates),
+            }
+        }
+        charge.longest
+    }
+}
+
+struct Charge<'a> {
+    cost: &'a mut Cost,
+    row: &'a Row,
+    longest: f64,
+}
+
+/// A scheduler's cycles for a warp's worth, of something that a multiprocessor does at this rate.
+fn cycles(per_thread: f64, rate: f64) -> f64 {
+    per_thread * f64::from(WARP) * SCHEDULERS / rate
+}
+
+impl Charge<'_> {
+    fn busy(&mut self, part: Part, least: f64, likely: f64) {
+        if self.row.guard.is_none() || matches!(part, Part::Issue) {
+            self.cost.least[part] += least;
+        }
+        self.cost.likely[part] += likely;
+        if self.row.spill_bytes() > 0 {
+            self.cost.spills[part] += likely;
+        }
+        if !matches!(part, Part::Misses) {
+            self.longest = self.longest.max(likely);
+        }
+    }
+
+    fn exactly(&mut self, part: Part, cycles: f64) {
+        self.busy(part, cycles, cycles);
+    }
+
+    fn arithmetic(&mut self, rates: &Rates) {
+        let effects = &self.row.effects;
+        let words = || f64::from(effects.writes.count(RegFile::R).max(1));
+        match effects.pipe {
+            Pipe::Fma => self.exactly(Part::Fma, cycles(words(), rates.fp32_lanes)),
+            Pipe::Half => self.exactly(Part::Fma, cycles(1.0, rates.fp16_lanes)),
+            Pipe::FmaHeavy => {
+                self.exactly(Part::Fma, cycles(words(), rates.fp32_lanes));
+                self.exactly(Part::FmaHeavy, cycles(words(), MULTIPLY_LANES));
+            }
+            Pipe::Alu => self.exactly(Part::Alu, cycles(1.0, ALU_LANES)),
+            Pipe::Fp64 => self.exactly(Part::Fp64, cycles(1.0, rates.fp64_lanes)),
+            Pipe::Special => self.exactly(Part::Special, cycles(1.0, rates.special_lanes)),
+            Pipe::Shuffle => self.exactly(Part::Shared, cycles(4.0, rates.cache_bytes)),
+            Pipe::Unlimited => {}
+        }
+        let is_sum = matches!(effects.operation, Operation::Add | Operation::Multiply | Operation::MultiplyAdd);
+        if is_sum && !effects.reads.is_empty() {
+            let each = if effects.operation == Operation::MultiplyAdd { 2.0 } else { 1.0 };
+            self.cost.work.arithmetic += each * if effects.pipe == Pipe::Fma { words() } else { 1.0 };
+        }
+    }
+
+    fn product(&mut self, body: &Body, at: usize, rates: &Rates) {
+        let syntax = body.syntax(at);
+        if syntax.opcode.starts_with("UTC") && syntax.opcode.ends_with("MMA") {
+            return self.product_in_tensor_memory(body, at, rates);
+        }
+        let Some(product) = Product::of(&syntax) else { return };
+        let is_group = self.row.effects.operation == Operation::WarpgroupMma;
+        let of_halves = if is_group { rates.group_products } else { rates.warp_products };
+        let rate = if product.input_bits == 64 { rates.fp64_products } else { of_halves * 16.0 / f64::from(product.input_bits) };
+        self.exactly(Part::Tensor, f64::from(product.multiplies) * SCHEDULERS / rate);
+        self.cost.work.arithmetic += 2.0 * f64::from(product.multiplies / WARP);
+        if is_group {
+            let has_shared_a = syntax.operands().nth(1).is_some_and(|operand| operand.starts_with("gdesc"));
+            let bytes = product.b_bytes + if has_shared_a { product.a_bytes } else { 0 };
+            self.exactly(Part::Shared, f64::from(bytes) / rates.cache_bytes);
+        }
+    }
+
+    /// One warp starts it for the whole multiprocessor. Only its N sets its time, and that is in a descriptor.
+    fn product_in_tensor_memory(&mut self, body: &Body, at: usize, rates: &Rates) {
+        const FEWEST_COLUMNS: f64 = 8.0;
+        const USUAL_COLUMNS: f64 = 128.0;
+        let operands = body.syntax(at).operands();
+        let descriptor = operands.filter_map(|operand| operand.strip_prefix("idesc[")?.strip_suffix(']')).next();
+        let columns = match descriptor.map(|register| body.operand(register, at, 0)) {
+            Some(Value::Constant(bits)) => Some(((bits >> 17 & 0x3f) * 8) as f64),
+            _ => None,
+        };
+        let multiplies = |columns: f64| 128.0 * 16.0 * columns;
+        let likely = multiplies(columns.unwrap_or(USUAL_COLUMNS));
+        // One thread is elected to start it, so its guard skips nothing.
+        self.cost.least[Part::Tensor] += multiplies(columns.unwrap_or(FEWEST_COLUMNS)) / rates.group_products;
+        self.cost.likely[Part::Tensor] += likely / rates.group_products;
+        self.cost.work.arithmetic += 2.0 * likely / f64::from(WARP);
+    }
+
+    /// Threads that read the same words share them, which only the addresses would tell.
+    fn shared(&mut self, syntax: &Syntax<'_>, rates: &Rates) {
+        let effects = &self.row.effects;
+        let full = cycles(access_bytes(syntax).max(4).into(), rates.cache_bytes);
+        let can_share = effects.operation == Operation::Load && syntax.opcode != "LDSM" && self.row.spill_bytes() == 0;
+        let least = if can_share || effects.operation != Operation::Load { (full / 2.0).max(SCHEDULERS) } else { full };
+        let is_broadcast = effects.reads.only(RegFile::R).is_empty();
+        self.busy(Part::Shared, least, if can_share && is_broadcast { least } else if can_share { (least + full) / 2.0 } else { full });
+    }
+
+    fn global(&mut self, syntax: &Syntax<'_>, rates: &Rates) {
+        let effects = &self.row.effects;
+        // A bulk copy's size is not in its instruction.
+        if !effects.operation.accesses_memory() || syntax.opcode.starts_with('U') {
+            return;
+        }
+        let is_broadcast = effects.reads.only(RegFile::R).is_empty();
+        let bytes = f64::from(access_bytes(syntax));
+        self.busy(Part::Cache, SCHEDULERS, cycles(if is_broadcast { 4.0 } else { bytes.max(4.0) }, rates.cache_bytes));
+        if !is_broadcast {
+            self.busy(Part::Misses, 0.0, cycles(bytes, MISS_BYTES));
+        }
+        match effects.operation {
+            Operation::Load => self.cost.work.loaded += bytes,
+            _ => self.cost.work.stored += bytes,
+        }
+    }
+
+    fn local(&mut self, rates: &Rates) {
+        let Some(access) = self.row.memory.filter(|access| access.kind != AccessKind::SharedSpill) else { return };
+        let bytes = f64::from(access.bytes.max(4));
+        self.exactly(Part::Cache, cycles(bytes, rates.cache_bytes));
+        if access.is_store {
+            // The L1 cache writes through.
+            self.busy(Part::Misses, 0.0, cycles(bytes, MISS_BYTES));
+        } else {
+            self.cost.local_misses[Part::Misses] += cycles(bytes, MISS_BYTES);
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! What bounds each loop, and a relative estimate of a kernel's time.
+//!
+//! The code alone cannot show cache misses, bank conflicts or divergence, so this ranks builds and predicts no time.
+
+mod cost;
+mod load;
+mod pace;
+mod rates;
+mod work;
+
+pub use load::Unit;
+pub use work::Ratio;
+
+use super::occupancy::WARP;
+use super::values::Body;
+use super::{Analysis, FunctionId, Launch, LoopId, LoopKind, Multiprocessor, Occupancy, Trips};
+use cost::Cost;
+use index_vec::{IndexVec, index_vec};
+use load::{Load, Part};
+use rates::{Rates, SCHEDULERS};
+use work::{MainLoop, Work};
+
+/// All that does not depend on the launch.
+pub struct Time {
+    rates: Rates,
+    /// One warp's, from start to end.
+    total: Cost,
+    /// One turn's, with the loops inside it counted once.
+    turns: IndexVec<LoopId, Cost>,
+    /// One warp's in each loop, without the loops inside it.
+    own: IndexVec<LoopId, Cost>,
+    has_control_codes: bool,
+}
+
+/// How the launch shares a multiprocessor out.
+#[derive(Clone, Copy)]
+struct Residence {
+    /// On one scheduler.
+    warps: f64,
+    /// The share of local memory that does not fit in the L1 cache.
+    local_misses: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    /// A warp's share of a scheduler's time.
+    pub cycles: f64,
+    pub bound: Unit,
+    sm: u16,
+    work: Work,
+    main_loop: Option<MainLoop>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoopTime {
+    /// The least that one turn can take of a scheduler's time.
+    pub cycles: f64,
+    /// The unit that sets those.
+    pub least_bound: Unit,
+    /// The busiest once global accesses miss the cache, and what may be skipped is counted.
+    pub bound: Unit,
+    /// On those terms, and the busiest first.
+    pub loads: Vec<UnitLoad>,
+    /// Of the kernel's estimated time, without the loops inside it.
+    pub share: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct UnitLoad {
+    pub unit: Unit,
+    pub cycles: f64,
+    /// The part of them that spills add.
+    pub spills: f64,
+}
+
+impl Time {
+    pub fn of(analysis: &Analysis) -> Option<Self> {
+        let rates = Rates::of(analysis.kernel.info.arch?).filter(|_| !analysis.rows.is_empty())?;
+        let Analysis { graph, runs, rows, loops, .. } = analysis;
+        let body = Body { code: &analysis.kernel.code, rows, loops };
+        let mut costs = pace::costs(&body, graph, runs, &rates);
+        let mut total = Cost::default();
+        costs.iter().zip(&runs.per_warp).for_each(|(cost, &times)| total.add(cost, times));
+
+        let mut functions: IndexVec<FunctionId, Cost> = index_vec![Cost::default(); analysis.functions.len()];
+        let mut turns = index_vec![Cost::default(); loops.len()];
+        let mut own = turns.clone();
+        let turns_of = |id: LoopId| runs.per_call[graph.block_of(loops[id].header)].max(f64::MIN_POSITIVE);
+        for &id in &graph.postorder {
+            let block = &graph.blocks[id];
+            if let Some(callee) = block.callee {
+                costs[id].add(&functions[rows[graph.blocks[callee].rows.start].function], 1.0);
+            }
+            let first = &rows[block.rows.start];
+            functions[first.function].add(&costs[id], runs.per_call[id]);
+            if let Some(inner) = first.innermost_loop {
+                turns[inner].add(&costs[id], runs.per_call[id] / turns_of(inner));
+                own[inner].add(&costs[id], runs.per_warp[id]);
+            }
+        }
+        for (id, shape) in loops.iter_enumerated() {
+            let (Some(parent), turn) = (shape.parent, turns[id]) else { continue };
+            turns[parent].add(&turn, runs.loops[id].entries / turns_of(parent));
+        }
+        let has_control_codes = analysis.kernel.why_no_control_codes().is_none();
+        Some(Self { rates, total, turns, own, has_control_codes })
+    }
+
+    fn residence(&self, analysis: &Analysis, launch: Launch) -> Option<Residence> {
+        let info = &analysis.kernel.info;
+        let multiprocessor = Multiprocessor::of(info.arch?).filter(|_| self.has_control_codes)?;
+        let occupancy = Occupancy::of(info, launch);
+        let by_registers = multiprocessor.warps_by_registers(info.registers?).min(multiprocessor.warps);
+        let warps = Some(occupancy.map_or(by_registers, |it| it.warps_per_sm)).filter(|&warps| warps > 0)?;
+        let shared = occupancy.map_or(0, |it| it.shared_bytes.unwrap_or(0) * u64::from(it.blocks_per_sm));
+        let room = (self.rates.cache_kib * 1024.0 - shared as f64).max(0.0);
+        let local = f64::from(info.stack_bytes.or(info.frame_bytes).unwrap_or(0)) * f64::from(warps * WARP);
+        let local_misses = (1.0 - room / local.max(1.0)).max(0.0);
+        Some(Residence { warps: (f64::from(warps) / SCHEDULERS).max(1.0), local_misses })
+    }
+
+    /// The costliest work loop first, then the rest of those, the waits and the compiler's own.
+    pub fn ranked(&self, analysis: &Analysis) -> Vec<LoopId> {
+        let cost = |id: LoopId| self.own[id].likely.busiest(None).1;
+        let kind = |id: LoopId| analysis.runs.loops[id].kind;
+        let mut ranked = Vec::from_iter(self.own.indices());
+        ranked.sort_by(|&one, &other| kind(one).cmp(&kind(other)).then(cost(other).total_cmp(&cost(one))));
+        ranked
+    }
+
+    pub fn of_loop(&self, analysis: &Analysis, id: LoopId, launch: Launch) -> LoopTime {
+        let residence = self.residence(analysis, launch);
+        let warps = residence.map(|it| it.warps);
+        let turn = &self.turns[id];
+        let likely = likely(turn, residence);
+        let mut without = turn.likely;
+        without.add(&turn.spills, -1.0);
+        let loads = likely.by_unit(warps).into_iter().zip(without.by_unit(warps));
+        let mut loads = Vec::from_iter(loads.map(|((unit, cycles), (_, rest))| {
+            let spills = if turn.spills[Part::Issue] > 0.0 { cycles - rest } else { 0.0 };
+            UnitLoad { unit, cycles, spills }
+        }));
+        loads.sort_by(|one, other| one.cycles.total_cmp(&other.cycles));
+        loads.reverse();
+        let (least_bound, cycles) = turn.least.busiest(warps);
+        let share = (joined(&self.own[id], residence) / joined(&self.total, residence)).min(1.0);
+        LoopTime { cycles, least_bound, bound: loads[0].unit, loads, share }
+    }
+
+    fn main_loop(&self, analysis: &Analysis) -> Option<MainLoop> {
+        let runs = &analysis.runs.loops;
+        let id = self.ranked(analysis).into_iter().next().filter(|&id| runs[id].kind == LoopKind::Work)?;
+        let is_open = |&id: &LoopId| matches!(runs[id].trips, Trips::Unknown { .. });
+        let open = std::iter::successors(Some(id), |&inner| analysis.loops[inner].parent).find(is_open);
+        let step = match open.map(|id| runs[id].trips) {
+            Some(Trips::Unknown { step }) => step,
+            _ => None,
+        };
+        Some(MainLoop { work: self.turns[open.unwrap_or(id)].work, is_open: open.is_some(), step })
+    }
+}
+
+impl Estimate {
+    /// `None` unless the architecture's rates, the control codes and the register count are known, and it can launch.
+    pub fn of(analysis: &Analysis, launch: Launch) -> Option<Self> {
+        let time = analysis.time.as_ref().filter(|_| analysis.kernel.info.is_entry != Some(false))?;
+        let residence = time.residence(analysis, launch)?;
+        Some(Self {
+            cycles: joined(&time.total, Some(residence)),
+            bound: likely(&time.total, Some(residence)).busiest(Some(residence.warps)).0,
+            sm: analysis.kernel.info.arch?.sm,
+            work: time.total.work,
+            main_loop: time.main_loop(analysis),
+        })
+    }
+}
+
+fn likely(cost: &Cost, residence: Option<Residence>) -> Load {
+    let mut load = cost.likely;
+    load.add(&cost.local_misses, residence.map_or(0.0, |it| it.local_misses));
+    load
+}
+
+/// The busiest unit and the warps' own waits overlap only in part.
+fn joined(cost: &Cost, residence: Option<Residence>) -> f64 {
+    const SHARPNESS: f64 = 3.0;
+    let load = likely(cost, residence);
+    let waits = residence.map_or(0.0, |it| load[Part::Alone] / it.warps);
+    (load.busiest(None).1.powf(SHARPNESS) + waits.powf(SHARPNESS)).powf(SHARPNESS.recip())
+}

@@ -1,0 +1,125 @@
+//! One warp's time with a scheduler to itself, from the stall counts and scoreboards in its control codes.
+
+use super::cost::Cost;
+use super::load::Part;
+use super::rates::{Rates, latency};
+use crate::analysis::graph::Graph;
+use crate::analysis::runs::Runs;
+use crate::analysis::values::Body;
+use crate::analysis::{BlockId, Row};
+use crate::sass::{Class, ControlCode, Flow, Operation, Pipe, Scoreboard};
+use index_vec::IndexVec;
+
+/// Which accesses miss the L1 cache.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Misses {
+    None,
+    Global,
+    GlobalAndLocal,
+}
+
+/// When each thing is next ready, in cycles.
+#[derive(Clone, Copy)]
+struct Clock {
+    misses: Misses,
+    now: f64,
+    scoreboards: [f64; 6],
+    /// Accesses and special functions wait their turn in one queue.
+    queue: f64,
+    /// The latest group of warpgroup products, and the one before.
+    products: [f64; 2],
+}
+
+/// Each block's cost for one run. Blocks are taken in order of address, and an innermost loop twice, so that what it
+/// fetches ahead is waited for on the next turn.
+pub fn costs(body: &Body, graph: &Graph, runs: &Runs, rates: &Rates) -> IndexVec<BlockId, Cost> {
+    let mut costs = graph.per_block(Cost::default());
+    let start = |misses| Clock { misses, now: 0.0, scoreboards: [0.0; 6], queue: 0.0, products: [0.0; 2] };
+    let mut clocks = [Misses::None, Misses::Global, Misses::GlobalAndLocal].map(start);
+    let mut holds = vec![0.0; body.rows.len()];
+    for id in graph.reachable(body.rows) {
+        let block = &graph.blocks[id];
+        block.rows.clone().for_each(|row| holds[row] = costs[id].charge(body, row, rates));
+        let mut aside = clocks;
+        let used = if runs.is_rare[id] { &mut aside } else { &mut clocks };
+        time(body, block.rows.clone(), &holds, used, &mut costs[id]);
+
+        let closed = body.rows[block.last()].innermost_loop.filter(|&it| body.loops[it].latch == block.last());
+        let Some(closed) = closed.filter(|_| !runs.is_rare[id]) else { continue };
+        let turn = graph.block_of(body.loops[closed].header).index()..=id.index();
+        let is_own = |&other: &BlockId| body.rows[graph.blocks[other].rows.start].innermost_loop == Some(closed);
+        for other in turn.map(BlockId::new).filter(is_own).filter(|&other| !runs.is_rare[other]) {
+            time(body, graph.blocks[other].rows.clone(), &holds, &mut clocks, &mut costs[other]);
+        }
+    }
+    costs
+}
+
+fn time(body: &Body, rows: std::ops::Range<usize>, holds: &[f64], clocks: &mut [Clock; 3], cost: &mut Cost) {
+    let before = clocks.map(|clock| clock.now);
+    for at in rows {
+        let (row, instruction) = (&body.rows[at], &body.code.instructions[at]);
+        let Some(mut control) = instruction.control() else { continue };
+        let mut groups_left = None;
+        let mut pause = 0.0;
+        if row.effects.class == Class::Sync {
+            for wait in instruction.waits() {
+                match wait.scoreboard {
+                    Scoreboard::Numbered(number) => control.wait_mask |= u8::from(wait.leaves == 0) << number,
+                    Scoreboard::Warpgroup => groups_left = Some(wait.leaves as usize),
+                }
+            }
+            pause = if instruction.syntax().opcode == "BAR" { latency::BARRIER } else { 0.0 };
+        } else if row.flow != Flow::Next {
+            pause = latency::BRANCH;
+        }
+        let closes_group = row.effects.operation == Operation::WarpgroupMma && instruction.sets(Scoreboard::Warpgroup);
+        for clock in clocks.iter_mut() {
+            clock.now = clock.now.max(groups_left.and_then(|left| clock.products.get(left).copied()).unwrap_or(0.0));
+            clock.issue(row, control, holds[at]);
+            if closes_group {
+                clock.products = [clock.queue + latency::L1, clock.products[0]];
+            }
+            clock.now += if clock.misses == Misses::None { 0.0 } else { pause };
+        }
+    }
+    let [hits, likely, missing] = [0, 1, 2].map(|at| clocks[at].now - before[at]);
+    cost.least[Part::Alone] = hits;
+    cost.likely[Part::Alone] = likely;
+    cost.local_misses[Part::Alone] = missing - likely;
+}
+
+impl Clock {
+    fn issue(&mut self, row: &Row, control: ControlCode, hold: f64) {
+        if control.wait_mask != 0 {
+            self.now = control.waits().fold(self.now, |now, number| now.max(self.scoreboards[usize::from(number)]));
+        }
+        let is_queued = control.write.is_some() || control.read.is_some() || row.effects.operation == Operation::WarpgroupMma;
+        if is_queued {
+            // Alone, a warp has all of a unit that four schedulers share.
+            let is_shared = row.effects.operation.accesses_memory() || row.effects.pipe == Pipe::Shuffle;
+            let started = self.now.max(self.queue);
+            self.queue = started + if is_shared { hold / 2.0 } else { hold };
+            let done = if self.misses == Misses::None { self.now } else { started } + self.latency(row);
+            for (number, ready) in [(control.write, done), (control.read, self.now + latency::OTHER / 2.0)] {
+                let Some(number) = number else { continue };
+                self.scoreboards[usize::from(number)] = self.scoreboards[usize::from(number)].max(ready);
+            }
+        }
+        self.now += f64::from(control.stall.max(1));
+    }
+
+    fn latency(&self, row: &Row) -> f64 {
+        match (row.effects.class, self.misses) {
+            _ if row.guard.is_some() && self.misses == Misses::None => 0.0,
+            (Class::SharedMemory, _) => latency::SHARED,
+            (Class::LocalMemory, Misses::GlobalAndLocal) => latency::L2,
+            (Class::LocalMemory, _) | (Class::GlobalMemory | Class::GenericMemory | Class::Texture, Misses::None) => {
+                latency::L1
+            }
+            (Class::GlobalMemory | Class::GenericMemory | Class::Texture, _) => latency::GLOBAL,
+            _ if row.effects.pipe == Pipe::Shuffle => latency::SHARED,
+            _ => latency::OTHER,
+        }
+    }
+}
