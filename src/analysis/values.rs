@@ -83,7 +83,9 @@ impl Body<'_> {
             (Place::Slot(word), Some(store)) if store.is_store && store.words().contains(&word) => {
                 let lane = (word - store.words().start) as u32;
                 let source = first(1).map(|first| Reg::new(first.file(), first.number() + lane));
-                Some(source.map_or(Value::Constant(0), |reg| reg.map_or(Value::Unknown, |reg| Value::Plus(Place::Register(reg), 0))))
+                Some(source.map_or(Value::Constant(0), |reg| {
+                    reg.map_or(Value::Unknown, |reg| Value::Plus(Place::Register(reg), 0))
+                }))
             }
             (Place::Slot(_), _) => None,
             (Place::Register(reg), _) if !data.effects.writes.contains(reg) => None,

@@ -22,7 +22,9 @@ pub use caveat::Caveat;
 pub use control_code::{ControlCode, Scoreboard, Wait};
 #[cfg(test)]
 pub use effects::opcodes;
-pub use effects::{Class, Doubt, Effects, Operation, Pipe, Product, access_bytes, class, effects, operation, source_bytes};
+pub use effects::{
+    Class, Doubt, Effects, Operation, Pipe, Product, access_bytes, class, effects, operation, source_bytes,
+};
 pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
 pub use kernel::{Code, ConstantBanks, DynamicShared, Kernel, KernelInfo, Label, LinkedCallee, Parameter, Version};

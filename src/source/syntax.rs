@@ -14,7 +14,7 @@ pub struct Definition {
     /// The function's own comes first.
     pub bodies: index_vec::IndexVec<BodyId, Body>,
     pub variables: index_vec::IndexVec<VariableId, Variable>,
-    /// In the order of the text.
+    /// In the order of the text, selections aside.
     pub statements: Vec<Statement>,
     /// As a kernel, it would be launched with just its parameters. Triton leaves out those that it specialises.
     pub keeps_parameters: bool,
@@ -94,6 +94,8 @@ pub enum Action {
     Update,
     /// The start or step of a `for`.
     Count,
+    /// An assignment under an `if`, on the line of that `if`: the compiler turns it into a selection.
+    Select,
     Return,
     Evaluate,
     Assembly,

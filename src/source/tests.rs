@@ -167,6 +167,18 @@ fn two_statements_on_a_line_give_both_names() {
 }
 
 #[test]
+fn a_selection_on_the_line_of_an_if_is_what_the_if_assigns() {
+    let text = "__global__ void k(float x) {
+            float best[2];
+            if (x < best[0]) { // @1
+                best[0] = x;
+            }
+        }";
+    assert_eq!(verdict_in("k.cu", text, Made { selects: true, ..Made::PRODUCT }), "best");
+    assert_eq!(owner(text), "unknown");
+}
+
+#[test]
 fn memory_is_no_owner() {
     let text = "__global__ void k(float x) {
             __shared__ float tile[8];

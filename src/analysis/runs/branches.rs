@@ -56,7 +56,9 @@ fn is_slow_side(body: &Body, branch: usize, is_taken: bool) -> bool {
         return is_taken;
     }
     let Some(guard) = body.rows[branch].guard else { return false };
-    let Some(test) = guard.reg.and_then(|reg| body.writer(reg, branch.saturating_sub(512)..branch)) else { return false };
+    let Some(test) = guard.reg.and_then(|reg| body.writer(reg, branch.saturating_sub(512)..branch)) else {
+        return false;
+    };
     let test = body.syntax(test);
     if test.opcode != "FSETP" || !test.operand_text.contains(LARGE_ANGLE) {
         return false;
@@ -68,7 +70,8 @@ fn is_slow_side(body: &Body, branch: usize, is_taken: bool) -> bool {
 /// It does nothing but trap, or call a slow path or a function such as `printf`.
 fn is_slow_call(body: &Body, functions: &Functions, block: &Block) -> bool {
     let last = &body.rows[block.last()];
-    let is_short = || body.rows[block.rows.clone()].iter().filter(|row| row.spill_bytes() == 0).count() <= MAX_CALL_ROWS;
+    let is_short =
+        || body.rows[block.rows.clone()].iter().filter(|row| row.spill_bytes() == 0).count() <= MAX_CALL_ROWS;
     let is_slow = match last.flow {
         Flow::Call => {
             let callee = &functions[body.rows[last.targets[0]].function];

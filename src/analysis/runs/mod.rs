@@ -77,7 +77,8 @@ impl Runs {
         }
         let mut has_inner_work: IndexVec<LoopId, bool> = index_vec![false; body.loops.len()];
         for (id, shape) in body.loops.iter_enumerated() {
-            let is_long = self.loops[id].kind == LoopKind::Work && matches!(self.loops[id].trips, Trips::Unknown { .. });
+            let is_long =
+                self.loops[id].kind == LoopKind::Work && matches!(self.loops[id].trips, Trips::Unknown { .. });
             shape.parent.into_iter().for_each(|parent| has_inner_work[parent] |= is_long);
         }
         functions.iter().filter(|_| !body.rows.is_empty()).for_each(|it| self.per_call[graph.block_of(it.entry)] = 1.0);
@@ -101,7 +102,8 @@ impl Runs {
     fn count_per_warp(&mut self, body: &Body, graph: &Graph, functions: &Functions) {
         let executed = |row: usize| Some(body.code.profile.as_ref()?.at(row)?.executed? as f64);
         if let Some(warps) = executed(0).filter(|&warps| warps > 0.0) {
-            self.per_warp = graph.blocks.iter().map(|block| executed(block.rows.start).unwrap_or(0.0) / warps).collect();
+            self.per_warp =
+                graph.blocks.iter().map(|block| executed(block.rows.start).unwrap_or(0.0) / warps).collect();
             return;
         }
         let mut calls: IndexVec<FunctionId, f64> = index_vec![0.0; functions.len()];

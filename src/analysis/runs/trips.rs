@@ -78,7 +78,10 @@ fn by_exit(body: &Body, id: LoopId, branch: usize) -> Option<Trips> {
         Value::Plus(..) | Value::Leftover => Value::Unknown,
         known => known,
     };
-    let is_inclusive = matches!((syntax.modifiers().next()?, (step > 0) == (position == 0)), ("GT" | "LE", true) | ("GE" | "LT", false));
+    let is_inclusive = matches!(
+        (syntax.modifiers().next()?, (step > 0) == (position == 0)),
+        ("GT" | "LE", true) | ("GE" | "LT", false)
+    );
     let turns = |start: i64, end: i64| {
         let distance = (end - start - ahead) * step.signum() + i64::from(is_inclusive);
         u32::try_from((distance + step.abs() - 1).div_euclid(step.abs()) + 1).ok().filter(|&turns| turns > 0)

@@ -110,7 +110,11 @@ impl Charge<'_> {
         let Some(product) = Product::of(&syntax) else { return };
         let is_group = self.row.effects.operation == Operation::WarpgroupMma;
         let of_halves = if is_group { rates.group_products } else { rates.warp_products };
-        let rate = if product.input_bits == 64 { rates.fp64_products } else { of_halves * 16.0 / f64::from(product.input_bits) };
+        let rate = if product.input_bits == 64 {
+            rates.fp64_products
+        } else {
+            of_halves * 16.0 / f64::from(product.input_bits)
+        };
         self.exactly(Part::Tensor, f64::from(product.multiplies) * SCHEDULERS / rate);
         self.cost.work.arithmetic += 2.0 * f64::from(product.multiplies / WARP);
         if is_group {
@@ -145,7 +149,17 @@ impl Charge<'_> {
         let can_share = effects.operation == Operation::Load && syntax.opcode != "LDSM" && self.row.spill_bytes() == 0;
         let least = if can_share || effects.operation != Operation::Load { (full / 2.0).max(SCHEDULERS) } else { full };
         let is_broadcast = effects.reads.only(RegFile::R).is_empty();
-        self.busy(Part::Shared, least, if can_share && is_broadcast { least } else if can_share { (least + full) / 2.0 } else { full });
+        self.busy(
+            Part::Shared,
+            least,
+            if can_share && is_broadcast {
+                least
+            } else if can_share {
+                (least + full) / 2.0
+            } else {
+                full
+            },
+        );
     }
 
     fn global(&mut self, syntax: &Syntax<'_>, rates: &Rates) {

@@ -63,8 +63,11 @@ impl Load {
     /// `warps` are those on a scheduler, if that is known. Of two that tie, the later is the one to name.
     pub fn by_unit(&self, warps: Option<f64>) -> [(Unit, f64); 9] {
         let array = self[Part::Shared] + self[Part::Cache];
-        let (shared, cache) =
-            if self[Part::Shared] >= self[Part::Cache] { (array, self[Part::Cache]) } else { (self[Part::Shared], array) };
+        let (shared, cache) = if self[Part::Shared] >= self[Part::Cache] {
+            (array, self[Part::Cache])
+        } else {
+            (self[Part::Shared], array)
+        };
         [
             (Unit::Latency, warps.map_or(0.0, |warps| self[Part::Alone] / warps)),
             (Unit::Issue, self[Part::Issue]),

@@ -94,7 +94,8 @@ impl Clock {
         if control.wait_mask != 0 {
             self.now = control.waits().fold(self.now, |now, number| now.max(self.scoreboards[usize::from(number)]));
         }
-        let is_queued = control.write.is_some() || control.read.is_some() || row.effects.operation == Operation::WarpgroupMma;
+        let is_queued =
+            control.write.is_some() || control.read.is_some() || row.effects.operation == Operation::WarpgroupMma;
         if is_queued {
             // Alone, a warp has all of a unit that four schedulers share.
             let is_shared = row.effects.operation.accesses_memory() || row.effects.pipe == Pipe::Shuffle;

@@ -179,6 +179,7 @@ impl<'a> Namer<'a, '_> {
             let made = Made {
                 work,
                 is_index,
+                selects: analysis.instruction(row).syntax().opcode.ends_with("SEL"),
                 is_beside_the_point: (is_index && busy.contains(&location))
                     || (work == Work::Integer && products.contains(&location)),
                 parameters: if work == Work::Load { value.parameters & pointers } else { 0 },

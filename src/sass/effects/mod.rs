@@ -18,8 +18,8 @@ use operand::{Kind, registers};
 use row::{Row, Slot};
 use width::Form;
 
-pub use row::{Class, Operation, Pipe, class, operation};
 pub use matrix::Product;
+pub use row::{Class, Operation, Pipe, class, operation};
 pub use width::access_bytes;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 
 use super::row::Class::{self, *};
 use super::row::Operation::{self, *};
-use super::row::{Pipe, Row};
 use super::row::Slot::{self, Gate, In, InMask, Maybe, Merge, Out, OutMask, OutP, Pointer};
+use super::row::{Pipe, Row};
 use super::width::Width::*;
 
 const fn op(names: &'static str, class: Class, slots: &'static [Slot]) -> Row {

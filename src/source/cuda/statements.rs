@@ -15,6 +15,9 @@ static INTEGER: LazyLock<Regex> = LazyLock::new(|| {
 });
 static IN_MEMORY: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(__shared__|static|extern)\b"));
 
+/// A longer `if` stays a branch.
+const MAX_SELECTED: usize = 6;
+
 pub struct Lowering<'a> {
     text: &'a str,
     first_line: u32,
@@ -166,6 +169,7 @@ impl<'a> Lowering<'a> {
                 self.add(node, Action::Return, Vec::new(), value);
             }
             "for_statement" => self.counting_loop(node),
+            "if_statement" => self.conditional(node),
             "for_range_loop" => {
                 let range = node.child_by_field_name("right").map(|range| Expr::element(self.expr(range), Vec::new()));
                 self.declare(node, node.child_by_field_name("declarator"), range);
@@ -194,6 +198,25 @@ impl<'a> Lowering<'a> {
         for part in ["condition", "body"].into_iter().filter_map(|name| node.child_by_field_name(name)) {
             self.statement(part);
         }
+    }
+
+    fn conditional(&mut self, node: Node) {
+        let first = self.definition.statements.len();
+        children(node).into_iter().for_each(|child| self.statement(child));
+        let Some(condition) = node.child_by_field_name("condition") else { return };
+        let lines = lines_of(condition, self.first_line);
+        let inside = &self.definition.statements[first..];
+        let assignments = inside.iter().filter(|each| matches!(each.action, Action::Assign | Action::Update));
+        let selection = |each: &Statement| Statement {
+            lines: lines.clone(),
+            body: each.body,
+            action: Action::Select,
+            targets: each.targets.clone(),
+            value: Expr::Choice(Vec::new()),
+        };
+        let is_short = inside.len() <= MAX_SELECTED;
+        let selections = Vec::from_iter(assignments.filter(|each| is_short && each.lines != lines).map(selection));
+        self.definition.statements.extend(selections);
     }
 
     /// An assignment adds its own statement.

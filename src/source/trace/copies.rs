@@ -24,8 +24,12 @@ impl Trace<'_> {
         } else {
             frame.line
         };
-        let later =
-            definition.statements.iter().filter(|each| *each.lines.end() >= start && !std::ptr::eq(*each, writer));
+        // What outlives a library's call in one of its scalars was copied out, if only on the loop's next turn.
+        let has_escaped = frame.is_read_later && !frame.is_users() && !held.is_element;
+        let can_follow = |each: &Statement| {
+            *each.lines.end() >= start || (has_escaped && matches!(each.targets[..], [Expr::Element { .. }]))
+        };
+        let later = definition.statements.iter().filter(|each| can_follow(each) && !std::ptr::eq(*each, writer));
         let mut heirs = Verdict::Unknown;
         let mut stays = false;
         for statement in later {

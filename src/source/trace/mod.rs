@@ -47,12 +47,15 @@ pub struct Made {
     pub is_index: bool,
     /// Its line has other work that is likelier to be the result: any beside an index, or a matrix product.
     pub is_beside_the_point: bool,
+    /// It picks one of two values.
+    pub selects: bool,
     /// The kernel parameters that a load's address comes from, one bit each.
     pub parameters: u64,
 }
 
 impl Made {
-    pub const PRODUCT: Self = Self { work: Work::Float, is_index: false, is_beside_the_point: false, parameters: 0 };
+    pub const PRODUCT: Self =
+        Self { work: Work::Float, is_index: false, is_beside_the_point: false, selects: false, parameters: 0 };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -211,6 +214,7 @@ impl<'a> Trace<'a> {
             prefer(&mut statements, |statement| calls.iter().any(|call| std::ptr::eq(call.statement, *statement)));
         }
         statements.retain(|each| each.action != Action::Count || matches!(made.work, Work::Integer | Work::Count));
+        statements.retain(|each| each.action != Action::Select || (made.selects && !made.is_index));
         if made.work == Work::Load {
             let is_through =
                 |memory: &Memory| memory.parameter.is_some_and(|at| at < 64 && made.parameters >> at & 1 == 1);
