@@ -1,6 +1,6 @@
 //! Whether a build is better or worse, figure by figure.
 
-use crate::analysis::{Certainty, Figure, Figures};
+use crate::analysis::{Certainty, Figure, Figures, Ratio};
 use crate::sass::Code;
 
 /// A figure that builds are compared by.
@@ -100,6 +100,8 @@ pub struct Verdict {
     pub shifts: Vec<Shift>,
     /// Registers, spills and occupancy, where they read the same.
     pub steady: Vec<Shift>,
+    /// `None` unless both have an estimate, and do the same work.
+    pub time: Option<Ratio>,
 }
 
 impl Verdict {
@@ -114,7 +116,13 @@ impl Verdict {
             .map(|quantity| Shift::of(quantity, old, new))
             .partition(|shift| shift.has_other_value() || (is_headline(shift) && shift.old != shift.new));
         steady.retain(is_headline);
-        Self { shifts, steady }
+        let time = old.estimate.zip(new.estimate).filter(|_| !is_resized).and_then(|(old, new)| Ratio::of(&old, &new));
+        Self { shifts, steady, time }
+    }
+
+    /// An unchanged time is worth saying only beside a figure that did change.
+    pub fn telling_time(&self) -> Option<Ratio> {
+        self.time.filter(|ratio| ratio.is_faster().is_some() || !self.shifts.is_empty())
     }
 
     /// For builds with the same instructions, drops what only the form of the input makes differ.

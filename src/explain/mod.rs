@@ -4,6 +4,7 @@
 mod findings;
 mod instruction;
 mod live;
+mod loops;
 mod measured;
 mod outline;
 mod owners;
@@ -17,6 +18,7 @@ pub use crate::insight::diagnoses::target;
 pub use instruction::instruction_notes;
 pub use live::names_note;
 pub use outline::{Fold, Folds, Outline};
+pub use loops::{bound_words, unit_name};
 pub use owners::{OwnerName, owner_words};
 pub use registers::occupancy_doubt;
 pub use traffic::spill_doubt;

@@ -1,12 +1,11 @@
-//! Spills, loops and calls, entry by entry.
+//! Spills and calls, entry by entry.
 
 use super::{Explainer, Notes, counted, owner_words, series};
 use crate::analysis::{AccessKind, Analysis, Certainty, Traffic};
-use crate::insight::diagnoses::{ranked_loops, traffic_of};
-use crate::insight::{Callee, LoopProfile, Owner, Share, Story};
+use crate::insight::diagnoses::traffic_of;
+use crate::insight::{Callee, Owner, Share, Story};
 use crate::listing::text::{clipped, count, padded, span};
 use crate::listing::{Role, Span};
-use std::cmp::Reverse;
 
 const KINDS: [(AccessKind, &str); 6] = [
     (AccessKind::Spill, "Spills to local memory"),
@@ -122,54 +121,6 @@ impl Explainer<'_> {
         }
     }
 
-    pub(super) fn tell_loops(&self, notes: &mut Notes) {
-        if self.insight.loops.is_empty() {
-            notes.say(0, "No loops: any in the source were unrolled.", Role::Faint);
-        }
-        notes.list(ranked_loops(self.insight).into_iter(), |notes, id| {
-            let shape = &self.analysis.loops[id];
-            let profile = &self.insight.loops[id];
-            let spans = vec![
-                span(format!("{}  ", self.loop_place(id)), Role::Source),
-                span(
-                    format!("depth {}, peak {}, ", shape.depth, self.analysis.rows[profile.peak_row].live),
-                    Role::Strong,
-                ),
-                span(format!("{}  ", counted(profile.instructions, "instruction")), Role::Plain),
-                span(format!("{}-{}", self.address(shape.header), self.address(shape.latch)), Role::Address),
-            ];
-            notes.entry(spans, Some(shape.header), vec![profile.peak_row, shape.latch]);
-            let held = format!(
-                "{} carried in registers, {} idle, {}{}",
-                profile.carried.len(),
-                profile.idle.len(),
-                counted(profile.accumulators, "accumulator"),
-                if profile.accumulators > profile.carried.len() { " with those in spill slots" } else { "" }
-            );
-            notes.say(2, &held, Role::Plain);
-            for (kind, registers) in [("carried", profile.carried), ("idle", profile.idle)] {
-                let shares = self.insight.register_shares(self.analysis, shape.header, registers);
-                if let Some(owners) = self.largest_owners(&shares) {
-                    notes.say(4, &format!("{kind}: {owners}"), Role::Plain);
-                }
-            }
-            let spills = Traffic { store_bytes: profile.spill_store_bytes, load_bytes: profile.spill_load_bytes };
-            if !spills.is_empty() {
-                notes.say(2, &format!("spills: {}", stored_and_loaded(spills)), Role::Spill);
-            }
-            if let Some(shares) = profile.measured.as_ref().and_then(|measure| self.shares(measure)) {
-                notes.say(2, &shares, Role::Strong);
-            }
-            if let Some(ratios) = intensity(profile) {
-                notes.say(2, &ratios, Role::Plain);
-            }
-            let mut mix: Vec<_> = profile.mix.iter().collect();
-            mix.sort_by_key(|&(_, count)| Reverse(count));
-            let mix: Vec<String> = mix.iter().map(|(class, count)| format!("{count} {class}")).collect();
-            notes.say(2, &mix.join(", "), Role::Faint);
-        });
-    }
-
     pub(super) fn tell_calls(&self, notes: &mut Notes) {
         if self.insight.callees.is_empty() {
             notes.say(0, "No calls.", Role::Faint);
@@ -186,21 +137,6 @@ impl Explainer<'_> {
             }
         });
     }
-}
-
-/// Math per load and the share of reused operands, which rise as register tiling gets better.
-pub(super) fn intensity(profile: &LoopProfile) -> Option<String> {
-    let math = Some(profile.math()).filter(|&math| math > 0)?;
-    let per = |loads: u32, space: &str| {
-        (loads > 0).then(|| format!("{:.1} math per {space} load", f64::from(math) / f64::from(loads)))
-    };
-    let reuse = (100 * u64::from(profile.reused_operands)).checked_div(profile.operands.into());
-    let parts = [
-        per(profile.shared_loads, "shared"),
-        per(profile.global_loads, "global"),
-        reuse.map(|share| format!("{share}% of operands reused")),
-    ];
-    Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|text| !text.is_empty())
 }
 
 pub(super) fn call_cost(callee: &Callee) -> String {

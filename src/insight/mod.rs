@@ -41,9 +41,6 @@ use index_vec::IndexVec;
 use moves::Moves;
 use origins::Origins;
 
-/// How many times a loop is taken to run, for ranking costs without a profile.
-const ITERATIONS: f64 = 10.0;
-
 pub struct Insight {
     pub loops: IndexVec<LoopId, LoopProfile>,
     /// Spills first, and the costliest first.
@@ -113,5 +110,5 @@ impl Insight {
 pub fn weight(analysis: &Analysis, row: usize) -> f64 {
     let measure = analysis.kernel.code.profile.as_ref().and_then(|profile| profile.at(row));
     let measured = measure.and_then(|measure| measure.executed.or(measure.samples));
-    measured.map_or_else(|| ITERATIONS.powi(analysis.rows[row].loop_depth.min(30).into()), |count| count as f64)
+    measured.map_or_else(|| analysis.runs.per_warp[analysis.graph.block_of(row)], |count| count as f64)
 }

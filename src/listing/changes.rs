@@ -2,7 +2,7 @@
 
 use super::text::{clipped, count, padded, span};
 use super::{Role, Span, glyphs, highlight};
-use crate::analysis::{Analysis, Figure};
+use crate::analysis::{Analysis, Figure, Ratio};
 use crate::diff::{
     Alignment, Change, LineChange, OwnerChange, OwnerChanges, Pair, Quantity, Shift, Verdict, constants_differ,
 };
@@ -13,12 +13,27 @@ pub fn verdict(verdict: &Verdict) -> Vec<Span<'static>> {
     if parts.is_empty() {
         parts = sameness(&verdict.steady).into_iter().map(|words| (words, Role::Plain)).collect();
     }
+    parts.extend(verdict.telling_time().map(time));
     let gap = |at: usize| if at == 0 { "" } else { "  " };
     parts.into_iter().enumerate().map(|(at, (words, role))| span(format!("{}{words}", gap(at)), role)).collect()
 }
 
 fn shift(&Shift { quantity, old, new, is_better }: &Shift) -> (String, Role) {
-    let words = format!("{} {}{}{}{}", quantity.name(), figure(old), glyphs::TO, figure(new), quantity.unit());
+    judged(format!("{} {}{}{}{}", quantity.name(), figure(old), glyphs::TO, figure(new), quantity.unit()), is_better)
+}
+
+/// `~0.85x`. Its second decimal would be noise far from 1.
+pub fn times(ratio: f64) -> String {
+    let decimals = if (0.75..1.25).contains(&ratio) || ratio < 0.1 { 2 } else { usize::from(ratio < 9.95) };
+    format!("~{ratio:.decimals$}x")
+}
+
+fn time(ratio: Ratio) -> (String, Role) {
+    let unit = if ratio.is_per_unit { " per unit of work" } else { "" };
+    judged(format!("time {}{unit}", times(ratio.value)), ratio.is_faster())
+}
+
+fn judged(words: String, is_better: Option<bool>) -> (String, Role) {
     match is_better {
         Some(true) => (format!("{words} {}", glyphs::BETTER), Role::Good),
         Some(false) => (format!("{words} {}", glyphs::WORSE), Role::Warning),

@@ -1,6 +1,6 @@
 //! The `diff` command's text, Markdown and JSON.
 
-use super::notes::Note;
+use super::notes::{ESTIMATE, Note};
 use super::summary::{Resources, Summary};
 use super::table::{Kind, Table, cell};
 use super::{Page, markdown};
@@ -36,6 +36,7 @@ pub struct Comparison {
     /// Nothing says for sure that the two are one kernel.
     is_guess: bool,
     constants_changed: bool,
+    time_ratio: Option<f64>,
     /// Changed, added and removed together.
     changed_instructions: usize,
     added_instructions: usize,
@@ -103,6 +104,7 @@ struct Words {
     owners: String,
     details: String,
     is_unchanged: bool,
+    has_time: bool,
 }
 
 impl Comparison {
@@ -123,6 +125,7 @@ impl Comparison {
             new: summary(new),
             is_guess,
             constants_changed: false,
+            time_ratio: None,
             changed_instructions: size,
             added_instructions: if old.is_none() { size } else { 0 },
             removed_instructions: if new.is_none() { size } else { 0 },
@@ -153,6 +156,7 @@ impl Comparison {
         let is_same_code = alignment.pairs.iter().all(|pair| pair.change == Change::Same);
         let verdict = if is_same_code { verdict.of_same_code() } else { verdict };
         self.constants_changed = constants_differ(&old.kernel.code, &new.kernel.code);
+        self.time_ratio = verdict.time.map(|ratio| (ratio.value * 1000.0).round() / 1000.0);
         let is_unchanged = is_same_code && verdict.shifts.is_empty() && !self.constants_changed;
         let Causes { lines, owners } =
             if is_same_code { Causes::default() } else { Causes::of(builds, &alignment, sources) };
@@ -189,6 +193,7 @@ impl Comparison {
             owners: owners.as_ref().and_then(|owners| changes::owners(owners, OWNERS_IN_A_CELL)).unwrap_or_default(),
             details,
             is_unchanged,
+            has_time: verdict.telling_time().is_some(),
         };
         self.changed_instructions = alignment.real_changes();
         self.added_instructions = alignment.count(Change::Added);
@@ -282,7 +287,9 @@ fn notes(comparisons: &[Comparison]) -> Vec<String> {
     let pairs = changed.filter_map(|comparison| comparison.old.as_ref().zip(comparison.new.as_ref()));
     let sides = Vec::from_iter(pairs.flat_map(|(old, new)| [old, new]));
     let caveats = Note::all(&sides).into_iter().filter(|note| !matches!(note, Note::SpillBytes));
-    caveats.map(|note| note.to_string()).chain(unchanged_note(comparisons)).collect()
+    let has_time = comparisons.iter().any(|comparison| comparison.words.has_time && !comparison.words.is_unchanged);
+    let estimate = has_time.then(|| ESTIMATE.to_owned());
+    caveats.map(|note| note.to_string()).chain(estimate).chain(unchanged_note(comparisons)).collect()
 }
 
 pub fn write_comparisons(mut out: impl Write, comparisons: &[Comparison], page: Page) -> io::Result<()> {

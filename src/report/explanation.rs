@@ -4,7 +4,7 @@ use super::Page;
 use super::dump::{Registers, heading};
 use super::summary::Summary;
 use super::values;
-use crate::analysis::AccessKind;
+use crate::analysis::{AccessKind, LoopKind, Trips, Unit};
 use crate::describe::Description;
 use crate::explain::{Explainer, OwnerName, Topic, instruction_notes};
 use crate::insight::{Allocation, SourceLine};
@@ -163,6 +163,11 @@ struct Loop {
     #[serde(flatten)]
     latch: Place,
     header: u32,
+    kind: LoopKind,
+    trips: Option<u32>,
+    cycles: Option<u64>,
+    bound: Option<Unit>,
+    loads: Vec<Load>,
     depth: u8,
     peak: u8,
     carried: u32,
@@ -180,6 +185,13 @@ struct Loop {
     reused_operands: u32,
     samples: Option<u64>,
     executed: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Load {
+    unit: Unit,
+    cycles: u64,
+    spill_cycles: u64,
 }
 
 #[derive(Serialize)]
@@ -251,26 +263,40 @@ impl Explanation {
             samples: measured.and_then(|profile| profile.sum(story.rows()).samples),
             executed: measured.and_then(|profile| profile.sum(story.rows()).executed),
         });
-        let loops = analysis.loops.iter().zip(&insight.loops).map(|(shape, profile)| Loop {
-            latch: place(Some(shape.latch)),
-            header: address(shape.header),
-            depth: shape.depth,
-            peak: analysis.rows[profile.peak_row].live,
-            carried: profile.carried.len(),
-            idle: profile.idle.len(),
-            carried_owners: values::parts(explainer, shape.header, profile.carried),
-            idle_owners: values::parts(explainer, shape.header, profile.idle),
-            accumulators: profile.accumulators,
-            spill_store_bytes: profile.spill_store_bytes,
-            spill_load_bytes: profile.spill_load_bytes,
-            mix: profile.mix.iter().map(|(class, &count)| (class.to_string(), count)).collect(),
-            math: profile.math(),
-            shared_loads: profile.shared_loads,
-            global_loads: profile.global_loads,
-            operands: profile.operands,
-            reused_operands: profile.reused_operands,
-            samples: profile.measured.as_ref().and_then(|measure| measure.samples),
-            executed: profile.measured.as_ref().and_then(|measure| measure.executed),
+        let loops = analysis.ranked_loops().into_iter().map(|id| {
+            let (shape, profile, run) = (&analysis.loops[id], &insight.loops[id], analysis.runs.loops[id]);
+            let time = analysis.time.as_ref().map(|time| time.of_loop(analysis, id, explainer.launch));
+            let loads = time.iter().flat_map(|time| &time.loads).map(|load| Load {
+                unit: load.unit,
+                cycles: load.cycles.round() as u64,
+                spill_cycles: load.spills.round() as u64,
+            });
+            Loop {
+                latch: place(Some(shape.latch)),
+                header: address(shape.header),
+                kind: run.kind,
+                trips: if let Trips::Constant(turns) = run.trips { Some(turns) } else { None },
+                cycles: time.as_ref().map(|time| time.cycles as u64),
+                bound: time.as_ref().map(|time| time.bound),
+                loads: loads.collect(),
+                depth: shape.depth,
+                peak: analysis.rows[profile.peak_row].live,
+                carried: profile.carried.len(),
+                idle: profile.idle.len(),
+                carried_owners: values::parts(explainer, shape.header, profile.carried),
+                idle_owners: values::parts(explainer, shape.header, profile.idle),
+                accumulators: profile.accumulators,
+                spill_store_bytes: profile.spill_store_bytes,
+                spill_load_bytes: profile.spill_load_bytes,
+                mix: profile.mix.iter().map(|(class, &count)| (class.to_string(), count)).collect(),
+                math: profile.math(),
+                shared_loads: profile.shared_loads,
+                global_loads: profile.global_loads,
+                operands: profile.operands,
+                reused_operands: profile.reused_operands,
+                samples: profile.measured.as_ref().and_then(|measure| measure.samples),
+                executed: profile.measured.as_ref().and_then(|measure| measure.executed),
+            }
         });
         let calls = insight.callees.iter().map(|callee| Call {
             name: callee.name.clone(),

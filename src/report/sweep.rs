@@ -1,9 +1,12 @@
 //! What one kernel gains and pays at each register cap.
 
 use super::Page;
+use super::notes::ESTIMATE;
 use super::summary::{Summary, notes};
 use super::table::{Kind, Table, cell, known};
-use crate::analysis::{Analysis, Certainty, Figure, Launch, Multiprocessor};
+use crate::analysis::{Analysis, Certainty, Figure, Launch, Multiprocessor, Ratio};
+use crate::explain::unit_name;
+use crate::listing::changes::times;
 use crate::listing::{Role, Span};
 use crate::load::Entry;
 use crate::sass::shorten;
@@ -20,7 +23,9 @@ pub struct Tradeoff {
     /// Lowest cap first.
     pub steps: Vec<Step>,
     pub refused: Vec<Refusal>,
-    /// The cap with the highest occupancy and no spills in loops.
+    /// As the source and the flags have it now.
+    pub present: Option<Summary>,
+    /// The cap with the lowest estimate.
     pub time_first: Option<u32>,
 }
 
@@ -55,26 +60,60 @@ impl Step {
         }
     }
 
+    fn cycles(&self) -> Option<f64> {
+        cycles(&self.summary)
+    }
+
     fn warps(&self) -> Option<u32> {
         self.summary.occupancy.as_ref().map(|occupancy| occupancy.warps_per_sm).or(self.warps_by_registers)
     }
 }
 
+fn cycles(summary: &Summary) -> Option<f64> {
+    Some(summary.figures.estimate?.cycles.round())
+}
+
 impl Tradeoff {
+    /// A cap's estimate over the present build's, or else over the best cap's.
+    fn relative(&self, step: &Step) -> Option<f64> {
+        let unit = self.present.as_ref().and_then(cycles).or_else(|| self.pick()?.cycles())?;
+        Some(step.cycles()? / unit).filter(|_| self.time_first.is_some())
+    }
+
+    fn pick(&self) -> Option<&Step> {
+        self.steps.iter().find(|step| Some(step.cap) == self.time_first)
+    }
+
+    fn beats_present(&self) -> bool {
+        let ratio = self.pick().and_then(|pick| self.relative(pick));
+        ratio.is_some_and(|ratio| self.present.is_none() || ratio * Ratio::MARGIN <= 1.0)
+    }
+
+    /// `time ~0.8x, time first`
+    pub fn remark(&self, cap: u32) -> String {
+        let step = self.steps.iter().find(|step| step.cap == cap);
+        let time = step.and_then(|step| self.relative(step)).map(|ratio| format!("time {}", times(ratio)));
+        let first = (Some(cap) == self.time_first && self.beats_present()).then(|| "time first".to_owned());
+        Vec::from_iter(time.into_iter().chain(first)).join(", ")
+    }
+
     /// `step_of` gives the figures of one of its builds.
     pub fn of<T>(kernel: &SweptKernel<T>, step_of: impl Fn(&T) -> Step) -> Self {
         let info = &kernel.uncapped.info;
         let steps: Vec<Step> = kernel.steps.iter().map(|(&cap, build)| Step { cap, ..step_of(build) }).collect();
         let refused =
             kernel.refused.iter().map(|(&cap, problem)| Refusal { cap, reason: problem.cause.clone() }).collect();
-        let clean = steps.iter().filter(|step| step.summary.spills.bytes_in_loops == 0 && step.warps() != Some(0));
-        let clean = clean.filter(|_| !steps.iter().any(|step| step.sets_own_budget));
+        let sets_own_budget = steps.iter().any(|step| step.sets_own_budget);
+        let estimated =
+            steps.iter().rev().filter(|_| !sets_own_budget).filter_map(|step| Some((step.cycles()?, step.cap)));
+        let fastest = estimated.min_by(|one, other| one.0.total_cmp(&other.0));
         Self {
             name: info.name.clone(),
             demangled: kernel.uncapped.demangled().to_owned(),
             arch: info.arch.map(|arch| arch.to_string()),
             path: kernel.uncapped.path.display().to_string(),
-            time_first: clean.max_by_key(|step| (step.warps(), step.cap)).map(|step| step.cap),
+            present: kernel.present.as_ref().map(|build| step_of(build).summary),
+            time_first: fastest.map(|(_, cap)| cap),
             steps,
             refused,
         }
@@ -112,7 +151,12 @@ impl Tradeoff {
             known(step.warps().map(|warps| Figure::new(warps, certainty)))
         });
         column("occ", |step| step.summary.occupancy_cell());
-        let mark = |step: &Step| cell(if Some(step.cap) == self.time_first { "<- time first" } else { "" }, Role::Good);
+        let time = |step: &Step| cell(&self.relative(step).map(times).unwrap_or_default(), Role::Strong);
+        table.column("time", Kind::Number, self.steps.iter().map(time));
+        let bound = |step: &Step| cell(step.summary.figures.estimate.map_or("", |it| unit_name(it.bound)), Role::Plain);
+        table.column("bound", Kind::Text, self.steps.iter().map(bound));
+        let pointed_out = self.time_first.filter(|_| self.beats_present());
+        let mark = |step: &Step| cell(if Some(step.cap) == pointed_out { "<- time first" } else { "" }, Role::Good);
         table.column("", Kind::Text, self.steps.iter().map(mark));
 
         table.notes = self.notes();
@@ -129,7 +173,6 @@ impl Tradeoff {
     }
 
     fn advice(&self) -> Vec<String> {
-        let timing = "Only timing decides: more warps hide latency, but a kernel may run faster with more registers.";
         if self.steps.iter().any(|step| step.sets_own_budget) {
             let why = "No cap is pointed out: setmaxnreg sets this kernel's budgets, and the cap only their total.";
             return vec![
@@ -137,26 +180,42 @@ impl Tradeoff {
                 "Change the setmaxnreg counts along with it, or the kernel can hang.".to_owned(),
             ];
         }
-        let Some(Step { cap, summary, .. }) = self.steps.iter().find(|step| Some(step.cap) == self.time_first) else {
-            return vec!["No cap avoids spills in loops, so start from the highest.".to_owned(), timing.to_owned()];
+        let Some(pick) = self.pick() else {
+            return vec!["No cap is pointed out: there is no estimate of time for this architecture.".to_owned()];
         };
-        if self.steps.len() == 1 && self.refused.is_empty() {
-            return vec![format!("Cap {cap} is the only one that matters: a lower one would not raise occupancy.")];
+        let cap = pick.cap;
+        let mut advice = Vec::new();
+        if self.beats_present() {
+            advice.push(format!("Time cap {cap} first. Apply it with {}.", self.spelling(pick)));
+            advice.extend(self.close_calls(pick));
+        } else if self.steps.len() == 1 && self.refused.is_empty() {
+            advice.push(format!("Cap {cap} is the only one that matters: a lower one would not raise occupancy."));
+        } else {
+            advice.push("No cap beats the present build by more than the estimate can tell.".to_owned());
         }
-        let spills = summary.spills.store_bytes + summary.spills.shared_store_bytes > 0;
-        let outside = if spills { ", though it spills outside them" } else { "" };
-        let apply = match &summary.occupancy {
+        let registers = self.present.as_ref().and_then(|present| present.figures.registers);
+        advice.extend(
+            registers.map(|registers| format!("Times are over the present build's, which has {registers} registers.")),
+        );
+        advice.push(ESTIMATE.to_owned());
+        advice
+    }
+
+    fn close_calls(&self, pick: &Step) -> Option<String> {
+        let limit = pick.cycles()? * Ratio::MARGIN;
+        let is_close = |step: &&Step| step.cap != pick.cap && step.cycles().is_some_and(|cycles| cycles < limit);
+        let caps = Vec::from_iter(self.steps.iter().filter(is_close).map(|step| step.cap.to_string()));
+        (!caps.is_empty()).then(|| format!("Too close to call, so time these too: {}.", caps.join(", ")))
+    }
+
+    fn spelling(&self, Step { cap, summary, .. }: &Step) -> String {
+        match &summary.occupancy {
             _ if self.path.ends_with(".ptx") => format!(".maxnreg {cap} in place of any .minnctapersm"),
             Some(occupancy) => format!(
                 "__launch_bounds__({}, {}), or __maxnreg__({cap}) in place of launch bounds",
                 occupancy.block_size, occupancy.blocks_per_sm
             ),
             None => format!("__maxnreg__({cap}), or nvcc -maxrregcount={cap} for the whole file"),
-        };
-        vec![
-            format!("Time cap {cap} first: it has the highest occupancy with no spills in loops{outside}."),
-            format!("Apply it with {apply}."),
-            timing.to_owned(),
-        ]
+        }
     }
 }

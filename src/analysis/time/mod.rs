@@ -61,8 +61,6 @@ pub struct LoopTime {
     pub bound: Unit,
     /// On those terms, and the busiest first.
     pub loads: Vec<UnitLoad>,
-    /// Of the kernel's estimated time, without the loops inside it.
-    pub share: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -119,15 +117,6 @@ impl Time {
         Some(Residence { warps: (f64::from(warps) / SCHEDULERS).max(1.0), local_misses })
     }
 
-    /// The costliest work loop first, then the rest of those, the waits and the compiler's own.
-    pub fn ranked(&self, analysis: &Analysis) -> Vec<LoopId> {
-        let cost = |id: LoopId| self.own[id].likely.busiest(None).1;
-        let kind = |id: LoopId| analysis.runs.loops[id].kind;
-        let mut ranked = Vec::from_iter(self.own.indices());
-        ranked.sort_by(|&one, &other| kind(one).cmp(&kind(other)).then(cost(other).total_cmp(&cost(one))));
-        ranked
-    }
-
     pub fn of_loop(&self, analysis: &Analysis, id: LoopId, launch: Launch) -> LoopTime {
         let residence = self.residence(analysis, launch);
         let warps = residence.map(|it| it.warps);
@@ -143,13 +132,12 @@ impl Time {
         loads.sort_by(|one, other| one.cycles.total_cmp(&other.cycles));
         loads.reverse();
         let (least_bound, cycles) = turn.least.busiest(warps);
-        let share = (joined(&self.own[id], residence) / joined(&self.total, residence)).min(1.0);
-        LoopTime { cycles, least_bound, bound: loads[0].unit, loads, share }
+        LoopTime { cycles, least_bound, bound: loads[0].unit, loads }
     }
 
     fn main_loop(&self, analysis: &Analysis) -> Option<MainLoop> {
         let runs = &analysis.runs.loops;
-        let id = self.ranked(analysis).into_iter().next().filter(|&id| runs[id].kind == LoopKind::Work)?;
+        let id = analysis.ranked_loops().into_iter().next().filter(|&id| runs[id].kind == LoopKind::Work)?;
         let is_open = |&id: &LoopId| matches!(runs[id].trips, Trips::Unknown { .. });
         let open = std::iter::successors(Some(id), |&inner| analysis.loops[inner].parent).find(is_open);
         let step = match open.map(|id| runs[id].trips) {
@@ -157,6 +145,27 @@ impl Time {
             _ => None,
         };
         Some(MainLoop { work: self.turns[open.unwrap_or(id)].work, is_open: open.is_some(), step })
+    }
+}
+
+impl Analysis {
+    /// The costliest work loop first, then the rest of those, the waits and the compiler's own.
+    /// A loop's cost leaves out the loops inside it.
+    pub fn ranked_loops(&self) -> Vec<LoopId> {
+        let mut costs: IndexVec<LoopId, f64> = index_vec![0.0; self.loops.len()];
+        let sampled = self.kernel.code.profile.as_ref().filter(|profile| profile.total.samples > Some(0));
+        for (block, &runs) in self.graph.blocks.iter().zip(&self.runs.per_warp) {
+            let Some(id) = self.rows[block.rows.start].innermost_loop else { continue };
+            match (sampled, &self.time) {
+                (Some(profile), _) => costs[id] += profile.sum(block.rows.clone()).samples.unwrap_or(0) as f64,
+                (None, Some(time)) => costs[id] = time.own[id].likely.busiest(None).1,
+                (None, None) => costs[id] += runs * block.rows.len() as f64,
+            }
+        }
+        let kind = |id: LoopId| self.runs.loops[id].kind;
+        let mut ranked = Vec::from_iter(costs.indices());
+        ranked.sort_by(|&one, &other| kind(one).cmp(&kind(other)).then(costs[other].total_cmp(&costs[one])));
+        ranked
     }
 }
 

@@ -42,6 +42,14 @@ pub struct Ratio {
 }
 
 impl Ratio {
+    /// Estimates that are closer than this say nothing of which build is faster.
+    pub const MARGIN: f64 = 1.05;
+
+    /// `None` if it is too close to call.
+    pub fn is_faster(self) -> Option<bool> {
+        (self.value.max(self.value.recip()) >= Self::MARGIN).then_some(self.value < 1.0)
+    }
+
     /// `None` where the builds do different work, or nothing shows that they do the same.
     pub fn of(old: &Estimate, new: &Estimate) -> Option<Self> {
         if old.sm != new.sm {

@@ -1,6 +1,6 @@
 use super::{Finding, Kind};
+use crate::explain::loops::intensity;
 use crate::explain::shares::quoted;
-use crate::explain::traffic::intensity;
 use crate::explain::{Explainer, series};
 use crate::insight::diagnoses::Accumulators;
 

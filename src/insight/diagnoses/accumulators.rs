@@ -17,7 +17,7 @@ pub struct Accumulators<'a> {
 impl<'a> Accumulators<'a> {
     /// Of the loops with the most, the innermost one around `row`.
     pub fn find(analysis: &Analysis, insight: &'a Insight, row: usize) -> Option<Self> {
-        let candidates = analysis.loops_around(row).chain(ranked_loops(insight));
+        let candidates = analysis.loops_around(row).chain(analysis.ranked_loops());
         let loop_id = candidates.min_by_key(|&id| Reverse(insight.loops[id].accumulators))?;
         let count = insight.loops[loop_id].accumulators;
         (count >= SMALLEST_TILE).then(|| Self { loop_id, count, variables: variables(analysis, insight, loop_id) })
@@ -33,15 +33,4 @@ fn variables<'a>(analysis: &Analysis, insight: &'a Insight, id: LoopId) -> Vec<&
     let named: usize = shares.iter().map(|share| share.items.len()).sum();
     let are_most = 2 * named > sums.len() as usize;
     shares.iter().filter(|_| are_most).filter_map(|share| share.owner).collect()
-}
-
-/// The loops with the most work in them, first.
-pub fn ranked_loops(insight: &Insight) -> Vec<LoopId> {
-    let mut ids: Vec<LoopId> = insight.loops.indices().collect();
-    ids.sort_by_key(|&id| {
-        let profile = &insight.loops[id];
-        let measured = profile.measured.as_ref().map(|measure| (measure.samples, measure.executed));
-        Reverse((measured, profile.math(), profile.instructions))
-    });
-    ids
 }

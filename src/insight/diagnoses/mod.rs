@@ -10,7 +10,7 @@ mod measured_spills;
 mod occupancy;
 mod spills;
 
-pub use accumulators::{Accumulators, ranked_loops};
+pub use accumulators::Accumulators;
 pub use budget::RoleBudgets;
 pub use costly_call::CostlyCall;
 pub use idle_values::IdleValues;

@@ -221,7 +221,9 @@ impl<'a> Trace<'a> {
             prefer(&mut statements, |statement| self.reads(frame, statement).iter().any(is_through));
             prefer(&mut statements, |statement| !self.reads(frame, statement).is_empty());
         } else if matches!(made.work, Work::Float | Work::Special) {
-            prefer(&mut statements, |statement| statement.action == Action::Update || computes(&statement.value));
+            prefer(&mut statements, |each| {
+                matches!(each.action, Action::Update | Action::Select) || computes(&each.value)
+            });
         }
         let verdicts = statements.into_iter().map(|statement| self.result_of(frame, statement, arrival, made));
         verdicts.fold(Verdict::Unknown, Verdict::or)

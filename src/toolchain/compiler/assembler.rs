@@ -14,6 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 const OVERRIDE: &str = "override-directive-values";
 
 /// What to do differently from the user's own compile.
+#[derive(Default)]
 pub struct Change {
     pub ptxas_arguments: Vec<String>,
     /// Options of ptxas that take a value, to leave out of the user's.

@@ -42,8 +42,7 @@ impl Sweep {
         let tradeoff = Tradeoff::of(kernel, |(entry, named)| Step::of(entry, &named.analysis, launch));
         let first = kernel.steps.keys().position(|&cap| Some(cap) == tradeoff.time_first);
         let items = Vec::from_iter(kernel.steps.iter().map(|(&cap, (entry, named))| {
-            let remark = if Some(cap) == tradeoff.time_first { "time first" } else { "" };
-            (Arc::new(shown.alternative(format!("cap {cap}"), entry.clone(), named.clone())), remark.to_owned())
+            (Arc::new(shown.alternative(format!("cap {cap}"), entry.clone(), named.clone())), tradeoff.remark(cap))
         }));
         let last = items.len().checked_sub(1).ok_or_else(|| nothing("ptxas refused every cap"))?;
         Ok(Self { launch, list: BuildList::new("Register caps", items, tradeoff.notes(), first.unwrap_or(last)) })

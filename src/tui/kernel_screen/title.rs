@@ -1,6 +1,7 @@
 //! The first line: which kernel this is, its figures, and what the explorer is doing.
 
-use crate::analysis::Figures;
+use crate::analysis::{Estimate, Figures};
+use crate::explain::bound_words;
 use crate::listing::{Role, Span, glyphs};
 use crate::sass::shorten;
 use crate::tui::canvas::Canvas;
@@ -19,7 +20,7 @@ const MIN_PLACE: usize = 16;
 pub fn draw(cx: &Context<'_>, view: &KernelView, activity: Spans<'static>, canvas: &mut Canvas<'_, '_>) {
     let info = &view.analysis().kernel.info;
     let width = usize::from(cx.layout.title.width);
-    let figures = figures(cx, view);
+    let mut figures = figures(cx, view);
     let arch = span(info.arch.map(|arch| format!("  {arch}")).unwrap_or_default(), Role::Plain);
     let is_outdated = view.analysis().kernel.code.has_stale_profile;
     let state = Vec::from_iter(is_outdated.then(|| badge("stale profile", Role::Warning)).into_iter().chain(activity));
@@ -27,6 +28,10 @@ pub fn draw(cx: &Context<'_>, view: &KernelView, activity: Spans<'static>, canva
     let spare =
         width.saturating_sub(2 + text::width(&state) + shorten(view.entry.demangled(), MIN_NAME).chars().count());
     let arch = if arch.width() + text::width(&figures) <= spare { arch } else { Span::blank(0) };
+    let bound = Estimate::of(view.analysis(), cx.setup.launch)
+        .map(|it| span(format!("  {}", bound_words(it.bound)), Role::Plain));
+    let room = spare.saturating_sub(arch.width() + text::width(&figures));
+    figures.extend(bound.filter(|bound| bound.width() <= room));
     let figures = text::clipped(figures, spare);
     let fixed = 1 + arch.width() + text::width(&figures);
 

@@ -1,4 +1,4 @@
-//! The compiles of a sweep: one with no cap, and then one for each cap that some kernel needs.
+//! The compiles of a sweep: one with no cap, one as the source stands, and one for each cap that some kernel needs.
 
 use super::SweptKernel;
 use super::caps::{UNCAPPED, caps};
@@ -62,13 +62,16 @@ pub fn at_each_cap(
         }
     }
     let sweeper = Sweeper { source: &source, assembler: &assembler, uncapped: &uncapped, kernel_count: kernels.len() };
-    let attempts = sweeper.attempt_all(&names_by_cap, notify);
+    let names = Vec::from_iter(kernels.iter().map(|entry| entry.info.name.as_str()));
+    let as_it_stands =
+        || Some(source.list(&assembler.assemble(&Change::default(), sweeper.only(&names)).ok()?.binary, None));
+    let (attempts, present) = rayon::join(|| sweeper.attempt_all(&names_by_cap, notify), as_it_stands);
 
     let first_log = [&assembler.log[..], &uncapped.log].concat();
     let mut warnings = source.compilation.warnings(first_log, first.info.arch);
     warnings.extend(source.lost_settings());
     warnings.extend(attempts.iter().filter_map(|attempt| attempt.new_messages(path, &uncapped.log)));
-    Ok(Compiled { kernels: by_kernel(path, &kernels, &attempts), warnings })
+    Ok(Compiled { kernels: by_kernel(path, &kernels, present.as_ref(), &attempts), warnings })
 }
 
 /// Builds the kernels in `only`, or all if it is empty.
@@ -108,12 +111,17 @@ impl Sweeper<'_> {
         attempts.collect()
     }
 
-    fn attempt<'n>(&self, cap: u32, names: &[&'n str]) -> Vec<Attempt<'n>> {
+    /// What to tell ptxas to build, for these kernels.
+    fn only<'l, 'n>(&self, names: &'l [&'n str]) -> &'l [&'n str] {
         let is_whole_file =
             names.len() == self.kernel_count && self.uncapped.outcome.passed_over.example_name.is_none();
+        if is_whole_file { &[] } else { names }
+    }
+
+    fn attempt<'n>(&self, cap: u32, names: &[&'n str]) -> Vec<Attempt<'n>> {
         let result = match cap {
             UNCAPPED => Ok(self.uncapped.clone()),
-            _ => build(self.source, self.assembler, cap, if is_whole_file { &[] } else { names }),
+            _ => build(self.source, self.assembler, cap, self.only(names)),
         };
         if result.is_ok() || names.len() == 1 {
             return vec![Attempt { cap, names: names.to_vec(), result }];
@@ -141,7 +149,12 @@ impl Attempt<'_> {
     }
 }
 
-fn by_kernel(path: &Path, uncapped: &[&Arc<Entry>], attempts: &[Attempt]) -> Vec<SweptKernel<Arc<Entry>>> {
+fn by_kernel(
+    path: &Path,
+    uncapped: &[&Arc<Entry>],
+    present: Option<&Outcome>,
+    attempts: &[Attempt],
+) -> Vec<SweptKernel<Arc<Entry>>> {
     let mut steps = HashMap::<&str, BTreeMap<u32, Arc<Entry>>>::new();
     let mut refused = HashMap::<&str, BTreeMap<u32, Problem>>::new();
     for attempt in attempts {
@@ -164,7 +177,8 @@ fn by_kernel(path: &Path, uncapped: &[&Arc<Entry>], attempts: &[Attempt]) -> Vec
         let name = entry.info.name.as_str();
         let steps = steps.remove(name).unwrap_or_default();
         let refused = refused.remove(name).unwrap_or_default();
-        kernels.push(SweptKernel { uncapped: entry.clone(), steps, refused });
+        let present = present.and_then(|outcome| outcome.entries().find(|other| other.info.name == name)).cloned();
+        kernels.push(SweptKernel { uncapped: entry.clone(), present, steps, refused });
     }
     kernels
 }

@@ -25,6 +25,8 @@ pub enum Subject<'a> {
 pub struct SweptKernel<T> {
     /// Its build under no cap, which says what it would like to have.
     pub uncapped: Arc<Entry>,
+    /// Its build as the source and the flags have it now.
+    pub present: Option<T>,
     /// By cap.
     pub steps: BTreeMap<u32, T>,
     /// ptxas refuses a cap that one instruction's operands exceed.
@@ -60,15 +62,20 @@ impl Workbench {
             notify(Notice::Warning(warning));
         }
 
-        let entries: Vec<Arc<Entry>> =
-            compiled.kernels.iter().flat_map(|kernel| kernel.steps.values()).cloned().collect();
+        let entries: Vec<Arc<Entry>> = compiled
+            .kernels
+            .iter()
+            .flat_map(|kernel| kernel.present.iter().chain(kernel.steps.values()))
+            .cloned()
+            .collect();
         let measured: Option<Vec<T>> = self.analyse_all(&entries, cancel, measure, notify).into_iter().collect();
         let Some(measured) = measured else { return Ok(None) };
         let mut measured = measured.into_iter();
         let mut kernels = Vec::new();
-        for SweptKernel { uncapped, steps, refused } in compiled.kernels {
+        for SweptKernel { uncapped, present, steps, refused } in compiled.kernels {
+            let present = present.and_then(|_| measured.next());
             let steps = steps.into_keys().zip(&mut measured).collect();
-            kernels.push(SweptKernel { uncapped, steps, refused });
+            kernels.push(SweptKernel { uncapped, present, steps, refused });
         }
         Ok(Some(kernels))
     }
