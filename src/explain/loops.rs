@@ -143,13 +143,13 @@ impl Explainer<'_> {
         } else {
             format!("likely {}; {least}, set by {}", bound_words(time.bound), unit_name(time.least_bound))
         };
-        if self.analysis.loops.iter().any(|inner| inner.parent == Some(id)) {
+        let mut nested = self.analysis.loops.iter().zip(&self.analysis.runs.loops);
+        if nested.any(|(inner, run)| inner.parent == Some(id) && run.kind == LoopKind::Work) {
             words += ", inner loops counted once";
         }
         match self.analysis.runs.loops[id].trips {
             Trips::Constant(turns) => words + &format!(". {}", count(turns as usize, "turn")),
-            Trips::AtMost(_) | Trips::Unknown { .. } => words,
-            Trips::Remainder => words + ". It finishes an unrolled loop",
+            _ => words,
         }
     }
 }

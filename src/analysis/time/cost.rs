@@ -85,9 +85,10 @@ impl Charge<'_> {
         match effects.pipe {
             Pipe::Fma => self.exactly(Part::Fma, cycles(words(), rates.fp32_lanes)),
             Pipe::Half => self.exactly(Part::Fma, cycles(1.0, rates.fp16_lanes)),
-            Pipe::FmaHeavy => {
-                self.exactly(Part::Fma, cycles(words(), rates.fp32_lanes));
-                self.exactly(Part::FmaHeavy, cycles(words(), MULTIPLY_LANES));
+            Pipe::FmaHeavy | Pipe::WideMultiply => {
+                let passes = if effects.pipe == Pipe::WideMultiply { 2.0 } else { 1.0 };
+                self.exactly(Part::Fma, cycles(passes, rates.fp32_lanes));
+                self.exactly(Part::FmaHeavy, cycles(passes, MULTIPLY_LANES));
             }
             Pipe::Alu => self.exactly(Part::Alu, cycles(1.0, ALU_LANES)),
             Pipe::Fp64 => self.exactly(Part::Fp64, cycles(1.0, rates.fp64_lanes)),

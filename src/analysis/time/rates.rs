@@ -2,7 +2,7 @@
 //!
 //! Lanes are from the table of arithmetic throughput in the CUDA C++ Programming Guide, and tensor rates from the
 //! peak figures in NVIDIA's architecture white papers. Where chips of one architecture differ, these are the fastest,
-//! so that least cycles stay a bound. Latencies are an H100's, from `benches/time/units.cu`, and stand in for the rest.
+//! so that least cycles stay a bound. Latencies are an H200's, from `benches/time/units.cu`, and stand in for the rest.
 
 use crate::sass::Arch;
 

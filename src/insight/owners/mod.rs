@@ -161,8 +161,10 @@ impl Owners {
                     if !variables.is_empty() && owner != stack_pointer {
                         let names = variables.names(analysis.instruction(row).address, reg);
                         if !names.is_empty() {
+                            let inferred = &register.all[owner];
+                            let line = inferred.line.clone().filter(|_| inferred.names() == names);
                             let purpose = Purpose::Declared(names.into_iter().map(str::to_owned).collect());
-                            owner = register.enter(Owner { purpose, ..register.all[owner].clone() });
+                            owner = register.enter(Owner { purpose, line, path: inferred.path.clone() });
                         }
                     }
                     match by_register[reg.index()].last_mut() {

@@ -28,6 +28,8 @@ pub enum Pipe {
     Fma,
     /// The half of the FMA pipe that can also multiply integers.
     FmaHeavy,
+    /// Two passes through that half.
+    WideMultiply,
     Half,
     Alu,
     Fp64,

@@ -16,6 +16,8 @@ pub fn demangle(symbol: &str) -> String {
 
 /// A function's own name, with no namespace, template arguments or parameters. An operator keeps its class.
 pub fn function_name(symbol: &str) -> String {
+    // A callee in its kernel's section is named `$kernel$callee`.
+    let symbol = symbol.rsplit('$').find(|part| part.parse::<u32>().is_err()).unwrap_or(symbol);
     let name = collapse_templates(&demangle(symbol).replace("operator<<", "operator shift").replace("->", ""), 0);
     let name = name.replace("<…>", "").replace("(anonymous namespace)::", "");
     let name = without_parameters(name.trim_end_matches(['&', ' ']).trim_end_matches(" const"));
