@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from corpus import ALONE, ARCH, ROOT, Json, Kernel, output, read_json
+from corpus import ALONE, ARCH, Json, Kernel, output, read_json
 
 OWN_HEADER = re.compile(r'^#include "(.+)"', re.MULTILINE)
 FLAGS = [f"-arch={ARCH}", "-lineinfo"]
@@ -48,6 +48,11 @@ def sweep(sasscope: Path, kernel: Kernel, source: Path) -> Json:
     return swept
 
 
+def by_build(sasscope: Path, command: str, cubins: list[Path], *flags: str) -> Json:
+    text = output(sasscope, command, *cubins, *flags, "--format", "json")
+    return {Path(found["path"]).stem: found for found in json.loads(text)["kernels"]}
+
+
 def assemble(ptx: Path, cubin: Path, *flags: str) -> Json:
     output("ptxas", *FLAGS, *flags, ptx, "-o", cubin)
     return {"code": code_hash(cubin)}
@@ -67,10 +72,8 @@ def build_kernel(sasscope: Path, kernel: Kernel, built: Path) -> Json:
     steps = {str(step["cap"]): step for step in sweep(sasscope, kernel, ptx)["steps"]}
     for cap in steps:
         builds[cap] = assemble(ptx, kernel.cubin(built, cap), f"-maxrregcount={cap}", "--override-directive-values")
-    for listed in json.loads(output(sasscope, "list", folder, "--format", "json"))["kernels"]:
-        build = Path(listed["path"]).stem
-        if build in builds:
-            builds[build] |= shape(listed)
+    for build, listed in by_build(sasscope, "list", [kernel.cubin(built, build) for build in builds]).items():
+        builds[build] |= shape(listed)
     for cap, step in steps.items():
         if shape(builds[cap]) != shape(step):
             sys.exit(f"{kernel.source}: cap {cap} is not the code that `sweep` made. Give both the same ptxas.")
@@ -89,9 +92,3 @@ def build(sasscope: Path, kernels: list[Kernel], built: Path) -> None:
         builds = build_kernel(sasscope, kernel, built)["builds"]
         counts = " ".join(f"{name}:{build['registers']}" for name, build in builds.items())
         print(f"{kernel.name:<24}{counts}", flush=True)
-
-
-def build_units(built: Path) -> None:
-    built.mkdir(parents=True, exist_ok=True)
-    output("nvcc", f"-arch={ARCH}", "-cubin", ROOT / "units.cu", "-o", built / "units.cubin")
-    (built / "units.json").write_text(json.dumps({"toolkit": toolkit()}))
