@@ -18,7 +18,7 @@ FLAGS = [f"-arch={ARCH}", "-lineinfo"]
 
 @cache
 def toolkit() -> str:
-    return re.findall(r"V(\d[\d.]+)", output("nvcc", "--version"))[0]
+    return str(re.findall(r"V(\d[\d.]+)", output("nvcc", "--version"))[0])
 
 
 def code_sections(cubin: bytes) -> Iterator[bytes]:

@@ -122,6 +122,7 @@ def time_unit(module: Any, name: str, unit: Json) -> float:
     if name == "ldg_dram_latency":
         # Pushes the ring out of L2.
         cupy.ones(2**27, "float64").sum()
+    cycles.fill(0)
     function((blocks,), (threads,), arguments)
     warps = max(1, threads // 32 // SCHEDULERS)
     return float(statistics.median(cycles.tolist()) / (ITERATIONS * unit["count"] * warps))

@@ -14,6 +14,7 @@ from corpus import ALONE, ROOT, SETS, Json, Kernel, output, read_json, write_row
 KERNEL_SECONDS = 60
 INSTRUCTION_BYTES = 16
 ELAPSED = "sm__cycles_elapsed.avg"
+EXECUTED = "inst_executed"
 OF_PEAK = "pct_of_peak_sustained_elapsed"
 BUSY = {
     "issue": f"sm__issue_active.avg.{OF_PEAK}",
@@ -77,7 +78,7 @@ def executed_runs(page: str) -> list[list[list[int]]]:
     column = 0
     for row in csv.reader(io.StringIO(page)):
         if row[:1] == ["Address"]:
-            column = row.index("Instructions Executed")
+            column = row.index(EXECUTED)
             launches.append([])
         elif row and row[0].startswith("0x"):
             launches[-1].append(int(row[column].replace(",", "")))
@@ -97,17 +98,16 @@ def counters(page: str) -> list[Json]:
     ]
 
 
-def profile(kernels: list[Kernel], built: Path, results: Path) -> dict[Kernel, Json]:
+def profile(kernels: list[Kernel], built: Path) -> dict[Kernel, Json]:
     names = [kernel.name for kernel in kernels]
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "all.ncu-rep"
-        metrics = ",".join([ELAPSED, "inst_executed", *BUSY.values()])
+        metrics = ",".join([ELAPSED, EXECUTED, *BUSY.values()])
         flags = ["--clock-control", "none", "--metrics", metrics, "--kernel-name", f"regex:^({'|'.join(names)})$"]
         program = [sys.executable, str(ROOT.with_suffix(".py")), "launch", "--built", str(built), *names]
         output("ncu", *flags, "--export", report, *program)
         raw = output("ncu", "--import", report, "--csv", "--page", "raw", "--print-units", "base")
         source = output("ncu", "--import", report, "--csv", "--page", "source", "--print-source", "sass")
-    (results / "raw.csv").write_text(raw); __import__("gzip").open(results / "source.csv.gz", "wt").write(source)  # DEBUG
     launches = [(kernel, build) for kernel in kernels for build in profiled_builds(kernel, built)]
     profiles: dict[Kernel, Json] = {kernel: {} for kernel in kernels}
     for (kernel, build), counted, runs in zip(launches, counters(raw), executed_runs(source), strict=True):
@@ -136,7 +136,7 @@ def measure(kernels: list[Kernel], built: Path, results: Path, with_profile: boo
     # The timings survive a profiler that fails.
     store(results, heading, timings)
     if with_profile and timings:
-        for kernel, profiles in profile(list(timings), built, results).items():
+        for kernel, profiles in profile(list(timings), built).items():
             timings[kernel]["profiles"] = profiles
         store(results, heading, timings)
     print(f"Timed {len(timings)} of {len(kernels)} kernels on {heading['gpu']}.")

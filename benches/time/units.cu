@@ -11,6 +11,11 @@ struct State {
   unsigned sum[8][4];
 };
 
+// A warp can be kept waiting before it reads the clock, so the block took as long as its longest warp.
+__device__ __forceinline__ void record(long long* cycles, long long start) {
+  atomicMax(cycles + blockIdx.x, clock64() - start);
+}
+
 template <class Prepare, class Step>
 __device__ __forceinline__ void run(unsigned* data, long long* cycles, int iterations, Prepare prepare, Step step) {
   State s;
@@ -25,7 +30,7 @@ __device__ __forceinline__ void run(unsigned* data, long long* cycles, int itera
 #pragma unroll
     for (int n = 0; n < 256; ++n) step(s, n % 8, n);
   __syncthreads();
-  cycles[blockIdx.x] = clock64() - start;
+  record(cycles, start);
   unsigned digest = 0;
 #pragma unroll
   for (int i = 0; i < sizeof s / 4; ++i) digest ^= words[i];
@@ -47,25 +52,28 @@ __device__ __forceinline__ void run(unsigned* data, long long* cycles, int itera
                : "r"(s.x[0]), "r"(s.x[1]), "r"(s.x[2]), "r"(s.x[3]), "r"(s.a), "r"(s.b))
 
 RATE(ffma_32, "FFMA", , MIX("fma.rn.f32 %0, %0, %2, %1;"))
-RATE(fadd_32, "FADD", , MIX("add.rn.f32 %0, %0, %1;"))
+RATE(fadd_32, "FADD", , MIX("add.rn.f32 %0, %0, %2;"))
 RATE(fmnmx, "FMNMX", , if (n / 8 % 2) MIX("min.f32 %0, %0, %1;"); else MIX("max.f32 %0, %0, %3;"))
-RATE(fsel, "FSEL", , s.x[i] = __float_as_uint(s.a >> n % 5 & 1 ? -__uint_as_float(s.x[(i + 3) % 8]) : -__uint_as_float(s.x[i])))
+RATE(fsel, "FSEL", ,
+     s.x[i] = __float_as_uint(s.a >> n % 5 & 1 ? -__uint_as_float(s.x[(i + 3) % 8]) : -__uint_as_float(s.x[i])))
 RATE(imad, "IMAD", , MIX("mad.lo.u32 %0, %0, %1, %2;"))
-RATE(imad_wide, "IMAD.WIDE", , asm volatile("mul.wide.u32 %0, %1, %2;" : "=l"(s.w[i]) : "r"(unsigned(s.w[i])), "r"(unsigned(s.w[i] >> 32))))
+RATE(imad_wide, "IMAD.WIDE", ,
+     asm volatile("mul.wide.u32 %0, %1, %2;" : "=l"(s.w[i]) : "r"(unsigned(s.w[i])), "r"(unsigned(s.w[i] >> 32))))
 RATE(imad_hi, "IMAD.HI", , MIX("mul.hi.u32 %0, %0, %1;"))
 RATE(iadd3, "IADD3", , MIX("add.u32 %0, %0, %1; add.u32 %0, %0, %3;"))
 RATE(lop3, "LOP3", , MIX("lop3.b32 %0, %0, %1, %3, 0xd2;"))
 RATE(shf, "SHF", , MIX("shf.l.wrap.b32 %0, %0, %1, %2;"))
 RATE(prmt, "PRMT", , MIX("prmt.b32 %0, %0, %1, %2;"))
-RATE(hfma2, "HFMA2", , MIX("fma.rn.f16x2 %0, %0, %2, %1;"))
-RATE(hfma2_bf16, "HFMA2", , MIX("fma.rn.bf16x2 %0, %0, %2, %1;"))
-RATE(dfma, "DFMA", , asm volatile("fma.rn.f64 %0, %0, %1, %2;" : "+l"(s.w[i]) : "l"(s.u), "l"(s.v)))
+RATE(hfma2, "HFMA2", , MIX("fma.rn.f16x2 %0, %0, %2, %0;"))
+RATE(hfma2_bf16, "HFMA2", , MIX("fma.rn.bf16x2 %0, %0, %2, %0;"))
+RATE(dfma, "DFMA", , asm volatile("fma.rn.f64 %0, %0, %1, %0;" : "+l"(s.w[i]) : "l"(s.u)))
 RATE(mufu, "MUFU", , MIX("ex2.approx.ftz.f32 %0, %0;"))
 RATE(i2f, "I2F", , MIX("cvt.rp.f32.s32 %0, %0;"))
 RATE(i2fp, "I2FP", , MIX("cvt.rn.f32.s32 %0, %0;"))
 RATE(f2i, "F2I", , MIX("cvt.rzi.s32.f32 %0, %0;"))
 RATE(f2f_widen, "F2F.F64.F32", , s.x[i] = __double2hiint(__uint_as_float(s.x[i])))
-RATE(f2f_narrow, "F2F.F32.F64", , asm volatile("{.reg .b64 t; mov.b64 t, {%0, %1}; cvt.rn.f32.f64 %0, t;}" : "+r"(s.sum[i][0]) : "r"(s.sum[i][1])))
+RATE(f2f_narrow, "F2F.F32.F64", ,
+     asm volatile("{.reg .b64 t; mov.b64 t, {%0, %1}; cvt.rn.f32.f64 %0, t;}" : "+r"(s.sum[i][0]) : "r"(s.sum[i][1])))
 RATE(f2fp, "F2FP", , MIX("cvt.rn.f16x2.f32 %0, %0, %1;"))
 RATE(popc, "POPC", , MIX("popc.b32 %0, %0;"))
 RATE(shfl, "SHFL", , MIX("shfl.sync.bfly.b32 %0, %0, 1, 31, -1;"))
@@ -73,13 +81,17 @@ RATE(shfl, "SHFL", , MIX("shfl.sync.bfly.b32 %0, %0, 1, 31, -1;"))
 // A chain of 32 comparisons feeds the next through one register.
 RATE(isetp, "ISETP", , if (n < 8) {
   bool holds = false;
-  _Pragma("unroll") for (int k = 0; k < 32; ++k) holds = k % 2 ? holds | s.x[i] < s.sum[k / 4][k % 4] : holds & s.x[i] > s.sum[k / 4][k % 4] | k == 0;
+  _Pragma("unroll") for (int k = 0; k < 32; ++k)
+    holds = k % 2 ? holds | s.x[i] < s.sum[k / 4][k % 4] : holds & s.x[i] > s.sum[k / 4][k % 4] | k == 0;
   s.x[i] = holds ? s.a : s.x[(i + 1) % 8];
 })
 
-// ptxas folds a chain of additions of constants, so they alternate with an instruction of one pipe or of the other.
+// ptxas folds a chain of additions of constants, so LOP3 comes between them, and it makes some of them IADD3.
+// VIADD runs on another pipe if these loops take less time than all their instructions would on the ALU.
 RATE(viadd_with_lop3, "VIADD", , MIX("add.u32 %0, %0, 77; xor.b32 %0, %0, %1;"))
-RATE(viadd_thrice_with_lop3, "VIADD", , MIX("{.reg .b32 p, q; add.u32 %0, %0, 77; add.u32 p, %1, 78; add.u32 q, %3, 79; lop3.b32 %0, %0, p, q, 0xd2;}"))
+RATE(viadd_thrice_with_lop3, "VIADD", ,
+     MIX("{.reg .b32 p, q; add.u32 %0, %0, 77; add.u32 p, %1, 78; add.u32 q, %3, 79;"
+         "lop3.b32 %0, %0, p, q, 0xd2;}"))
 
 RATE(hmma_16816_f32, "HMMA.16816.F32", , MMA("m16n8k16.row.col.f32.f16.f16.f32", i))
 RATE(hmma_1688_tf32, "HMMA.1688.F32.TF32", , MMA("m16n8k8.row.col.f32.tf32.tf32.f32", i))
@@ -166,7 +178,7 @@ __device__ __forceinline__ void run_wgmma(unsigned* data, long long* cycles, int
   }
   pin(sum);
   __syncthreads();
-  cycles[blockIdx.x] = clock64() - start;
+  record(cycles, start);
   float digest = 0;
 #pragma unroll
   for (int i = 0; i < SUMS; ++i) digest += sum[i];
