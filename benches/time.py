@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--set", choices=corpus.SETS, help="by default tuning for `score`, and both otherwise")
     parser.add_argument("--sasscope", type=Path, default=Path("target/release/sasscope"))
     parser.add_argument("--built", type=Path, default=Path("target/time"), help="the cubins, kept between runs")
-    parser.add_argument("--results", type=Path, default=corpus.ROOT / "results", help="the timings")
+    parser.add_argument("--results", type=Path, default=corpus.ROOT / "results/h100", help="the timings")
     parser.add_argument("--no-profile", action="store_true", help="measure without ncu")
     parser.add_argument("--fast", action="store_true", help="score the built cubins with `report`, and sweep nothing")
     parser.add_argument("--verbose", action="store_true", help="print measured against estimated for each build")
