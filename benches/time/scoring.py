@@ -108,7 +108,7 @@ def check_bound(score: Score, build: str, explained: Json, profile: Json, show: 
     bound = (explained.get("estimate") or {}).get("bound")
     verdict = "not compute-bound"
     is_wrong = False
-    if busy[busiest] >= COMPUTE_BOUND_PERCENT and busy[busiest] > busy["dram"]:
+    if busy[busiest] >= COMPUTE_BOUND_PERCENT and busy[busiest] > max(busy["dram"], busy["l2"]):
         is_wrong = bound != BOUNDS[busiest]
         score.bounds_agree.append(not is_wrong)
         verdict = "WRONG" if is_wrong else "agrees"

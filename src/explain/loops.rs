@@ -5,7 +5,7 @@ use super::{Explainer, Notes, counted, series};
 use crate::analysis::{LoopId, LoopKind, LoopTime, Traffic, Trips, Unit};
 use crate::insight::LoopProfile;
 use crate::listing::text::{count, span};
-use crate::listing::{Role, bar};
+use crate::listing::{Role, bar, glyphs};
 use std::cmp::Reverse;
 
 /// A unit with less than this share of the busiest one's load gets no bar.
@@ -164,7 +164,7 @@ fn tell_loads(notes: &mut Notes, time: &LoopTime) {
         let mut spans = vec![
             span(format!("    {:8}", unit_name(load.unit)), Role::Plain),
             span(bar(1, 1, rest), if load.unit == time.bound { Role::Accent } else { Role::Faint }),
-            span(crate::listing::glyphs::SPILLED_LOAD.repeat(spilled), Role::Spill),
+            span(glyphs::MEDIUM_SHADE.repeat(spilled), Role::Spill),
             span(format!("{:pad$} {:.0}", "", load.cycles, pad = width - rest - spilled), Role::Plain),
         ];
         spans.extend((load.spills >= 0.5).then(|| span(format!("  {:.0} for spills", load.spills), Role::Spill)));

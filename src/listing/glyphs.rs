@@ -45,8 +45,6 @@ pub const REPLACEMENT: char = '\u{fffd}';
 /// A cell filled from the left, by eighths.
 pub const BAR: [&str; 9] = [" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"];
 /// A cell filled from the bottom, by eighths.
-/// The part of a unit's load that spills add.
-pub const SPILLED_LOAD: &str = "▒";
 pub const COLUMN: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
 pub const FILLS: [&str; 4] = [FULL, MEDIUM_SHADE, DARK_SHADE, LIGHT_SHADE];

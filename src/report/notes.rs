@@ -135,4 +135,4 @@ impl fmt::Display for Note<'_> {
 }
 
 pub const ESTIMATE: &str = "Time is a relative estimate from the code, blind to cache misses, bank conflicts and \
-    divergence, and checked only on an H200.";
+    divergence, and checked only on an H100 and an H200.";

@@ -2,6 +2,7 @@
 
 use super::LoopKind;
 use crate::analysis::graph::Graph;
+use crate::analysis::occupancy::WARP;
 use crate::analysis::values::{Body, Value};
 use crate::analysis::{BlockId, LoopId};
 use crate::sass::{Condition, Reg};
@@ -92,6 +93,10 @@ fn by_exit(body: &Body, id: LoopId, branch: usize) -> Option<Trips> {
         (Value::Leftover | Value::Masked(_), _) if step.abs() < 16 => Trips::Remainder,
         (_, Value::Masked(_)) => Trips::Remainder,
         (_, Value::Constant(end @ 1..)) if step > 0 => turns(0, end).map_or(unknown, Trips::AtMost),
+        // Threads that stride over a tile, unrolled so far that the end has come down to zero.
+        (_, Value::Constant(0)) if step >= WARP.into() && syntax.has("GE") => {
+            turns(0, 0).map_or(unknown, Trips::AtMost)
+        }
         _ => unknown,
     })
 }

@@ -1,7 +1,7 @@
 //! What an instruction asks of each unit.
 
 use super::load::{Load, Part};
-use super::rates::{ALU_LANES, MISS_BYTES, MULTIPLY_LANES, Rates, SCHEDULERS};
+use super::rates::{ALU_LANES, MISS_BYTES, MULTIPLY_LANES, REFILL_BYTES, Rates, SCHEDULERS};
 use super::work::Work;
 use crate::analysis::occupancy::WARP;
 use crate::analysis::values::{Body, Value};
@@ -33,9 +33,9 @@ impl Cost {
     }
 
     /// Returns how long it holds up the next of its kind.
-    pub fn charge(&mut self, body: &Body, at: usize, rates: &Rates) -> f64 {
+    pub fn charge(&mut self, body: &Body, at: usize, is_broadcast: bool, rates: &Rates) -> f64 {
         let row = &body.rows[at];
-        let mut charge = Charge { cost: self, row, longest: 0.0 };
+        let mut charge = Charge { cost: self, row, is_broadcast, longest: 0.0 };
         charge.busy(Part::Issue, 1.0, 1.0);
         if !row.never_runs() {
             match row.effects.class {
@@ -53,6 +53,7 @@ impl Cost {
 struct Charge<'a> {
     cost: &'a mut Cost,
     row: &'a Row,
+    is_broadcast: bool,
     longest: f64,
 }
 
@@ -149,18 +150,12 @@ impl Charge<'_> {
         let full = cycles(access_bytes(syntax).max(4).into(), rates.cache_bytes);
         let can_share = effects.operation == Operation::Load && syntax.opcode != "LDSM" && self.row.spill_bytes() == 0;
         let least = if can_share || effects.operation != Operation::Load { (full / 2.0).max(SCHEDULERS) } else { full };
-        let is_broadcast = effects.reads.only(RegFile::R).is_empty();
-        self.busy(
-            Part::Shared,
-            least,
-            if can_share && is_broadcast {
-                least
-            } else if can_share {
-                (least + full) / 2.0
-            } else {
-                full
-            },
-        );
+        let likely = match (can_share, self.is_broadcast) {
+            (true, true) => least,
+            (true, false) => least.midpoint(full),
+            (false, _) => full,
+        };
+        self.busy(Part::Shared, least, likely);
     }
 
     fn global(&mut self, syntax: &Syntax<'_>, rates: &Rates) {
@@ -169,7 +164,7 @@ impl Charge<'_> {
         if !effects.operation.accesses_memory() || syntax.opcode.starts_with('U') {
             return;
         }
-        let is_broadcast = effects.reads.only(RegFile::R).is_empty();
+        let is_broadcast = self.is_broadcast;
         let bytes = f64::from(access_bytes(syntax));
         self.busy(Part::Cache, SCHEDULERS, cycles(if is_broadcast { 4.0 } else { bytes.max(4.0) }, rates.cache_bytes));
         if !is_broadcast {
@@ -189,7 +184,7 @@ impl Charge<'_> {
             // The L1 cache writes through.
             self.busy(Part::Misses, 0.0, cycles(bytes, MISS_BYTES));
         } else {
-            self.cost.local_misses[Part::Misses] += cycles(bytes, MISS_BYTES);
+            self.cost.local_misses[Part::Misses] += cycles(bytes, REFILL_BYTES);
         }
     }
 }

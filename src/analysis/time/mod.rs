@@ -3,6 +3,7 @@
 //! The code alone cannot show cache misses, bank conflicts or divergence, so this ranks builds and predicts no time.
 
 mod cost;
+mod lanes;
 mod load;
 mod pace;
 mod rates;
@@ -19,6 +20,9 @@ use index_vec::{IndexVec, index_vec};
 use load::{Load, Part};
 use rates::{Rates, SCHEDULERS};
 use work::{MainLoop, Work};
+
+/// The share of their cycles that spills cost even while another unit is busier. Fitted to timings.
+const SPILL_DRAG: f64 = 0.125;
 
 /// All that does not depend on the launch.
 pub struct Time {
@@ -192,8 +196,7 @@ fn likely(cost: &Cost, residence: Option<Residence>) -> Load {
 
 /// The busiest unit and the warps' own waits overlap only in part.
 fn joined(cost: &Cost, residence: Option<Residence>) -> f64 {
-    const SHARPNESS: f64 = 3.0;
     let load = likely(cost, residence);
     let waits = residence.map_or(0.0, |it| load[Part::Alone] / it.warps);
-    (load.busiest(None).1.powf(SHARPNESS) + waits.powf(SHARPNESS)).powf(SHARPNESS.recip())
+    load.busiest(None).1.hypot(waits) + SPILL_DRAG * cost.spills[Part::Cache]
 }

@@ -1,6 +1,7 @@
 //! One warp's time with a scheduler to itself, from the stall counts and scoreboards in its control codes.
 
 use super::cost::Cost;
+use super::lanes::broadcasts;
 use super::load::Part;
 use super::rates::{Rates, latency};
 use crate::analysis::graph::Graph;
@@ -16,6 +17,13 @@ enum Misses {
     None,
     Global,
     GlobalAndLocal,
+}
+
+#[derive(Clone, Copy)]
+struct Step {
+    is_broadcast: bool,
+    /// How long it holds up the next of its kind.
+    hold: f64,
 }
 
 /// When each thing is next ready, in cycles.
@@ -36,26 +44,29 @@ pub fn costs(body: &Body, graph: &Graph, runs: &Runs, rates: &Rates) -> IndexVec
     let mut costs = graph.per_block(Cost::default());
     let start = |misses| Clock { misses, now: 0.0, scoreboards: [0.0; 6], queue: 0.0, products: [0.0; 2] };
     let mut clocks = [Misses::None, Misses::Global, Misses::GlobalAndLocal].map(start);
-    let mut holds = vec![0.0; body.rows.len()];
+    let mut steps =
+        Vec::from_iter(broadcasts(body, graph).into_iter().map(|is_broadcast| Step { is_broadcast, hold: 0.0 }));
     for id in graph.reachable(body.rows) {
         let block = &graph.blocks[id];
-        block.rows.clone().for_each(|row| holds[row] = costs[id].charge(body, row, rates));
+        for row in block.rows.clone() {
+            steps[row].hold = costs[id].charge(body, row, steps[row].is_broadcast, rates);
+        }
         let mut aside = clocks;
         let used = if runs.is_rare[id] { &mut aside } else { &mut clocks };
-        time(body, block.rows.clone(), &holds, used, &mut costs[id]);
+        time(body, block.rows.clone(), &steps, used, &mut costs[id]);
 
         let closed = body.rows[block.last()].innermost_loop.filter(|&it| body.loops[it].latch == block.last());
         let Some(closed) = closed.filter(|_| !runs.is_rare[id]) else { continue };
         let turn = graph.block_of(body.loops[closed].header).index()..=id.index();
         let is_own = |&other: &BlockId| body.rows[graph.blocks[other].rows.start].innermost_loop == Some(closed);
         for other in turn.map(BlockId::new).filter(is_own).filter(|&other| !runs.is_rare[other]) {
-            time(body, graph.blocks[other].rows.clone(), &holds, &mut clocks, &mut costs[other]);
+            time(body, graph.blocks[other].rows.clone(), &steps, &mut clocks, &mut costs[other]);
         }
     }
     costs
 }
 
-fn time(body: &Body, rows: std::ops::Range<usize>, holds: &[f64], clocks: &mut [Clock; 3], cost: &mut Cost) {
+fn time(body: &Body, rows: std::ops::Range<usize>, steps: &[Step], clocks: &mut [Clock; 3], cost: &mut Cost) {
     let before = clocks.map(|clock| clock.now);
     for at in rows {
         let (row, instruction) = (&body.rows[at], &body.code.instructions[at]);
@@ -76,7 +87,7 @@ fn time(body: &Body, rows: std::ops::Range<usize>, holds: &[f64], clocks: &mut [
         let closes_group = row.effects.operation == Operation::WarpgroupMma && instruction.sets(Scoreboard::Warpgroup);
         for clock in clocks.iter_mut() {
             clock.now = clock.now.max(groups_left.and_then(|left| clock.products.get(left).copied()).unwrap_or(0.0));
-            clock.issue(row, control, holds[at]);
+            clock.issue(row, control, steps[at]);
             if closes_group {
                 clock.products = [clock.queue + latency::L1, clock.products[0]];
             }
@@ -90,7 +101,7 @@ fn time(body: &Body, rows: std::ops::Range<usize>, holds: &[f64], clocks: &mut [
 }
 
 impl Clock {
-    fn issue(&mut self, row: &Row, control: ControlCode, hold: f64) {
+    fn issue(&mut self, row: &Row, control: ControlCode, Step { is_broadcast, hold }: Step) {
         if control.wait_mask != 0 {
             self.now = control.waits().fold(self.now, |now, number| now.max(self.scoreboards[usize::from(number)]));
         }
@@ -101,7 +112,7 @@ impl Clock {
             let is_shared = row.effects.operation.accesses_memory() || row.effects.pipe == Pipe::Shuffle;
             let started = self.now.max(self.queue);
             self.queue = started + if is_shared { hold / 2.0 } else { hold };
-            let done = if self.misses == Misses::None { self.now } else { started } + self.latency(row);
+            let done = if self.misses == Misses::None { self.now } else { started } + self.latency(row, is_broadcast);
             for (number, ready) in [(control.write, done), (control.read, self.now + latency::OTHER / 2.0)] {
                 let Some(number) = number else { continue };
                 self.scoreboards[usize::from(number)] = self.scoreboards[usize::from(number)].max(ready);
@@ -110,7 +121,7 @@ impl Clock {
         self.now += f64::from(control.stall.max(1));
     }
 
-    fn latency(&self, row: &Row) -> f64 {
+    fn latency(&self, row: &Row, is_broadcast: bool) -> f64 {
         match (row.effects.class, self.misses) {
             _ if row.guard.is_some() && self.misses == Misses::None => 0.0,
             (Class::SharedMemory, _) => latency::SHARED,
@@ -118,6 +129,7 @@ impl Clock {
             (Class::LocalMemory, _) | (Class::GlobalMemory | Class::GenericMemory | Class::Texture, Misses::None) => {
                 latency::L1
             }
+            (Class::GlobalMemory | Class::GenericMemory, _) if is_broadcast => latency::L1,
             (Class::GlobalMemory | Class::GenericMemory | Class::Texture, _) => latency::GLOBAL,
             _ if row.effects.pipe == Pipe::Shuffle => latency::SHARED,
             _ => latency::OTHER,

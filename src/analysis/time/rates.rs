@@ -1,8 +1,9 @@
 //! What each architecture can do in a cycle, and how long its results take.
 //!
 //! Lanes are from the table of arithmetic throughput in the CUDA C++ Programming Guide, and tensor rates from the
-//! peak figures in NVIDIA's architecture white papers. Where chips of one architecture differ, these are the fastest,
-//! so that least cycles stay a bound. Latencies are an H200's, from `benches/time/units.cu`, and stand in for the rest.
+//! peak figures in NVIDIA's architecture white papers. `benches/time/units.cu` measured Hopper's.
+//! Where chips of one architecture differ, these are the fastest,
+//! so that least cycles stay a bound. Latencies are an H100's, from `benches/time/units.cu`, and stand in for the rest.
 
 use crate::sass::Arch;
 
@@ -27,16 +28,18 @@ pub struct Rates {
 pub const SCHEDULERS: f64 = 4.0;
 pub const ALU_LANES: f64 = 64.0;
 pub const MULTIPLY_LANES: f64 = 64.0;
-/// Per multiprocessor and cycle, for what misses the L1 cache. Between the rates of the L2 cache and of memory.
+/// Per multiprocessor and cycle, for what misses the L1 cache. About the L2 cache's rate.
 pub const MISS_BYTES: f64 = 24.0;
+/// The same, for local memory that does not fit in the L1 cache, of which some still hits. Fitted to timings.
+pub const REFILL_BYTES: f64 = 48.0;
 
 /// In cycles.
 pub mod latency {
     pub const SHARED: f64 = 23.0;
-    pub const L1: f64 = 33.0;
-    pub const L2: f64 = 260.0;
-    /// A mix of the L2 cache and memory.
-    pub const GLOBAL: f64 = 400.0;
+    pub const L1: f64 = 32.0;
+    pub const L2: f64 = 280.0;
+    /// Midway between the L2 cache and memory.
+    pub const GLOBAL: f64 = 480.0;
     /// Special functions, conversions, constants and the like.
     pub const OTHER: f64 = 18.0;
     pub const BARRIER: f64 = 24.0;

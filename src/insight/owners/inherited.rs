@@ -3,7 +3,7 @@
 //! ptxas often writes no row when only the caller changes. So when two calls of one wrapper are scheduled together,
 //! the second's instructions get the first's caller. In the PTX, each still lies among its own.
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, BlockId};
 use crate::sass::{Code, LineTable, LocationId};
 
 /// How many rows of the table are searched on each side.
@@ -14,6 +14,8 @@ const MAX_NEIGHBOURS: usize = 64;
 struct Anchor {
     ptx_line: u32,
     location: LocationId,
+    /// Only the calls in one block are scheduled together.
+    block: BlockId,
 }
 
 /// The nearest anchor on one side with the same innermost line.
@@ -31,7 +33,8 @@ pub fn correct(analysis: &Analysis, locations: &mut [Option<LocationId>]) {
     };
     let anchor = |row: usize| {
         let instruction = analysis.instruction(row);
-        Some(Anchor { ptx_line: instruction.ptx_line?.into(), location: instruction.location? })
+        let block = analysis.graph.block_of(row);
+        Some(Anchor { ptx_line: instruction.ptx_line?.into(), location: instruction.location?, block })
     };
     let mut anchors = Vec::from_iter((0..locations.len()).filter(|&row| has_row(row)).filter_map(anchor));
     anchors.sort();
@@ -53,6 +56,7 @@ fn likeliest(code: &Code, anchors: &[Anchor], stated: Anchor) -> LocationId {
         twin.between.iter().all(|anchor| lines.frames(anchor.location).any(|id| id == call))
     };
     let adjacent = twins.iter().flatten().filter(is_adjacent).map(|twin| twin.anchor);
+    let adjacent = adjacent.filter(|anchor| anchor.block == stated.block);
     let nearest = adjacent.min_by_key(|anchor| (is_parted(code, anchor, &stated), anchor.location != stated.location));
     nearest.unwrap_or(&stated).location
 }
