@@ -108,7 +108,9 @@ def check_bound(score: Score, build: str, explained: Json, profile: Json, show: 
     bound = (explained.get("estimate") or {}).get("bound")
     verdict = "not compute-bound"
     is_wrong = False
-    if busy[busiest] >= COMPUTE_BOUND_PERCENT and busy[busiest] > max(busy["dram"], busy["l2"]):
+    # Shared memory's own wavefronts are among the L1 cache's.
+    memory = max(busy["dram"], busy["l2"], 0 if busiest == "shared" else busy["wavefronts"])
+    if busy[busiest] >= COMPUTE_BOUND_PERCENT and busy[busiest] > memory:
         is_wrong = bound != BOUNDS[busiest]
         score.bounds_agree.append(not is_wrong)
         verdict = "WRONG" if is_wrong else "agrees"
