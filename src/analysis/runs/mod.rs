@@ -26,6 +26,8 @@ pub enum LoopKind {
 pub struct LoopRun {
     pub kind: LoopKind,
     pub trips: Trips,
+    /// `trips`, or a guess where those are unknown.
+    pub turns: f64,
     /// How often it is entered in one call of its function.
     pub entries: f64,
 }
@@ -60,13 +62,33 @@ impl Runs {
                 () if is_helper => LoopKind::Helper,
                 () => LoopKind::Work,
             };
-            LoopRun { kind, trips, entries: 0.0 }
+            LoopRun { kind, trips, turns: 1.0, entries: 0.0 }
         };
         let loops = members.iter_enumerated().map(describe).collect();
         let mut runs = Self { loops, per_call: graph.per_block(0.0), per_warp: graph.per_block(0.0), is_rare };
+        runs.assume_turns(body);
         runs.spread(body, graph, functions, &edges);
         runs.count_per_warp(body, graph, functions);
         runs
+    }
+
+    fn assume_turns(&mut self, body: &Body) {
+        let mut has_inner_work: IndexVec<LoopId, bool> = index_vec![false; body.loops.len()];
+        for (shape, run) in body.loops.iter().zip(&self.loops) {
+            if let Some(parent) = shape.parent {
+                has_inner_work[parent] |= run.kind == LoopKind::Work && matches!(run.trips, Trips::Unknown { .. });
+            }
+        }
+        for id in body.loops.indices() {
+            let is_remainder = |at: usize| {
+                let neighbour = body.loops.raw.get(at).zip(self.loops.raw.get(at));
+                neighbour
+                    .is_some_and(|(shape, run)| shape.parent == body.loops[id].parent && run.trips == Trips::Remainder)
+            };
+            let is_unrolled = is_remainder(id.index() + 1) || id.index().checked_sub(1).is_some_and(is_remainder);
+            let run = &mut self.loops[id];
+            run.turns = run.trips.assumed(run.kind, has_inner_work[id], is_unrolled);
+        }
     }
 
     /// What enters a loop is multiplied by its turns, and leaves again by its exits.
@@ -75,19 +97,13 @@ impl Runs {
         for edge in edges.iter().flatten() {
             edge.leaves.into_iter().for_each(|left| exits[left] += edge.weight);
         }
-        let mut has_inner_work: IndexVec<LoopId, bool> = index_vec![false; body.loops.len()];
-        for (id, shape) in body.loops.iter_enumerated() {
-            let is_long =
-                self.loops[id].kind == LoopKind::Work && matches!(self.loops[id].trips, Trips::Unknown { .. });
-            shape.parent.into_iter().for_each(|parent| has_inner_work[parent] |= is_long);
-        }
         functions.iter().filter(|_| !body.rows.is_empty()).for_each(|it| self.per_call[graph.block_of(it.entry)] = 1.0);
         for &id in graph.postorder.iter().rev() {
             let first = graph.blocks[id].rows.start;
             if let Some(inner) = body.rows[first].innermost_loop.filter(|&inner| body.loops[inner].header == first) {
                 let run = &mut self.loops[inner];
                 run.entries = self.per_call[id];
-                self.per_call[id] *= run.trips.assumed(run.kind, has_inner_work[inner]);
+                self.per_call[id] *= run.turns;
             }
             let staying: f64 = edges[id].iter().filter(|edge| edge.leaves.is_none()).map(|edge| edge.weight).sum();
             for edge in edges[id].iter().filter(|edge| !edge.goes_round) {

@@ -10,6 +10,7 @@ use crate::sass::{Condition, Reg};
 /// For a loop whose count comes at run time, and for one around such a loop.
 const INNER_TURNS: f64 = 64.0;
 const OUTER_TURNS: f64 = 8.0;
+const MAX_UNROLLING: i64 = 16;
 const MAX_EXITS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,11 +28,15 @@ pub enum Trips {
 }
 
 impl Trips {
-    pub fn assumed(self, kind: LoopKind, has_inner_work: bool) -> f64 {
+    /// `is_unrolled` if the compiler has put several of the source's turns into one.
+    pub fn assumed(self, kind: LoopKind, has_inner_work: bool, is_unrolled: bool) -> f64 {
         match (self, kind) {
             (_, LoopKind::Wait) | (Self::Unknown { .. }, LoopKind::Helper) | (Self::Remainder, _) => 1.0,
             (Self::Constant(turns) | Self::AtMost(turns), _) => turns.into(),
             (Self::Unknown { .. }, _) if has_inner_work => OUTER_TURNS,
+            (Self::Unknown { step: Some(step) }, _) if is_unrolled && step.abs() <= MAX_UNROLLING => {
+                INNER_TURNS / step.abs() as f64
+            }
             (Self::Unknown { .. }, _) => INNER_TURNS,
         }
     }
@@ -90,7 +95,7 @@ fn by_exit(body: &Body, id: LoopId, branch: usize) -> Option<Trips> {
     let unknown = Trips::Unknown { step: Some(step) };
     Some(match (start, end) {
         (Value::Constant(start), Value::Constant(end)) => turns(start, end).map_or(unknown, Trips::Constant),
-        (Value::Leftover | Value::Masked(_), _) if step.abs() < 16 => Trips::Remainder,
+        (Value::Leftover | Value::Masked(_), _) if step.abs() < MAX_UNROLLING => Trips::Remainder,
         (_, Value::Masked(_)) => Trips::Remainder,
         (_, Value::Constant(end @ 1..)) if step > 0 => turns(0, end).map_or(unknown, Trips::AtMost),
         // Threads that stride over a tile, unrolled so far that the end has come down to zero.

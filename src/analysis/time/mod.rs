@@ -22,7 +22,7 @@ use rates::{Rates, SCHEDULERS};
 use work::{MainLoop, Work};
 
 /// The share of their cycles that spills cost even while another unit is busier. Fitted to timings.
-const SPILL_DRAG: f64 = 0.125;
+const SPILL_DRAG: f64 = 0.5;
 
 /// All that does not depend on the launch.
 pub struct Time {
@@ -148,7 +148,8 @@ impl Time {
             Some(Trips::Unknown { step }) => step,
             _ => None,
         };
-        Some(MainLoop { work: self.turns[open.unwrap_or(id)].work, is_open: open.is_some(), step })
+        let counted = open.unwrap_or(id);
+        Some(MainLoop { work: self.turns[counted].work, turns: runs[counted].turns, is_open: open.is_some(), step })
     }
 }
 

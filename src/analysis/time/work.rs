@@ -28,9 +28,17 @@ impl Work {
 pub struct MainLoop {
     /// In one turn.
     pub work: Work,
+    pub turns: f64,
     /// Its number of turns is assumed, and with it the whole kernel's work.
     pub is_open: bool,
     pub step: Option<i64>,
+}
+
+impl MainLoop {
+    /// How far its counter gets.
+    fn progress(&self) -> Option<f64> {
+        Some(self.step?.abs() as f64 * self.turns)
+    }
 }
 
 /// New time over old.
@@ -66,10 +74,10 @@ impl Ratio {
             _ => return None,
         };
         let moves_data = before.work.loaded + before.work.stored > 0.0;
-        if same_arithmetic || (same_traffic && (moves_data || before.step == after.step)) {
+        if same_arithmetic || (same_traffic && (moves_data || before.progress() == after.progress())) {
             return Some(Self { value, is_per_unit: false });
         }
-        let growth = unrolling(&before, &after)?;
+        let growth = unrolling(&before, &after)? * after.turns / before.turns;
         Some(Self { value: value / growth, is_per_unit: true })
     }
 }
