@@ -182,7 +182,7 @@ pub(super) fn intensity(profile: &LoopProfile) -> Option<String> {
     let parts = [
         per(profile.shared_loads, "shared"),
         per(profile.global_loads, "global"),
-        reuse.map(|share| format!("{share}% of operands reused")),
+        reuse.filter(|&share| share > 0).map(|share| format!("{share}% of operands reused")),
     ];
     Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|text| !text.is_empty())
 }

@@ -19,4 +19,5 @@ mod profiles;
 mod released;
 mod setup;
 mod sorting;
+mod time;
 mod trees;

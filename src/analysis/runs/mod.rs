@@ -1,6 +1,8 @@
 //! How often each part of a kernel runs: which loops do its work, how many turns they take, and which paths are rare.
 
 mod branches;
+#[cfg(test)]
+mod tests;
 mod trips;
 mod waits;
 

@@ -7,6 +7,8 @@ mod lanes;
 mod load;
 mod pace;
 mod rates;
+#[cfg(test)]
+mod tests;
 mod work;
 
 pub use load::Unit;

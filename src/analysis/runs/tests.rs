@@ -1,0 +1,55 @@
+use super::{LoopKind, Trips};
+use crate::analysis::testing::analyse;
+
+fn only_loop(source: &str) -> (LoopKind, Trips) {
+    let analysis = analyse(source);
+    assert_eq!(analysis.loops.len(), 1);
+    (analysis.runs.loops[0].kind, analysis.runs.loops[0].trips)
+}
+
+#[test]
+fn a_counter_gives_the_turns() {
+    for (start, step, test, expected) in [
+        ("MOV R0, RZ", "0x1", "ISETP.NE.AND P0, PT, R0, 0x10, PT", Trips::Constant(16)),
+        ("MOV R0, 0x4", "0x4", "ISETP.LT.AND P0, PT, R0, 0x21, PT", Trips::Constant(8)),
+        ("MOV R0, RZ", "0x1", "ISETP.LE.AND P0, PT, R0, 0x10, PT", Trips::Constant(17)),
+        ("MOV R0, 0x20", "-0x2", "ISETP.GT.AND P0, PT, R0, RZ, PT", Trips::Constant(16)),
+        ("S2R R0, SR_TID.X", "0x100", "ISETP.LT.AND P0, PT, R0, 0x400, PT", Trips::AtMost(4)),
+        ("LOP3.LUT R0, R4, 0x3, RZ, 0xc0, !PT", "-0x1", "ISETP.NE.AND P0, PT, R0, RZ, PT", Trips::Remainder),
+        ("MOV R0, RZ", "0x8", "ISETP.LT.AND P0, PT, R0, R4, PT", Trips::Unknown { step: Some(8) }),
+    ] {
+        let source = format!("{start}; top: FADD R2, R2, 1; IADD3 R0, R0, {step}, RZ; {test}; @P0 BRA `(top); EXIT");
+        assert_eq!(only_loop(&source), (LoopKind::Work, expected), "{source}");
+    }
+}
+
+#[test]
+fn polls_and_retries_are_waits_and_a_search_is_work() {
+    let compare = "ISETP.NE.AND P0, PT, R0, RZ, PT";
+    for (body, expected) in [
+        ("SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [R2+URZ], R3".to_owned(), LoopKind::Wait),
+        (format!("LDG.E.STRONG.GPU R0, desc[UR4][R2.64]; {compare}"), LoopKind::Wait),
+        (format!("ATOMG.E.CAS.STRONG.GPU PT, R0, [R2], R4, R5; {compare}"), LoopKind::Wait),
+        (format!("LDG.E.64 R2, desc[UR4][R2.64]; MOV R0, R2; {compare}"), LoopKind::Work),
+    ] {
+        assert_eq!(only_loop(&format!("top: {body}; @P0 BRA `(top); EXIT")).0, expected, "{body}");
+    }
+}
+
+#[test]
+fn an_unrolled_loop_is_taken_to_do_as_much_as_a_rolled_one() {
+    let counted = |label: &str, step: &str| {
+        format!("{label}: IADD3 R0, R0, {step}, RZ; ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 BRA `({label})")
+    };
+    let rolled = analyse(&format!("{}; EXIT", counted("main", "-0x1")));
+    let rest = format!("LOP3.LUT R0, R4, 0x3, RZ, 0xc0, !PT; {}", counted("rest", "-0x1"));
+    let unrolled = analyse(&format!("{}; {rest}; EXIT", counted("main", "-0x4")));
+    assert_eq!(rolled.runs.loops[0].turns, 4.0 * unrolled.runs.loops[unrolled.rows[0].innermost_loop.unwrap()].turns);
+}
+
+#[test]
+fn a_path_that_only_traps_is_rare() {
+    let analysis = analyse("@P0 BRA `(fine); BPT.TRAP 0x1; fine: FADD R0, R0, 1; STG.E [R2.64], R0; EXIT");
+    let runs = |row: usize| analysis.runs.per_warp[analysis.graph.block_of(row)];
+    assert!(runs(1) < 0.01 && runs(2) > 0.99);
+}
