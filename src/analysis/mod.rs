@@ -33,11 +33,11 @@ pub use ids::{BlockId, FunctionId, LoopId};
 pub use liveness::CallSite;
 pub use loops::Loop;
 pub use memory::{Access, AccessKind};
-pub use occupancy::{Launch, Limit, Multiprocessor, Occupancy, REGISTER_GRANULE, Unknown};
+pub use occupancy::{Launch, Limit, Multiprocessor, Occupancy, REGISTER_GRANULE, Unknown, WARP};
 pub use peaks::Peak;
 pub use ranges::LiveRange;
 pub use runs::{LoopKind, Runs, Trips};
-pub use time::{Estimate, LoopTime, Ratio, Time, Unit};
+pub use time::{Estimate, LoopTime, Ratio, Relief, Time, Unit};
 
 use crate::sass::{Condition, Effects, Flow, Instruction, Kernel, Predicate, RegSet};
 use graph::Graph;
@@ -221,6 +221,21 @@ impl Analysis {
     /// The loops that `row` is in, innermost first.
     pub fn loops_around(&self, row: usize) -> impl Iterator<Item = LoopId> + '_ {
         std::iter::successors(self.rows[row].innermost_loop, |&id| self.loops[id].parent)
+    }
+
+    /// Waits and the compiler's own loops left out.
+    pub fn work_loops_around(&self, row: usize) -> impl Iterator<Item = LoopId> + '_ {
+        self.loops_around(row).filter(|&id| self.runs.loops[id].kind == LoopKind::Work)
+    }
+
+    /// How often a warp is likely to run it.
+    pub fn runs_of(&self, row: usize) -> f64 {
+        self.runs.per_warp[self.graph.block_of(row)]
+    }
+
+    /// It is rarely run, or in one of the compiler's helpers.
+    pub fn is_slow_path(&self, row: usize) -> bool {
+        self.runs.is_rare[self.graph.block_of(row)] || self.functions[self.rows[row].function].is_helper()
     }
 
     /// The rows that can follow `row` in its function, stepping over calls.

@@ -9,6 +9,7 @@ mod measured;
 mod outline;
 mod owners;
 mod registers;
+mod remedies;
 mod shares;
 #[cfg(test)]
 mod tests;
@@ -133,6 +134,14 @@ impl Explainer<'_> {
     /// `sgemm.cu:12`, or the address without line info.
     fn place(&self, row: usize) -> String {
         SourceLine::of(self.analysis, row).map_or_else(|| self.address(row), |line| line.to_string())
+    }
+
+    /// Each once, the one that runs most first.
+    fn places(&self, rows: &[usize]) -> Vec<String> {
+        let mut rows = rows.to_vec();
+        rows.sort_by(|&one, &other| self.analysis.runs_of(other).total_cmp(&self.analysis.runs_of(one)));
+        let mut seen = std::collections::HashSet::new();
+        rows.into_iter().map(|row| self.place(row)).filter(|place| seen.insert(place.clone())).collect()
     }
 
     /// The source text behind `row`, or else its instruction.

@@ -2,7 +2,7 @@
 
 use super::{Explainer, Notes, counted, series};
 use crate::analysis::{Limit, Multiprocessor, Occupancy, REGISTER_GRANULE, Unknown};
-use crate::insight::diagnoses::{Step, next_step, register_steps, target};
+use crate::insight::diagnoses::{Step, next_step, steps, target};
 use crate::insight::{Allocation, rows_using_highest, stretches_above};
 use crate::listing::text::{self, count, span};
 use crate::listing::{Heat, Role, bar};
@@ -31,7 +31,7 @@ impl Explainer<'_> {
         };
         item(allocation.live.to_string(), "live at the peak".to_owned(), Role::Plain, peak);
         if !allocation.holes.is_empty() {
-            let words = format!("in holes, free at the peak but below {}: {}", allocation.highest, allocation.holes);
+            let words = format!("in holes, free at the peak, up to {}: {}", allocation.highest, allocation.holes);
             item(format!("+ {}", allocation.holes.len()), words, Role::Plain, None);
         }
         if allocation.reserved > 0 {
@@ -164,11 +164,7 @@ impl Explainer<'_> {
         if let Some(shared) = occupancy.and_then(|occupancy| occupancy.shared_bytes).filter(|&bytes| bytes > 0) {
             notes.say(0, &format!("Each block takes {shared} B of shared memory."), Role::Faint);
         }
-        let by_launch = occupancy.map(|now| {
-            now.steps().iter().map(|step| Step { registers: step.registers, warps: step.warps_per_sm }).collect()
-        });
-        let (Some(registers), Some(steps)) = (info.registers, by_launch.or_else(|| register_steps(self.analysis)))
-        else {
+        let (Some(registers), Some(steps)) = (info.registers, steps(self.analysis, self.launch)) else {
             return;
         };
         let full = info.arch.and_then(Multiprocessor::of).map_or(0, |multiprocessor| multiprocessor.warps);
@@ -220,11 +216,7 @@ impl Explainer<'_> {
             step.warps,
             step.registers
         );
-        let rest = if stretches.is_empty() {
-            "No row is above that, so a register cap may get there without spills."
-        } else {
-            "Above that line:"
-        };
+        let rest = if stretches.is_empty() { "No row of its own is above that." } else { "Above that line:" };
         notes.say(0, &format!("{goal} {rest}"), Role::Plain);
         notes.list(stretches.into_iter(), |notes, (rows, top)| {
             let spans = vec![

@@ -1,7 +1,6 @@
 //! Whose some registers or spills are, in a phrase.
 
 use super::{Explainer, owner_words, series};
-use crate::analysis::LoopId;
 use crate::insight::{Owner, Purpose, Share, SourceLine, Story};
 use crate::sass::Reg;
 use std::cmp::Reverse;
@@ -32,13 +31,15 @@ impl Explainer<'_> {
         (!phrases.is_empty()).then(|| series(phrases))
     }
 
-    /// `` Spilled: `acc` (604 B) and `i` (8 B). `` With a loop, only the bytes in its own body count.
-    pub(super) fn what_spills(&self, stories: &[&Story], within: Option<LoopId>) -> String {
+    /// `` Spilled: `acc` (604 B) and `i` (8 B). `` Only the bytes of these rows, which are in order, count.
+    pub(super) fn what_spills(&self, rows: &[usize]) -> String {
         let bytes = |share: &Share<&Story>| -> u32 {
-            let rows = share.rows().into_iter().map(|row| &self.analysis.rows[row]);
-            rows.filter(|row| row.innermost_loop == within).map(|row| row.spill_bytes()).sum()
+            let counted = share.rows().into_iter().filter(|row| rows.binary_search(row).is_ok());
+            counted.map(|row| self.analysis.rows[row].spill_bytes()).sum()
         };
-        let mut shares = self.insight.story_shares(self.analysis, stories.iter().copied());
+        let mut shares =
+            self.insight.story_shares(self.analysis, self.insight.stories.iter().filter(|story| story.is_spill()));
+        shares.retain(|share| bytes(share) > 0);
         shares.sort_by_cached_key(|share| Reverse(bytes(share)));
         format!(
             "Spilled: {}.",

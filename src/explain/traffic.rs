@@ -131,28 +131,30 @@ impl Explainer<'_> {
                 span(count(callee.sites.len(), "call"), Role::Plain),
             ];
             notes.entry(spans, callee.sites.first().copied(), callee.sites.clone());
-            notes.say(2, &call_cost(callee), Role::Plain);
-            if let Some(helper) = callee.helper {
-                notes.say(2, &format!("To avoid it: {}.", helper.remedy), Role::Good);
+            notes.say(2, &self.call_cost(callee), Role::Plain);
+            if let Some(remedy) = self.to_avoid(callee) {
+                notes.say(2, &format!("To avoid it: {remedy}."), Role::Good);
             }
         });
     }
-}
 
-pub(super) fn call_cost(callee: &Callee) -> String {
-    let from = if callee.lines.is_empty() { String::new() } else { format!("Called from {}. ", series(&callee.lines)) };
-    let cost = match callee.adds {
-        Some(adds) => {
-            format!("It adds up to {} to a call site, reaching {} live.", counted(adds, "register"), callee.reaches)
-        }
-        None => format!("Its own registers are not in this listing; up to {} are live at a call.", callee.reaches),
-    };
-    let spills = match (callee.spill_bytes_near, callee.slots_across) {
-        (0, 0) => String::new(),
-        (near, slots) => format!(
-            " {near} B of spills lie next to the calls, and up to {} are live across one.",
-            counted(slots, "spill slot")
-        ),
-    };
-    format!("{from}{cost}{spills}")
+    pub(super) fn call_cost(&self, callee: &Callee) -> String {
+        let slots_across = callee.sites.iter().map(|&row| self.insight.spill_slots[row]).max().unwrap_or(0);
+        let from =
+            if callee.lines.is_empty() { String::new() } else { format!("Called from {}. ", series(&callee.lines)) };
+        let cost = match callee.adds {
+            Some(adds) => {
+                format!("It adds up to {} to a call site, reaching {} live.", counted(adds, "register"), callee.reaches)
+            }
+            None => format!("Its own registers are not in this listing; up to {} are live at a call.", callee.reaches),
+        };
+        let spills = match (callee.spill_bytes_near, slots_across) {
+            (0, 0) => String::new(),
+            (near, slots) => format!(
+                " {near} B of spills lie next to the calls, and up to {} are live across one.",
+                counted(slots, "spill slot")
+            ),
+        };
+        format!("{from}{cost}{spills}")
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::lines::SourceLine;
 use crate::analysis::{Analysis, FunctionId};
-use crate::sass::demangle;
+use crate::sass::{demangle, own_symbol};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -17,67 +17,50 @@ pub struct Helper {
     /// For a listing with no symbols: an instruction on the fast path, shortly before the call.
     fast_path: Option<&'static str>,
     pub purpose: &'static str,
-    pub remedy: &'static str,
+    pub routine: Routine,
+}
+
+/// Helpers that one remedy avoids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Routine {
+    FloatDivision,
+    FloatRoot,
+    DoubleDivision,
+    DoubleFunction,
+    IntegerDivision,
+    Trigonometry,
+    Divergence,
+    Print,
+    Assert,
 }
 
 const fn helper(
     symbol: &'static str,
     fast_path: Option<&'static str>,
     purpose: &'static str,
-    remedy: &'static str,
+    routine: Routine,
 ) -> Helper {
-    Helper { symbol, fast_path, purpose, remedy }
+    Helper { symbol, fast_path, purpose, routine }
 }
-
-const FAST_DIVISION: &str = "-prec-div=false or __fdividef() removes the call, at the cost of about 2 ulp. \
-    Or divide once, and multiply by the reciprocal";
-const FEWER_DOUBLES: &str = "divide once and multiply by the reciprocal, or use float where it is precise enough. \
-    No flag makes double division approximate";
-const NARROW_INTEGERS: &str = "use 32-bit operands where they fit, or a divisor that is a compile-time constant";
 
 /// The first that matches wins.
 const HELPERS: [Helper; 16] = [
-    helper("_div_rn_noftz_f32", Some("FCHK"), "float division, slow path", FAST_DIVISION),
-    helper("_div_rn_ftz_f32", None, "float division, slow path", FAST_DIVISION),
-    helper("_div_rn_f64", Some("MUFU.RCP64H"), "double division, slow path", FEWER_DOUBLES),
-    helper("_div_f64", None, "double division, slow path", FEWER_DOUBLES),
-    helper("_dblrcp_", None, "double reciprocal, slow path", "use float where it is precise enough"),
-    helper("_rcp_rn_", None, "float reciprocal, slow path", FAST_DIVISION),
-    helper(
-        "_dsqrt_",
-        Some("MUFU.RSQ64H"),
-        "double square root, slow path",
-        "use rsqrt() where you divide by it, or float",
-    ),
-    helper("_drsqrt_", None, "double reciprocal square root, slow path", "use rsqrtf() where it is precise enough"),
-    helper(
-        "_sqrt_rn_",
-        Some("MUFU.RSQ"),
-        "float square root, slow path",
-        "-prec-sqrt=false removes the call; use rsqrtf() where you divide by it",
-    ),
-    helper("__cuda_sm20_div_", None, "integer division", NARROW_INTEGERS),
-    helper("__cuda_sm20_rem_", None, "integer remainder", NARROW_INTEGERS),
-    helper(
-        "trig_reduction",
-        None,
-        "range reduction for a large sine or cosine argument",
-        "use sinpi() and cospi(), or float's __sinf() and __cosf()",
-    ),
-    helper("accurate_pow", None, "double pow()", "multiply for small whole powers, or use powf()"),
-    helper(
-        "__cuda_sm70_",
-        None,
-        "a warp or barrier operation, for when the warp has diverged",
-        "nothing, as a rule: it runs only after divergence",
-    ),
-    helper(
-        "vprintf",
-        None,
-        "printf",
-        "remove it from release builds: even unreached, it forces a stack frame and the calling convention",
-    ),
-    helper("__assertfail", None, "assert", "build with -DNDEBUG"),
+    helper("_div_rn_noftz_f32", Some("FCHK"), "float division, slow path", Routine::FloatDivision),
+    helper("_div_rn_ftz_f32", None, "float division, slow path", Routine::FloatDivision),
+    helper("_div_rn_f64", Some("MUFU.RCP64H"), "double division, slow path", Routine::DoubleDivision),
+    helper("_div_f64", None, "double division, slow path", Routine::DoubleDivision),
+    helper("_dblrcp_", None, "double reciprocal, slow path", Routine::DoubleFunction),
+    helper("_rcp_rn_", None, "float reciprocal, slow path", Routine::FloatDivision),
+    helper("_dsqrt_", Some("MUFU.RSQ64H"), "double square root, slow path", Routine::DoubleFunction),
+    helper("_drsqrt_", None, "double reciprocal square root, slow path", Routine::DoubleFunction),
+    helper("_sqrt_rn_", Some("MUFU.RSQ"), "float square root, slow path", Routine::FloatRoot),
+    helper("__cuda_sm20_div_", None, "integer division", Routine::IntegerDivision),
+    helper("__cuda_sm20_rem_", None, "integer remainder", Routine::IntegerDivision),
+    helper("trig_reduction", None, "range reduction for a large sine or cosine argument", Routine::Trigonometry),
+    helper("accurate_pow", None, "double pow()", Routine::DoubleFunction),
+    helper("__cuda_sm70_", None, "a warp or barrier operation, for when the warp has diverged", Routine::Divergence),
+    helper("vprintf", None, "printf", Routine::Print),
+    helper("__assertfail", None, "assert", Routine::Assert),
 ];
 
 #[derive(Debug, PartialEq, Eq)]
@@ -92,13 +75,14 @@ pub struct Callee {
     pub adds: Option<u8>,
     /// The most that are live in it, from any site.
     pub reaches: u32,
-    /// The most spill slots that hold a value while it runs.
-    pub slots_across: u32,
-    /// Bytes of spill stores and loads next to its call sites.
+    /// The spill stores and loads next to its call sites, in order, and their bytes.
+    pub spills_near: Vec<usize>,
     pub spill_bytes_near: u32,
+    /// It is the form of a helper that `-ftz=true` selects.
+    pub flushes_to_zero: bool,
 }
 
-pub fn collect(analysis: &Analysis, spill_slots: &[u32]) -> Vec<Callee> {
+pub fn collect(analysis: &Analysis) -> Vec<Callee> {
     let mut sites: BTreeMap<(Option<FunctionId>, Option<&str>), Vec<usize>> = BTreeMap::new();
     for (&row, call) in &analysis.calls {
         let external = analysis.instruction(row).syntax();
@@ -121,6 +105,7 @@ pub fn collect(analysis: &Analysis, spill_slots: &[u32]) -> Vec<Callee> {
             sites.iter().flat_map(|&row| row.saturating_sub(NEAR)..analysis.rows.len().min(row + NEAR + 1)).collect();
         near.sort_unstable();
         near.dedup();
+        near.retain(|&row| analysis.rows[row].spill_bytes() > 0);
         let reach =
             |&row: &usize| u32::from(analysis.rows[row].live) + u32::from(analysis.callee_adds(row).unwrap_or(0));
         Callee {
@@ -129,8 +114,9 @@ pub fn collect(analysis: &Analysis, spill_slots: &[u32]) -> Vec<Callee> {
             lines,
             adds: sites.iter().filter_map(|&row| analysis.callee_adds(row)).max(),
             reaches: sites.iter().map(reach).max().unwrap_or(0),
-            slots_across: sites.iter().map(|&row| spill_slots[row]).max().unwrap_or(0),
             spill_bytes_near: near.iter().map(|&row| analysis.rows[row].spill_bytes()).sum(),
+            spills_near: near,
+            flushes_to_zero: symbol.is_some_and(|symbol| symbol.contains("_ftz_")),
             sites,
         }
     };
@@ -145,8 +131,7 @@ fn identify(
     symbol: Option<&str>,
     site: usize,
 ) -> (String, Option<&'static Helper>) {
-    // An embedded callee is named `$kernel$callee`.
-    if let Some(symbol) = symbol.and_then(|symbol| symbol.rsplit('$').next()) {
+    if let Some(symbol) = symbol.map(own_symbol) {
         let helper = HELPERS.iter().find(|helper| !symbol.starts_with("_Z") && symbol.contains(helper.symbol));
         return (helper.map_or_else(|| demangle(symbol), |helper| helper.purpose.to_owned()), helper);
     }

@@ -66,8 +66,8 @@ impl Insight {
             .collect();
         let waiting = |id: LoopId| (self.loops[id].idle & registers) - sums;
         // The outermost loop in which as many wait as in the innermost.
-        let most = analysis.loops_around(row).map(|id| waiting(id).len()).max().filter(|&most| most > 0);
-        let idle_loop = analysis.loops_around(row).filter(|&id| Some(waiting(id).len()) == most).last();
+        let most = analysis.work_loops_around(row).map(|id| waiting(id).len()).max().filter(|&most| most > 0);
+        let idle_loop = analysis.work_loops_around(row).filter(|&id| Some(waiting(id).len()) == most).last();
         Group {
             registers,
             definition: values.iter().filter_map(|&(_, made)| made).min(),

@@ -7,6 +7,7 @@ mod calls;
 mod coverage;
 pub mod diagnoses;
 mod groups;
+mod language;
 mod lines;
 mod loops;
 mod moves;
@@ -23,8 +24,9 @@ mod tree;
 mod uses;
 
 pub use allocation::{Allocation, Region, rows_using_highest, stretches_above};
-pub use calls::Callee;
+pub use calls::{Callee, Routine};
 pub use groups::Group;
+pub use language::Language;
 pub use lines::SourceLine;
 pub use loops::LoopProfile;
 pub use moves::produced;
@@ -73,7 +75,7 @@ impl Insight {
         let (loops, accumulating) = loops::profile(analysis, &moves);
         let (stories, stays) = stories::collect(analysis, &moves, &origins);
         let spill_slots = stories::slots_by_row(&stays, analysis.rows.len());
-        let callees = calls::collect(analysis, &spill_slots);
+        let callees = calls::collect(analysis);
         Self {
             loops,
             stories,
@@ -110,5 +112,5 @@ impl Insight {
 pub fn weight(analysis: &Analysis, row: usize) -> f64 {
     let measure = analysis.kernel.code.profile.as_ref().and_then(|profile| profile.at(row));
     let measured = measure.and_then(|measure| measure.executed.or(measure.samples));
-    measured.map_or_else(|| analysis.runs.per_warp[analysis.graph.block_of(row)], |count| count as f64)
+    measured.map_or_else(|| analysis.runs_of(row), |count| count as f64)
 }

@@ -7,6 +7,7 @@ use super::values;
 use crate::analysis::{AccessKind, LoopKind, Trips, Unit};
 use crate::describe::Description;
 use crate::explain::{Explainer, OwnerName, Topic, instruction_notes};
+use crate::insight::diagnoses::Kind;
 use crate::insight::{Allocation, SourceLine};
 use crate::listing::Role;
 use crate::listing::text::{span, wrap};
@@ -116,7 +117,8 @@ struct Group {
 
 #[derive(Serialize)]
 struct Finding {
-    kind: &'static str,
+    kind: Kind,
+    time_share: Option<f64>,
     #[serde(flatten)]
     place: Place,
     headline: String,
@@ -200,7 +202,7 @@ struct Call {
     sites: Vec<u32>,
     adds: Option<u8>,
     spill_bytes_near: u32,
-    remedy: Option<&'static str>,
+    remedy: Option<String>,
 }
 
 impl Explanation {
@@ -228,7 +230,8 @@ impl Explanation {
             next_use: next_use.map(address),
         });
         let findings = explainer.findings(row).into_iter().map(|finding| Finding {
-            kind: finding.kind.name(),
+            kind: finding.kind,
+            time_share: explainer.time_at_stake(&finding).map(|share| (share * 1000.0).round() / 1000.0),
             place: place(finding.row),
             headline: finding.headline,
             evidence: finding.evidence,
@@ -303,7 +306,7 @@ impl Explanation {
             sites: addresses(&callee.sites),
             adds: callee.adds,
             spill_bytes_near: callee.spill_bytes_near,
-            remedy: callee.helper.map(|helper| helper.remedy),
+            remedy: explainer.to_avoid(callee),
         });
         let described = Description::of(analysis.instruction(row), &analysis.kernel.info);
         let operands = described.operands.into_iter().map(|(name, meaning)| Term { name, meaning: Some(meaning) });

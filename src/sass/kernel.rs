@@ -68,9 +68,7 @@ pub struct LinkedCallee {
 
 impl LinkedCallee {
     pub fn short_name(&self) -> String {
-        // The linker numbers its copies of a function.
-        let symbol = self.name.split('$').find(|part| !part.is_empty()).unwrap_or(&self.name);
-        super::shorten(&super::demangle(symbol), 60)
+        super::shorten(&super::demangle(super::own_symbol(&self.name)), 60)
     }
 }
 

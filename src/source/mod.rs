@@ -2,6 +2,7 @@
 
 mod cuda;
 mod library;
+mod literals;
 mod products;
 mod python;
 mod syntax;
@@ -11,6 +12,7 @@ mod trace;
 mod ttgir;
 
 pub use library::Libraries;
+pub use literals::double_literals;
 pub use products::Line;
 pub use trace::{Frame, Made, Memory, Named, Trace, Verdict, Work};
 

@@ -5,8 +5,9 @@ use super::rates::{ALU_LANES, MISS_BYTES, MULTIPLY_LANES, REFILL_BYTES, Rates, S
 use super::work::Work;
 use crate::analysis::occupancy::WARP;
 use crate::analysis::values::{Body, Value};
-use crate::analysis::{AccessKind, Row};
+use crate::analysis::{AccessKind, BlockId, Row, Runs};
 use crate::sass::{Class, Operation, Pipe, Product, RegFile, Syntax, access_bytes};
+use index_vec::IndexVec;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Cost {
@@ -22,6 +23,13 @@ pub struct Cost {
 }
 
 impl Cost {
+    /// One warp's, from each block's for one run.
+    pub fn total(blocks: &IndexVec<BlockId, Self>, runs: &Runs) -> Self {
+        let mut total = Self::default();
+        blocks.iter().zip(&runs.per_warp).for_each(|(cost, &times)| total.add(cost, times));
+        total
+    }
+
     /// What does not always run is no part of the least.
     pub fn add(&mut self, other: &Self, times: f64) {
         const ALWAYS: f64 = 0.99;

@@ -7,11 +7,13 @@ mod lanes;
 mod load;
 mod pace;
 mod rates;
+mod saving;
 #[cfg(test)]
 mod tests;
 mod work;
 
 pub use load::Unit;
+pub use saving::Relief;
 pub use work::Ratio;
 
 use super::occupancy::WARP;
@@ -82,9 +84,8 @@ impl Time {
         let rates = Rates::of(analysis.kernel.info.arch?).filter(|_| !analysis.rows.is_empty())?;
         let Analysis { graph, runs, rows, loops, .. } = analysis;
         let body = Body { code: &analysis.kernel.code, rows, loops };
-        let mut costs = pace::costs(&body, graph, runs, &rates);
-        let mut total = Cost::default();
-        costs.iter().zip(&runs.per_warp).for_each(|(cost, &times)| total.add(cost, times));
+        let mut costs = pace::costs(&body, graph, runs, &rates, &[]);
+        let total = Cost::total(&costs, runs);
 
         let mut functions: IndexVec<FunctionId, Cost> = index_vec![Cost::default(); analysis.functions.len()];
         let mut turns = index_vec![Cost::default(); loops.len()];
@@ -110,11 +111,13 @@ impl Time {
         Some(Self { rates, total, turns, own, has_control_codes })
     }
 
-    fn residence(&self, analysis: &Analysis, launch: Launch) -> Option<Residence> {
+    /// `registers` stands in for the kernel's own count.
+    fn residence(&self, analysis: &Analysis, launch: Launch, registers: Option<u32>) -> Option<Residence> {
         let info = &analysis.kernel.info;
         let multiprocessor = Multiprocessor::of(info.arch?).filter(|_| self.has_control_codes)?;
-        let occupancy = Occupancy::of(info, launch);
-        let by_registers = multiprocessor.warps_by_registers(info.registers?).min(multiprocessor.warps);
+        let registers = registers.or(info.registers)?;
+        let occupancy = Occupancy::of(info, launch).map(|it| it.with_registers(registers));
+        let by_registers = multiprocessor.warps_by_registers(registers).min(multiprocessor.warps);
         let warps = Some(occupancy.map_or(by_registers, |it| it.warps_per_sm)).filter(|&warps| warps > 0)?;
         let shared = occupancy.map_or(0, |it| it.shared_bytes.unwrap_or(0) * u64::from(it.blocks_per_sm));
         let room = (self.rates.cache_kib * 1024.0 - shared as f64).max(0.0);
@@ -124,7 +127,7 @@ impl Time {
     }
 
     pub fn of_loop(&self, analysis: &Analysis, id: LoopId, launch: Launch) -> LoopTime {
-        let residence = self.residence(analysis, launch);
+        let residence = self.residence(analysis, launch, None);
         let warps = residence.map(|it| it.warps);
         let turn = &self.turns[id];
         let likely = likely(turn, residence);
@@ -180,7 +183,7 @@ impl Estimate {
     /// `None` unless the architecture's rates, the control codes and the register count are known, and it can launch.
     pub fn of(analysis: &Analysis, launch: Launch) -> Option<Self> {
         let time = analysis.time.as_ref().filter(|_| analysis.kernel.info.is_entry != Some(false))?;
-        let residence = time.residence(analysis, launch)?;
+        let residence = time.residence(analysis, launch, None)?;
         Some(Self {
             cycles: joined(&time.total, Some(residence)),
             bound: likely(&time.total, Some(residence)).busiest(Some(residence.warps)).0,

@@ -21,6 +21,7 @@ enum Misses {
 
 #[derive(Clone, Copy)]
 struct Step {
+    is_left_out: bool,
     is_broadcast: bool,
     /// How long it holds up the next of its kind.
     hold: f64,
@@ -39,16 +40,20 @@ struct Clock {
 }
 
 /// Each block's cost for one run. Blocks are taken in order of address, and an innermost loop twice, so that what it
-/// fetches ahead is waited for on the next turn.
-pub fn costs(body: &Body, graph: &Graph, runs: &Runs, rates: &Rates) -> IndexVec<BlockId, Cost> {
+/// fetches ahead is waited for on the next turn. The rows in `left_out` cost nothing.
+pub fn costs(body: &Body, graph: &Graph, runs: &Runs, rates: &Rates, left_out: &[usize]) -> IndexVec<BlockId, Cost> {
     let mut costs = graph.per_block(Cost::default());
     let start = |misses| Clock { misses, now: 0.0, scoreboards: [0.0; 6], queue: 0.0, products: [0.0; 2] };
     let mut clocks = [Misses::None, Misses::Global, Misses::GlobalAndLocal].map(start);
-    let mut steps =
-        Vec::from_iter(broadcasts(body, graph).into_iter().map(|is_broadcast| Step { is_broadcast, hold: 0.0 }));
+    let mut steps = Vec::from_iter(broadcasts(body, graph).into_iter().map(|is_broadcast| Step {
+        is_left_out: false,
+        is_broadcast,
+        hold: 0.0,
+    }));
+    left_out.iter().for_each(|&row| steps[row].is_left_out = true);
     for id in graph.reachable(body.rows) {
         let block = &graph.blocks[id];
-        for row in block.rows.clone() {
+        for row in block.rows.clone().filter(|row| left_out.binary_search(row).is_err()) {
             steps[row].hold = costs[id].charge(body, row, steps[row].is_broadcast, rates);
         }
         let mut aside = clocks;
@@ -70,7 +75,7 @@ fn time(body: &Body, rows: std::ops::Range<usize>, steps: &[Step], clocks: &mut 
     let before = clocks.map(|clock| clock.now);
     for at in rows {
         let (row, instruction) = (&body.rows[at], &body.code.instructions[at]);
-        let Some(mut control) = instruction.control() else { continue };
+        let Some(mut control) = instruction.control().filter(|_| !steps[at].is_left_out) else { continue };
         let mut groups_left = None;
         let mut pause = 0.0;
         if row.effects.class == Class::Sync {
@@ -101,7 +106,7 @@ fn time(body: &Body, rows: std::ops::Range<usize>, steps: &[Step], clocks: &mut 
 }
 
 impl Clock {
-    fn issue(&mut self, row: &Row, control: ControlCode, Step { is_broadcast, hold }: Step) {
+    fn issue(&mut self, row: &Row, control: ControlCode, Step { is_broadcast, hold, .. }: Step) {
         if control.wait_mask != 0 {
             self.now = control.waits().fold(self.now, |now, number| now.max(self.scoreboards[usize::from(number)]));
         }

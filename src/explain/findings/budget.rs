@@ -1,4 +1,4 @@
-use super::{Finding, Kind};
+use super::{Finding, Kind, Stake};
 use crate::explain::{Explainer, series};
 use crate::insight::diagnoses::RoleBudgets;
 
@@ -17,6 +17,7 @@ impl Explainer<'_> {
         });
         Finding {
             kind: Kind::Budget,
+            stake: Stake::Nothing,
             headline: format!("setmaxnreg sets budgets of {} registers.", series(budgets)),
             evidence: Vec::from_iter(peaks).join(" "),
             remedy: None,

@@ -1,4 +1,4 @@
-use super::{Finding, Kind};
+use super::{Finding, Kind, Stake};
 use crate::explain::Explainer;
 use crate::explain::shares::quoted;
 use crate::insight::SourceLine;
@@ -6,7 +6,18 @@ use crate::insight::diagnoses::IdleValues;
 
 impl Explainer<'_> {
     pub(super) fn word_idle_values(&self, fact: &IdleValues<'_>) -> Finding {
-        let IdleValues { owner, row, live, idle, definition, idle_loop, next_use, remake_in } = *fact;
+        let IdleValues {
+            owner,
+            row,
+            live,
+            idle,
+            definition,
+            idle_loop,
+            next_use,
+            remake_in,
+            may_be_overwritten,
+            saving,
+        } = *fact;
         let next_use = next_use.map_or_else(String::new, |row| format!(" Their next use is at {}.", self.place(row)));
         let remedy = match remake_in {
             Some(outer) => {
@@ -35,12 +46,17 @@ impl Explainer<'_> {
         };
         Finding {
             kind: Kind::IdleValues,
+            stake: Stake::Time(saving),
             headline,
             evidence: format!(
                 "The loop never touches them, yet they are {idle} of the {live} live at {}. {origin}{next_use}",
                 self.address(row)
             ),
-            remedy: Some(remedy),
+            remedy: Some(if may_be_overwritten {
+                remedy + ", if nothing writes that memory in between"
+            } else {
+                remedy
+            }),
             row: Some(definition),
         }
     }

@@ -1,30 +1,26 @@
-use super::{Finding, Kind, spills};
+use super::{Finding, Kind};
 use crate::analysis::{LoopId, Traffic};
 use crate::explain::Explainer;
 use crate::insight::SourceLine;
 use crate::insight::diagnoses::LoopSpills;
 
 impl Explainer<'_> {
-    /// The demand and the remedy are the whole kernel's, so only the first loop gives them.
-    pub(super) fn word_loop_spills(&self, fact: &LoopSpills<'_>, is_first: bool) -> Finding {
-        let Traffic { store_bytes, load_bytes } = fact.traffic;
-        let inner = if fact.has_more_in_inner_loops { ", and more in the loops inside it" } else { "" };
-        let mut sentences = vec![self.what_spills(&fact.stories, Some(fact.loop_id))];
-        if let Some(statement) = self.loop_statement(fact.loop_id) {
-            sentences.push(format!("The loop is `{statement}`."));
-        }
-        if is_first {
-            sentences.push(spills::demand(fact.demand));
-        }
+    pub(super) fn word_loop_spills(&self, fact: &LoopSpills) -> Finding {
+        let traffic @ Traffic { store_bytes, load_bytes } = self.spill_traffic(&fact.rows);
+        let whole = &self.insight.loops[fact.loop_id];
+        let has_more = whole.spill_store_bytes + whole.spill_load_bytes > traffic.bytes();
+        let inner = if has_more { ", and more in its inner loops or slow paths" } else { "" };
+        let statement = self.loop_statement(fact.loop_id).map(|statement| format!(" The loop is `{statement}`."));
         Finding {
             kind: Kind::LoopSpills,
+            stake: self.stake_of(&fact.rows),
             headline: format!(
                 "Spills in {}: {store_bytes} B stored and {load_bytes} B reloaded in its body{inner}.",
                 self.loop_name(fact.loop_id)
             ),
-            evidence: sentences.join(" "),
-            remedy: is_first.then(|| spills::remedy(fact.demand)),
-            row: Some(fact.row),
+            evidence: format!("{}{}", self.what_spills(&fact.rows), statement.unwrap_or_default()),
+            remedy: None,
+            row: fact.rows.first().copied(),
         }
     }
 
@@ -32,6 +28,7 @@ impl Explainer<'_> {
     fn loop_statement(&self, id: LoopId) -> Option<String> {
         let line = SourceLine::of(self.analysis, self.analysis.loops[id].latch)?;
         let text = (self.source)(&line)?;
-        Some(text.trim().trim_end_matches(['{', ' ']).to_owned())
+        let text = text.trim().trim_end_matches(['{', ' ']);
+        ["for", "while"].iter().any(|word| text.starts_with(word)).then(|| text.to_owned())
     }
 }

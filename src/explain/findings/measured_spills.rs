@@ -1,4 +1,4 @@
-use super::{Finding, Kind};
+use super::{Finding, Kind, Stake};
 use crate::explain::Explainer;
 use crate::explain::measured::grouped;
 use crate::insight::diagnoses::MeasuredSpills;
@@ -23,6 +23,7 @@ impl Explainer<'_> {
         };
         Some(Finding {
             kind: Kind::MeasuredSpills,
+            stake: Stake::Overriding,
             headline: format!("Spills are {shares}."),
             evidence: format!("{counts}{reading}{inferred}"),
             remedy: None,

@@ -1,4 +1,4 @@
-use super::{Finding, Kind};
+use super::{Finding, Kind, Stake};
 use crate::explain::{Explainer, counted};
 use crate::insight::diagnoses::{OccupancyStep, Step};
 
@@ -6,20 +6,20 @@ impl Explainer<'_> {
     pub(super) fn word_occupancy_step(&self, fact: &OccupancyStep) -> Finding {
         let OccupancyStep { registers_now, step: Step { registers, warps }, target, peak, .. } = *fact;
         let above = match fact.row_above {
-            Some(row) => format!("Pressure must fall to {target} live; it reaches {peak} at {}.", self.place(row)),
+            Some(row) => {
+                let owners = self.largest_owners(&self.insight.live_shares(self.analysis, row));
+                let owners = owners.map(|owners| format!(", led by {owners}")).unwrap_or_default();
+                format!("Pressure must fall to {target} live; it reaches {peak} at {}{owners}.", self.place(row))
+            }
             None => format!("No row needs more than the {target} live that this allows."),
-        };
-        let remedy = if fact.cap_may_suffice {
-            format!("a cap of {registers} (launch bounds or -maxrregcount); then check for spills, and time it")
-        } else {
-            "keep fewer values live there. A register cap alone would probably spill".to_owned()
         };
         let fewer = counted(registers_now - registers, "register");
         Finding {
             kind: Kind::Occupancy,
+            stake: Stake::Time(fact.saving),
             headline: format!("{fewer} fewer ({registers_now} to {registers}) would fit {warps} warps per SM."),
             evidence: format!("{} {above}", self.residency()),
-            remedy: Some(remedy),
+            remedy: Some(format!("{}; then check for spills, and time it", self.spell_cap(registers, None))),
             row: fact.row_above,
         }
     }

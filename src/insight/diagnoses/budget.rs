@@ -1,7 +1,7 @@
 //! The budgets that `setmaxnreg` gives a kernel's roles.
 
 use crate::analysis::Analysis;
-use crate::insight::Insight;
+use crate::insight::allocation::regions;
 
 pub struct RoleBudgets {
     /// In order of address, and never empty.
@@ -16,8 +16,8 @@ pub struct RoleBudget {
 }
 
 impl RoleBudgets {
-    pub fn find(analysis: &Analysis, insight: &Insight) -> Option<Self> {
-        let roles = Vec::from_iter(insight.regions.iter().map(|region| RoleBudget {
+    pub fn find(analysis: &Analysis) -> Option<Self> {
+        let roles = Vec::from_iter(regions(analysis).iter().map(|region| RoleBudget {
             first_row: region.first_row,
             registers: region.budget.into(),
             peak: analysis.rows[region.peak_row].live.into(),

@@ -1,13 +1,15 @@
 //! Values that wait in registers through a loop that never touches them.
 
-use crate::analysis::{Analysis, LoopId};
+use super::occupancy::sure_step;
+use crate::analysis::{Analysis, Launch, LoopId, Relief};
 use crate::insight::{Insight, Owner};
-use crate::sass::RegSet;
+use crate::sass::{Author, Class, Operation, Pipe, RegSet};
 use std::cmp::Reverse;
 
 /// A group is worth a mention if it is one part in this many of what is live, and has `FEWEST_IDLE`.
 const SHARE_OF_LIVE: u32 = 12;
 const FEWEST_IDLE: u32 = 4;
+const MAX_OWNERS: usize = 2;
 
 pub struct IdleValues<'a> {
     /// `None` if they are known only by their line.
@@ -22,11 +24,14 @@ pub struct IdleValues<'a> {
     pub next_use: Option<usize>,
     /// The loop just outside `idle_loop`, if the values are made outside that too.
     pub remake_in: Option<LoopId>,
+    /// They are loaded from memory that the kernel may write.
+    pub may_be_overwritten: bool,
+    pub saving: f64,
 }
 
 impl<'a> IdleValues<'a> {
-    /// Of the `most_owners` with the most idle registers at `row`, the largest first.
-    pub fn find(analysis: &Analysis, insight: &'a Insight, row: usize, most_owners: usize) -> Vec<Self> {
+    /// Those at `row` that could be made later, and whose registers are wanted. The largest first.
+    pub fn find(analysis: &Analysis, insight: &'a Insight, launch: Launch, row: usize) -> Vec<Self> {
         let live = u32::from(analysis.rows[row].live);
         let makers = Vec::from_iter(insight.makers(analysis, row));
         let group_of = |registers: RegSet| {
@@ -42,6 +47,13 @@ impl<'a> IdleValues<'a> {
             // The owner's other registers are made and used elsewhere.
             let idle = group_of(all.idle);
             let (Some(definition), Some(idle_loop)) = (idle.definition, all.idle_loop) else { continue };
+            let can_wait =
+                |&(_, maker): &(_, Option<usize>)| maker.is_some_and(|it| can_be_made_later(analysis, it, row));
+            if !makers.iter().filter(|(reg, _)| all.idle.contains(*reg)).all(can_wait) {
+                continue;
+            }
+            let Some(saving) = saving(analysis, insight, launch, all.idle.len()) else { continue };
+            let maker = analysis.instruction(definition).syntax();
             let is_made_outside = |&outer: &LoopId| analysis.loops_around(definition).all(|id| id != outer);
             found.push(Self {
                 owner: share.owner,
@@ -52,10 +64,43 @@ impl<'a> IdleValues<'a> {
                 idle_loop,
                 next_use: insight.next_uses(analysis, row, &[idle])[0],
                 remake_in: analysis.loops[idle_loop].parent.filter(is_made_outside),
+                may_be_overwritten: analysis.rows[definition].effects.operation == Operation::Load
+                    && !maker.has("CONSTANT")
+                    && maker.opcode != "LDC",
+                saving,
             });
         }
         found.sort_by_key(|fact| Reverse(fact.idle));
-        found.truncate(most_owners);
+        found.truncate(MAX_OWNERS);
         found
     }
+}
+
+/// What an earlier loop worked out, what other threads hand over, and what only a library's code touches must stay.
+fn can_be_made_later(analysis: &Analysis, maker: usize, row: usize) -> bool {
+    let is_around = |id: LoopId| analysis.loops_around(row).any(|other| other == id);
+    let effects = &analysis.rows[maker].effects;
+    let is_handed_over = matches!(effects.class, Class::SharedMemory | Class::Tensor | Class::Sync)
+        || effects.pipe == Pipe::Shuffle
+        || effects.operation == Operation::Access;
+    let lines = &analysis.kernel.code.lines;
+    let is_users = |id| lines.chain(id).any(|frame| frame.author == Author::User);
+    analysis.work_loops_around(maker).all(is_around)
+        && !is_handed_over
+        && analysis.instruction(maker).location.is_none_or(is_users)
+}
+
+/// `None` if that many registers fewer would change neither spills nor occupancy.
+fn saving(analysis: &Analysis, insight: &Insight, launch: Launch, idle: u32) -> Option<f64> {
+    let spills = Vec::from_iter(analysis.spill_rows());
+    if !spills.is_empty() {
+        // The spills themselves come first.
+        let slots = insight.spill_slots.iter().max().copied().unwrap_or(0);
+        let share = f64::from(idle) / f64::from(idle + slots);
+        return Some(share * analysis.saving(launch, Relief { rows: &spills, registers: None }));
+    }
+    let Some(now) = analysis.kernel.info.registers else { return Some(0.0) };
+    let registers = now.saturating_sub(idle);
+    let is_reached = sure_step(analysis, launch).is_some_and(|step| registers <= step.registers);
+    is_reached.then(|| analysis.saving(launch, Relief { rows: &[], registers: Some(registers) }))
 }

@@ -1,61 +1,30 @@
-//! Spills that run on every iteration. Each loop answers for those that are in no loop inside it.
+//! Spills that run on every turn. Each work loop answers for those that are in no work loop inside it.
 
-use super::Demand;
-use crate::analysis::{Analysis, LoopId, Traffic};
-use crate::insight::{Insight, Story, weight};
+use crate::analysis::{Analysis, LoopId};
 use std::collections::BTreeMap;
 
-pub struct LoopSpills<'a> {
+/// More would say the same again.
+const MAX_LOOPS: usize = 2;
+
+pub struct LoopSpills {
     pub loop_id: LoopId,
-    pub traffic: Traffic,
-    /// The spilled values, the costliest first.
-    pub stories: Vec<&'a Story>,
-    /// The first access in this loop to the costliest of them.
-    pub row: usize,
-    pub has_more_in_inner_loops: bool,
-    pub demand: Demand,
+    /// In order.
+    pub rows: Vec<usize>,
 }
 
-impl<'a> LoopSpills<'a> {
-    /// The costliest loop first.
-    pub fn find(analysis: &Analysis, insight: &'a Insight) -> Vec<Self> {
-        let demand = Demand::of(analysis, insight);
-        let mut by_loop: BTreeMap<LoopId, Self> = BTreeMap::new();
-        for story in insight.stories.iter().filter(|story| story.is_spill()) {
-            for row in story.rows() {
-                let Some(loop_id) = analysis.rows[row].innermost_loop else { continue };
-                let Some(access) = analysis.rows[row].memory else { continue };
-                let spills = by_loop.entry(loop_id).or_insert_with(|| Self {
-                    loop_id,
-                    traffic: Traffic::default(),
-                    stories: Vec::new(),
-                    row,
-                    has_more_in_inner_loops: false,
-                    demand,
-                });
-                if access.is_store {
-                    spills.traffic.store_bytes += u32::from(access.bytes);
-                } else {
-                    spills.traffic.load_bytes += u32::from(access.bytes);
-                }
-                let is_listed = spills.stories.last().is_some_and(|&last| std::ptr::eq(last, story));
-                if !is_listed {
-                    spills.stories.push(story);
-                }
+impl LoopSpills {
+    /// The loop that moves the most first.
+    pub fn find(analysis: &Analysis) -> Vec<Self> {
+        let mut by_loop: BTreeMap<LoopId, Vec<usize>> = BTreeMap::new();
+        for row in analysis.spill_rows().filter(|&row| !analysis.is_slow_path(row)) {
+            if let Some(id) = analysis.work_loops_around(row).next() {
+                by_loop.entry(id).or_default().push(row);
             }
         }
-
-        let mut found = Vec::from_iter(by_loop.into_values());
-        for spills in &mut found {
-            let whole_loop = &insight.loops[spills.loop_id];
-            spills.has_more_in_inner_loops =
-                whole_loop.spill_store_bytes + whole_loop.spill_load_bytes > spills.traffic.bytes();
-        }
-        found.sort_by(|a, b| b.cost(analysis).total_cmp(&a.cost(analysis)));
+        let mut found = Vec::from_iter(by_loop.into_iter().map(|(loop_id, rows)| Self { loop_id, rows }));
+        let moved = |row: &usize| f64::from(analysis.rows[*row].spill_bytes()) * analysis.runs_of(*row);
+        found.sort_by_cached_key(|spills| std::cmp::Reverse(spills.rows.iter().map(moved).sum::<f64>().to_bits()));
+        found.truncate(MAX_LOOPS);
         found
-    }
-
-    fn cost(&self, analysis: &Analysis) -> f64 {
-        f64::from(self.traffic.bytes()) * weight(analysis, self.row)
     }
 }

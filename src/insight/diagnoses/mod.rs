@@ -1,21 +1,87 @@
-//! What is worth knowing about a kernel, as typed facts without words. One diagnosis to a file.
+//! What is worth changing in a kernel, as typed facts without words. One diagnosis to a file.
+//!
+//! [`diagnose`] needs only an [`Analysis`] and leaves early where nothing applies, so a report can run it on every kernel.
 
-mod accumulators;
 mod budget;
+mod cannot_launch;
 mod costly_call;
+mod fp64;
 mod idle_values;
+mod kind;
 mod local_array;
 mod loop_spills;
 mod measured_spills;
 mod occupancy;
 mod spills;
 
-pub use accumulators::Accumulators;
 pub use budget::RoleBudgets;
+pub use cannot_launch::{CannotLaunch, Obstacle};
 pub use costly_call::CostlyCall;
+pub use fp64::Fp64;
 pub use idle_values::IdleValues;
+pub use kind::Kind;
 pub use local_array::LocalArray;
 pub use loop_spills::LoopSpills;
 pub use measured_spills::MeasuredSpills;
-pub use occupancy::{OccupancyStep, Step, next_step, register_steps, target};
-pub use spills::{Demand, StraightSpills, traffic_of};
+pub use occupancy::{Hindrance, OccupancyStep, Step, next_step, steps, target};
+pub use spills::{Demand, Headroom, StraightSpills, traffic_of};
+
+use crate::analysis::{Analysis, Launch};
+use std::collections::BTreeSet;
+
+pub enum Diagnosis {
+    CannotLaunch(CannotLaunch),
+    LoopSpills(LoopSpills),
+    Spills(StraightSpills),
+    LocalArray(LocalArray),
+    Fp64(Fp64),
+    CostlyCall(CostlyCall),
+    Occupancy(OccupancyStep),
+    Budget(RoleBudgets),
+}
+
+/// What a finding is ranked by, least first.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Stake {
+    /// A verdict that asks for no change.
+    Nothing,
+    /// The share of the estimated time that a fix would save.
+    Time(f64),
+    /// It outranks any estimate: a measurement, or a fault that defeats the kernel's design.
+    Overriding,
+    /// The kernel does not run.
+    Fatal,
+}
+
+pub fn diagnose(analysis: &Analysis, launch: Launch) -> Vec<Diagnosis> {
+    let mut found = Vec::new();
+    found.extend(CannotLaunch::find(analysis, launch).map(Diagnosis::CannotLaunch));
+    found.extend(LoopSpills::find(analysis).into_iter().map(Diagnosis::LoopSpills));
+    found.extend(StraightSpills::find(analysis).map(Diagnosis::Spills));
+    found.extend(LocalArray::find(analysis).into_iter().map(Diagnosis::LocalArray));
+    found.extend(Fp64::find(analysis).map(Diagnosis::Fp64));
+    found.extend(CostlyCall::find(analysis).into_iter().map(Diagnosis::CostlyCall));
+    found.extend(OccupancyStep::find(analysis, launch).ok().map(Diagnosis::Occupancy));
+    found.extend(RoleBudgets::find(analysis).map(Diagnosis::Budget));
+    found
+}
+
+/// Those of [`diagnose`]. Idle values need owners, and measured spills a profile, so they are not among them.
+pub fn kinds(analysis: &Analysis, launch: Launch) -> BTreeSet<Kind> {
+    diagnose(analysis, launch).iter().map(Diagnosis::kind).collect()
+}
+
+impl Diagnosis {
+    pub const fn kind(&self) -> Kind {
+        match self {
+            Self::CannotLaunch(_) => Kind::CannotLaunch,
+            Self::LoopSpills(_) => Kind::LoopSpills,
+            Self::Spills(_) => Kind::Spills,
+            Self::LocalArray(_) => Kind::LocalArray,
+            Self::Fp64(_) => Kind::Fp64,
+            Self::CostlyCall(_) => Kind::CostlyCall,
+            Self::Occupancy(_) => Kind::Occupancy,
+            Self::Budget(_) => Kind::Budget,
+        }
+    }
+}

@@ -1,10 +1,13 @@
 //! How many registers must go for more warps to fit.
 
-use crate::analysis::{Analysis, Launch, Multiprocessor, Occupancy};
-use crate::insight::{Allocation, Insight, Story, stretches_above};
+use crate::analysis::{Analysis, Estimate, Launch, Multiprocessor, Occupancy, Ratio, Relief, WARP};
+use crate::insight::{Allocation, stretches_above};
+use crate::sass::{DynamicShared, Flow};
 
-/// A register cap is worth a try if the peak is over the target by no more than one part in this many.
+/// ptxas can meet a cap without spills if the peak is over the target by no more than one part in this many.
 const WITHIN_REACH: u32 = 16;
+/// With no block size, shared memory must allow the step even in blocks this small.
+const SMALL_BLOCK: u32 = 128;
 
 pub struct OccupancyStep {
     pub registers_now: u32,
@@ -14,32 +17,74 @@ pub struct OccupancyStep {
     pub peak: u32,
     /// The highest row, if any is above the target.
     pub row_above: Option<usize>,
-    pub cap_may_suffice: bool,
+    pub saving: f64,
+}
+
+/// Why no step is offered.
+pub enum Hindrance {
+    /// There is none, or the input cannot tell that it would be reached.
+    NoStep,
+    OutOfReach {
+        step: Step,
+        peak: u32,
+    },
+    NoGain(Step),
 }
 
 impl OccupancyStep {
-    pub fn find(analysis: &Analysis, insight: &Insight, launch: Launch) -> Option<Self> {
+    pub fn find(analysis: &Analysis, launch: Launch) -> Result<Self, Hindrance> {
+        let facts = || Some((analysis.kernel.info.registers?, sure_step(analysis, launch)?, analysis.peaks.first()?));
         // A kernel that spills is already below what it needs.
-        if insight.stories.iter().any(Story::is_spill) {
-            return None;
+        let (registers_now, step, peak) =
+            facts().filter(|_| analysis.spill_rows().next().is_none()).ok_or(Hindrance::NoStep)?;
+        let peak = u32::from(peak.live);
+        let target = step.registers.saturating_sub(Allocation::reserved(analysis));
+        let saving = analysis.saving(launch, Relief { rows: &[], registers: Some(step.registers) });
+        if Estimate::of(analysis, launch).is_none() {
+            return Err(Hindrance::NoStep);
         }
-        let target = target(analysis, launch)?;
-        let peak = u32::from(analysis.peaks.first()?.live);
-        Some(Self {
-            registers_now: analysis.kernel.info.registers?,
-            step: next_step(analysis, launch)?,
-            target,
-            peak,
-            row_above: stretches_above(analysis, target).first().map(|&(_, top)| top),
-            cap_may_suffice: peak <= target + target / WITHIN_REACH,
-        })
+        if (1.0 - saving) * Ratio::MARGIN > 1.0 {
+            return Err(Hindrance::NoGain(step));
+        }
+        if peak > target + target / WITHIN_REACH {
+            return Err(Hindrance::OutOfReach { step, peak });
+        }
+        let row_above = stretches_above(analysis, target).first().map(|&(_, top)| top);
+        Ok(Self { registers_now, step, target, peak, row_above, saving })
     }
 }
 
+/// The next step, if nothing but this kernel's own registers stands in its way.
+pub fn sure_step(analysis: &Analysis, launch: Launch) -> Option<Step> {
+    let info = &analysis.kernel.info;
+    let has_unknown_shared = info.dynamic_shared != DynamicShared::Unused
+        && launch.dynamic_shared_bytes.or(info.dynamic_shared_bytes).is_none();
+    // The calling convention, or a callee elsewhere, has a say in the count.
+    let is_bound = analysis.rows.iter().any(|row| row.budget.is_some() || row.flow == Flow::OpaqueCall);
+    if has_unknown_shared || is_bound {
+        return None;
+    }
+    let step = next_step(analysis, launch)?;
+    let block_size = launch.block_size.or(info.block_size).or(Some(SMALL_BLOCK));
+    let reached = Occupancy::of(info, Launch { block_size, ..launch })?.with_registers(step.registers);
+    (reached.blocks_per_sm > 0 && reached.warps_per_sm + SMALL_BLOCK / WARP > step.warps).then_some(step)
+}
+
 /// A register count at which more warps fit.
+#[derive(Clone, Copy)]
 pub struct Step {
     pub registers: u32,
     pub warps: u32,
+}
+
+/// The most registers at each level of occupancy, fewest registers first.
+pub fn steps(analysis: &Analysis, launch: Launch) -> Option<Vec<Step>> {
+    match Occupancy::of(&analysis.kernel.info, launch) {
+        Some(now) => {
+            Some(now.steps().iter().map(|step| Step { registers: step.registers, warps: step.warps_per_sm }).collect())
+        }
+        None => register_steps(analysis),
+    }
 }
 
 /// Without a block size, this is the next step of the limit that registers alone set.
@@ -55,7 +100,7 @@ pub fn next_step(analysis: &Analysis, launch: Launch) -> Option<Step> {
 }
 
 /// The most registers at each number of warps that the register file holds, fewest registers first.
-pub fn register_steps(analysis: &Analysis) -> Option<Vec<Step>> {
+fn register_steps(analysis: &Analysis) -> Option<Vec<Step>> {
     let info = &analysis.kernel.info;
     let multiprocessor = Multiprocessor::of(info.arch?).filter(|_| info.is_entry != Some(false))?;
     Some(multiprocessor.register_steps().map(|(registers, warps)| Step { registers, warps }).collect())

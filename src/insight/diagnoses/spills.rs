@@ -1,55 +1,74 @@
-//! Spills that are in no loop, and how many registers a kernel that spills would need.
+//! Spills that are in no loop, and what would give a kernel that spills the registers that it needs.
 
-use crate::analysis::{Analysis, Figure, Traffic};
-use crate::insight::{Insight, Story};
+use super::occupancy::{Step, steps};
+use crate::analysis::{Analysis, Figure, Launch, Relief, Traffic};
+use crate::insight::{Allocation, Insight, Story};
 
 /// The most that a thread can have.
 const MAX_REGISTERS: u32 = 255;
 
 #[derive(Clone, Copy)]
 pub struct Demand {
-    /// The most that registers and spill slots hold together. It is as certain as the spills are.
+    /// The most that registers and spill slots hold together, with those reserved. As certain as the spills are.
     pub needed: Figure<u32>,
-    /// `None` if it is unknown, or if `setmaxnreg` gives each role another count.
+    /// Those of the row that needs the most.
     pub available: Option<u32>,
-    pub can_have_more: bool,
+    pub headroom: Headroom,
+}
+
+/// Whether it can have more registers.
+#[derive(Clone, Copy)]
+pub enum Headroom {
+    /// This step has enough, or is the last.
+    Step {
+        step: Step,
+        saving: f64,
+    },
+    /// The block's threads share all that an SM has.
+    FullMultiprocessor,
+    FullThread,
+    /// `setmaxnreg` sets them.
+    Budget,
+    Unknown,
 }
 
 impl Demand {
-    pub fn of(analysis: &Analysis, insight: &Insight) -> Self {
+    pub fn of(analysis: &Analysis, insight: &Insight, launch: Launch) -> Self {
+        let (row, values) = insight.peak_demand(analysis).unwrap_or_default();
+        let needed = values + Allocation::reserved(analysis);
+        let budget = analysis.rows.get(row).and_then(|row| row.budget).map(u32::from);
         let registers = analysis.kernel.info.registers;
-        let needed = insight.peak_demand(analysis).map_or(0, |(_, demand)| demand);
-        Self {
-            needed: analysis.spills.map(|_| needed),
-            available: registers.filter(|_| insight.regions.is_empty()),
-            can_have_more: registers.is_none_or(|registers| registers < MAX_REGISTERS),
-        }
+        let headroom = match registers {
+            _ if !insight.regions.is_empty() => Headroom::Budget,
+            Some(MAX_REGISTERS..) => Headroom::FullThread,
+            Some(registers) => headroom(analysis, launch, registers, needed),
+            None => Headroom::Unknown,
+        };
+        Self { needed: analysis.spills.map(|_| needed), available: budget.or(registers), headroom }
     }
 }
 
-/// Found only if no spill at all is in a loop.
-pub struct StraightSpills<'a> {
-    /// The costliest first.
-    pub stories: Vec<&'a Story>,
-    pub traffic: Traffic,
-    /// The first access of the costliest of them.
-    pub first_row: Option<usize>,
-    pub demand: Demand,
+fn headroom(analysis: &Analysis, launch: Launch, registers: u32, needed: u32) -> Headroom {
+    let Some(steps) = steps(analysis, launch) else { return Headroom::Unknown };
+    let larger = Vec::from_iter(steps.into_iter().filter(|step| step.registers > registers));
+    let Some(&step) = larger.iter().find(|step| step.registers >= needed).or(larger.last()) else {
+        return Headroom::FullMultiprocessor;
+    };
+    let rows = Vec::from_iter(analysis.spill_rows());
+    Headroom::Step { step, saving: analysis.saving(launch, Relief { rows: &rows, registers: Some(step.registers) }) }
 }
 
-impl<'a> StraightSpills<'a> {
-    pub fn find(analysis: &Analysis, insight: &'a Insight) -> Option<Self> {
-        let stories = Vec::from_iter(insight.stories.iter().filter(|story| story.is_spill()));
-        let costliest = stories.first()?;
-        if stories.iter().any(|story| story.loop_depth > 0) {
-            return None;
-        }
-        Some(Self {
-            traffic: traffic_of(&stories),
-            first_row: costliest.rows().first().copied(),
-            demand: Demand::of(analysis, insight),
-            stories,
-        })
+/// Those in no work loop, or on a slow path.
+pub struct StraightSpills {
+    /// In order. Empty if only its callees spill.
+    pub rows: Vec<usize>,
+}
+
+impl StraightSpills {
+    pub fn find(analysis: &Analysis) -> Option<Self> {
+        let is_straight = |&row: &usize| analysis.is_slow_path(row) || analysis.work_loops_around(row).next().is_none();
+        let rows = Vec::from_iter(analysis.spill_rows().filter(is_straight));
+        (!rows.is_empty() || analysis.spilling_callees().next().is_some()).then_some(Self { rows })
     }
 }
 

@@ -14,10 +14,23 @@ pub fn demangle(symbol: &str) -> String {
     symbol.starts_with("_Z").then(|| demangle_cpp(symbol)).flatten().unwrap_or_else(|| symbol.to_owned())
 }
 
+/// A callee in its kernel's section is named `$kernel$callee`, and the linker numbers its copies of a function.
+/// Triton's are `module.name__signature`, with `_$_` for each character that a symbol cannot hold.
+pub fn own_symbol(symbol: &str) -> &str {
+    let triton_name = |part: &'_ str| {
+        let (name, signature) = part.trim_start_matches('_').split_once("__")?;
+        (!signature.is_empty()).then(|| part.len() - part.trim_start_matches('_').len() + name.len())
+    };
+    let is_triton = symbol.contains("_$_") && !symbol.starts_with("$__internal");
+    let in_module =
+        symbol.split("_$_").skip(1).filter(|_| is_triton).find_map(|part| Some(&part[..triton_name(part)?]));
+    let last = || symbol.rsplit('$').find(|part| !part.is_empty() && part.parse::<u32>().is_err());
+    in_module.or_else(last).unwrap_or(symbol)
+}
+
 /// A function's own name, with no namespace, template arguments or parameters. An operator keeps its class.
 pub fn function_name(symbol: &str) -> String {
-    // A callee in its kernel's section is named `$kernel$callee`.
-    let symbol = symbol.rsplit('$').find(|part| part.parse::<u32>().is_err()).unwrap_or(symbol);
+    let symbol = own_symbol(symbol);
     let name = collapse_templates(&demangle(symbol).replace("operator<<", "operator shift").replace("->", ""), 0);
     let name = name.replace("<…>", "").replace("(anonymous namespace)::", "");
     let name = without_parameters(name.trim_end_matches(['&', ' ']).trim_end_matches(" const"));

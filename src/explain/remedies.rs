@@ -1,0 +1,77 @@
+//! Remedies in the words of a kernel's own language.
+
+use super::Explainer;
+use crate::analysis::{Launch, Occupancy};
+use crate::insight::{Callee, Language, Routine};
+
+impl Explainer<'_> {
+    pub(super) fn language(&self) -> Language {
+        Language::of(&self.analysis.kernel)
+    }
+
+    pub(super) fn block_size(&self) -> Option<u32> {
+        self.launch.block_size.or(self.analysis.kernel.info.block_size)
+    }
+
+    /// How to ask for this many registers, in blocks of `threads` if those are not the launch's.
+    pub(super) fn spell_cap(&self, registers: u32, threads: Option<u32>) -> String {
+        let launch = Launch { block_size: threads.or(self.launch.block_size), ..self.launch };
+        let capped = Occupancy::of(&self.analysis.kernel.info, launch).map(|it| it.with_registers(registers));
+        match (self.language(), capped) {
+            (Language::Triton, _) => format!("maxnreg={registers}"),
+            (Language::Inductor, _) => format!("maxnreg={registers} in its Triton config"),
+            (Language::Julia, _) => format!("@cuda maxregs={registers}"),
+            (Language::Cutlass, Some(it)) => {
+                format!("launch bounds of {} threads and {} blocks", it.block_size, it.blocks_per_sm)
+            }
+            (Language::Cuda, Some(it)) => format!("__launch_bounds__({}, {})", it.block_size, it.blocks_per_sm),
+            (Language::Cuda | Language::Cutlass, None) => format!("__maxnreg__({registers})"),
+        }
+    }
+
+    /// `None` for the user's own functions, and where the language offers nothing.
+    pub fn to_avoid(&self, callee: &Callee) -> Option<String> {
+        use Language::{Cuda, Cutlass, Inductor, Julia, Triton};
+        use Routine as R;
+        let words = match (callee.helper?.routine, self.language()) {
+            (R::Divergence, _) => return None,
+            (R::FloatDivision, Cuda | Cutlass) if self.follows_flags(callee) => {
+                "-prec-div=false or __fdividef() removes the call, at the cost of about 2 ulp. \
+                 Or divide once, and multiply by the reciprocal"
+            }
+            (R::FloatDivision, Cuda | Cutlass) => "__fdividef() removes the call, at the cost of about 2 ulp",
+            (R::FloatRoot, Cuda | Cutlass) if self.follows_flags(callee) => {
+                "-prec-sqrt=false removes the call; use rsqrtf() where you divide by it"
+            }
+            (R::FloatRoot, Cuda | Cutlass) => "x * rsqrtf(x) needs no call, where x is positive",
+            (R::FloatDivision, Triton) => "`/` in place of tl.div_rn, at the cost of about 2 ulp",
+            (R::FloatRoot, Triton) => "tl.sqrt in place of tl.sqrt_rn, at the cost of about 2 ulp",
+            (R::FloatDivision | R::FloatRoot, Julia) => "@fastmath removes the call, at the cost of about 2 ulp",
+            (R::FloatDivision | R::FloatRoot, Inductor) => return None,
+            (R::DoubleDivision, Cuda | Cutlass | Triton | Julia) => {
+                "divide once and multiply by the reciprocal, or use single precision where that is enough. \
+                 No flag makes double division approximate"
+            }
+            (R::DoubleDivision | R::DoubleFunction, _) => "single precision, where that is enough",
+            (R::IntegerDivision, Inductor) => return None,
+            (R::IntegerDivision, _) => {
+                "use 32-bit operands where they fit, or a divisor that is a compile-time constant"
+            }
+            (R::Trigonometry, Cuda | Cutlass) => "sinpi() and cospi(), which need no such reduction",
+            (R::Trigonometry, _) => return None,
+            (R::Print, _) => "remove it from release builds: even unreached, it forces a stack frame",
+            (R::Assert, Cuda | Cutlass) => "build with -DNDEBUG",
+            (R::Assert, _) => return None,
+        };
+        Some(words.to_owned())
+    }
+
+    /// An intrinsic such as `__frcp_rn` rounds exactly whatever the flags say. With no source to tell by, flushing
+    /// to zero suggests that fast math is already on.
+    fn follows_flags(&self, callee: &Callee) -> bool {
+        match callee.lines.first().and_then(self.source) {
+            Some(text) if text.contains("_rn(") => false,
+            _ => !callee.flushes_to_zero,
+        }
+    }
+}

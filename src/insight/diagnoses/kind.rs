@@ -1,0 +1,30 @@
+//! The kinds of finding, by the names that JSON and `check --deny` use.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum Kind {
+    CannotLaunch,
+    BudgetOverflow,
+    SerializedWgmma,
+    MeasuredSpills,
+    LoopSpills,
+    Spills,
+    ParameterCopy,
+    LocalArray,
+    Recursion,
+    GenericAccess,
+    Fp64,
+    IdleValues,
+    CostlyCall,
+    CalleeRegisters,
+    Occupancy,
+    Budget,
+    Calm,
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        clap::ValueEnum::to_possible_value(self).map_or(Ok(()), |value| f.pad(value.get_name()))
+    }
+}
