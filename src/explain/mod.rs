@@ -139,6 +139,7 @@ impl Explainer<'_> {
     /// Each once, the one that runs most first.
     fn places(&self, rows: &[usize]) -> Vec<String> {
         let mut rows = rows.to_vec();
+        rows.sort_by_cached_key(|&row| SourceLine::of(self.analysis, row));
         rows.sort_by(|&one, &other| self.analysis.runs_of(other).total_cmp(&self.analysis.runs_of(one)));
         let mut seen = std::collections::HashSet::new();
         rows.into_iter().map(|row| self.place(row)).filter(|place| seen.insert(place.clone())).collect()

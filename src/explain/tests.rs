@@ -41,7 +41,7 @@ fn the_costliest_finding_leads() {
         ("early_load", "`bias` holds 40 idle registers across the loop at early_load.cu:14."),
         ("sgemm_spills", "Spills in the loop at sgemm.cu:20: "),
         ("warp_roles", "setmaxnreg sets budgets of 40 and 232 registers."),
-        ("divide", "The call to double division, slow path (18 sites) costs up to 13 registers."),
+        ("divide", "Spills outside any loop: 236 B stored, 236 B loaded."),
         ("scale", "Register pressure shows no cost here."),
     ] {
         let found = headlines(sample(name).remove(0));
@@ -50,9 +50,8 @@ fn the_costliest_finding_leads() {
 }
 
 #[test]
-fn accumulators_are_named_and_never_called_idle() {
+fn accumulators_are_never_called_idle() {
     let found = headlines(sample("sgemm_fits").remove(0));
-    assert!(found.contains(&"64 accumulators (`acc`) are carried by the loop at sgemm.cu:20.".to_owned()), "{found:?}");
     assert!(!found.iter().any(|headline| headline.contains("idle")), "{found:?}");
 }
 
@@ -88,7 +87,7 @@ fn without_line_info_the_tile_still_shows_and_a_loop_has_one_name() {
         assert_eq!(first(Topic::Live), "Among them: 40 accumulators and 42 idle in a loop.");
         let name = explainer.address(explainer.analysis.loops[0].header);
         assert!(first(Topic::Loops).starts_with(&name));
-        assert!(explainer.findings(peak).last().unwrap().headline.ends_with(&format!("the loop at {name}.")));
+        assert!(explainer.findings(peak)[0].headline.ends_with(&format!("the loop at {name}.")));
     });
 }
 
@@ -107,7 +106,7 @@ fn an_array_is_shown_where_it_is_indexed() {
 fn a_loops_spills_say_when_they_leave_out_inner_loops() {
     let found = headlines(assemble("NOP; STL [R1], R4!; LDL R4, [R1]!; @P0 BRA 0x20; @P1 BRA 0x10; EXIT"));
     assert_eq!(found[0], "Spills in the loop at 0x20: 0 B stored and 4 B reloaded in its body.");
-    assert!(found[1].ends_with("4 B stored and 0 B reloaded in its body, and more in the loops inside it."));
+    assert!(found[1].ends_with("4 B stored and 0 B reloaded in its body, and more in its inner loops or slow paths."));
 }
 
 #[test]
@@ -168,4 +167,33 @@ fn with_no_source_findings_go_by_line() {
         let text = text_of(&Explainer { insight, ..*explainer }.notes(Topic::Findings, peak));
         assert!(text.starts_with("1. early_load.cu:11 holds 40 idle") && !text.contains("inferred"), "{text}");
     });
+}
+
+fn first_remedy(kernel: Kernel) -> String {
+    explain(kernel, 100, |explainer, peak| explainer.findings(peak).remove(0).remedy.unwrap())
+}
+
+#[test]
+fn a_remedy_for_spills_is_in_the_kernel_s_language() {
+    let kernel = sample("sgemm_spills").remove(0);
+    assert!(first_remedy(kernel.clone()).starts_with("__launch_bounds__(256, 2)"));
+    let mut triton = kernel.clone();
+    triton.info.dynamic_shared_bytes = Some(0);
+    assert!(first_remedy(triton).starts_with("maxnreg=128"));
+    let roles = assemble("USETMAXREG.DEALLOC.CTAPOOL 0x18; top: STL [R1], R4!; LDL R4, [R1]!; @P0 BRA `(top); EXIT");
+    let findings = explain(roles, 100, |explainer, peak| explainer.findings(peak));
+    assert!(
+        findings
+            .iter()
+            .filter_map(|it| it.remedy.as_ref())
+            .all(|it| !it.contains("launch_bounds") && !it.contains("__maxnreg"))
+    );
+}
+
+#[test]
+fn spills_with_registers_to_spare_are_put_down_to_holes() {
+    let mut kernel = assemble("top: STL [R1], R4!; LDL R4, [R1]!; @P0 BRA `(top); EXIT");
+    kernel.info.registers = Some(255);
+    let finding = explain(kernel, 100, |explainer, peak| explainer.findings(peak).remove(0));
+    assert!(finding.evidence.contains("holes") && !finding.evidence.contains("would need"), "{finding:?}");
 }

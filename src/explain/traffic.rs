@@ -150,6 +150,7 @@ impl Explainer<'_> {
         };
         let spills = match (callee.spill_bytes_near, slots_across) {
             (0, 0) => String::new(),
+            (near, 0) => format!(" {near} B of spills lie next to the calls."),
             (near, slots) => format!(
                 " {near} B of spills lie next to the calls, and up to {} are live across one.",
                 counted(slots, "spill slot")

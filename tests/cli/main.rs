@@ -10,6 +10,7 @@ mod compiling;
 mod containers;
 mod explorer;
 mod figures;
+mod findings;
 mod identity;
 mod instructions;
 mod json;

@@ -146,7 +146,7 @@ impl Time {
 
     fn main_loop(&self, analysis: &Analysis) -> Option<MainLoop> {
         let runs = &analysis.runs.loops;
-        let id = analysis.ranked_loops().into_iter().next().filter(|&id| runs[id].kind == LoopKind::Work)?;
+        let id = analysis.main_loop()?;
         let is_open = |&id: &LoopId| matches!(runs[id].trips, Trips::Unknown { .. });
         let open = std::iter::successors(Some(id), |&inner| analysis.loops[inner].parent).find(is_open);
         let step = match open.map(|id| runs[id].trips) {
@@ -159,6 +159,10 @@ impl Time {
 }
 
 impl Analysis {
+    pub fn main_loop(&self) -> Option<LoopId> {
+        self.ranked_loops().into_iter().next().filter(|&id| self.runs.loops[id].kind == LoopKind::Work)
+    }
+
     /// The costliest work loop first, then the rest of those, the waits and the compiler's own.
     /// A loop's cost leaves out the loops inside it.
     pub fn ranked_loops(&self) -> Vec<LoopId> {

@@ -53,6 +53,11 @@ impl Ratio {
     /// Estimates that are closer than this say nothing of which build is faster.
     pub const MARGIN: f64 = 1.05;
 
+    /// Whether a share of the time that is saved is beyond the margin.
+    pub fn tells(saving: f64) -> bool {
+        (1.0 - saving) * Self::MARGIN <= 1.0
+    }
+
     /// `None` if it is too close to call.
     pub fn is_faster(self) -> Option<bool> {
         (self.value.max(self.value.recip()) >= Self::MARGIN).then_some(self.value < 1.0)

@@ -1,5 +1,5 @@
 use super::{Finding, Kind, Stake};
-use crate::analysis::{Estimate, LoopKind};
+use crate::analysis::Estimate;
 use crate::explain::{Explainer, bound_words};
 use crate::insight::diagnoses::{Hindrance, OccupancyStep};
 
@@ -7,32 +7,38 @@ impl Explainer<'_> {
     /// With nothing to change, it says what sets the pace, and why fewer registers are not offered.
     pub(super) fn calm(&self) -> Finding {
         let analysis = self.analysis;
-        let caveat = if analysis.kernel.info.awaits_link { ", but linking its callees may add some" } else { "" };
-        let main =
-            analysis.ranked_loops().into_iter().next().filter(|&id| analysis.runs.loops[id].kind == LoopKind::Work);
-        let pace = Estimate::of(analysis, self.launch).map(|estimate| {
-            let place = main.map(|id| format!(", and its main loop is at {}", self.loop_place(id))).unwrap_or_default();
-            format!("It is likely {}{place}.", bound_words(estimate.bound))
-        });
-        let step = match OccupancyStep::find(analysis, self.launch) {
-            Err(Hindrance::NoGain(step)) => Some(format!(
+        let main = analysis.main_loop();
+        let pace = Estimate::of(analysis, self.launch).map(|it| format!("it is likely {}", bound_words(it.bound)));
+        let mut headline = match pace {
+            _ if analysis.kernel.info.awaits_link => {
+                "Register pressure shows no cost here, but linking its callees may add some.".to_owned()
+            }
+            Some(pace) => format!("Register pressure shows no cost here: {pace}."),
+            None => "Register pressure shows no cost here.".to_owned(),
+        };
+        let mut sentences = Vec::from_iter(main.map(|id| format!("Its main loop is at {}.", self.loop_place(id))));
+        sentences.extend([self.no_spills().to_owned(), self.residency()]);
+        let mut row = main.map(|id| analysis.loops[id].header);
+        match OccupancyStep::find(analysis, self.launch) {
+            Err(Hindrance::NoGain(step)) => sentences.push(format!(
                 "{} registers would fit {} warps, but the estimate gains under 5%.",
                 step.registers, step.warps
             )),
-            Err(Hindrance::OutOfReach { step, peak }) => Some(format!(
-                "{} warps would take {} registers, but {peak} are live at the peak.",
-                step.warps, step.registers
-            )),
-            _ => None,
-        };
-        let sentences = [pace, Some(self.no_spills().to_owned()), Some(self.residency()), step];
-        Finding {
-            kind: Kind::Calm,
-            stake: Stake::Nothing,
-            headline: format!("Register pressure shows no cost here{caveat}."),
-            evidence: Vec::from_iter(sentences.into_iter().flatten()).join(" "),
-            remedy: None,
-            row: main.map(|id| analysis.loops[id].header),
+            Err(Hindrance::OutOfReach { step, peak }) => {
+                row = analysis.peaks.first().map(|peak| peak.row);
+                headline = format!(
+                    "More warps would help, but no cap gets them without spills: {} warps allow {} registers, and {peak} are live.",
+                    step.warps, step.registers
+                );
+                sentences.extend(row.map(|row| self.peak_words(row)));
+            }
+            _ => {}
         }
+        Finding { kind: Kind::Calm, stake: Stake::Nothing, headline, evidence: sentences.join(" "), remedy: None, row }
+    }
+
+    fn peak_words(&self, row: usize) -> String {
+        let owners = self.largest_owners(&self.insight.live_shares(self.analysis, row));
+        format!("The peak is at {}{}.", self.place(row), owners.map(|it| format!(", led by {it}")).unwrap_or_default())
     }
 }

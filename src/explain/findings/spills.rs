@@ -113,7 +113,7 @@ impl Explainer<'_> {
         let place = self.place(row);
         match self.language() {
             Language::Triton => format!("smaller blocks, to keep fewer values live at {place}{largest}"),
-            Language::Inductor => "a smaller XBLOCK or R0_BLOCK, which coordinate_descent_tuning can find".to_owned(),
+            Language::Inductor => "smaller blocks or more warps, which mode=\"max-autotune\" searches for".to_owned(),
             Language::Cutlass => format!("a smaller tile per warp, to keep fewer values live at {place}{largest}"),
             Language::Cuda | Language::Julia => format!("keep fewer values live at {place}{largest}"),
         }

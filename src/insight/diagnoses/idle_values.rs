@@ -1,6 +1,6 @@
 //! Values that wait in registers through a loop that never touches them.
 
-use super::occupancy::sure_step;
+use super::occupancy::gain_by_freeing;
 use crate::analysis::{Analysis, Launch, LoopId, Relief};
 use crate::insight::{Insight, Owner};
 use crate::sass::{Author, Class, Operation, Pipe, RegSet};
@@ -99,8 +99,5 @@ fn saving(analysis: &Analysis, insight: &Insight, launch: Launch, idle: u32) -> 
         let share = f64::from(idle) / f64::from(idle + slots);
         return Some(share * analysis.saving(launch, Relief { rows: &spills, registers: None }));
     }
-    let Some(now) = analysis.kernel.info.registers else { return Some(0.0) };
-    let registers = now.saturating_sub(idle);
-    let is_reached = sure_step(analysis, launch).is_some_and(|step| registers <= step.registers);
-    is_reached.then(|| analysis.saving(launch, Relief { rows: &[], registers: Some(registers) }))
+    if analysis.kernel.info.registers.is_none() { Some(0.0) } else { gain_by_freeing(analysis, launch, idle) }
 }

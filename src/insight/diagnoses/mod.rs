@@ -60,7 +60,7 @@ pub fn diagnose(analysis: &Analysis, launch: Launch) -> Vec<Diagnosis> {
     found.extend(StraightSpills::find(analysis).map(Diagnosis::Spills));
     found.extend(LocalArray::find(analysis).into_iter().map(Diagnosis::LocalArray));
     found.extend(Fp64::find(analysis).map(Diagnosis::Fp64));
-    found.extend(CostlyCall::find(analysis).into_iter().map(Diagnosis::CostlyCall));
+    found.extend(CostlyCall::find(analysis, launch).into_iter().map(Diagnosis::CostlyCall));
     found.extend(OccupancyStep::find(analysis, launch).ok().map(Diagnosis::Occupancy));
     found.extend(RoleBudgets::find(analysis).map(Diagnosis::Budget));
     found

@@ -43,7 +43,7 @@ impl OccupancyStep {
         if Estimate::of(analysis, launch).is_none() {
             return Err(Hindrance::NoStep);
         }
-        if (1.0 - saving) * Ratio::MARGIN > 1.0 {
+        if !Ratio::tells(saving) {
             return Err(Hindrance::NoGain(step));
         }
         if peak > target + target / WITHIN_REACH {
@@ -54,8 +54,15 @@ impl OccupancyStep {
     }
 }
 
+/// What it would save to have this many fewer live at the peak. `None` unless that reaches the next step.
+pub fn gain_by_freeing(analysis: &Analysis, launch: Launch, freed: u32) -> Option<f64> {
+    let needed = u32::from(analysis.peaks.first()?.live).saturating_sub(freed) + Allocation::reserved(analysis);
+    sure_step(analysis, launch).filter(|step| needed <= step.registers)?;
+    Some(analysis.saving(launch, Relief { rows: &[], registers: Some(needed) }))
+}
+
 /// The next step, if nothing but this kernel's own registers stands in its way.
-pub fn sure_step(analysis: &Analysis, launch: Launch) -> Option<Step> {
+fn sure_step(analysis: &Analysis, launch: Launch) -> Option<Step> {
     let info = &analysis.kernel.info;
     let has_unknown_shared = info.dynamic_shared != DynamicShared::Unused
         && launch.dynamic_shared_bytes.or(info.dynamic_shared_bytes).is_none();

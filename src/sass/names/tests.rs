@@ -38,3 +38,15 @@ fn shortens_the_least_telling_parts_first() {
         assert!(shorten(name, width).chars().count() <= width);
     }
 }
+
+#[test]
+fn a_callee_s_own_symbol_has_no_kernel_module_or_signature() {
+    for (symbol, own) in [
+        ("$k$_Z4walkPKii", "_Z4walkPKii"),
+        ("$k$__main___$_body__Pfp32_Pfp32_i32_c128", "body"),
+        ("$k$ops_$_norm_$__body__Pfp32___$_3_$__$_cconstexpr_128_", "_body"),
+        ("$__internal_0_$__cuda_sm20_div_u64", "__cuda_sm20_div_u64"),
+    ] {
+        assert_eq!(super::own_symbol(symbol), own);
+    }
+}
