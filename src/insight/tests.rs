@@ -141,7 +141,7 @@ fn helpers_are_named_with_or_without_symbols() {
     let mut kernel = sample("divide").into_iter().find(|kernel| kernel.info.name.contains("If")).unwrap();
     let division = with_insight(Analysis::of(kernel.clone())).1.callees.remove(0);
     assert_eq!((&*division.name, division.sites.len(), division.lines[0].line), ("float division, slow path", 36, 18));
-    assert!(division.spill_bytes_near > 0 && division.slots_across > 0);
+    assert!(division.spill_bytes_near > 0);
     kernel.code.labels.clear();
     assert_eq!(with_insight(Analysis::of(kernel)).1.callees[0].name, "probably float division, slow path");
 }

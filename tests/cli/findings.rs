@@ -59,9 +59,9 @@ fn a_double_literal_is_found_and_deliberate_doubles_are_not() {
     assert_eq!(kinds(&found), ["fp64"]);
     assert_says(&found[0], "k.cu:5, k.cu:6, k.cu:7 and k.cu:8");
     assert_says(&found[0]["remedy"], "0.0f");
-    let sum = "__global__ void k(const T* x, float* y, int n) {
+    let sum = "__global__ void k(const INPUT* x, float* y, int n) {
         double s = 0; for (int i = 0; i < n; ++i) s += x[i] * y[i]; y[0] = s; }";
-    for (source, flags) in [(&*source.replace("0.0", "0.0f"), ""), (sum, "-DT=float"), (sum, "-DT=double")] {
+    for (source, flags) in [(&*source.replace("0.0", "0.0f"), ""), (sum, "-DINPUT=float"), (sum, "-DINPUT=double")] {
         assert!(!kinds(&findings_of(source, flags, "")).contains(&"fp64"), "{flags}");
     }
 }
