@@ -31,6 +31,9 @@ impl Explainer<'_> {
                 format!("{idle} registers ({}) are idle across {across}.", quoted(owner))
             }
             Some(owner) => format!("{} holds {idle} idle registers across {across}.", quoted(owner)),
+            None if SourceLine::of(self.analysis, definition).is_none() => {
+                format!("{idle} loaded registers are idle across {across}.")
+            }
             None => format!("{} holds {idle} idle registers across {across}.", self.place(definition)),
         };
         let opcode = self.analysis.instruction(definition).syntax().opcode;

@@ -2,7 +2,7 @@
 
 use super::occupancy::gain_by_freeing;
 use crate::analysis::{Analysis, Launch, LoopId, Relief};
-use crate::insight::{Insight, Owner};
+use crate::insight::{Insight, Owner, Share};
 use crate::sass::{Author, Class, Operation, Pipe, RegSet};
 use std::cmp::Reverse;
 
@@ -39,7 +39,14 @@ impl<'a> IdleValues<'a> {
             insight.group(analysis, row, &values)
         };
         let mut found = Vec::new();
-        for share in insight.live_shares(analysis, row) {
+        let mut shares = insight.live_shares(analysis, row);
+        if analysis.kernel.code.lines.is_empty() {
+            // With no lines to group by, what was loaded is taken together.
+            let is_load = |maker: usize| analysis.rows[maker].effects.operation == Operation::Load;
+            let loaded = makers.iter().filter(|(_, maker)| maker.is_some_and(is_load)).map(|&(reg, _)| reg);
+            shares = vec![Share { owner: None, maker: None, items: loaded.collect() }];
+        }
+        for share in shares {
             let all = group_of(share.items.into_iter().collect());
             if all.idle.len() < (live / SHARE_OF_LIVE).max(FEWEST_IDLE) {
                 continue;
