@@ -48,6 +48,15 @@ fn an_unrolled_loop_is_taken_to_do_as_much_as_a_rolled_one() {
 }
 
 #[test]
+fn a_look_back_around_a_poll_is_a_wait() {
+    let poll = "poll: LDG.E.STRONG.GPU R0, desc[UR4][R2.64]; ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 BRA `(poll)";
+    for (work, kind) in [("FADD R5, R5, R0", LoopKind::Wait), ("STG.E [R6.64], R0", LoopKind::Work)] {
+        let analysis = analyse(&format!("back: IADD3 R2, R2, -0x80, RZ; {poll}; {work}; @P1 BRA `(back); EXIT"));
+        assert_eq!(analysis.runs.loops[1].kind, kind);
+    }
+}
+
+#[test]
 fn a_path_that_only_traps_is_rare() {
     let analysis = analyse("@P0 BRA `(fine); BPT.TRAP 0x1; fine: FADD R0, R0, 1; STG.E [R2.64], R0; EXIT");
     let runs = |row: usize| analysis.runs.per_warp[analysis.graph.block_of(row)];

@@ -7,13 +7,14 @@ use crate::sass::{Class, Operation, Reg, RegSet};
 
 /// Apart from spills. A poll with a back-off can be this long.
 const MAX_ROWS: usize = 64;
+const MAX_GATHERING_ROWS: usize = 512;
 
 /// `rows` are the loop's own. It must look again and again at one thing that others change, and do nothing else.
 pub fn is_wait(body: &Body, id: LoopId, rows: &[usize], trips: Trips) -> bool {
     let rows = Vec::from_iter(rows.iter().copied().filter(|&row| body.rows[row].spill_bytes() == 0).take(MAX_ROWS + 1));
     let has_inner = id.index() > 0 && body.loops[id - 1].parent == Some(id);
     if rows.len() > MAX_ROWS || has_inner {
-        return false;
+        return trips == Trips::Unknown { step: None } && gathers_flags(body, id);
     }
     let stepped = rows.iter().map(|&row| &body.rows[row].effects).fold(RegSet::EMPTY, |all, it| all | it.writes)
         & body.rows[body.loops[id].header].live_in;
@@ -46,4 +47,23 @@ pub fn is_wait(body: &Body, id: LoopId, rows: &[usize], trips: Trips) -> bool {
         }
     }
     retries || (polls && !computes)
+}
+
+/// As a scan's look-back does: all that it loads is what other blocks publish, and it goes on until they have.
+fn gathers_flags(body: &Body, id: LoopId) -> bool {
+    let rows = (body.loops[id].header..=body.loops[id].latch).filter(|&row| body.rows[row].spill_bytes() == 0);
+    let mut polls = false;
+    for (count, row) in rows.enumerate() {
+        let effects = &body.rows[row].effects;
+        match (effects.class, effects.operation) {
+            (Class::Tensor, _) | (_, Operation::Store) => return false,
+            _ if count > MAX_GATHERING_ROWS => return false,
+            (Class::GlobalMemory | Class::GenericMemory, Operation::Load) if body.syntax(row).has("STRONG") => {
+                polls = true
+            }
+            (Class::GlobalMemory | Class::GenericMemory, Operation::Load | Operation::Access) => return false,
+            _ => {}
+        }
+    }
+    polls
 }

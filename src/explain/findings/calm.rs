@@ -7,7 +7,7 @@ impl Explainer<'_> {
     /// With nothing to change, it says what sets the pace, and why fewer registers are not offered.
     pub(super) fn calm(&self) -> Finding {
         let analysis = self.analysis;
-        let main = analysis.main_loop();
+        let main = analysis.main_loop().filter(|_| self.is_mostly_in_loops());
         let pace = Estimate::of(analysis, self.launch).map(|it| format!("it is likely {}", bound_words(it.bound)));
         let mut headline = match pace {
             _ if analysis.kernel.info.awaits_link => {
@@ -27,7 +27,7 @@ impl Explainer<'_> {
             Err(Hindrance::OutOfReach { step, peak }) => {
                 row = analysis.peaks.first().map(|peak| peak.row);
                 headline = format!(
-                    "More warps would help, but no cap gets them without spills: {} warps allow {} registers, and {peak} are live.",
+                    "More warps might help, but no cap gets them without spills: {} warps allow {} registers, and {peak} are live.",
                     step.warps, step.registers
                 );
                 sentences.extend(row.map(|row| self.peak_words(row)));
@@ -35,6 +35,13 @@ impl Explainer<'_> {
             _ => {}
         }
         Finding { kind: Kind::Calm, stake: Stake::Nothing, headline, evidence: sentences.join(" "), remedy: None, row }
+    }
+
+    fn is_mostly_in_loops(&self) -> bool {
+        let rows = 0..self.analysis.rows.len();
+        let runs = |row| self.analysis.runs_of(row);
+        let in_loops = rows.clone().filter(|&row| self.analysis.work_loops_around(row).next().is_some());
+        2.0 * in_loops.map(runs).sum::<f64>() > rows.map(runs).sum()
     }
 
     fn peak_words(&self, row: usize) -> String {

@@ -57,7 +57,9 @@ impl Explainer<'_> {
         let demand = Demand::of(self.analysis, self.insight, self.launch);
         finding.evidence = format!("{} {}", finding.evidence, self.why_it_spills(demand));
         let rows = Vec::from_iter(self.analysis.spill_rows());
-        let is_cheap = self.has_estimate() && self.stake_of(&rows) < Stake::Time(WORTHWHILE);
+        // How often a loop runs is mostly a guess.
+        let is_cheap =
+            finding.kind == Kind::Spills && self.has_estimate() && self.stake_of(&rows) < Stake::Time(WORTHWHILE);
         finding.remedy = (!is_cheap).then(|| self.against_spills(demand));
     }
 
