@@ -1,7 +1,7 @@
 //! What an instruction asks of each unit.
 
 use super::load::{Load, Part};
-use super::rates::{ALU_LANES, MISS_BYTES, MULTIPLY_LANES, REFILL_BYTES, Rates, SCHEDULERS};
+use super::rates::{ALU_LANES, MULTIPLY_LANES, REFILL_BYTES, Rates, SCHEDULERS};
 use super::work::Work;
 use crate::analysis::occupancy::WARP;
 use crate::analysis::values::{Body, Value};
@@ -176,7 +176,7 @@ impl Charge<'_> {
         let bytes = f64::from(access_bytes(syntax));
         self.busy(Part::Cache, SCHEDULERS, cycles(if is_broadcast { 4.0 } else { bytes.max(4.0) }, rates.cache_bytes));
         if !is_broadcast {
-            self.busy(Part::Misses, 0.0, cycles(bytes, MISS_BYTES));
+            self.busy(Part::Misses, 0.0, cycles(bytes, rates.miss_bytes));
         }
         match effects.operation {
             Operation::Load => self.cost.work.loaded += bytes,
@@ -190,7 +190,7 @@ impl Charge<'_> {
         self.exactly(Part::Cache, cycles(bytes, rates.cache_bytes));
         if access.is_store {
             // The L1 cache writes through.
-            self.busy(Part::Misses, 0.0, cycles(bytes, MISS_BYTES));
+            self.busy(Part::Misses, 0.0, cycles(bytes, rates.miss_bytes));
         } else {
             self.cost.local_misses[Part::Misses] += cycles(bytes, REFILL_BYTES);
         }

@@ -188,9 +188,15 @@ impl Estimate {
     pub fn of(analysis: &Analysis, launch: Launch) -> Option<Self> {
         let time = analysis.time.as_ref().filter(|_| analysis.kernel.info.is_entry != Some(false))?;
         let residence = time.residence(analysis, launch, None)?;
+        let mut bound = likely(&time.total, Some(residence)).busiest(Some(residence.warps)).0;
+        // Warps with other roles wait beside the one that feeds the tensor cores, and not before it.
+        let feeds_tensor_cores = |id| time.of_loop(analysis, id, launch).bound == Unit::Tensor;
+        if bound == Unit::Latency && analysis.main_loop().is_some_and(feeds_tensor_cores) {
+            bound = Unit::Tensor;
+        }
         Some(Self {
             cycles: joined(&time.total, Some(residence)),
-            bound: likely(&time.total, Some(residence)).busiest(Some(residence.warps)).0,
+            bound,
             sm: analysis.kernel.info.arch?.sm,
             work: time.total.work,
             main_loop: time.main_loop(analysis),

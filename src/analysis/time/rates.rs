@@ -23,14 +23,14 @@ pub struct Rates {
     pub cache_bytes: f64,
     /// The size of that array.
     pub cache_kib: f64,
+    /// For what misses it. The L2 cache's rate on an A100, and elsewhere an H100's.
+    pub miss_bytes: f64,
 }
 
 pub const SCHEDULERS: f64 = 4.0;
 pub const ALU_LANES: f64 = 64.0;
 pub const MULTIPLY_LANES: f64 = 64.0;
-/// Per multiprocessor and cycle, for what misses the L1 cache. About the L2 cache's rate.
-pub const MISS_BYTES: f64 = 24.0;
-/// The same, for local memory that does not fit in the L1 cache, of which some still hits. Fitted to timings.
+/// Per multiprocessor and cycle, for local memory that overflows the L1 cache, of which some still hits. Fitted.
 pub const REFILL_BYTES: f64 = 48.0;
 
 /// In cycles.
@@ -58,6 +58,7 @@ impl Rates {
             fp64_products: 64.0,
             cache_bytes: 128.0,
             cache_kib: 128.0,
+            miss_bytes: 24.0,
         };
         let consumer = Self { fp32_lanes: 128.0, fp64_lanes: 2.0, fp64_products: 2.0, ..volta };
         let hopper = Self {
@@ -73,7 +74,7 @@ impl Rates {
         Some(match arch.sm {
             70 => volta,
             75 => Self { fp64_lanes: 2.0, cache_bytes: 64.0, cache_kib: 96.0, ..volta },
-            80 => Self { fp16_lanes: 128.0, warp_products: 1024.0, cache_kib: 192.0, ..volta },
+            80 => Self { fp16_lanes: 128.0, warp_products: 1024.0, cache_kib: 192.0, miss_bytes: 47.0, ..volta },
             86 | 88 | 89 | 120 | 121 => consumer,
             87 => Self { warp_products: 1024.0, cache_kib: 192.0, ..consumer },
             90 => hopper,

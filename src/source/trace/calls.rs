@@ -62,9 +62,7 @@ impl Trace<'_> {
     pub(super) fn argument(&self, callee: Site, position: usize, way: Way) -> Vec<Place> {
         let Some(definition) = self.definition(callee.frame) else { return Vec::new() };
         let parameters = &definition.bodies[callee.body].parameters;
-        // A member's position can come from another class's constructor in the same file.
-        let Some(&parameter) = parameters.get(position) else { return Vec::new() };
-        let is_pack = definition.variables[parameter].is_pack;
+        let is_pack = definition.variables[parameters[position]].is_pack;
         // An expanded array fills a run of parameters with one stem: `d0, d1, d2`.
         let stem =
             |&id: &VariableId| definition.variables[id].name.trim_end_matches(|letter: char| letter.is_ascii_digit());

@@ -183,6 +183,8 @@ impl Trace<'_> {
             return memory(position.filter(|_| definition.keeps_parameters && variable.storage == Storage::Pointer));
         }
         let places = match (position, &variable.initial) {
+            // A lambda's frame is there, and that of the function around it is not.
+            (Some(_), _) if site.body != variable.body => Vec::new(),
             (Some(position), _) => self.argument(site, position, way.clone()),
             (None, Some(initial)) if variable.storage != Storage::Value || is_view(initial) => {
                 self.place(site, initial, way.clone())
