@@ -1,7 +1,8 @@
 //! A kernel's headline figures, each with how well it is known. Every view takes them from here.
 
-use super::{Analysis, Estimate, Launch, Occupancy};
-use crate::sass::{KernelInfo, Spills};
+use super::{AccessKind, Analysis, Estimate, Launch, Occupancy};
+use crate::sass::{Flow, KernelInfo, Spills};
+use std::collections::HashSet;
 use std::fmt;
 
 /// A figure that is not known at all is a `None`.
@@ -74,6 +75,10 @@ pub struct Figures {
     pub spills: Figure<Spills>,
     /// Local traffic that is not in `spills`, and could be spills.
     pub doubtful_bytes: u32,
+    /// Bytes of local memory per thread. A device function answers for its own frame alone.
+    pub stack: Option<Figure<u32>>,
+    /// The part of `stack` that its own spills are seen to use.
+    pub spill_slot_bytes: u32,
     pub occupancy: Option<Figure<Occupancy>>,
     pub instructions: u32,
     pub estimate: Option<Estimate>,
@@ -94,9 +99,26 @@ impl Figures {
             peak: analysis.peaks.first().map(|peak| Figure::new(peak.live.into(), of_liveness)),
             spills: analysis.spills,
             doubtful_bytes: analysis.doubtful_bytes(),
+            stack: stack(analysis),
+            spill_slot_bytes: spill_slot_bytes(analysis),
             occupancy: Occupancy::of(info, launch).map(Occupancy::figure),
             instructions: analysis.rows.len() as u32,
             estimate: Estimate::of(analysis, launch),
         }
     }
+}
+
+/// Before linking, or with recursion, only its own frame is known.
+fn stack(analysis: &Analysis) -> Option<Figure<u32>> {
+    let info = &analysis.kernel.info;
+    let has_calls = || analysis.rows.iter().any(|row| matches!(row.flow, Flow::Call | Flow::OpaqueCall));
+    let is_open = info.is_entry != Some(false) && (info.awaits_link || (info.stack_bytes.is_none() && has_calls()));
+    let certainty = if is_open { Certainty::AtLeast } else { Certainty::Exact };
+    Some(Figure::new(info.stack_bytes.or(info.frame_bytes)?, certainty))
+}
+
+fn spill_slot_bytes(analysis: &Analysis) -> u32 {
+    let spills = analysis.rows.iter().filter_map(|row| row.memory).filter(|access| access.kind == AccessKind::Spill);
+    let words: HashSet<i32> = spills.flat_map(|access| access.words()).collect();
+    4 * words.len() as u32
 }

@@ -3,6 +3,7 @@
 
 use crate::analysis::{Certainty, Spills, Traffic};
 use crate::diff::{Identity, Place, Size};
+use crate::insight::diagnoses::Kind;
 use crate::load::read_text_up_to;
 use crate::problem::Problem;
 use crate::sass::{Arch, Variant};
@@ -38,6 +39,8 @@ pub struct Earlier {
     spills: SavedSpills,
     pub occupancy: Option<Residency>,
     pub certainty: Option<Certainties>,
+    /// As text, since a later release may know more kinds.
+    finding_kinds: Option<Vec<String>>,
 }
 
 /// One of the files that held a kernel.
@@ -141,6 +144,11 @@ impl Earlier {
     /// Saved by a release that counted no linked callees, tensor memory or doubtful bytes.
     pub const fn is_early(&self) -> bool {
         self.certainty.is_none()
+    }
+
+    /// `None` if it was saved by a release that recorded no findings.
+    pub fn had(&self, kind: Kind) -> Option<bool> {
+        Some(self.finding_kinds.as_ref()?.contains(&kind.to_string()))
     }
 
     pub fn has_inexact_spills(&self) -> bool {

@@ -19,6 +19,12 @@ pub struct Blame {
     pub words: String,
 }
 
+impl Blame {
+    pub fn at(line: SourceLine) -> Self {
+        Self { file: line.file.to_string(), line: line.line, words: line.to_string() }
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Culprit {
     #[serde(flatten)]
@@ -63,6 +69,15 @@ pub fn spillers(analysis: &Analysis, insight: &Insight) -> Vec<Blame> {
     largest(insight.spills_by_origin(analysis), "B")
 }
 
+/// The lines that store and load the most on the stack.
+pub fn stack_users(analysis: &Analysis, insight: &Insight) -> Vec<Blame> {
+    let others = analysis.rows.iter().enumerate().filter_map(|(at, row)| {
+        let access = row.memory.filter(|access| !access.is_spill())?;
+        Some((SourceLine::of(analysis, at)?, access.bytes.into()))
+    });
+    largest(others.chain(insight.spills_by_origin(analysis)), "B moved")
+}
+
 fn largest(shares: impl Iterator<Item = (SourceLine, u32)>, unit: &str) -> Vec<Blame> {
     let mut totals: BTreeMap<SourceLine, u32> = BTreeMap::new();
     for (line, share) in shares {
@@ -70,10 +85,7 @@ fn largest(shares: impl Iterator<Item = (SourceLine, u32)>, unit: &str) -> Vec<B
     }
     let mut ranked = Vec::from_iter(totals);
     ranked.sort_by_key(|&(_, total)| Reverse(total));
-    let name = |(line, total): (SourceLine, u32)| Blame {
-        file: line.file.to_string(),
-        line: line.line,
-        words: format!("{line} ({total} {unit})"),
-    };
+    let name =
+        |(line, total): (SourceLine, u32)| Blame { words: format!("{line} ({total} {unit})"), ..Blame::at(line) };
     ranked.into_iter().take(MOST).map(name).collect()
 }

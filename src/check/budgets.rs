@@ -19,6 +19,9 @@ pub struct Budget {
     /// Fail a kernel with more bytes of spill stores plus loads, as ptxas counts them
     #[arg(long, value_name = "N")]
     pub max_spill_bytes: Option<u32>,
+    /// Fail a kernel with more bytes of stack per thread: its variables, spills and callees' frames
+    #[arg(long, value_name = "N")]
+    pub max_stack_bytes: Option<u32>,
     /// Fail a kernel whose occupancy is lower
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub min_occupancy: Option<f64>,
@@ -45,7 +48,10 @@ impl Budget {
     }
 
     pub fn sets_a_limit(self) -> bool {
-        self.max_registers.is_some() || self.max_spill_bytes.is_some() || self.min_occupancy.is_some()
+        self.max_registers.is_some()
+            || self.max_spill_bytes.is_some()
+            || self.max_stack_bytes.is_some()
+            || self.min_occupancy.is_some()
     }
 }
 
@@ -64,6 +70,7 @@ struct Table {
     arch: Option<String>,
     max_registers: Option<u32>,
     max_spill_bytes: Option<u32>,
+    max_stack_bytes: Option<u32>,
     min_occupancy: Option<f64>,
     block_size: Option<u32>,
     dynamic_shared: Option<u32>,
@@ -102,7 +109,7 @@ pub struct Budgets(Vec<Rule>);
 impl Budgets {
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let wrong = |cause: String| {
-            let remedy = "Each [[kernel]] takes match, arch, max_registers, max_spill_bytes, min_occupancy, block_size and dynamic_shared.";
+            let remedy = "Each [[kernel]] takes match, arch, max_registers, max_spill_bytes, max_stack_bytes, min_occupancy, block_size and dynamic_shared.";
             Problem::new(path, cause, remedy)
         };
         let text = read_text_up_to(path, MAX_BYTES)?;
@@ -125,6 +132,7 @@ impl Budgets {
         self.0.iter().filter(|rule| rule.applies_to(entry)).fold(flags, |budget, Rule { table, .. }| Budget {
             max_registers: table.max_registers.or(budget.max_registers),
             max_spill_bytes: table.max_spill_bytes.or(budget.max_spill_bytes),
+            max_stack_bytes: table.max_stack_bytes.or(budget.max_stack_bytes),
             min_occupancy: table.min_occupancy.or(budget.min_occupancy),
             block_size: table.block_size.or(budget.block_size),
             dynamic_shared: table.dynamic_shared.or(budget.dynamic_shared),

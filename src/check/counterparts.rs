@@ -3,7 +3,9 @@
 use super::baseline::{Baseline, Earlier, Location};
 use crate::diff::{Basis, pair_kernels};
 use crate::load::Entry;
+use crate::sass::Arch;
 use crate::workbench::Inventory;
+use regex::Regex;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -30,9 +32,38 @@ impl<'a> Counterpart<'a> {
     }
 }
 
-/// The kernels to check: those listed, and each copy that the baseline holds to other figures.
+pub struct Counterparts<'a> {
+    /// The kernels to check: those listed, and each copy that the baseline holds to other figures.
+    pub pairs: Vec<(Arc<Entry>, Counterpart<'a>)>,
+    /// Those of the baseline that no kernel is known to be.
+    gone: Vec<&'a Earlier>,
+}
+
+/// A kernel that is paired only by a guess counts as both.
+#[derive(Clone, Copy, Default)]
+pub struct Turnover {
+    pub gone: usize,
+    pub new: usize,
+}
+
+impl Counterparts<'_> {
+    /// Leaves out what `--kernel` and `--arch` do not select.
+    pub fn select(&mut self, pattern: Option<&Regex>, arch: Option<Arch>) {
+        self.gone.retain(|earlier| arch.zip(earlier.arch()).is_none_or(|(asked, built_for)| asked.selects(built_for)));
+        if let Some(pattern) = pattern {
+            self.pairs.retain(|(entry, _)| entry.matches(pattern));
+            self.gone.retain(|earlier| pattern.is_match(&earlier.name) || pattern.is_match(earlier.demangled()));
+        }
+    }
+
+    pub fn turnover(&self) -> Turnover {
+        let new = self.pairs.iter().filter(|(_, counterpart)| matches!(counterpart, Counterpart::New { .. }));
+        Turnover { gone: self.gone.len(), new: new.count() }
+    }
+}
+
 /// `None` if the baseline is of something else altogether.
-pub fn counterparts<'a>(baseline: &'a Baseline, now: &Inventory) -> Option<Vec<(Arc<Entry>, Counterpart<'a>)>> {
+pub fn counterparts<'a>(baseline: &'a Baseline, now: &Inventory) -> Option<Counterparts<'a>> {
     let scope = Scope::of(&now.inputs);
     let (left_out, old): (Vec<_>, Vec<_>) = baseline.locations().partition(|location| scope.leaves_out(location));
     let partners = pair_kernels(&Vec::from_iter(old.iter().map(Location::identity)), &now.identities());
@@ -75,7 +106,12 @@ pub fn counterparts<'a>(baseline: &'a Baseline, now: &Inventory) -> Option<Vec<(
             checked.push((entry.clone(), counterpart.clone()));
         }
     }
-    Some(checked)
+
+    let known = paired.iter().filter(|counterpart| !matches!(counterpart, Counterpart::New { .. }));
+    let elsewhere = left_out.iter().map(|location| location.kernel);
+    let kept: HashSet<_> = known.filter_map(Counterpart::partner).chain(elsewhere).map(std::ptr::from_ref).collect();
+    let gone = baseline.kernels.iter().filter(|&earlier| !kept.contains(&std::ptr::from_ref(earlier))).collect();
+    Some(Counterparts { pairs: checked, gone })
 }
 
 /// The files and directories being checked.

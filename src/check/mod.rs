@@ -4,14 +4,17 @@ mod baseline;
 mod blame;
 mod budgets;
 mod counterparts;
+mod denial;
 mod regression;
 
 pub use baseline::Baseline;
 pub use budgets::{Budget, Budgets};
-pub use counterparts::{Counterpart, counterparts};
+pub use counterparts::{Counterpart, Counterparts, Turnover, counterparts};
+pub use denial::deniable;
 
 use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch, Multiprocessor, Occupancy, Traffic, Unknown};
-use crate::insight::Insight;
+use crate::insight::diagnoses::Kind;
+use crate::insight::{Insight, SourceLine};
 use blame::{Blame, Culprit};
 use serde::Serialize;
 use std::cell::OnceCell;
@@ -22,15 +25,11 @@ use std::cell::OnceCell;
 pub enum Gate {
     MaxRegisters,
     MaxSpillBytes,
+    MaxStackBytes,
     MinOccupancy,
     BaselineSpills,
     BaselineOccupancy,
-}
-
-impl Gate {
-    pub const fn is_from_baseline(self) -> bool {
-        matches!(self, Self::BaselineSpills | Self::BaselineOccupancy)
-    }
+    Deny,
 }
 
 #[derive(Debug, Serialize)]
@@ -39,10 +38,17 @@ pub struct Failure {
     pub limit: f64,
     pub actual: f64,
     pub message: String,
-    /// Those that hold the most registers, or made the most spills.
+    /// Of a denied finding.
+    pub kind: Option<Kind>,
+    pub address: Option<u32>,
+    /// Those that hold the most registers or made the most spills, or a finding's.
     pub lines: Vec<Blame>,
     /// The same by owner. Empty with no names.
     pub owners: Vec<Culprit>,
+    #[serde(skip)]
+    pub is_from_baseline: bool,
+    #[serde(skip)]
+    pub lacks_line_info: bool,
 }
 
 #[derive(Debug, Default)]
@@ -69,32 +75,40 @@ enum SpillLimit {
     NewKernel,
 }
 
+/// What reads a kernel's sources. It is slow, so it is called only to say who is behind a failure, or to find idle values.
+#[derive(Clone, Copy)]
+pub struct SourceReader<'a> {
+    pub study: &'a dyn Fn() -> Insight,
+    pub line: &'a dyn Fn(&SourceLine) -> Option<String>,
+}
+
 struct Judge<'a> {
     analysis: &'a Analysis,
     launch: Launch,
     figures: Figures,
-    study: &'a dyn Fn() -> Insight,
+    sources: SourceReader<'a>,
     insight: OnceCell<Insight>,
     judgement: Judgement,
 }
 
-/// `study` is slow, and is called only to say who is behind a failure.
 pub fn judge(
     analysis: &Analysis,
-    study: &dyn Fn() -> Insight,
+    sources: SourceReader<'_>,
     budget: Budget,
+    denied: &[Kind],
     launch: Launch,
     earlier: Option<&Counterpart<'_>>,
 ) -> Judgement {
     let launch = budget.launch(launch);
     let figures = Figures::of(analysis, launch);
     let mut judge =
-        Judge { analysis, launch, figures, study, insight: OnceCell::new(), judgement: Judgement::default() };
+        Judge { analysis, launch, figures, sources, insight: OnceCell::new(), judgement: Judgement::default() };
     judge.completeness();
     judge.against_budget(budget);
     if let Some(counterpart) = earlier {
         judge.against_baseline(counterpart);
     }
+    judge.deny(denied, earlier);
     judge.judgement.undecided.dedup();
     judge.judgement
 }
@@ -116,6 +130,9 @@ impl Judge<'_> {
         if let Some(limit) = budget.max_spill_bytes {
             self.spills(self.figures.spills.unmarked().local, SpillLimit::Budget(limit));
         }
+        if let Some(limit) = budget.max_stack_bytes {
+            self.stack(limit);
+        }
         if let Some(limit) = budget.min_occupancy.filter(|_| self.has_occupancy()) {
             self.occupancy(limit);
         }
@@ -126,9 +143,18 @@ impl Judge<'_> {
         self.analysis.kernel.info.is_entry != Some(false)
     }
 
+    fn insight(&self) -> &Insight {
+        self.insight.get_or_init(self.sources.study)
+    }
+
     fn fail(&mut self, budget: Gate, limit: f64, actual: f64, message: String) {
+        let failure = self.failure(budget, limit, actual, message);
+        self.judgement.failures.push(failure);
+    }
+
+    fn failure(&self, budget: Gate, limit: f64, actual: f64, message: String) -> Failure {
         let analysis = self.analysis;
-        let insight = self.insight.get_or_init(self.study);
+        let insight = self.insight();
         let (lines, owners) = match budget {
             Gate::MaxSpillBytes | Gate::BaselineSpills => {
                 (blame::spillers(analysis, insight), blame::spilled(analysis, insight))
@@ -136,8 +162,21 @@ impl Judge<'_> {
             Gate::MaxRegisters | Gate::MinOccupancy | Gate::BaselineOccupancy => {
                 (blame::holders(analysis, insight), blame::largest_owners(analysis, insight))
             }
+            Gate::MaxStackBytes => (blame::stack_users(analysis, insight), Vec::new()),
+            Gate::Deny => (Vec::new(), Vec::new()),
         };
-        self.judgement.failures.push(Failure { budget, limit, actual, message, lines, owners });
+        Failure {
+            budget,
+            limit,
+            actual,
+            message,
+            kind: None,
+            address: None,
+            lines,
+            owners,
+            is_from_baseline: matches!(budget, Gate::BaselineSpills | Gate::BaselineOccupancy),
+            lacks_line_info: analysis.kernel.code.lines.is_empty(),
+        }
     }
 
     fn undecided(&mut self, what: &str, why: &str) {
@@ -204,11 +243,7 @@ impl Judge<'_> {
             );
             self.fail(gate, limit.unmarked().into(), actual.unmarked().into(), message);
         } else if actual.certainty() == Certainty::AtLeast && !may_leave_out_callees {
-            let remedy = match self.analysis.kernel.info.awaits_link {
-                true => "they are not linked yet. Check the linked library or executable",
-                false => "this input does not say how much. Check a linked cubin from CUDA 12.6 or later",
-            };
-            self.undecided("spills", &format!("its callees may spill too, and {remedy}"));
+            self.undecided("spills", &format!("its callees may spill too, and {}", self.unseen_callees()));
         } else if actual.unmarked().saturating_add(doubtful) > limit.unmarked().saturating_add(allowed_doubt) {
             let remedy = "Check a cubin from CUDA 12.6 or later, whose tags tell";
             self.undecided(
@@ -217,6 +252,28 @@ impl Judge<'_> {
             );
         } else if !self.analysis.has_exact_accesses && self.has_other_local_accesses() {
             self.judgement.rests_on_inference = true;
+        }
+    }
+
+    fn unseen_callees(&self) -> &'static str {
+        match self.analysis.kernel.info.awaits_link {
+            true => "they are not linked yet. Check the linked library or executable",
+            false => "this input does not say how much. Check a linked cubin from CUDA 12.6 or later",
+        }
+    }
+
+    fn stack(&mut self, limit: u32) {
+        let Some(figure) = self.figures.stack else {
+            return self.undecided("stack", "this listing does not give its size. Check the cubin or object instead");
+        };
+        let actual = figure.unmarked();
+        if actual > limit {
+            let message = format!("{figure} bytes of stack, over the budget of {limit}");
+            self.fail(Gate::MaxStackBytes, limit.into(), actual.into(), message);
+        } else if !figure.is_exact() {
+            let why = "its callees' frames are not known, as with recursion or before linking. \
+                Check the linked file, or remove the recursion";
+            self.undecided("stack", why);
         }
     }
 

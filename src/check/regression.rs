@@ -28,7 +28,7 @@ impl Judge<'_> {
 
     /// A guess can only make the check stricter.
     fn as_a_new_kernel(&mut self, resembles: Option<&Earlier>, namesakes: &[&Earlier]) {
-        if let Some(original) = resembles.iter().chain(namesakes).find(|earlier| self.is_unchanged_from(earlier)) {
+        if let Some(original) = self.original_among(resembles, namesakes) {
             return self.lost_occupancy(original);
         }
         let spills = self.figures.spills.unmarked().total();
@@ -40,6 +40,15 @@ impl Judge<'_> {
         });
     }
 
+    /// The kernel of the baseline that this one is a renamed or copied form of.
+    pub(super) fn original_among<'a>(
+        &self,
+        resembles: Option<&'a Earlier>,
+        namesakes: &[&'a Earlier],
+    ) -> Option<&'a Earlier> {
+        resembles.iter().chain(namesakes).copied().find(|earlier| self.is_unchanged_from(earlier))
+    }
+
     fn on_a_guess(&mut self, why: &str, judge: impl FnOnce(&mut Self)) {
         let before = self.judgement.failures.len();
         judge(self);
@@ -49,7 +58,7 @@ impl Judge<'_> {
     }
 
     /// As far as a report can tell, leaving spills aside.
-    fn has_the_code_of(&self, earlier: &Earlier) -> bool {
+    pub(super) fn has_the_code_of(&self, earlier: &Earlier) -> bool {
         let info = &self.analysis.kernel.info;
         let agree = |then: Option<u32>, now: Option<u32>| then.zip(now).is_none_or(|(then, now)| then == now);
         let peak = self.analysis.peaks.first().map(|peak| (peak.live, self.analysis.instruction(peak.row).address));
@@ -60,7 +69,7 @@ impl Judge<'_> {
             && agree(earlier.frame_bytes, info.frame_bytes)
     }
 
-    fn is_unchanged_from(&self, earlier: &Earlier) -> bool {
+    pub(super) fn is_unchanged_from(&self, earlier: &Earlier) -> bool {
         self.has_the_code_of(earlier) && earlier.spills() == self.spills_as_counted_by(earlier)
     }
 

@@ -1,7 +1,8 @@
 //! Every command and flag. These names are promised to users.
 
 use crate::analysis::Launch;
-use crate::check::Budget;
+use crate::check::{Budget, deniable};
+use crate::insight::diagnoses::Kind;
 use crate::listing::{Filter, Theme};
 use crate::sass::Arch;
 use crate::source::Libraries;
@@ -290,6 +291,9 @@ pub struct DiffArgs {
 pub struct CheckArgs {
     #[command(flatten)]
     pub budget: Budget,
+    /// Fail on findings of these kinds; with --baseline, only on new ones
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',', value_parser = deniable())]
+    pub deny: Vec<Kind>,
     /// Budgets per kernel pattern, from a TOML file
     #[arg(long, value_name = "FILE")]
     pub budgets: Option<PathBuf>,

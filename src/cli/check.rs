@@ -1,36 +1,39 @@
 //! The `check` command.
 
-use super::args::{CheckArgs, DocumentFormat};
+use super::args::{CheckArgs, DocumentFormat, Selection};
 use super::batch::Batch;
 use super::{Outcome, output};
-use crate::check::{Baseline, Budgets, Counterpart, counterparts, judge};
-use crate::insight::Insight;
+use crate::check::{Baseline, Budgets, Counterparts, SourceReader, counterparts, judge};
+use crate::insight::{Insight, SourceLine};
 use crate::listing::safe;
 use crate::listing::text::count;
-use crate::load::{KernelKey, Sources};
+use crate::load::Sources;
 use crate::report::{self, Checked, Summary, json};
 use crate::workbench::Request;
 use anyhow::{Context, ensure};
-use regex::Regex;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     ensure!(
-        args.budget.sets_a_limit() || args.budgets.is_some() || args.baseline.is_some(),
-        "there is nothing to check. Give --max-registers, --max-spill-bytes, --min-occupancy, --budgets or --baseline"
+        args.budget.sets_a_limit() || !args.deny.is_empty() || args.budgets.is_some() || args.baseline.is_some(),
+        "there is nothing to check. Give --max-registers, --max-spill-bytes, --max-stack-bytes, --min-occupancy, --deny, \
+         --budgets or --baseline"
     );
     let budgets = args.budgets.as_deref().map(Budgets::read).transpose()?.unwrap_or_default();
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
     let selection = &args.input.selection;
     let kernel = selection.kernel.clone().filter(|_| baseline.is_none());
     let mut batch = Batch::index(Request { is_strict: true, kernel, ..args.input.request() });
-    let earlier = match baseline.as_ref().zip(args.baseline.as_deref()).filter(|_| !batch.entries.is_empty()) {
-        Some((baseline, path)) => Some(pair_with(baseline, path, selection.kernel.as_ref(), &mut batch)?),
+    let paired = match baseline.as_ref().zip(args.baseline.as_deref()).filter(|_| !batch.entries.is_empty()) {
+        Some((baseline, path)) => Some(pair_with(baseline, path, selection, &mut batch)?),
         None => None,
     };
+    let turnover = paired.as_ref().map(Counterparts::turnover).unwrap_or_default();
+    let earlier: Option<HashMap<_, _>> =
+        paired.map(|paired| paired.pairs.into_iter().map(|(entry, counterpart)| (entry.key(), counterpart)).collect());
     if batch.entries.is_empty() {
         return Ok(Outcome::Incomplete);
     }
@@ -41,7 +44,10 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
         output::warning(&safe(&format!("{message} of those that --kernel selects")));
     }
     batch.warn_of_impossible(selection.launch());
-    batch.entries.retain(|entry| earlier.is_some() || budgets.of(entry, args.budget).sets_a_limit());
+    let denied = Vec::from_iter(BTreeSet::from_iter(args.deny.iter().copied()));
+    batch
+        .entries
+        .retain(|entry| earlier.is_some() || !denied.is_empty() || budgets.of(entry, args.budget).sets_a_limit());
     ensure!(
         !batch.entries.is_empty(),
         "no budget applies to any of these kernels. Set a limit, or widen --kernel and --arch"
@@ -53,7 +59,12 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
         let earlier = earlier.as_ref().map(|earlier| &earlier[&entry.key()]);
         let budget = budgets.of(entry, args.budget);
         let study = || Insight::named(&analysis, &sources.program(entry));
-        let judgement = judge(&analysis, &study, budget, selection.launch(), earlier);
+        let line = |line: &SourceLine| {
+            let file = sources.get(&line.file, entry).ok().filter(|file| !file.is_newer)?;
+            file.line(line.line).map(str::to_owned)
+        };
+        let reader = SourceReader { study: &study, line: &line };
+        let judgement = judge(&analysis, reader, budget, &denied, selection.launch(), earlier);
         inferred.fetch_add(judgement.rests_on_inference.into(), Ordering::Relaxed);
         Checked {
             summary: Summary::of(entry, &analysis, budget.launch(selection.launch())),
@@ -69,6 +80,11 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
         ));
     }
     let mut outcome = batch.outcome();
+    // A kernel in a file that could not be read is not gone.
+    let note = report::turnover_note(turnover).filter(|_| outcome == Outcome::Success);
+    if let Some(note) = note.as_ref().filter(|_| args.format == DocumentFormat::Json) {
+        output::warning(note);
+    }
     for kernel in &kernels {
         for reason in &kernel.undecided {
             output::error(&safe(&format!("{}: {}: {reason}", kernel.summary.resources.path, kernel.summary.title())));
@@ -79,9 +95,9 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     let is_complete = outcome == Outcome::Success;
     let mut out = output::stdout();
     let written = match args.format {
-        DocumentFormat::Text => report::write_checks(&mut out, &kernels, is_complete, output::page()),
+        DocumentFormat::Text => report::write_checks(&mut out, &kernels, is_complete, note, output::page()),
         DocumentFormat::Markdown => {
-            output::markdown(&mut out, |out| report::write_checks_markdown(out, &kernels, is_complete))
+            output::markdown(&mut out, |out| report::write_checks_markdown(out, &kernels, is_complete, note))
         }
         DocumentFormat::Json => json::write(&mut out, &kernels),
     };
@@ -97,22 +113,20 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     }
 }
 
-/// Leaves `batch` with the kernels to check, and returns what each is held to. `wanted` applies after pairing.
+/// Leaves `batch` with the kernels to check, and returns what each is held to. `--kernel` applies after pairing.
 fn pair_with<'a>(
     baseline: &'a Baseline,
     path: &Path,
-    wanted: Option<&Regex>,
+    selection: &Selection,
     batch: &mut Batch,
-) -> anyhow::Result<HashMap<KernelKey, Counterpart<'a>>> {
-    let mut pairs = counterparts(baseline, &batch.inventory()).with_context(|| {
+) -> anyhow::Result<Counterparts<'a>> {
+    let mut paired = counterparts(baseline, &batch.inventory()).with_context(|| {
         format!("{}: it has none of these kernels. Make it again with `sasscope report --format json`", path.display())
     })?;
-    if let Some(pattern) = wanted {
-        pairs.retain(|(entry, _)| entry.matches(pattern));
-        if pairs.is_empty() {
-            batch.report_no_match(pattern);
-        }
+    paired.select(selection.kernel.as_ref(), selection.arch);
+    if let Some(pattern) = selection.kernel.as_ref().filter(|_| paired.pairs.is_empty()) {
+        batch.report_no_match(pattern);
     }
-    batch.entries = pairs.iter().map(|(entry, _)| entry.clone()).collect();
-    Ok(pairs.into_iter().map(|(entry, counterpart)| (entry.key(), counterpart)).collect())
+    batch.entries = paired.pairs.iter().map(|(entry, _)| entry.clone()).collect();
+    Ok(paired)
 }

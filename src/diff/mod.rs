@@ -1,6 +1,7 @@
 //! What changed between two builds: which kernel is which, and which instruction.
 
 mod align;
+mod findings;
 mod identity;
 mod lines;
 mod owners;
@@ -13,6 +14,7 @@ mod tests;
 mod verdict;
 
 pub use align::{Alignment, Change, Pair};
+pub use findings::FindingChanges;
 pub use identity::{Identity, Place, Size};
 pub use owners::{OwnerChange, OwnerChanges, owner_changes};
 pub use pairing::{Basis, pair_kernels};

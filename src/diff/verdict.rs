@@ -1,7 +1,11 @@
 //! Whether a build is better or worse, figure by figure.
 
+use super::FindingChanges;
 use crate::analysis::{Certainty, Figure, Figures, Ratio};
 use crate::sass::Code;
+
+/// Padding in a frame stays under this many bytes.
+const FRAME_ALIGNMENT: i64 = 16;
 
 /// A figure that builds are compared by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +13,7 @@ pub enum Quantity {
     Registers,
     LocalSpills,
     SharedSpills,
+    Stack,
     Blocks,
     Warps,
     Peak,
@@ -16,7 +21,7 @@ pub enum Quantity {
 
 impl Quantity {
     pub const fn unit(self) -> &'static str {
-        if matches!(self, Self::LocalSpills | Self::SharedSpills) { " B" } else { "" }
+        if matches!(self, Self::LocalSpills | Self::SharedSpills | Self::Stack) { " B" } else { "" }
     }
 
     pub const fn name(self) -> &'static str {
@@ -24,6 +29,7 @@ impl Quantity {
             Self::Registers => "regs",
             Self::LocalSpills => "spills",
             Self::SharedSpills => "shared spills",
+            Self::Stack => "stack",
             Self::Blocks => "blocks/SM",
             Self::Warps => "warps/SM",
             Self::Peak => "peak",
@@ -35,6 +41,7 @@ impl Quantity {
             Self::Registers => figures.registers,
             Self::LocalSpills => Some(figures.spills.map(|spills| spills.local.bytes())),
             Self::SharedSpills => Some(figures.spills.map(|spills| spills.shared.bytes())),
+            Self::Stack => figures.stack,
             Self::Blocks => Some(figures.occupancy?.map(|occupancy| occupancy.blocks_per_sm)),
             Self::Warps => Some(figures.occupancy?.map(|occupancy| occupancy.warps_per_sm)),
             Self::Peak => figures.peak,
@@ -102,6 +109,8 @@ pub struct Verdict {
     pub steady: Vec<Shift>,
     /// `None` unless both have an estimate, and do the same work.
     pub time: Option<Ratio>,
+    /// Empty until [`Self::with_findings`], as figures do not tell.
+    pub findings: FindingChanges,
 }
 
 impl Verdict {
@@ -109,27 +118,57 @@ impl Verdict {
         // When the block size changed too, only warps can be compared.
         let is_resized = warps_per_block(old).zip(warps_per_block(new)).is_some_and(|(old, new)| old != new);
         let occupancy = if is_resized { Quantity::Warps } else { Quantity::Blocks };
-        let all = [Quantity::Registers, Quantity::LocalSpills, Quantity::SharedSpills, occupancy, Quantity::Peak];
-        let is_headline = |shift: &Shift| !matches!(shift.quantity, Quantity::SharedSpills | Quantity::Peak);
-        let (shifts, mut steady): (Vec<_>, Vec<_>) = all
+        let all = [
+            Quantity::Registers,
+            Quantity::LocalSpills,
+            Quantity::SharedSpills,
+            Quantity::Stack,
+            occupancy,
+            Quantity::Peak,
+        ];
+        let is_headline =
+            |shift: &Shift| !matches!(shift.quantity, Quantity::SharedSpills | Quantity::Stack | Quantity::Peak);
+        let (mut shifts, mut steady): (Vec<_>, Vec<_>) = all
             .into_iter()
             .map(|quantity| Shift::of(quantity, old, new))
             .partition(|shift| shift.has_other_value() || (is_headline(shift) && shift.old != shift.new));
         steady.retain(is_headline);
+        shifts.retain(|shift| shift.quantity != Quantity::Stack || !spills_explain_stack(old, new));
         let time = old.estimate.zip(new.estimate).filter(|_| !is_resized).and_then(|(old, new)| Ratio::of(&old, &new));
-        Self { shifts, steady, time }
+        Self { shifts, steady, time, findings: FindingChanges::default() }
+    }
+
+    pub fn with_findings(self, findings: FindingChanges) -> Self {
+        Self { findings, ..self }
+    }
+
+    pub fn has_changes(&self) -> bool {
+        !self.shifts.is_empty() || !self.findings.is_empty()
+    }
+
+    pub fn shows(&self, quantity: Quantity) -> bool {
+        self.shifts.iter().any(|shift| shift.quantity == quantity)
     }
 
     /// An unchanged time is worth saying only beside a figure that did change.
     pub fn telling_time(&self) -> Option<Ratio> {
-        self.time.filter(|ratio| ratio.is_faster().is_some() || !self.shifts.is_empty())
+        self.time.filter(|ratio| ratio.is_faster().is_some() || self.has_changes())
     }
 
     /// For builds with the same instructions, drops what only the form of the input makes differ.
     pub fn of_same_code(mut self) -> Self {
         self.shifts.retain(|shift| shift.has_other_value() && !shift.quantity.follows_from_code());
+        self.findings = self.findings.of_same_code();
         self
     }
+}
+
+/// Whether the spills changed, and the rest of the stack only by padding.
+fn spills_explain_stack(old: Figures, new: Figures) -> bool {
+    let rest = |build: Figures| Some(i64::from(build.stack?.unmarked()) - i64::from(build.spill_slot_bytes));
+    Shift::of(Quantity::LocalSpills, old, new).has_other_value()
+        && old.spill_slot_bytes != new.spill_slot_bytes
+        && rest(old).zip(rest(new)).is_some_and(|(old, new)| (old - new).abs() < FRAME_ALIGNMENT)
 }
 
 fn warps_per_block(figures: Figures) -> Option<u32> {

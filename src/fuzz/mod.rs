@@ -6,10 +6,11 @@ mod tests;
 use crate::analysis::{Analysis, Launch};
 use crate::binary::fixtures::{Item, SCALE, archive, fatbin, object, windows};
 use crate::binary::{self, Cubin, Unpacker};
-use crate::check::{Budget, Counterpart, judge};
+use crate::check::{Budget, Counterpart, SourceReader, judge};
 use crate::diff::first_difference;
 use crate::explain::Explainer;
 use crate::insight::Insight;
+use crate::insight::diagnoses::Kind;
 use crate::listing::{ColumnChoices, Filter, Listing};
 use crate::load::Entry;
 use crate::parse;
@@ -17,6 +18,7 @@ use crate::report::{self, Comparison, Dump, Explanation, Page, Summary, json};
 use crate::sass::{Code, Kernel, Location};
 use crate::source::{Frame, Lines, Made, Program, Trace, Verdict};
 use crate::workbench::Sides;
+use clap::ValueEnum;
 use std::sync::LazyLock;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -121,8 +123,9 @@ fn show(kernels: Vec<Kernel>, choice: usize) {
                 let budget = Budget { max_registers: Some(8), min_occupancy: Some(99.0), ..Budget::default() };
                 judge(
                     &analysis,
-                    &|| Insight::of(&analysis),
+                    SourceReader { study: &|| Insight::of(&analysis), line: &|_| None },
                     budget,
+                    Kind::value_variants(),
                     launch,
                     Some(&Counterpart::New { resembles: None, namesakes: [].into() }),
                 );

@@ -6,6 +6,7 @@ use crate::analysis::{Analysis, Figure, Ratio};
 use crate::diff::{
     Alignment, Change, LineChange, OwnerChange, OwnerChanges, Pair, Quantity, Shift, Verdict, constants_differ,
 };
+use crate::insight::diagnoses::Kind;
 
 /// `regs 146→80 ✓  spills 0→820 B ✗`. The marks tell better from worse without colour.
 pub fn verdict(verdict: &Verdict) -> Vec<Span<'static>> {
@@ -13,9 +14,43 @@ pub fn verdict(verdict: &Verdict) -> Vec<Span<'static>> {
     if parts.is_empty() {
         parts = sameness(&verdict.steady).into_iter().map(|words| (words, Role::Plain)).collect();
     }
+    parts.extend(verdict.findings.came.iter().map(|&kind| judged(format!("new: {}", finding(kind)), Some(false))));
+    parts.extend(verdict.findings.went.iter().map(|&kind| judged(format!("gone: {}", finding(kind)), Some(true))));
     parts.extend(verdict.telling_time().map(time));
     let gap = |at: usize| if at == 0 { "" } else { "  " };
     parts.into_iter().enumerate().map(|(at, (words, role))| span(format!("{}{words}", gap(at)), role)).collect()
+}
+
+/// A verdict in lines of `width` cells, with no part cut in two.
+pub fn verdict_lines(parts: &[Span<'static>], width: usize) -> Vec<Vec<Span<'static>>> {
+    let mut lines: Vec<Vec<Span<'static>>> = Vec::new();
+    for part in parts {
+        match lines.last_mut() {
+            Some(last) if last.iter().chain([part]).map(Span::width).sum::<usize>() <= width => last.push(part.clone()),
+            _ => lines.push(vec![span(part.text.trim_start(), part.role)]),
+        }
+    }
+    lines
+}
+
+const fn finding(kind: Kind) -> &'static str {
+    match kind {
+        Kind::CannotLaunch => "launch failure",
+        Kind::BudgetOverflow => "setmaxnreg overflow",
+        Kind::SerializedWgmma => "serialised wgmma",
+        Kind::MeasuredSpills | Kind::LoopSpills | Kind::Spills => "spills",
+        Kind::ParameterCopy => "parameter copy",
+        Kind::LocalArray => "local array",
+        Kind::Recursion => "recursion",
+        Kind::GenericAccess => "generic accesses",
+        Kind::Fp64 => "FP64",
+        Kind::IdleValues => "idle values",
+        Kind::CostlyCall => "costly call",
+        Kind::CalleeRegisters => "callee sets regs",
+        Kind::Occupancy => "occupancy step",
+        Kind::Budget => "setmaxnreg",
+        Kind::Calm => "nothing to change",
+    }
 }
 
 fn shift(&Shift { quantity, old, new, is_better }: &Shift) -> (String, Role) {

@@ -2,7 +2,7 @@
 
 use super::table::{Kind, Table, cell};
 use super::{Page, Summary};
-use crate::check::Failure;
+use crate::check::{Failure, Turnover};
 use crate::listing::Role;
 use crate::listing::text::{count, span};
 use serde::Serialize;
@@ -18,10 +18,24 @@ pub struct Checked {
     pub undecided: Vec<String>,
 }
 
+/// Empty if it has no place.
 fn sources(failure: &Failure) -> String {
-    match &failure.lines[..] {
-        [] => "unknown: build with -lineinfo".to_owned(),
-        lines => Vec::from_iter(lines.iter().map(|line| &*line.words)).join(", "),
+    match (&failure.lines[..], failure.address) {
+        ([], Some(address)) if failure.lacks_line_info => format!("unknown, at {address:#x}: build with -lineinfo"),
+        ([], Some(address)) => format!("unknown, at {address:#x}"),
+        ([], None) if failure.lacks_line_info && failure.kind.is_none() => "unknown: build with -lineinfo".to_owned(),
+        (lines, _) => Vec::from_iter(lines.iter().map(|line| &*line.words)).join(", "),
+    }
+}
+
+/// `None` if the baseline has the same kernels.
+pub fn turnover_note(Turnover { gone, new }: Turnover) -> Option<String> {
+    let are = |kernels| format!("{} {}", count(kernels, "kernel"), if kernels == 1 { "is" } else { "are" });
+    match (gone, new) {
+        (0, 0) => None,
+        (_, 0) => Some(format!("Since the baseline, {} gone from this input.", are(gone))),
+        (0, _) => Some(format!("Since the baseline, {} new.", are(new))),
+        _ => Some(format!("Since the baseline, {} gone from this input and {} new.", are(gone), are(new))),
     }
 }
 
@@ -52,13 +66,19 @@ fn next_steps(kernels: &[Checked]) -> Vec<&'static str> {
     if !failures.is_empty() {
         steps.push("Run sasscope explain with --kernel NAME to see why, and what to change.");
     }
-    if failures.iter().any(|failure| failure.budget.is_from_baseline()) {
+    if failures.iter().any(|failure| failure.is_from_baseline) {
         steps.push("To accept the change, save sasscope report --format json over the baseline.");
     }
     steps
 }
 
-pub fn write_checks(mut out: impl Write, kernels: &[Checked], is_complete: bool, page: Page) -> io::Result<()> {
+pub fn write_checks(
+    mut out: impl Write,
+    kernels: &[Checked],
+    is_complete: bool,
+    note: Option<String>,
+    page: Page,
+) -> io::Result<()> {
     let mut text = String::new();
     for kernel in kernels.iter().filter(|kernel| !kernel.failures.is_empty()) {
         let path = span(format!("  {}", kernel.summary.resources.path), Role::Source);
@@ -69,8 +89,14 @@ pub fn write_checks(mut out: impl Write, kernels: &[Checked], is_complete: bool,
                 let words = format!("    {}: {}", owners_title([failure]), owners(failure));
                 page.line(&mut text, &[span(words, Role::Label)]);
             }
-            page.line(&mut text, &[span(format!("    source lines: {}", sources(failure)), Role::Source)]);
+            let lines = sources(failure);
+            if !lines.is_empty() {
+                page.line(&mut text, &[span(format!("    source lines: {lines}"), Role::Source)]);
+            }
         }
+    }
+    if let Some(note) = note {
+        page.line(&mut text, &[span(note, Role::Plain)]);
     }
     let (words, role) = conclusion(kernels, is_complete);
     page.line(&mut text, &[span(words, role)]);
@@ -80,7 +106,12 @@ pub fn write_checks(mut out: impl Write, kernels: &[Checked], is_complete: bool,
     out.write_all(text.as_bytes())
 }
 
-pub fn write_checks_markdown(out: impl Write, kernels: &[Checked], is_complete: bool) -> io::Result<()> {
+pub fn write_checks_markdown(
+    out: impl Write,
+    kernels: &[Checked],
+    is_complete: bool,
+    note: Option<String>,
+) -> io::Result<()> {
     let failures = || kernels.iter().flat_map(|kernel| kernel.failures.iter().map(move |failure| (kernel, failure)));
     let mut table = Table::default();
     table.column("kernel", Kind::Name, failures().map(|(kernel, _)| cell(&kernel.summary.title(), Role::Plain)));
@@ -93,6 +124,7 @@ pub fn write_checks_markdown(out: impl Write, kernels: &[Checked], is_complete: 
             kernel.undecided.iter().map(|reason| format!("Undecided for {}: {reason}.", kernel.summary.title())),
         );
     }
+    table.notes.extend(note);
     table.notes.push(conclusion(kernels, is_complete).0);
     table.notes.extend(next_steps(kernels).into_iter().map(str::to_owned));
     table.write_markdown(out)

@@ -4,10 +4,10 @@ use super::notes::{ESTIMATE, Note};
 use super::summary::{Resources, Summary};
 use super::table::{Kind, Table, cell};
 use super::{Page, markdown};
-use crate::analysis::{Analysis, Figures, Launch};
+use crate::analysis::{Analysis, Launch};
 use crate::diff::{
-    Alignment, Change, LineChange, OwnerChange, OwnerChanges, Studied, Verdict, constants_differ, line_changes,
-    opcode_changes, owner_changes,
+    Alignment, Change, FindingChanges, LineChange, OwnerChange, OwnerChanges, Quantity, Studied, Verdict,
+    constants_differ, line_changes, opcode_changes, owner_changes,
 };
 use crate::insight::{Insight, SourceLine};
 use crate::listing::text::{count, span, wrap};
@@ -37,6 +37,8 @@ pub struct Comparison {
     is_guess: bool,
     constants_changed: bool,
     time_ratio: Option<f64>,
+    /// `None` for a kernel that came or went.
+    findings: Option<FindingChanges>,
     /// Changed, added and removed together.
     changed_instructions: usize,
     added_instructions: usize,
@@ -105,6 +107,7 @@ struct Words {
     details: String,
     is_unchanged: bool,
     has_time: bool,
+    has_stack: bool,
 }
 
 impl Comparison {
@@ -126,6 +129,7 @@ impl Comparison {
             is_guess,
             constants_changed: false,
             time_ratio: None,
+            findings: None,
             changed_instructions: size,
             added_instructions: if old.is_none() { size } else { 0 },
             removed_instructions: if new.is_none() { size } else { 0 },
@@ -150,14 +154,16 @@ impl Comparison {
 
     fn fill(&mut self, builds: [(&Entry, &Analysis); 2], sources: &Sources, launch: Launch, all: bool, page: Page) {
         let [old, new] = builds.map(|(_, analysis)| analysis);
+        let (Some(before), Some(after)) = (&self.old, &self.new) else { return };
         let alignment = Alignment::of(old, new);
         let opcodes = opcode_changes(old, new);
-        let verdict = Verdict::of(Figures::of(old, launch), Figures::of(new, launch));
+        let findings = FindingChanges::between([old, new], [&before.finding_kinds, &after.finding_kinds], launch);
+        let verdict = Verdict::of(before.figures, after.figures).with_findings(findings);
         let is_same_code = alignment.pairs.iter().all(|pair| pair.change == Change::Same);
         let verdict = if is_same_code { verdict.of_same_code() } else { verdict };
         self.constants_changed = constants_differ(&old.kernel.code, &new.kernel.code);
         self.time_ratio = verdict.time.map(|ratio| (ratio.value * 1000.0).round() / 1000.0);
-        let is_unchanged = is_same_code && verdict.shifts.is_empty() && !self.constants_changed;
+        let is_unchanged = is_same_code && !verdict.has_changes() && !self.constants_changed;
         let Causes { lines, owners } =
             if is_same_code { Causes::default() } else { Causes::of(builds, &alignment, sources) };
         let entries = if all { usize::MAX } else { BRIEF_ENTRIES };
@@ -194,7 +200,9 @@ impl Comparison {
             details,
             is_unchanged,
             has_time: verdict.telling_time().is_some(),
+            has_stack: verdict.shows(Quantity::Stack),
         };
+        self.findings = Some(verdict.findings);
         self.changed_instructions = alignment.real_changes();
         self.added_instructions = alignment.count(Change::Added);
         self.removed_instructions = alignment.count(Change::Removed);
@@ -287,6 +295,9 @@ fn notes(comparisons: &[Comparison]) -> Vec<String> {
     let pairs = changed.filter_map(|comparison| comparison.old.as_ref().zip(comparison.new.as_ref()));
     let sides = Vec::from_iter(pairs.flat_map(|(old, new)| [old, new]));
     let caveats = Note::all(&sides).into_iter().filter(|note| !matches!(note, Note::SpillBytes));
+    let with_stacks = comparisons.iter().filter(|comparison| comparison.words.has_stack);
+    let stacks = Vec::from_iter(with_stacks.flat_map(|comparison| comparison.old.iter().chain(&comparison.new)));
+    let caveats = caveats.chain(Note::on_stacks(&stacks));
     let has_time = comparisons.iter().any(|comparison| comparison.words.has_time && !comparison.words.is_unchanged);
     let estimate = has_time.then(|| ESTIMATE.to_owned());
     caveats.map(|note| note.to_string()).chain(estimate).chain(unchanged_note(comparisons)).collect()
@@ -305,7 +316,9 @@ pub fn write_comparisons(mut out: impl Write, comparisons: &[Comparison], page: 
         ];
         title.retain(|part| !part.text.trim().is_empty());
         page.line(&mut text, &title);
-        page.line(&mut text, &comparison.words.verdict);
+        for line in changes::verdict_lines(&comparison.words.verdict, page.width.unwrap_or(usize::MAX)) {
+            page.line(&mut text, &line);
+        }
         page.line(&mut text, &[span(&comparison.words.tally, Role::Plain)]);
         blocks.push(text + &comparison.words.details);
     }

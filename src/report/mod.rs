@@ -16,7 +16,7 @@ mod table;
 mod tests;
 mod values;
 
-pub use checked::{Checked, write_checks, write_checks_markdown};
+pub use checked::{Checked, turnover_note, write_checks, write_checks_markdown};
 pub use comparison::{Comparison, write_comparisons, write_comparisons_markdown};
 pub use dump::{Dump, listing_text};
 pub use explanation::{Explanation, explanation_text};

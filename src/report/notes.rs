@@ -13,6 +13,7 @@ pub enum Note<'a> {
     SpillBytes,
     UnknownRegisters,
     UnknownBlockSize,
+    UnknownStack,
     CannotLaunch,
     /// One reason, and the kernels that it holds for.
     Doubt(Subject, Reason, Vec<&'a Summary>),
@@ -24,6 +25,7 @@ pub enum Note<'a> {
 pub enum Subject {
     Registers,
     Spills,
+    Stack,
     Occupancy,
     Peak,
 }
@@ -39,6 +41,7 @@ impl Subject {
         match self {
             Self::Registers => "regs",
             Self::Spills => "spills",
+            Self::Stack => "stack",
             Self::Occupancy => "occupancy",
             Self::Peak => "peak",
         }
@@ -52,6 +55,10 @@ impl Subject {
                 (certainty, "Linking its callees may raise them.".to_owned())
             }
             Self::Spills => (figures.spills.certainty(), kernel.spills.caveat.clone()?),
+            Self::Stack => {
+                let certainty = figures.stack.filter(|stack| !stack.is_exact())?.certainty();
+                (certainty, "Its callees' frames are not known before linking, nor with recursion.".to_owned())
+            }
             Self::Occupancy => (figures.occupancy?.certainty(), kernel.occupancy.as_ref()?.caveat.clone()?),
             Self::Peak if kernel.approximate.is_empty() => return None,
             Self::Peak => (Certainty::Inferred, format!("{}.", kernel.approximate.join("; "))),
@@ -85,6 +92,12 @@ impl<'a> Note<'a> {
         notes
     }
 
+    /// For output that shows the stack.
+    pub fn on_stacks(kernels: &[&'a Summary]) -> Vec<Self> {
+        let unknown = kernels.iter().any(|kernel| Self::UnknownStack.applies_to(kernel));
+        Subject::Stack.notes(kernels).into_iter().chain(unknown.then_some(Self::UnknownStack)).collect()
+    }
+
     fn applies_to(&self, kernel: &Summary) -> bool {
         let Summary { figures, resources, .. } = kernel;
         match self {
@@ -96,6 +109,8 @@ impl<'a> Note<'a> {
                     && resources.block_size.is_none()
                     && resources.is_entry != Some(false)
             }
+            // Otherwise the note on registers gives the same remedy.
+            Self::UnknownStack => figures.stack.is_none() && resources.registers.is_some(),
             Self::CannotLaunch => figures.occupancy.is_some_and(|occupancy| occupancy.unmarked().blocks_per_sm == 0),
             Self::Doubt(subject, ..) | Self::MoreDoubts(subject, _) => subject.reason(kernel).is_some(),
         }
@@ -115,6 +130,7 @@ impl fmt::Display for Note<'_> {
                 "? this listing does not give the register count. Open the cubin, object or executable instead.",
             ),
             Self::UnknownBlockSize => f.write_str("? occupancy needs the block size: pass --block-size N."),
+            Self::UnknownStack => f.write_str("? this input does not give the stack size. Open the cubin instead."),
             Self::CannotLaunch => f.write_str(
                 "0 blocks/SM: one block needs more registers or shared memory than an SM has, so it cannot launch.",
             ),

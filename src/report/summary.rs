@@ -4,12 +4,13 @@ use super::notes::Note;
 use super::table::{Kind, Table, cell, known};
 use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch, Occupancy, Traffic, Unit};
 use crate::explain::{occupancy_doubt, spill_doubt};
-use crate::insight::SourceLine;
+use crate::insight::{SourceLine, diagnoses};
 use crate::listing::measured::percent;
 use crate::listing::{Role, Span, text};
 use crate::load::Entry;
 use crate::sass::shorten;
 use serde::Serialize;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 #[derive(Clone, Serialize)]
@@ -61,6 +62,7 @@ pub struct Summary {
     pub saves: Saves,
     pub occupancy: Option<Residency>,
     pub estimate: Option<Estimated>,
+    pub finding_kinds: BTreeSet<diagnoses::Kind>,
     pub approximate: Vec<String>,
     pub profile: Option<Measured>,
     pub certainty: Certainties,
@@ -77,6 +79,7 @@ pub struct Certainties {
     registers: Option<Certainty>,
     peak: Option<Certainty>,
     spills: Certainty,
+    stack: Option<Certainty>,
     occupancy: Option<Certainty>,
 }
 
@@ -185,11 +188,13 @@ impl Summary {
             },
             saves: Saves { store_bytes: analysis.saves.store_bytes, load_bytes: analysis.saves.load_bytes },
             occupancy: figures.occupancy.map(Residency::of),
+            finding_kinds: diagnoses::kinds(analysis, launch),
             approximate: analysis.why_approximate(),
             certainty: Certainties {
                 registers: figures.registers.map(Figure::certainty),
                 peak: figures.peak.map(Figure::certainty),
                 spills: figures.spills.certainty(),
+                stack: figures.stack.map(Figure::certainty),
                 occupancy: figures.occupancy.map(Figure::certainty),
             },
             whereabouts: None,
@@ -327,6 +332,7 @@ pub fn summary_table(kernels: &[Summary]) -> Table {
         let Saves { store_bytes, load_bytes } = kernel.saves;
         traffic_cell(Traffic { store_bytes, load_bytes }, Role::Local)
     });
+    column("stack B", Kind::Number, |kernel| known(kernel.figures.stack));
     column("samples", Kind::Number, |kernel| {
         let samples = kernel.profile.as_ref().and_then(|profile| profile.samples);
         cell(&samples.map(|samples| samples.to_string()).unwrap_or_default(), Role::Plain)
@@ -338,6 +344,7 @@ pub fn summary_table(kernels: &[Summary]) -> Table {
     column("occ", Kind::Number, Summary::occupancy_cell);
     origin_column(&mut table, resources);
     table.notes = notes(kernels);
+    table.notes.extend(Note::on_stacks(&Vec::from_iter(kernels)).iter().map(ToString::to_string));
     table
 }
 

@@ -11,6 +11,7 @@ mod containers;
 mod explorer;
 mod figures;
 mod findings;
+mod gates;
 mod identity;
 mod instructions;
 mod json;

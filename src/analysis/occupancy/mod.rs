@@ -7,7 +7,7 @@ use std::fmt;
 pub const WARP: u32 = 32;
 /// The hardware hands out registers in multiples of this many per thread.
 pub const REGISTER_GRANULE: u32 = 8;
-const MAX_BLOCK_SIZE: u32 = 1024;
+pub const MAX_BLOCK_SIZE: u32 = 1024;
 const MAX_REGISTERS: u32 = 255;
 const VIRTUAL_RESOURCES: u32 = 128;
 /// What sm_107 carves out on request.

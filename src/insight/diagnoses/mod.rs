@@ -2,6 +2,7 @@
 //!
 //! [`diagnose`] needs only an [`Analysis`] and leaves early where nothing applies, so a report can run it on every kernel.
 
+mod blind_spots;
 mod budget;
 mod cannot_launch;
 mod costly_call;
@@ -14,6 +15,7 @@ mod measured_spills;
 mod occupancy;
 mod spills;
 
+pub use blind_spots::BlindSpot;
 pub use budget::RoleBudgets;
 pub use cannot_launch::{CannotLaunch, Obstacle};
 pub use costly_call::CostlyCall;

@@ -36,7 +36,9 @@ pub fn lines(
         lines.push(vec![span(heading, Role::Accent)]);
         let earlier = comparing.history.measurement_beside(baseline, &view.build);
         let run = measurement.map(|measurement| measuring::verdict(earlier, measurement));
-        for mut part in changes::verdict(&Verdict::of(old, new)).into_iter().chain(run) {
+        let findings = comparing.comparison().map(|it| it.findings.relaunched([&it.old, &it.new], setup.launch));
+        let verdict = Verdict::of(old, new).with_findings(findings.unwrap_or_default());
+        for mut part in changes::verdict(&verdict).into_iter().chain(run) {
             let last = lines.len() - 1;
             part.text = format!("  {}", setup.look.text(part.text.trim_start())).into();
             if text::width(&lines[last]) + part.width() <= width {

@@ -37,6 +37,14 @@ fn the_verdict_and_the_earlier_pressure_outlast_a_key() {
 }
 
 #[test]
+fn the_verdict_gives_the_stack_and_the_findings_that_came_or_went() {
+    let named = |name: &str, kernel: &str| sample(name).replace(kernel, "k");
+    let (mut explorer, path) = explore(&named("scale", "scale"), true);
+    rewrite(&mut explorer, &path, &named("mixed_local", "mixed")).shows("stack 0→400 B ✗").shows("new: local array ✗");
+    rewrite(&mut explorer, &path, &named("scale", "scale")).shows("stack 400→0 B ✓").shows("gone: local array ✓");
+}
+
+#[test]
 fn the_diff_sums_up_and_then_goes_side_by_side() {
     let (mut explorer, _path) = rebuilt_sgemm();
     insta::assert_snapshot!(body(explorer.press("d s")));

@@ -1,8 +1,10 @@
 //! How two builds differ.
 
 use super::Named;
-use crate::analysis::Analysis;
-use crate::diff::{Alignment, LineChange, OwnerChanges, Studied, line_changes, opcode_changes, owner_changes};
+use crate::analysis::{Analysis, Launch};
+use crate::diff::{
+    Alignment, FindingChanges, LineChange, OwnerChanges, Studied, line_changes, opcode_changes, owner_changes,
+};
 use crate::sass::Reg;
 use std::sync::Arc;
 
@@ -16,6 +18,8 @@ pub struct Comparison {
     pub lines: Vec<LineChange>,
     /// `None` unless both builds have names.
     pub owners: Option<OwnerChanges>,
+    /// At the builds' own block sizes, as the user can change the launch at any time.
+    pub findings: FindingChanges,
 }
 
 impl Comparison {
@@ -31,6 +35,7 @@ impl Comparison {
             opcodes: opcode_changes(&old, &new),
             lines: line_changes(before, after, &alignment),
             owners: owner_changes(before, after),
+            findings: FindingChanges::of([&old, &new], Launch::default()),
             alignment,
             old,
             new,
