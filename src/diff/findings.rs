@@ -3,7 +3,6 @@
 use crate::analysis::{Analysis, Launch};
 use crate::insight::diagnoses::{BlindSpot, CannotLaunch, Kind, kinds};
 use std::collections::BTreeSet;
-use std::mem::discriminant;
 
 /// The verdict's figures tell of these.
 const TOLD_BY_FIGURES: [Kind; 4] = [Kind::LoopSpills, Kind::Spills, Kind::Occupancy, Kind::Budget];
@@ -23,9 +22,10 @@ impl FindingChanges {
     /// For builds whose `kinds` are already known.
     pub fn between([old, new]: [&Analysis; 2], [before, after]: [&BTreeSet<Kind>; 2], launch: Launch) -> Self {
         let is_news = |kind: &Kind, with: &Analysis, without: &Analysis| {
-            let blind_spot = |build| BlindSpot::of(*kind, build, launch).as_ref().map(discriminant);
+            let blind_spot = |build| BlindSpot::of(*kind, build, launch);
             // An input that says less than the other may only hide it.
-            let may_be_hidden = || blind_spot(without).is_some_and(|spot| blind_spot(with) != Some(spot));
+            let may_be_hidden =
+                || blind_spot(without).is_some_and(|spot| blind_spot(with).is_none_or(|it| !it.is_like(spot)));
             !TOLD_BY_FIGURES.contains(kind) && !may_be_hidden()
         };
         Self {

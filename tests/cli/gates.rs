@@ -108,7 +108,7 @@ fn a_bound_on_the_stack_can_break_a_budget_but_not_meet_it() {
         .shell("sed '/EIATTR_MIN_STACK_SIZE/,/word.*0x0000/s/word.*0x0000.*/word 0xffffffff/' divide.sass > open.sass");
     expect(&scratch, "report open.sass", 0, ">=224");
     expect(&scratch, "report open.sass", 0, ">= stack of");
-    expect(&scratch, "check open.sass --max-stack-bytes 223", 1, ">=224 bytes of stack");
+    expect(&scratch, "check open.sass -k double --max-stack-bytes 223", 1, ">=224 bytes of stack");
     expect(&scratch, "check open.sass --max-stack-bytes 9999", 2, "stack cannot be checked");
 }
 

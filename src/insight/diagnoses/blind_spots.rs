@@ -14,6 +14,14 @@ pub enum BlindSpot {
 }
 
 impl BlindSpot {
+    /// Whether two inputs leave out the same thing.
+    pub fn is_like(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Resources(one), Self::Resources(other)) => one.map(|it| it.unknown) == other.map(|it| it.unknown),
+            _ => self == other,
+        }
+    }
+
     /// What could hide a finding of this kind.
     pub fn of(kind: Kind, analysis: &Analysis, launch: Launch) -> Option<Self> {
         let info = &analysis.kernel.info;
@@ -29,8 +37,10 @@ impl BlindSpot {
             Kind::CannotLaunch => {
                 let block_size = launch.block_size.or(info.block_size).or(Some(MAX_BLOCK_SIZE));
                 let occupancy = Occupancy::of(info, Launch { block_size, ..launch });
-                let fits = occupancy.is_some_and(|it| !it.is_upper_bound() && it.blocks_per_sm > 0);
-                (!fits).then_some(Self::Resources(occupancy.filter(|_| !lacks_block_size)))
+                // What fits in the largest block fits in any.
+                let is_settled =
+                    occupancy.is_some_and(|it| !it.is_upper_bound() && (!lacks_block_size || it.blocks_per_sm > 0));
+                (!is_settled).then_some(Self::Resources(occupancy.filter(|_| !lacks_block_size)))
             }
             Kind::BudgetOverflow => {
                 let has_roles = analysis.rows.iter().any(|row| row.budget.is_some());
