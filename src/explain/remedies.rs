@@ -29,6 +29,19 @@ impl Explainer<'_> {
         }
     }
 
+    /// How to change the `setmaxnreg` at this row.
+    pub(super) fn spell_budget(&self, row: usize, old: u32, new: u32) -> String {
+        let is_cut = self.analysis.instruction(row).syntax().has("DEALLOC");
+        let change = match (self.language(), is_cut) {
+            (Language::Triton | Language::Inductor, _) => format!("{new} registers for the warp_specialize partition"),
+            (Language::Cutlass, true) => format!("warpgroup_reg_dealloc<{new}>"),
+            (Language::Cutlass, false) => format!("warpgroup_reg_alloc<{new}>"),
+            (Language::Cuda | Language::Julia, true) => format!("setmaxnreg.dec {new}"),
+            (Language::Cuda | Language::Julia, false) => format!("setmaxnreg.inc {new}"),
+        };
+        format!("{change} in place of {old} at {}", self.place(row))
+    }
+
     /// `None` for the user's own functions, and where the language offers nothing.
     pub fn to_avoid(&self, callee: &Callee) -> Option<String> {
         use Language::{Cuda, Cutlass, Inductor, Julia, Triton};

@@ -40,7 +40,7 @@ fn the_costliest_finding_leads() {
     for (name, headline) in [
         ("early_load", "`bias` holds 40 idle registers across the loop at early_load.cu:14."),
         ("sgemm_spills", "Spills in the loop at sgemm.cu:20: "),
-        ("warp_roles", "setmaxnreg sets budgets of 40 and 232 registers."),
+        ("warp_roles", "setmaxnreg's split of 40 and 232 registers fits: no role spills."),
         ("divide", "Spills outside any loop: 236 B stored, 236 B loaded."),
         ("scale", "Register pressure shows no cost here."),
     ] {

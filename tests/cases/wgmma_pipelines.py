@@ -97,14 +97,14 @@ def kernel(name: str, pattern: Callable[[Shape], list[str]], dice: random.Random
     size = shape.columns // 2
     return f"""extern "C" __global__ void __maxnreg__({shape.cap}) {name}(float* out, uint64_t a, uint64_t b, int n) {{
   float d[{size}], e[{size}];
-  uint32_t x[4];
+  [[maybe_unused]] uint32_t x[4];
   for (int i = 0; i < 4; ++i) x[i] = __float_as_uint(out[i * 640 + threadIdx.x]);
   {shape.each("{ d[i] = out[i * 128 + threadIdx.x]; e[i] = out[i * 256 + threadIdx.x + n]; }")}
 #pragma unroll {shape.unroll}
   for (int t = 0; t < n; ++t) {{
     {body}
   }}
-  {WAIT}
+  {WAIT if WAIT_FOR_OLDER in body else ""}
   {shape.each("out[i * 128 + threadIdx.x] = d[i] + e[i];")}
 }}"""
 

@@ -12,6 +12,7 @@ mod explorer;
 mod figures;
 mod findings;
 mod gates;
+mod findings_hopper;
 mod identity;
 mod instructions;
 mod json;

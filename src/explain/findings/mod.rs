@@ -3,6 +3,7 @@
 //! A diagnosis has two files of one name: a fact without words in `insight::diagnoses`, and its wording here.
 
 mod budget;
+mod budget_overflow;
 mod calm;
 mod cannot_launch;
 mod costly_call;
@@ -12,6 +13,7 @@ mod local_array;
 mod loop_spills;
 mod measured_spills;
 mod occupancy;
+mod serialized_wgmma;
 mod spills;
 
 use super::{Explainer, Notes};
@@ -59,6 +61,8 @@ impl Explainer<'_> {
     fn word(&self, diagnosis: &Diagnosis) -> Finding {
         match diagnosis {
             Diagnosis::CannotLaunch(fact) => self.word_cannot_launch(fact),
+            Diagnosis::BudgetOverflow(fact) => self.word_budget_overflow(fact),
+            Diagnosis::SerializedWgmma(fact) => self.word_serialized_wgmma(fact),
             Diagnosis::LoopSpills(fact) => self.word_loop_spills(fact),
             Diagnosis::Spills(fact) => self.word_straight_spills(fact),
             Diagnosis::LocalArray(fact) => self.word_local_array(fact),

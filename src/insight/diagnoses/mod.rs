@@ -4,6 +4,7 @@
 
 mod blind_spots;
 mod budget;
+mod budget_overflow;
 mod cannot_launch;
 mod costly_call;
 mod fp64;
@@ -13,10 +14,13 @@ mod local_array;
 mod loop_spills;
 mod measured_spills;
 mod occupancy;
+mod serialized_wgmma;
 mod spills;
 
 pub use blind_spots::BlindSpot;
 pub use budget::RoleBudgets;
+pub use budget::{RoleBudget, RoleBudgets, Split};
+pub use budget_overflow::BudgetOverflow;
 pub use cannot_launch::{CannotLaunch, Obstacle};
 pub use costly_call::CostlyCall;
 pub use fp64::Fp64;
@@ -26,6 +30,7 @@ pub use local_array::LocalArray;
 pub use loop_spills::LoopSpills;
 pub use measured_spills::MeasuredSpills;
 pub use occupancy::{Hindrance, OccupancyStep, Step, next_step, steps, target};
+pub use serialized_wgmma::{SerialCause, SerializedWgmma};
 pub use spills::{Demand, Headroom, StraightSpills, traffic_of};
 
 use crate::analysis::{Analysis, Launch};
@@ -33,6 +38,8 @@ use std::collections::BTreeSet;
 
 pub enum Diagnosis {
     CannotLaunch(CannotLaunch),
+    BudgetOverflow(BudgetOverflow),
+    SerializedWgmma(SerializedWgmma),
     LoopSpills(LoopSpills),
     Spills(StraightSpills),
     LocalArray(LocalArray),
@@ -58,13 +65,15 @@ pub enum Stake {
 pub fn diagnose(analysis: &Analysis, launch: Launch) -> Vec<Diagnosis> {
     let mut found = Vec::new();
     found.extend(CannotLaunch::find(analysis, launch).map(Diagnosis::CannotLaunch));
+    found.extend(BudgetOverflow::find(analysis, launch).map(Diagnosis::BudgetOverflow));
+    found.extend(SerializedWgmma::find(analysis).map(Diagnosis::SerializedWgmma));
     found.extend(LoopSpills::find(analysis).into_iter().map(Diagnosis::LoopSpills));
     found.extend(StraightSpills::find(analysis).map(Diagnosis::Spills));
     found.extend(LocalArray::find(analysis).into_iter().map(Diagnosis::LocalArray));
     found.extend(Fp64::find(analysis).map(Diagnosis::Fp64));
     found.extend(CostlyCall::find(analysis, launch).into_iter().map(Diagnosis::CostlyCall));
     found.extend(OccupancyStep::find(analysis, launch).ok().map(Diagnosis::Occupancy));
-    found.extend(RoleBudgets::find(analysis).map(Diagnosis::Budget));
+    found.extend(RoleBudgets::find(analysis, launch).map(Diagnosis::Budget));
     found
 }
 
@@ -77,6 +86,8 @@ impl Diagnosis {
     pub const fn kind(&self) -> Kind {
         match self {
             Self::CannotLaunch(_) => Kind::CannotLaunch,
+            Self::BudgetOverflow(_) => Kind::BudgetOverflow,
+            Self::SerializedWgmma(_) => Kind::SerializedWgmma,
             Self::LoopSpills(_) => Kind::LoopSpills,
             Self::Spills(_) => Kind::Spills,
             Self::LocalArray(_) => Kind::LocalArray,
