@@ -30,6 +30,9 @@ fn a_call_among_wgmma_is_the_first_finding() {
         assert_says(first, "evidence", place);
         assert!(!has(&findings(&scratch, &source, flags), "serialized_wgmma"));
     }
+    let debug = &findings(&scratch, &source, "-G")[0];
+    assert_says(debug, "headline", "each of the 4 ");
+    assert_says(debug, "evidence", "a debug build");
 }
 
 /// The cause that each pattern of `wgmma_pipelines.py` must be given, where ptxas serialises it.
@@ -47,7 +50,7 @@ const CAUSES: [(&str, &str); 7] = [
 #[ignore = "needs the CUDA tools"]
 fn serialised_wgmma_agrees_with_the_warnings_of_ptxas() {
     let scratch = Scratch::new();
-    scratch.shell(&format!("python3 {CASES}/wgmma_pipelines.py 1 3 >k.cu"));
+    scratch.shell(&format!("python3 {CASES}/wgmma_pipelines.py tuning 1 3 >k.cu"));
     for has_ptx in [true, false] {
         let log = scratch.shell(&format!("{NVCC} k.cu -Xptxas -v {} 2>&1", if has_ptx { "-lineinfo" } else { "" }));
         let kernels = scratch.kernels("explain k.cubin");

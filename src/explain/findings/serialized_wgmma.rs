@@ -13,6 +13,7 @@ impl Explainer<'_> {
             SerialCause::Call => {
                 format!("the call{at}, as ptxas keeps no wgmma running in a function with such a call")
             }
+            SerialCause::DebugBuild => "that it is a debug build".to_owned(),
             SerialCause::Callee => "that they are in a function that is not inlined".to_owned(),
             SerialCause::Registers => {
                 "too few registers for all the accumulators at once, as it also spills".to_owned()
@@ -46,6 +47,7 @@ impl Explainer<'_> {
         use Language::{Cuda, Cutlass, Inductor, Julia, Triton};
         use SerialCause as C;
         match (cause, self.language()) {
+            (C::DebugBuild, _) => "judge speed on an optimised build, with line info in place of debug info",
             (C::Call, Cuda | Cutlass) => {
                 "remove the call: delete a printf, build with -DNDEBUG for an assert, or make a function __forceinline__"
             }

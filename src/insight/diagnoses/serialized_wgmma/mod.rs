@@ -23,6 +23,7 @@ pub struct SerializedWgmma {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SerialCause {
+    DebugBuild,
     Call,
     /// The MMAs are in a function that was not inlined.
     Callee,
@@ -59,6 +60,7 @@ impl SerializedWgmma {
         let call_between = (mmas[0]..mmas[mmas.len() - 1]).find(|&row| analysis.rows[row].is_call());
         let is_callee = function != FunctionId::BODY || analysis.kernel.info.is_entry == Some(false);
         let (cause, culprit) = match fault {
+            _ if analysis.kernel.info.is_debug_build == Some(true) => (SerialCause::DebugBuild, None),
             _ if opaque_call.is_some() => (SerialCause::Call, opaque_call),
             _ if is_callee => (SerialCause::Callee, None),
             Some(fault) if fault.0 != SerialCause::Branch => fault,
@@ -73,7 +75,9 @@ impl SerializedWgmma {
             None => mmas.windows(2).any(|pair| is_needless_wait(analysis, pair[0], pair[1])),
         };
         let is_certain = pipeline.is_some() || opaque_call.is_some();
-        is_serialized.then(|| Self { mmas: mmas.to_vec(), cause, culprit, is_certain })
+        // A commit with no MMA to carry it becomes one that computes nothing.
+        let mmas = Vec::from_iter(mmas.iter().copied().filter(|&mma| !analysis.rows[mma].effects.writes.is_empty()));
+        (is_serialized && !mmas.is_empty()).then_some(Self { mmas, cause, culprit, is_certain })
     }
 }
 

@@ -18,7 +18,10 @@ fn two_with(between: &str, after: &str) -> Option<(SerialCause, bool)> {
 
 fn compiled_from(ptx: &[&str]) -> Option<(SerialCause, bool)> {
     let mut kernel = assemble(&format!("{ALONE}; {ALONE}; EXIT"));
-    let text = format!(".visible .entry k()\n{{ .reg .pred %p1;\n{}\n}}\n.entry other()\n{{\n{MMA}\n{MMA}\n}}", ptx.join("\n"));
+    let text = format!(
+        ".visible .entry k()\n{{ .reg .pred %p1;\n{}\n}}\n.entry other()\n{{\n{MMA}\n{MMA}\n}}",
+        ptx.join("\n")
+    );
     kernel.code.ptx = Some(text.lines().map(Box::from).collect());
     kernel.code.instructions[1].ptx_line = NonZeroU32::new(3);
     verdict(&Analysis::of(kernel))
