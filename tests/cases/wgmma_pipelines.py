@@ -48,10 +48,10 @@ class Shape:
             )
         else:
             a, given = f"%{size + 1}", f'"l"(a + {2 * step})'
-        opcode = (
-            f"wgmma.mma_async.sync.aligned.m64n{self.columns}k{depth}.f32.{name}.{name}"
+        opcode = f"wgmma.mma_async.sync.aligned.m64n{self.columns}k{depth}.f32.{name}.{name}"
+        return (
+            f'asm volatile("{opcode} {{{results}}}, {a}, %{size}, 1, {last};" : {tied} : "l"(b + {2 * step}), {given});'
         )
-        return f'asm volatile("{opcode} {{{results}}}, {a}, %{size}, 1, {last};" : {tied} : "l"(b + {2 * step}), {given});'
 
     def batch(self, into: str = "d", from_registers: bool = False) -> list[str]:
         return [self.mma(step, into, from_registers) for step in range(self.steps)]
@@ -78,9 +78,7 @@ def input_rewritten(shape: Shape) -> list[str]:
 
 
 def one_at_a_time(shape: Shape, between: str) -> list[str]:
-    return [
-        line for mma in shape.batch() for line in (FENCE, mma, COMMIT, WAIT, between)
-    ]
+    return [line for mma in shape.batch() for line in (FENCE, mma, COMMIT, WAIT, between)]
 
 
 TUNING: dict[str, Pattern] = {
@@ -174,10 +172,7 @@ HELD_OUT: dict[str, Pattern] = {
     "maximum_inside": lambda s: s.around(s.each("e[0] = fmaxf(e[0], d[i]);")),
     "input_loaded": lambda s: [
         FENCE,
-        *[
-            f"x[{i % 4}] = out[t + {i}]; {mma}"
-            for i, mma in enumerate(s.batch(from_registers=True))
-        ],
+        *[f"x[{i % 4}] = out[t + {i}]; {mma}" for i, mma in enumerate(s.batch(from_registers=True))],
         COMMIT,
         WAIT_FOR_OLDER,
     ],

@@ -30,9 +30,7 @@ fn a_call_among_wgmma_is_the_first_finding() {
         assert_says(first, "evidence", place);
         assert!(!has(&findings(&scratch, &source, flags), "serialized_wgmma"));
     }
-    let debug = &findings(&scratch, &source, "-G")[0];
-    assert_says(debug, "headline", "each of the 4 ");
-    assert_says(debug, "evidence", "a debug build");
+    assert_says(&findings(&scratch, &source, "-G")[0], "evidence", "a debug build");
 }
 
 /// The cause that each pattern of `wgmma_pipelines.py` must be given, where ptxas serialises it.

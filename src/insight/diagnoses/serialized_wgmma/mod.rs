@@ -75,9 +75,7 @@ impl SerializedWgmma {
             None => mmas.windows(2).any(|pair| is_needless_wait(analysis, pair[0], pair[1])),
         };
         let is_certain = pipeline.is_some() || opaque_call.is_some();
-        // A commit with no MMA to carry it becomes one that computes nothing.
-        let mmas = Vec::from_iter(mmas.iter().copied().filter(|&mma| !analysis.rows[mma].effects.writes.is_empty()));
-        (is_serialized && !mmas.is_empty()).then_some(Self { mmas, cause, culprit, is_certain })
+        is_serialized.then(|| Self { mmas: mmas.to_vec(), cause, culprit, is_certain })
     }
 }
 
