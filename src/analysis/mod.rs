@@ -17,6 +17,7 @@ mod memory;
 mod occupancy;
 mod peaks;
 mod ranges;
+mod recursion;
 mod runs;
 mod scoreboards;
 #[cfg(test)]
@@ -32,8 +33,8 @@ pub use graph::record;
 pub use ids::{BlockId, FunctionId, LoopId};
 pub use liveness::CallSite;
 pub use loops::Loop;
-pub use memory::{Access, AccessKind};
 pub use occupancy::{Launch, Limit, MAX_BLOCK_SIZE, Multiprocessor, Occupancy, REGISTER_GRANULE, Unknown, WARP};
+pub use memory::{Access, AccessKind, immediate};
 pub use peaks::Peak;
 pub use ranges::LiveRange;
 pub use runs::{LoopKind, Runs, Trips};
@@ -42,7 +43,7 @@ pub use time::{Estimate, LoopTime, Ratio, Relief, Time, Unit};
 use crate::sass::{Condition, Effects, Flow, Instruction, Kernel, Predicate, RegSet};
 use graph::Graph;
 use index_vec::IndexVec;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub type Functions = IndexVec<FunctionId, Function>;
 
@@ -56,6 +57,8 @@ pub struct Analysis {
     pub loops: IndexVec<LoopId, Loop>,
     /// By the call's row.
     pub calls: BTreeMap<usize, CallSite>,
+    /// Those of `functions` that can call themselves, directly or not.
+    pub recursive: BTreeSet<FunctionId>,
     /// Ranked, highest first. The first is the hottest point.
     pub peaks: Vec<Peak>,
     /// With those of its callees, also of those that have a code section of their own.
@@ -137,6 +140,8 @@ impl Analysis {
     pub fn of(mut kernel: Kernel) -> Self {
         let (mut rows, functions) = control::resolve(&kernel);
         kernel.info.awaits_link &= rows.iter().any(|row| row.flow == Flow::OpaqueCall);
+        let recursive = recursion::find(&functions, &rows);
+        kernel.info.stack_bytes = kernel.info.stack_bytes.filter(|_| recursive.is_empty());
         let graph = Graph::of(&rows, &functions);
         let loops = loops::find(&graph, &functions, &mut rows);
         budgets::assign(&kernel.code, &graph, &mut rows);
@@ -158,6 +163,7 @@ impl Analysis {
             functions,
             loops,
             calls,
+            recursive,
             graph,
             runs,
             time: None,
@@ -173,6 +179,11 @@ impl Analysis {
     /// The reasons in [`Self::approximate`], in words.
     pub fn why_approximate(&self) -> Vec<String> {
         self.approximate.iter().map(ToString::to_string).collect()
+    }
+
+    /// In its own code section, or in a callee's.
+    pub fn has_recursion(&self) -> bool {
+        !self.recursive.is_empty() || self.kernel.info.callees.iter().flatten().any(|callee| callee.is_recursive)
     }
 
     /// Local traffic that was not counted as spills, and could be.

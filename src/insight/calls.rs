@@ -125,6 +125,14 @@ pub fn collect(analysis: &Analysis) -> Vec<Callee> {
     callees
 }
 
+fn helper_named(symbol: &str) -> Option<&'static Helper> {
+    HELPERS.iter().find(|helper| !symbol.starts_with("_Z") && symbol.contains(helper.symbol))
+}
+
+pub fn is_helper(symbol: &str) -> bool {
+    helper_named(symbol).is_some()
+}
+
 fn identify(
     analysis: &Analysis,
     function: Option<FunctionId>,
@@ -132,7 +140,7 @@ fn identify(
     site: usize,
 ) -> (String, Option<&'static Helper>) {
     if let Some(symbol) = symbol.map(own_symbol) {
-        let helper = HELPERS.iter().find(|helper| !symbol.starts_with("_Z") && symbol.contains(helper.symbol));
+        let helper = helper_named(symbol);
         return (helper.map_or_else(|| demangle(symbol), |helper| helper.purpose.to_owned()), helper);
     }
     let Some(function) = function else { return ("an indirect or external function".to_owned(), None) };

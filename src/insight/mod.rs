@@ -18,6 +18,7 @@ mod pressure;
 mod roles;
 mod shared_array;
 mod shares;
+mod stack;
 mod stories;
 #[cfg(test)]
 mod tests;
@@ -36,6 +37,7 @@ pub use presence::Presence;
 pub use pressure::LinePressure;
 pub use roles::Roles;
 pub use shares::Share;
+pub use stack::{Cause, CopiedParameter, Stack, StackObject, function_at};
 pub use stories::Story;
 pub use tree::{Branch, Holding, Making};
 
@@ -57,6 +59,7 @@ pub struct Insight {
     pub regions: Vec<Region>,
     pub owners: Owners,
     pub coverage: coverage::Coverage,
+    pub stack_names: stack::StackNames,
     stays: Vec<stories::Stay>,
     /// For each row, whether it adds to a running sum that a loop carries.
     accumulating: Vec<bool>,
@@ -86,6 +89,7 @@ impl Insight {
             regions: allocation::regions(analysis),
             owners: Owners::of(analysis, &moves, &origins, program),
             coverage: coverage::Coverage::of(analysis, program),
+            stack_names: stack::StackNames::of(analysis, program),
             stays,
             accumulating,
             moves,

@@ -3,6 +3,7 @@
 mod cuda;
 mod library;
 mod literals;
+mod objects;
 mod products;
 mod python;
 mod syntax;
@@ -13,6 +14,7 @@ mod ttgir;
 
 pub use library::Libraries;
 pub use literals::double_literals;
+pub use objects::Mention;
 pub use products::Line;
 pub use trace::{Frame, Made, Memory, Named, Trace, Verdict, Work};
 

@@ -146,7 +146,7 @@ fn decode(row: &Row, instruction: &Instruction) -> Option<Access> {
 }
 
 /// `0x10`, `-0x10` or `0xfffffff0`.
-pub(super) fn immediate(text: &str) -> Option<i32> {
+pub fn immediate(text: &str) -> Option<i32> {
     let magnitude = u32::from_str_radix(text.trim_start_matches('-').strip_prefix("0x")?, 16).ok()?.cast_signed();
     Some(if text.starts_with('-') { magnitude.wrapping_neg() } else { magnitude })
 }

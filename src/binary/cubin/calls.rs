@@ -1,6 +1,7 @@
-//! `.nv.callgraph`: which functions can call which, by their symbols' indexes.
+//! Which functions can call which.
 
-use crate::binary::u32_at;
+use crate::binary::{u32_at, u64_at};
+use crate::sass::Arch;
 use std::collections::{BTreeSet, HashMap};
 
 /// Each of the section's lists opens with a pair of zero and one of these.
@@ -8,11 +9,13 @@ const DIRECT_CALLS: u32 = -1_i32 as u32;
 const ADDRESSES_TAKEN: u32 = -2_i32 as u32;
 const INDIRECT_CALLS: u32 = -3_i32 as u32;
 
+const INSTRUCTION_BYTES: usize = 16;
+
 #[derive(Default)]
 pub struct CallGraph(HashMap<u32, Vec<u32>>);
 
 impl CallGraph {
-    /// A call through a pointer may reach every function of its prototype whose address is taken.
+    /// From `.nv.callgraph`, by symbols' indexes. A call through a pointer may reach every function of its prototype whose address is taken.
     pub fn read(section: &[u8]) -> Self {
         let mut graph = Self::default();
         let mut by_prototype = HashMap::<u32, Vec<u32>>::new();
@@ -36,6 +39,25 @@ impl CallGraph {
         graph
     }
 
+    /// The calls within one code section, which `.nv.callgraph` leaves out, by the functions' sorted `starts`.
+    pub fn within(code: &[u8], starts: &[u32], arch: Arch) -> Self {
+        let mut graph = Self::default();
+        for (address, instruction) in (0_u32..).step_by(INSTRUCTION_BYTES).zip(code.chunks_exact(INSTRUCTION_BYTES)) {
+            let Some(distance) = u64_at(instruction, 0).and_then(|word| call_distance(word, arch)) else { continue };
+            let target = u32::try_from(i64::from(address) + INSTRUCTION_BYTES as i64 + distance).ok();
+            let caller = starts[..starts.partition_point(|&start| start <= address)].last();
+            if let Some((&caller, target)) = caller.zip(target.filter(|target| starts.binary_search(target).is_ok())) {
+                graph.0.entry(caller).or_default().push(target);
+            }
+        }
+        graph
+    }
+
+    /// Whether `caller` leads to a function that can call itself.
+    pub fn recurses_from(&self, caller: u32) -> bool {
+        self.reached_from(caller).into_iter().any(|callee| self.reached_from(callee).contains(&callee))
+    }
+
     /// It holds `caller` only if that is recursive.
     pub fn reached_from(&self, caller: u32) -> BTreeSet<u32> {
         let mut reached = BTreeSet::new();
@@ -50,4 +72,15 @@ impl CallGraph {
         }
         reached
     }
+}
+
+/// From the next instruction to the target, if `word` is the low half of a `CALL.REL` that takes no register.
+fn call_distance(word: u64, arch: Arch) -> Option<i64> {
+    const CALL_RELATIVE: u64 = 0x944;
+    if word & 0xfff != CALL_RELATIVE || arch.predates_volta() {
+        return None;
+    }
+    let high = word.cast_signed() >> 34;
+    // From sm_90, the lowest eight bits of the count of words stand apart.
+    Some(4 * if arch.sm < 90 { high } else { high << 8 | (word >> 16 & 0xff).cast_signed() })
 }

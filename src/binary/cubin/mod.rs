@@ -141,6 +141,7 @@ impl<'a> Cubin<'a> {
                 ..KernelInfo::default()
             };
             usages.get(&symbol).copied().unwrap_or_default().describe(&mut info);
+            info.stack_bytes = info.stack_bytes.filter(|_| !self.recurses(index));
             let records = attributes::records(parts.attributes)?;
             attributes::describe(&records, &mut info);
 
@@ -207,6 +208,15 @@ impl<'a> Cubin<'a> {
             }
             function.info.callees = Some(callees);
         }
+    }
+
+    /// ptxas leaves a recursive function out of the stack size of the kernel that embeds it.
+    fn recurses(&self, section: usize) -> bool {
+        let symbols = self.parts[section].symbols.iter().map(|&symbol| self.symbol(symbol).value as u32);
+        let mut starts = Vec::from_iter(symbols);
+        starts.sort_unstable();
+        starts.len() > 1
+            && CallGraph::within(self.elf.sections[section].data, &starts, self.target.arch).recurses_from(0)
     }
 
     fn constants(&self, section: usize) -> ConstantBanks {

@@ -4,16 +4,20 @@
 
 mod budget;
 mod budget_overflow;
+mod callee_registers;
 mod calm;
 mod cannot_launch;
 mod costly_call;
 mod fp64;
+mod generic_access;
 mod idle_values;
 mod local_array;
 mod loop_spills;
 mod measured_spills;
 mod occupancy;
 mod serialized_wgmma;
+mod parameter_copy;
+mod recursion;
 mod spills;
 
 use super::{Explainer, Notes};
@@ -65,9 +69,13 @@ impl Explainer<'_> {
             Diagnosis::SerializedWgmma(fact) => self.word_serialized_wgmma(fact),
             Diagnosis::LoopSpills(fact) => self.word_loop_spills(fact),
             Diagnosis::Spills(fact) => self.word_straight_spills(fact),
+            Diagnosis::ParameterCopy(fact) => self.word_parameter_copy(fact),
             Diagnosis::LocalArray(fact) => self.word_local_array(fact),
+            Diagnosis::Recursion(fact) => self.word_recursion(fact),
+            Diagnosis::GenericAccess(fact) => self.word_generic_access(fact),
             Diagnosis::Fp64(fact) => self.word_fp64(fact),
             Diagnosis::CostlyCall(fact) => self.word_costly_call(fact),
+            Diagnosis::CalleeRegisters(fact) => self.word_callee_registers(fact),
             Diagnosis::Occupancy(fact) => self.word_occupancy_step(fact),
             Diagnosis::Budget(fact) => self.word_role_budgets(fact),
         }

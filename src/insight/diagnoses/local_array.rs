@@ -1,15 +1,14 @@
-//! Variables that live in local memory, though they are not spills.
+//! A variable that lives in local memory, though it is not a spill.
 
-use crate::analysis::{AccessKind, Analysis};
+use crate::insight::{Stack, StackObject};
 
 pub struct LocalArray {
-    pub rows: Vec<usize>,
+    pub object: StackObject,
 }
 
 impl LocalArray {
-    pub fn find(analysis: &Analysis) -> Vec<Self> {
-        let is_array = |&row: &usize| analysis.rows[row].memory.is_some_and(|access| access.kind == AccessKind::Array);
-        let rows = Vec::from_iter((0..analysis.rows.len()).filter(is_array).filter(|&row| !analysis.is_slow_path(row)));
-        Vec::from_iter((!rows.is_empty()).then_some(Self { rows }))
+    pub fn find(stack: &Stack) -> Vec<Self> {
+        let variables = stack.objects.iter().filter(|object| object.copy_of.is_none());
+        variables.map(|object| Self { object: object.clone() }).collect()
     }
 }

@@ -5,9 +5,11 @@
 mod blind_spots;
 mod budget;
 mod budget_overflow;
+mod callee_registers;
 mod cannot_launch;
 mod costly_call;
 mod fp64;
+mod generic_access;
 mod idle_values;
 mod kind;
 mod local_array;
@@ -15,15 +17,18 @@ mod loop_spills;
 mod measured_spills;
 mod occupancy;
 mod serialized_wgmma;
+mod parameter_copy;
+mod recursion;
 mod spills;
 
 pub use blind_spots::BlindSpot;
-pub use budget::RoleBudgets;
 pub use budget::{RoleBudget, RoleBudgets, Split};
 pub use budget_overflow::BudgetOverflow;
+pub use callee_registers::{CalleeRegisters, Route};
 pub use cannot_launch::{CannotLaunch, Obstacle};
 pub use costly_call::CostlyCall;
 pub use fp64::Fp64;
+pub use generic_access::{GenericAccess, Pointer};
 pub use idle_values::IdleValues;
 pub use kind::Kind;
 pub use local_array::LocalArray;
@@ -31,9 +36,12 @@ pub use loop_spills::LoopSpills;
 pub use measured_spills::MeasuredSpills;
 pub use occupancy::{Hindrance, OccupancyStep, Step, next_step, steps, target};
 pub use serialized_wgmma::{SerialCause, SerializedWgmma};
+pub use parameter_copy::ParameterCopy;
+pub use recursion::{Recursion, RecursiveFunction};
 pub use spills::{Demand, Headroom, StraightSpills, traffic_of};
 
 use crate::analysis::{Analysis, Launch};
+use crate::insight::Stack;
 use std::collections::BTreeSet;
 
 pub enum Diagnosis {
@@ -42,9 +50,13 @@ pub enum Diagnosis {
     SerializedWgmma(SerializedWgmma),
     LoopSpills(LoopSpills),
     Spills(StraightSpills),
+    ParameterCopy(ParameterCopy),
     LocalArray(LocalArray),
+    Recursion(Recursion),
+    GenericAccess(GenericAccess),
     Fp64(Fp64),
     CostlyCall(CostlyCall),
+    CalleeRegisters(CalleeRegisters),
     Occupancy(OccupancyStep),
     Budget(RoleBudgets),
 }
@@ -69,9 +81,14 @@ pub fn diagnose(analysis: &Analysis, launch: Launch) -> Vec<Diagnosis> {
     found.extend(SerializedWgmma::find(analysis).map(Diagnosis::SerializedWgmma));
     found.extend(LoopSpills::find(analysis).into_iter().map(Diagnosis::LoopSpills));
     found.extend(StraightSpills::find(analysis).map(Diagnosis::Spills));
-    found.extend(LocalArray::find(analysis).into_iter().map(Diagnosis::LocalArray));
+    let stack = Stack::of(analysis);
+    found.extend(ParameterCopy::find(&stack).into_iter().map(Diagnosis::ParameterCopy));
+    found.extend(LocalArray::find(&stack).into_iter().map(Diagnosis::LocalArray));
+    found.extend(Recursion::find(analysis).map(Diagnosis::Recursion));
+    found.extend(GenericAccess::find(analysis, &stack).map(Diagnosis::GenericAccess));
     found.extend(Fp64::find(analysis).map(Diagnosis::Fp64));
     found.extend(CostlyCall::find(analysis, launch).into_iter().map(Diagnosis::CostlyCall));
+    found.extend(CalleeRegisters::find(analysis, launch).map(Diagnosis::CalleeRegisters));
     found.extend(OccupancyStep::find(analysis, launch).ok().map(Diagnosis::Occupancy));
     found.extend(RoleBudgets::find(analysis, launch).map(Diagnosis::Budget));
     found
@@ -90,9 +107,13 @@ impl Diagnosis {
             Self::SerializedWgmma(_) => Kind::SerializedWgmma,
             Self::LoopSpills(_) => Kind::LoopSpills,
             Self::Spills(_) => Kind::Spills,
+            Self::ParameterCopy(_) => Kind::ParameterCopy,
             Self::LocalArray(_) => Kind::LocalArray,
+            Self::Recursion(_) => Kind::Recursion,
+            Self::GenericAccess(_) => Kind::GenericAccess,
             Self::Fp64(_) => Kind::Fp64,
             Self::CostlyCall(_) => Kind::CostlyCall,
+            Self::CalleeRegisters(_) => Kind::CalleeRegisters,
             Self::Occupancy(_) => Kind::Occupancy,
             Self::Budget(_) => Kind::Budget,
         }
