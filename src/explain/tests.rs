@@ -99,7 +99,10 @@ fn text_of(notes: &[Note]) -> String {
 fn an_array_is_shown_where_it_is_indexed() {
     let kernel = assemble("STL [R1], RZ; IADD3 R2, R1, R3, RZ; LDL R4, [R2]; STS [RZ], R4; EXIT");
     let finding = explain(kernel, 100, |explainer, peak| explainer.findings(peak).remove(0));
-    assert!(finding.row == Some(2) && finding.evidence.contains("address at 0x20 is known only"), "{finding:?}");
+    assert!(finding.row == Some(2) && finding.headline.contains("index at 0x20 is known only"), "{finding:?}");
+    let found = headlines(sample("mixed_local").remove(0));
+    let named = "`table` lives in local memory: its index at mixed_local.cu:12 is known only at run time.";
+    assert!(found.iter().any(|headline| headline == named), "{found:?}");
 }
 
 #[test]

@@ -165,7 +165,11 @@ impl Summary {
         Self {
             figures,
             estimate: figures.estimate.map(|it| Estimated { cycles: it.cycles.round() as u64, bound: it.bound }),
-            resources: Resources { instruction_count: Some(figures.instructions), stack_bytes: analysis.kernel.info.stack_bytes, ..Resources::of(entry) },
+            resources: Resources {
+                instruction_count: Some(figures.instructions),
+                stack_bytes: analysis.kernel.info.stack_bytes,
+                ..Resources::of(entry)
+            },
             peak: analysis.peaks.first().map(|peak| {
                 let location = SourceLine::of(analysis, peak.row);
                 Peak {

@@ -3,7 +3,7 @@
 #include <cstdio>
 #define KERNEL extern "C" __global__ void
 struct Pair { float low[4], high[4]; };
-struct Weights { float w[48]; };
+struct Weights { float w[96]; };
 
 __device__ __noinline__ void fill(Pair* pair, const float* in) {
   for (int i = 0; i < 4; ++i) pair->low[i] = in[i], pair->high[i] = in[i + 64];
@@ -16,8 +16,8 @@ KERNEL escapes(const float* in, float* out) {
 
 __device__ float nth(const float* values, int i) { return values[i]; }
 KERNEL inlined(const float* in, float* out, int i) {
-  float window[48];
-  for (int k = 0; k < 48; ++k) window[k] = in[k * 256 + threadIdx.x];
+  float window[128];
+  for (int k = 0; k < 128; ++k) window[k] = in[k * 256 + threadIdx.x];
   out[threadIdx.x] = nth(window, i);
 }
 
@@ -31,7 +31,7 @@ KERNEL rolled(const float* in, float* out) {
 
 KERNEL changes_parameter(float* out, int i, Weights weights) {
   weights.w[i] = 0;
-  out[threadIdx.x] = weights.w[threadIdx.x % 48];
+  out[threadIdx.x] = weights.w[threadIdx.x % 96];
 }
 
 KERNEL holds_parameters(float* a, float* b, float* c, int n) {
@@ -39,13 +39,10 @@ KERNEL holds_parameters(float* a, float* b, float* c, int n) {
   targets[n][threadIdx.x] = 1;
 }
 
-KERNEL loaded_pointer(float** rows, float* out, int n) {
-  __shared__ float* mine[8];
-  mine[threadIdx.x % 8] = rows[threadIdx.x];
-  __syncthreads();
-  const float* row = mine[threadIdx.y];
+struct Node { float value; Node* next; };
+KERNEL loaded_pointer(Node* const volatile* heads, float* out) {
   float sum = 0;
-  for (int i = threadIdx.x; i < n; i += 256) sum += row[i];
+  for (const Node* node = heads[threadIdx.x]; node; node = node->next) sum += node->value;
   out[threadIdx.x] = sum;
 }
 
@@ -72,8 +69,8 @@ KERNEL mixed_pointer(const float* in, float* out, int n) {
 }
 
 KERNEL sine_and_array(const float* in, float* out, int i) {
-  float phases[50];
-  for (int k = 0; k < 50; ++k) phases[k] = in[k * 256 + threadIdx.x];
+  float phases[100];
+  for (int k = 0; k < 100; ++k) phases[k] = in[k * 256 + threadIdx.x];
   out[threadIdx.x] = sinf(phases[i]);
 }
 

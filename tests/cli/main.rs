@@ -13,6 +13,7 @@ mod figures;
 mod findings;
 mod gates;
 mod findings_hopper;
+mod findings_stack;
 mod identity;
 mod instructions;
 mod json;

@@ -10,15 +10,16 @@ impl Explainer<'_> {
         let name = fact.name.as_ref().map_or_else(|| "A called function".to_owned(), |name| format!("`{name}`"));
         let it = if fact.name.is_some() { &name } else { "that function" };
         let place = self.place(row);
+        let cap = format!("the file of {it} with -maxrregcount={next_step}, which may spill");
         let (how, remedy, reached) = match fact.route {
             Route::Linked => (
                 format!(
                     "The call at {place} leads to it. It was compiled apart, so no cap on the kernel alone can lower it."
                 ),
-                format!(
-                    "let the compiler inline {it}, from a header or with -dlto. \
-                     Or build its file with -maxrregcount={next_step}, which may spill"
-                ),
+                match self.analysis.has_recursion() {
+                    true => format!("build {cap}"),
+                    false => format!("let the compiler inline {it}, from a header or with -dlto, or build {cap}"),
+                },
                 next_step,
             ),
             Route::Pointer => (
@@ -33,7 +34,7 @@ impl Explainer<'_> {
             kind: Kind::CalleeRegisters,
             stake: Stake::Time(self.analysis.saving(self.launch, Relief { rows: &[], registers: Some(reached) })),
             headline: format!("{name} sets the kernel's register count, at {registers}."),
-            evidence: format!("The rest of the kernel needs {without}. {how}"),
+            evidence: format!("The rest of the kernel needs {without}. {how} The estimate leaves out its time."),
             remedy: matches!(self.language(), Language::Cuda | Language::Cutlass).then_some(remedy),
             row: Some(row),
         }

@@ -32,7 +32,9 @@ impl Explainer<'_> {
                 (format!("may lead to {name}, on the stack"), Some(remedy))
             }
             Pointer::Parameter => {
-                let inline = self.spell_inlining(&function).filter(|_| !self.analysis.has_recursion());
+                let callee = row.map(|row| &self.analysis.functions[self.analysis.rows[row].function]);
+                let can_inline = callee.is_some_and(|it| !it.call_sites.is_empty()) && !self.analysis.has_recursion();
+                let inline = self.spell_inlining(&function).filter(|_| can_inline);
                 (format!("is a parameter of {function}, which was not inlined"), inline.or(assume))
             }
             Pointer::Shared => (

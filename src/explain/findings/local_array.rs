@@ -26,7 +26,10 @@ impl Explainer<'_> {
             kind: Kind::LocalArray,
             stake: self.stake_of(&object.rows),
             headline: format!("{subject}{size} lives in local memory{because}."),
-            evidence: format!("{accesses}{} This is not a spill, so more registers would not help.{doubt}", also.unwrap_or_default()),
+            evidence: format!(
+                "{accesses}{} This is not a spill, so more registers would not help.{doubt}",
+                also.unwrap_or_default()
+            ),
             remedy: self.off_the_stack(object, name.as_deref().unwrap_or("it")),
             row: Some(object.row),
         }

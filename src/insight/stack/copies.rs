@@ -1,5 +1,6 @@
 //! Stores that copy a kernel's parameter from constant memory into its frame.
 
+use super::CopiedParameter;
 use crate::analysis::{AccessKind, Analysis, FunctionId};
 use crate::sass::{Operation, Reg, Syntax, access_bytes};
 use std::collections::{BTreeMap, HashMap};
@@ -14,6 +15,12 @@ pub struct Copy {
     /// Where it starts in the frame.
     pub offset: i64,
     pub stores: Vec<usize>,
+}
+
+impl Copy {
+    pub const fn parameter(&self, is_changed: bool) -> CopiedParameter {
+        CopiedParameter { position: self.position, bytes: self.bytes, is_changed }
+    }
 }
 
 /// The compiler leaves out what nothing reads, so half of a parameter's bytes are enough.

@@ -50,6 +50,8 @@ fn an_address_escapes_to_the_users_function_but_not_to_printf() {
 fn with_no_ptx_only_the_indexing_shows() {
     let analysis = analyse("STL [R1], RZ; IADD3 R2, R1, R3, RZ; LDL R4, [R2]; STS [RZ], R4; EXIT");
     assert_eq!(objects(&analysis), [(None, Cause::Indexed, 2)]);
+    let fixed = analyse("VIADD R2, R1, 0x4; STL [R2], RZ; LDL R4, [R2]; STS [RZ], R4; EXIT");
+    assert_eq!(objects(&fixed), [(None, Cause::AddressTaken, 1)]);
     assert_eq!(objects(&analyse("STL [R1], R4!; LDL R4, [R1]!; EXIT")), []);
 }
 
