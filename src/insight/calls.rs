@@ -125,12 +125,8 @@ pub fn collect(analysis: &Analysis) -> Vec<Callee> {
     callees
 }
 
-fn helper_named(symbol: &str) -> Option<&'static Helper> {
+pub fn helper_named(symbol: &str) -> Option<&'static Helper> {
     HELPERS.iter().find(|helper| !symbol.starts_with("_Z") && symbol.contains(helper.symbol))
-}
-
-pub fn is_helper(symbol: &str) -> bool {
-    helper_named(symbol).is_some()
 }
 
 fn identify(

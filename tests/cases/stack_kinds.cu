@@ -39,10 +39,12 @@ KERNEL holds_parameters(float* a, float* b, float* c, int n) {
   targets[n][threadIdx.x] = 1;
 }
 
-struct Node { float value; Node* next; };
-KERNEL loaded_pointer(Node* const volatile* heads, float* out) {
+KERNEL loaded_pointer(const float* a, const float* b, float* out, int n) {
+  __shared__ const float* rows[2];
+  rows[0] = a, rows[1] = b;
+  __syncthreads();
   float sum = 0;
-  for (const Node* node = heads[threadIdx.x]; node; node = node->next) sum += node->value;
+  for (int i = threadIdx.x; i < n; i += 256) sum += rows[threadIdx.y][i];
   out[threadIdx.x] = sum;
 }
 

@@ -76,7 +76,7 @@ fn causes_are_told_apart_and_the_compilers_objects_left_out() {
 #[ignore = "needs the CUDA tools"]
 fn a_copied_parameter_is_no_array() {
     let scratch = Scratch::new();
-    for (flags, name) in [("-arch=sm_90 -lineinfo", "`t`"), ("-arch=sm_75", "1"), ("-arch=sm_120", "1")] {
+    for (flags, name) in [("-arch=sm_90 -lineinfo", "`t`"), ("-arch=sm_75", "1"), ("-arch=sm_89", "1")] {
         let copy = format!("parameter_copy Each thread copies parameter {name} (260 B) to its stack");
         let text = assert_findings(&build(&scratch, &format!("{flags} param_copy.cu")), "lookup", &[&copy]);
         assert!(text.contains("const __grid_constant__"), "{text}");
@@ -90,9 +90,12 @@ fn recursion_has_the_frame_that_ptxas_reports_and_no_known_stack() {
     let scratch = Scratch::new();
     for flags in ["-arch=sm_75", "-arch=sm_90", "-arch=sm_120", "-arch=sm_90 -rdc=true -dlink"] {
         let log = scratch.shell(&format!("nvcc -cubin {flags} -Xptxas -v {CASES}/recursion_stack.cu -o k.cubin 2>&1"));
-        let frames = log.lines().filter_map(|line| line.trim().split_once(" bytes stack frame")?.0.parse::<u32>().ok());
-        let headline = format!("Recursion in `walk` ({} B of stack a level).", frames.max().unwrap());
-        assert_eq!(scratch.kernels("explain k.cubin -k ^descend")[0]["findings"][0]["headline"], headline, "{flags}");
+        // The linker keeps one of two copies.
+        let frames = log.lines().filter_map(|line| Some(line.trim().split_once(" bytes stack frame")?.0));
+        let mut headlines =
+            frames.filter(|&it| it != "0").map(|it| format!("Recursion in `walk` ({it} B of stack a level)."));
+        let first = &scratch.kernels("explain k.cubin -k ^descend")[0]["findings"][0];
+        assert!(headlines.any(|headline| first["headline"] == headline), "{flags}: {first}");
         scratch.shell("cuobjdump -sass -res-usage k.cubin >k.sass");
         for command in ["list k.cubin", "report k.cubin", "report k.sass"] {
             let kernel = &scratch.kernels(&format!("{command} -k ^descend"))[0];

@@ -3,7 +3,8 @@
 use super::copies::Copy;
 use super::{Cause, Evidence, MAX_PADDING, StackObject, is_store};
 use crate::analysis::{AccessKind, Analysis, FunctionId};
-use crate::sass::Reg;
+use crate::insight::calls::{Routine, helper_named};
+use crate::sass::{Reg, own_symbol};
 use std::collections::BTreeSet;
 
 pub fn objects(evidence: &Evidence<'_>) -> Vec<StackObject> {
@@ -40,7 +41,8 @@ fn is_users(analysis: &Analysis, object: &StackObject) -> bool {
     // With no frame, a device function works on its callers' objects.
     let has_frame = analysis.kernel.info.frame_bytes != Some(0) || analysis.functions.len() > 1;
     // A sine's helper returns the quadrant through a pointer.
-    let may_call_helper = analysis.functions.iter().skip(1).any(|it| it.is_helper() || it.name.is_none());
+    let reduces = |name: &str| helper_named(own_symbol(name)).is_some_and(|it| it.routine == Routine::Trigonometry);
+    let may_call_helper = analysis.functions.iter().skip(1).any(|it| it.name.as_deref().is_none_or(reduces));
     let is_sure = match object.cause {
         Cause::Indexed | Cause::InCallee => true,
         Cause::AddressTaken => !may_call_helper,

@@ -3,7 +3,7 @@
 use super::depot::{self, Depot};
 use super::{Cause, Evidence, MAX_PADDING, StackObject, is_generic_access, is_store, ptx_line};
 use crate::analysis::{Analysis, FunctionId};
-use crate::insight::calls::is_helper;
+use crate::insight::calls::helper_named;
 use crate::sass::{function_name, own_symbol};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -67,7 +67,7 @@ fn describe(
 ) -> Option<StackObject> {
     let Evidence { analysis, indexing, .. } = evidence;
     let (to_helpers, to_users): (Vec<&depot::Call<'_>>, _) =
-        object.calls.iter().partition(|call| call.target.is_some_and(is_helper));
+        object.calls.iter().partition(|call| call.target.and_then(helper_named).is_some());
     let call = to_users.iter().find_map(|call| Some((call.target, call_row(analysis, call.line)?)));
     let indexing_row = indexing.most_telling(analysis, &rows);
     let reached = generic_rows.first().copied().or(indexing_row).or(rows.first().copied());

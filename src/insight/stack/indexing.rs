@@ -2,7 +2,7 @@
 
 use super::is_store;
 use crate::analysis::{Analysis, immediate, record};
-use crate::sass::{Reg, RegSet, Syntax};
+use crate::sass::{Reg, RegFile, RegSet, Syntax};
 use std::collections::BTreeSet;
 
 pub struct Indexing(BTreeSet<usize>);
@@ -17,7 +17,7 @@ impl Indexing {
             let block = &graph.blocks[id];
             let first = &analysis.rows[block.rows.start];
             let is_entry = analysis.functions[first.function].entry == block.rows.start;
-            let given = if is_entry { first.live_in } else { RegSet::EMPTY };
+            let given = if is_entry { RegFile::R.all() | RegFile::UR.all() } else { RegSet::EMPTY };
             let mut varying = block.predecessors.iter().fold(given, |all, &from| all | at_end[from]);
             for at in block.rows.clone() {
                 let row = &analysis.rows[at];

@@ -62,6 +62,7 @@ fn a_copy_keeps_the_order_of_one_parameters_words() {
             "LDC.64 R2, c[0x0][0x218]; ULDC UR4, c[0x0][0x220]; IMAD.U32 R4, RZ, RZ, UR4; STL.64 [R1+0x10], R2;
              STL [R1+{second_slot}], R4; LDL R5, [R6]; EXIT"
         ));
+        kernel.info.has_spill_tags = true;
         kernel.info.parameters = parameters.iter().map(|&(offset, bytes)| Parameter { offset, bytes }).collect();
         Vec::from_iter(Stack::of(&Analysis::of(kernel)).objects.iter().map(|object| object.copy_of))
     };
