@@ -18,7 +18,7 @@ __device__ float nth(const float* values, int i) { return values[i]; }
 KERNEL inlined(const float* in, float* out, int i) {
   float window[128];
   for (int k = 0; k < 128; ++k) window[k] = in[k * 256 + threadIdx.x];
-  out[threadIdx.x] = nth(window, i);
+  out[threadIdx.x] = nth(window, i) + nth(window, threadIdx.y) * nth(window, threadIdx.z);
 }
 
 KERNEL rolled(const float* in, float* out) {

@@ -44,7 +44,9 @@ fn each_object_has_its_name_size_and_cause() {
 #[ignore = "needs the CUDA tools"]
 fn causes_are_told_apart_and_the_compilers_objects_left_out() {
     let scratch = Scratch::new();
-    for flags in ["-arch=sm_80 -lineinfo", "-arch=sm_90 -lineinfo", "-arch=sm_120 -lineinfo", "-arch=sm_90"] {
+    for flags in
+        ["-arch=sm_80 -lineinfo", "-arch=sm_90 -lineinfo", "-arch=sm_120 -lineinfo", "-arch=sm_90", "-arch=sm_100"]
+    {
         let kernels = build(&scratch, &format!("{flags} stack_kinds.cu"));
         for name in kernels.iter().filter_map(|kernel| kernel["name"].as_str()).filter(|it| it.starts_with("calm_")) {
             assert_findings(&kernels, name, &[]);

@@ -4,16 +4,18 @@ use super::CopiedParameter;
 use crate::analysis::{AccessKind, Analysis, FunctionId};
 use crate::sass::{Operation, Reg, Syntax, access_bytes};
 use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
 
 /// A smaller parameter in the frame is more likely an element of an array.
 const SMALLEST: u32 = 12;
+const SMALLEST_LOOPED: u32 = 64;
 
 pub struct Copy {
     /// Among the kernel's parameters, from 0.
     pub position: usize,
     pub bytes: u32,
-    /// Where it starts in the frame.
-    pub offset: i64,
+    /// Where it starts in the frame. `None` if a loop makes it.
+    pub offset: Option<i64>,
     pub stores: Vec<usize>,
 }
 
@@ -56,9 +58,34 @@ pub fn find(analysis: &Analysis) -> Vec<Copy> {
         let bytes = parameters[position].bytes;
         let width = |&row: &usize| u32::from(access_bytes(&analysis.instruction(row).syntax()));
         let is_copy = bytes >= SMALLEST && offset >= 0 && 2 * stores.iter().map(width).sum::<u32>() > bytes;
-        is_copy.then_some(Copy { position, bytes, offset, stores })
+        is_copy.then_some(Copy { position, bytes, offset: Some(offset), stores })
     };
-    stores.into_iter().filter_map(copy).collect()
+    let mut copies = Vec::from_iter(stores.into_iter().filter_map(copy));
+    copies.extend(by_a_loop(analysis, &copies));
+    copies
+}
+
+/// The compiler for sm_100 and later leaves a large copy as a loop. That counts if only one parameter can be meant.
+fn by_a_loop(analysis: &Analysis, unrolled: &[Copy]) -> Option<Copy> {
+    let info = &analysis.kernel.info;
+    let could_be = |&position: &usize| {
+        let fits = (SMALLEST_LOOPED..=info.frame_bytes.unwrap_or(0)).contains(&info.parameters[position].bytes);
+        fits && unrolled.iter().all(|copy| copy.position != position)
+    };
+    let &[position] = &Vec::from_iter((0..info.parameters.len()).filter(could_be))[..] else { return None };
+    let only_copies = |rows: &RangeInclusive<usize>| {
+        let accesses =
+            Vec::from_iter(rows.clone().filter(|&row| analysis.rows[row].effects.operation.accesses_memory()));
+        let &[load, store] = &accesses[..] else { return None };
+        let reads_parameters = analysis.instruction(load).text.contains("c[0x0][");
+        let is_variable = analysis.rows[store].memory.is_some_and(|it| it.is_store && is_variable(it.kind));
+        let is_handed_on = (load + 1..store)
+            .all(|row| (analysis.rows[row].effects.reads & analysis.rows[load].effects.writes).is_empty());
+        (reads_parameters && is_variable && is_handed_on).then_some(store)
+    };
+    let outermost = analysis.loops.iter().filter(|shape| shape.parent.is_none());
+    let store = outermost.map(|shape| shape.header..=shape.latch).find_map(|rows| only_copies(&rows))?;
+    Some(Copy { position, bytes: info.parameters[position].bytes, offset: None, stores: vec![store] })
 }
 
 pub fn is_variable(kind: AccessKind) -> bool {

@@ -11,8 +11,9 @@ pub fn objects(evidence: &Evidence<'_>) -> Vec<StackObject> {
     let Evidence { analysis, local, copies, indexing } = evidence;
     let access = |row: usize| analysis.rows[row].memory;
     let is_in = |copy: &Copy, row: usize| {
-        let offset = access(row).filter(|it| it.is_in_frame()).map(|it| i64::from(it.offset) - copy.offset);
-        offset.is_some_and(|offset| (0..i64::from(copy.bytes)).contains(&offset))
+        let Some(start) = copy.offset else { return copy.stores.contains(&row) };
+        access(row)
+            .is_some_and(|it| it.is_in_frame() && (start..start + i64::from(copy.bytes)).contains(&it.offset.into()))
     };
     let mut rest = local.clone();
     rest.retain(|&row| access(row).is_some_and(|it| it.kind == AccessKind::Array));
@@ -27,7 +28,7 @@ pub fn objects(evidence: &Evidence<'_>) -> Vec<StackObject> {
             rows.append(&mut rest);
             rows.sort_unstable();
         }
-        let is_changed = rows.iter().any(|&row| is_store(analysis, row) && indexing.contains(row));
+        let is_changed = rows.iter().any(|&row| is_store(analysis, row) && indexing.contains(row) && !is_in(copy, row));
         let copy_of = Some(copy.parameter(is_changed));
         objects.extend(describe(evidence, rows).map(|object| StackObject { copy_of, ..object }));
     }

@@ -82,7 +82,9 @@ fn describe(
     };
     let copy = evidence.copies.iter().find(|copy| {
         let is_same_size = object.bytes.is_none_or(|bytes| bytes.abs_diff(copy.bytes) <= MAX_PADDING);
-        is_same_size && function == FunctionId::BODY && copy.offset == i64::from(offset)
+        let is_filled = || copy.stores.iter().all(|store| rows.contains(store));
+        let is_there = copy.offset.map_or_else(is_filled, |start| start == i64::from(offset));
+        is_same_size && function == FunctionId::BODY && is_there
     });
     let copy_of = copy.map(|copy| {
         let copying = BTreeSet::from_iter(copy.stores.iter().map(|&row| ptx_line(analysis, row)));
