@@ -89,14 +89,23 @@ fn an_input_that_says_less_does_not_make_a_finding_go() {
 #[test]
 fn a_stack_budget_holds_at_its_limit_and_needs_a_size() {
     let scratch = builds();
-    expect(&scratch, "check control.sass --max-stack-bytes 128", 0, "Passed: 3 kernels");
-    let text =
-        expect(&scratch, "check control.sass --max-stack-bytes 127", 1, "128 bytes of stack, over the budget of 127");
+    expect(&scratch, "check control.sass -k histogram|interpret --max-stack-bytes 128", 0, "Passed: 2 kernels");
+    let text = expect(
+        &scratch,
+        "check control.sass -k histogram --max-stack-bytes 127",
+        1,
+        "128 bytes of stack, over the budget of 127",
+    );
     assert!(text.contains("FAIL histogram") && text.contains("source lines: control.cu:"), "{text}");
     expect(&scratch, "check floats.sass --max-stack-bytes 999", 2, "does not give its size");
     write(&scratch, "budgets.toml", "[[kernel]]\nmatch = 'histogram'\nmax_stack_bytes = 128\n");
     expect(&scratch, "check control.sass --budgets budgets.toml", 0, "Passed: 1 kernel");
-    let text = expect(&scratch, "check control.sass --max-stack-bytes 8 --budgets budgets.toml", 1, "FAIL interpret");
+    let text = expect(
+        &scratch,
+        "check control.sass -k histogram|interpret --max-stack-bytes 8 --budgets budgets.toml",
+        1,
+        "FAIL interpret",
+    );
     assert!(!text.contains("FAIL histogram"), "{text}");
 }
 

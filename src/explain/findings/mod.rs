@@ -15,9 +15,9 @@ mod local_array;
 mod loop_spills;
 mod measured_spills;
 mod occupancy;
-mod serialized_wgmma;
 mod parameter_copy;
 mod recursion;
+mod serialized_wgmma;
 mod spills;
 
 use super::{Explainer, Notes};

@@ -16,9 +16,9 @@ mod local_array;
 mod loop_spills;
 mod measured_spills;
 mod occupancy;
-mod serialized_wgmma;
 mod parameter_copy;
 mod recursion;
+mod serialized_wgmma;
 mod spills;
 
 pub use blind_spots::BlindSpot;
@@ -35,9 +35,9 @@ pub use local_array::LocalArray;
 pub use loop_spills::LoopSpills;
 pub use measured_spills::MeasuredSpills;
 pub use occupancy::{Hindrance, OccupancyStep, Step, next_step, steps, target};
-pub use serialized_wgmma::{SerialCause, SerializedWgmma};
 pub use parameter_copy::ParameterCopy;
 pub use recursion::{Recursion, RecursiveFunction};
+pub use serialized_wgmma::{SerialCause, SerializedWgmma};
 pub use spills::{Demand, Headroom, StraightSpills, traffic_of};
 
 use crate::analysis::{Analysis, Launch};
