@@ -21,6 +21,7 @@ mod report;
 mod sass;
 mod source;
 mod toolchain;
+mod trial;
 mod tui;
 mod watch;
 mod workbench;

@@ -6,7 +6,7 @@ use crate::insight::diagnoses::Kind;
 use crate::listing::{Filter, Theme};
 use crate::sass::Arch;
 use crate::source::Libraries;
-use crate::workbench::Request;
+use crate::workbench::{Request, TIME_LIMIT};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 use glob::Pattern;
@@ -45,6 +45,7 @@ impl Cli {
             Some(Command::Check(args)) => &mut args.input,
             Some(Command::Diff(args)) => return Some((vec![args.old.clone(), args.new.clone()], &mut args.selection)),
             Some(Command::Sweep(args)) => return Some((vec![args.file.clone()], &mut args.selection)),
+            Some(Command::Try(args)) => return Some((vec![args.file.clone()], &mut args.selection)),
             Some(Command::Doctor(_) | Command::Completions { .. } | Command::Man) => return None,
         };
         Some((input.paths.clone(), &mut input.selection))
@@ -67,6 +68,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Compile a .cu or .ptx file at each register cap where occupancy changes
     Sweep(SweepArgs),
+    /// Compile changes that might mend the findings, and list those that helped
+    Try(TryArgs),
     /// Say which NVIDIA programs, configuration and cache were found
     Doctor(Appearance),
     /// Print a script that completes commands and options in a shell
@@ -314,6 +317,27 @@ pub struct SweepArgs {
     pub file: PathBuf,
     #[command(flatten)]
     pub selection: Selection,
+    /// How to write the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct TryArgs {
+    /// A .cu or .ptx file. It is never written
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Stop compiling trials after this long, and list those that are done
+    #[arg(long, value_name = "SECONDS", default_value_t = TIME_LIMIT.as_secs() as u32)]
+    pub time_limit: u32,
+    /// Show every trial's patch, not just the best one's
+    #[arg(long)]
+    pub all: bool,
+    /// Print only this trial's patch, for `git apply`
+    #[arg(long, value_name = "N", conflicts_with_all = ["all", "format"], value_parser = value_parser!(u16).range(1..))]
+    pub patch: Option<u16>,
     /// How to write the result
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,

@@ -15,6 +15,7 @@ mod signals;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod trials;
 mod typo;
 mod usage;
 
@@ -70,6 +71,7 @@ fn dispatch(mut cli: Cli) -> anyhow::Result<Outcome> {
         Some(Command::Check(args)) => check::check(&args),
         Some(Command::Explain(args)) => explain::explain(&args),
         Some(Command::Sweep(args)) => sweep::sweep(&args),
+        Some(Command::Try(args)) => trials::try_fixes(&args),
         Some(Command::Doctor(appearance)) => doctor::doctor(&appearance),
         Some(Command::Completions { shell }) => print(completions::script(shell).as_bytes()),
         Some(Command::Man) => print(&manual::man_page()?),

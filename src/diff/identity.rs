@@ -1,9 +1,7 @@
 //! What is known about which kernel a kernel is, without its code.
 
-use crate::sass::{Arch, Tuning, Variant};
-use regex::Regex;
+use crate::sass::{Arch, Tuning, Variant, without_hashes};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 #[derive(Clone, Debug, Default)]
 pub struct Identity<'a> {
@@ -35,12 +33,9 @@ pub struct Size {
     pub shared_bytes: Option<u32>,
 }
 
-/// nvcc puts hashes of the file into the names of static and anonymous things.
-static HASH: LazyLock<Regex> = LazyLock::new(|| Regex::new("_[0-9a-f]{8}(_[0-9]+)?").expect("a valid pattern"));
-
 impl Identity<'_> {
     pub(super) fn stable_name(&self) -> String {
-        HASH.replace_all(self.demangled, "").into_owned()
+        without_hashes(self.demangled)
     }
 
     /// Without return type, template arguments and parameters.

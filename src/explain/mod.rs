@@ -22,6 +22,7 @@ pub use loops::{bound_words, unit_name};
 pub use outline::{Fold, Folds, Outline};
 pub use owners::{OwnerName, owner_words};
 pub use registers::occupancy_doubt;
+pub use remedies::spell_cap;
 pub use traffic::spill_doubt;
 
 use crate::analysis::{Analysis, Launch, LoopId};

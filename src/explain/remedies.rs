@@ -3,6 +3,7 @@
 use super::Explainer;
 use crate::analysis::{Launch, Occupancy};
 use crate::insight::{Callee, Language, Routine};
+use crate::sass::Kernel;
 
 impl Explainer<'_> {
     pub(super) fn language(&self) -> Language {
@@ -16,17 +17,7 @@ impl Explainer<'_> {
     /// How to ask for this many registers, in blocks of `threads` if those are not the launch's.
     pub(super) fn spell_cap(&self, registers: u32, threads: Option<u32>) -> String {
         let launch = Launch { block_size: threads.or(self.launch.block_size), ..self.launch };
-        let capped = Occupancy::of(&self.analysis.kernel.info, launch).map(|it| it.with_registers(registers));
-        match (self.language(), capped) {
-            (Language::Triton, _) => format!("maxnreg={registers}"),
-            (Language::Inductor, _) => format!("maxnreg={registers} in its Triton config"),
-            (Language::Julia, _) => format!("@cuda maxregs={registers}"),
-            (Language::Cutlass, Some(it)) => {
-                format!("launch bounds of {} threads and {} blocks", it.block_size, it.blocks_per_sm)
-            }
-            (Language::Cuda, Some(it)) => format!("__launch_bounds__({}, {})", it.block_size, it.blocks_per_sm),
-            (Language::Cuda | Language::Cutlass, None) => format!("__maxnreg__({registers})"),
-        }
+        spell_cap(&self.analysis.kernel, launch, registers)
     }
 
     /// How to change the `setmaxnreg` at this row.
@@ -86,5 +77,19 @@ impl Explainer<'_> {
             Some(text) if text.contains("_rn(") => false,
             _ => !callee.flushes_to_zero,
         }
+    }
+}
+
+pub fn spell_cap(kernel: &Kernel, launch: Launch, registers: u32) -> String {
+    let capped = Occupancy::of(&kernel.info, launch).map(|it| it.with_registers(registers));
+    match (Language::of(kernel), capped) {
+        (Language::Triton, _) => format!("maxnreg={registers}"),
+        (Language::Inductor, _) => format!("maxnreg={registers} in its Triton config"),
+        (Language::Julia, _) => format!("@cuda maxregs={registers}"),
+        (Language::Cutlass, Some(it)) => {
+            format!("launch bounds of {} threads and {} blocks", it.block_size, it.blocks_per_sm)
+        }
+        (Language::Cuda, Some(it)) => format!("__launch_bounds__({}, {})", it.block_size, it.blocks_per_sm),
+        (Language::Cuda | Language::Cutlass, None) => format!("__maxnreg__({registers})"),
     }
 }

@@ -39,10 +39,19 @@ impl<'a> OpenSource<'a> {
 
     /// Lists the kernels of a compiler's output as the source's own. Their code stays in memory.
     pub fn list(&self, binary: &[u8], variant: Option<Variant>) -> Outcome {
+        self.list_for(self.request, binary, variant, self.cancel)
+    }
+
+    /// Whatever their names, and even once the compilers have been stopped.
+    pub fn list_all(&self, binary: &[u8]) -> Outcome {
+        self.list_for(&Request { kernel: None, ..self.request.clone() }, binary, None, &Cancel::default())
+    }
+
+    fn list_for(&self, request: &Request, binary: &[u8], variant: Option<Variant>, cancel: &Cancel) -> Outcome {
         let launch = self.launch.clone().unwrap_or_default();
         let variant = variant.or_else(|| launch.as_ref().map(Launch::variant));
-        let origin = Origin { modified: Some(self.opened), variant, launch, ..Origin::new(self.request, self.path) };
-        Reading::new(&origin, self.cancel, &mut |_| {}).read_compiled(binary)
+        let origin = Origin { modified: Some(self.opened), variant, launch, ..Origin::new(request, self.path) };
+        Reading::new(&origin, cancel, &mut |_| {}).read_compiled(binary)
     }
 
     /// Why Triton's settings for it are left out.

@@ -110,6 +110,20 @@ impl Outcome {
         self.found.iter().find_map(|found| if let Found::Error(problem) = found { Some(problem) } else { None })
     }
 
+    /// Those of a compiled source that can be launched. There is at least one.
+    pub fn kernels(&self, request: &Request, source: &Path) -> Result<Vec<Arc<Entry>>, Problem> {
+        if let Some(problem) = self.first_error() {
+            return Err(problem.clone());
+        }
+        let kernels = Vec::from_iter(self.entries().filter(|entry| entry.info.is_entry != Some(false)).cloned());
+        if kernels.is_empty() {
+            let empty =
+                || Problem::new(source, "it holds no kernels", "Define a __global__ function, or instantiate one.");
+            return Err(self.passed_over.no_match(request, source).unwrap_or_else(empty));
+        }
+        Ok(kernels)
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
         self.found.iter().flat_map(|found| if let Found::Kernels(entries) = found { &entries[..] } else { &[] })
     }

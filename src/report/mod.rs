@@ -14,6 +14,7 @@ mod sweep;
 mod table;
 #[cfg(test)]
 mod tests;
+mod trials;
 mod values;
 
 pub use checked::{Checked, turnover_note, write_checks, write_checks_markdown};
@@ -23,6 +24,7 @@ pub use explanation::{Explanation, explanation_text};
 pub use spreadsheet::write_csv;
 pub use summary::{Resources, Summary, Whereabouts, resource_table, summary_table};
 pub use sweep::{Step, Tradeoff};
+pub use trials::Tried;
 
 use crate::listing::{Look, Span};
 use std::fmt::Write;

@@ -106,6 +106,8 @@ pub struct Version {
 }
 
 impl Version {
+    pub const FIRST_TO_SPILL_TO_SHARED: Self = Self { major: 13, minor: 0 };
+
     /// Finds it in what NVIDIA's tools say of themselves: `Cuda compilation tools, release 13.4, V13.4.92`.
     pub fn in_banner(text: &str) -> Option<Self> {
         let mut numbers = text.split_once("release ")?.1.split(|letter: char| !letter.is_ascii_digit());

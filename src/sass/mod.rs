@@ -29,7 +29,7 @@ pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
 pub use kernel::{Code, ConstantBanks, DynamicShared, Kernel, KernelInfo, Label, LinkedCallee, Parameter, Version};
 pub use location::{Author, LineTable, Location, LocationId};
-pub use names::{demangle, function_name, own_symbol, parameter_types, shorten};
+pub use names::{demangle, function_name, own_symbol, parameter_types, shorten, without_hashes};
 pub use printable::{is_plain_ascii, printable};
 pub use profile::{Measure, Profile, stall_meaning};
 pub use register::{Reg, RegFile, RegSet};

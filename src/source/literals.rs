@@ -11,10 +11,11 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Their places in a line.
 pub fn double_literals(line: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_double = |text: &str| {
-        text.starts_with(|first: char| first.is_ascii_digit() || first == '.')
-            && text.contains(['.', 'e', 'E'])
-            && text.parse::<f64>().is_ok()
-    };
-    TOKEN.find_iter(line).filter(move |token| is_double(token.as_str())).map(|token| token.range())
+    TOKEN.find_iter(line).filter(|token| is_double(token.as_str())).map(|token| token.range())
+}
+
+pub fn is_double(token: &str) -> bool {
+    token.starts_with(|first: char| first.is_ascii_digit() || first == '.')
+        && token.contains(['.', 'e', 'E'])
+        && token.parse::<f64>().is_ok()
 }

@@ -12,6 +12,7 @@ mod tests;
 mod trace;
 mod ttgir;
 
+pub use cuda::{Edit, Editable, Unrolling};
 pub use library::Libraries;
 pub use literals::double_literals;
 pub use objects::Mention;

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
@@ -21,18 +22,52 @@ struct Shared {
     cancelled: AtomicBool,
     children: Mutex<HashMap<u32, Box<dyn ChildWrapper>>>,
     folders: Mutex<HashMap<PathBuf, TempDir>>,
+    parts: Mutex<Vec<Cancel>>,
 }
 
 impl Cancel {
     /// Tells the job to stop, and never waits. Its children run on until [`Self::cancel`].
     pub fn announce(&self) {
         self.0.cancelled.store(true, Ordering::SeqCst);
+        lock(&self.0.parts).iter().for_each(Self::announce);
+    }
+
+    /// A part of this job, which stops with it or by itself.
+    pub fn child(&self) -> Self {
+        let part = Self::default();
+        lock(&self.0.parts).push(part.clone());
+        if self.is_cancelled() {
+            part.announce();
+        }
+        part
+    }
+
+    /// Runs `work`, and kills this job's children if that goes past the deadline. Its folders stay.
+    pub fn at_deadline<T>(&self, deadline: Instant, work: impl FnOnce() -> T) -> T {
+        let (running, ended) = mpsc::channel::<()>();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                if ended.recv_timeout(deadline.saturating_duration_since(Instant::now()))
+                    == Err(RecvTimeoutError::Timeout)
+                {
+                    self.kill_children();
+                }
+            });
+            let result = work();
+            drop(running);
+            result
+        })
+    }
+
+    fn kill_children(&self) {
+        self.announce();
+        lock(&self.0.children).drain().for_each(|(_, child)| kill(child));
     }
 
     /// The job's children are dead and its folders gone when this returns, so the program may exit straight away.
     pub fn cancel(&self) {
-        self.announce();
-        lock(&self.0.children).drain().for_each(|(_, child)| kill(child));
+        self.kill_children();
+        lock(&self.0.parts).iter().for_each(Self::cancel);
         lock(&self.0.folders).clear();
     }
 

@@ -1,4 +1,4 @@
-//! All that the front ends do that needs no terminal: loading and reloading, the builds seen, benchmarks and sweeps.
+//! All that the front ends do that needs no terminal: loading and reloading, the builds seen, benchmarks, sweeps and trials.
 
 mod analyse;
 pub mod benchmark;
@@ -11,12 +11,14 @@ mod reload;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod trials;
 
 pub use crate::load::{Found, Request, Stage};
 pub use analyse::{Analysed, Notice};
 pub use compare::{Input, Side, Sides, compare, pair};
 pub use inventory::Inventory;
-pub use sweep::{Subject, SweptKernel};
+pub use sweep::SweptKernel;
+pub use trials::{Reason, TIME_LIMIT, Trial, TriedKernel};
 
 use crate::load::{Cache, Compiler, Entry, Fetch, Memory, Overlay};
 use crate::problem::Problem;
@@ -25,7 +27,17 @@ use crate::toolchain::Cancel;
 use crate::toolchain::nvdisasm::Nvdisasm;
 use benchmark::{Benchmark, Run};
 use build_command::BuildCommand;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
+
+/// What a sweep or a run of trials is about.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// The requested kernels of this source.
+    Source(&'a Path),
+    /// One kernel that was listed from a source.
+    Kernel(&'a Entry),
+}
 
 /// One request, and all that is kept across its reloads. Shared between threads. Its calls block.
 pub struct Workbench {
@@ -99,6 +111,16 @@ impl Workbench {
     /// What `fetch` worked around, such as a cache that cannot be written. It is returned only once.
     pub fn take_warning(&self) -> Option<Problem> {
         self.cache.as_ref()?.take_warning()
+    }
+
+    fn request_for<'a>(&self, subject: Subject<'a>) -> (Request, &'a Path) {
+        match subject {
+            Subject::Source(path) => (self.request.clone(), path),
+            Subject::Kernel(entry) => {
+                let kernel = regex::Regex::new(&format!("^{}$", regex::escape(&entry.info.name))).ok();
+                (Request { kernel, arch: entry.info.arch, ..self.request.clone() }, &entry.path)
+            }
+        }
     }
 
     fn due_build(&self) -> Option<&BuildCommand> {

@@ -13,8 +13,6 @@ use index_vec::{IndexVec, index_vec};
 use std::collections::HashSet;
 use std::ops::Range;
 
-const FIRST_TO_SPILL_TO_SHARED: Version = Version { major: 13, minor: 0 };
-
 /// A load or store of local memory, or of a spill slot in shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Access {
@@ -98,8 +96,8 @@ pub fn classify(kernel: &Kernel, graph: &Graph, functions: &Functions, rows: &mu
     }
     if rows.iter().all(|row| row.memory.is_none()) {
         // Spills to shared memory look like any other use of it.
-        let could_hide =
-            !kernel.info.has_spill_tags && kernel.info.ptxas.is_none_or(|ptxas| ptxas >= FIRST_TO_SPILL_TO_SHARED);
+        let could_hide = !kernel.info.has_spill_tags
+            && kernel.info.ptxas.is_none_or(|ptxas| ptxas >= Version::FIRST_TO_SPILL_TO_SHARED);
         return Figure::new(Spills::default(), if could_hide { Certainty::Inferred } else { Certainty::Exact });
     }
     let frames = Frames::of(functions, rows);

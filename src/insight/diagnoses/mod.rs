@@ -34,7 +34,7 @@ pub use kind::Kind;
 pub use local_array::LocalArray;
 pub use loop_spills::LoopSpills;
 pub use measured_spills::MeasuredSpills;
-pub use occupancy::{Hindrance, OccupancyStep, Step, next_step, steps, target};
+pub use occupancy::{Hindrance, OccupancyStep, Step, next_step, steps, target, warps};
 pub use parameter_copy::ParameterCopy;
 pub use recursion::{Recursion, RecursiveFunction};
 pub use serialized_wgmma::{SerialCause, SerializedWgmma};

@@ -84,6 +84,12 @@ pub struct Step {
     pub warps: u32,
 }
 
+/// On one multiprocessor. Without a block size, those that registers alone allow.
+pub fn warps(analysis: &Analysis, launch: Launch) -> Option<u32> {
+    let registers = analysis.kernel.info.registers?;
+    Some(steps(analysis, launch)?.iter().find(|step| step.registers >= registers).map_or(0, |step| step.warps))
+}
+
 /// The most registers at each level of occupancy, fewest registers first.
 pub fn steps(analysis: &Analysis, launch: Launch) -> Option<Vec<Step>> {
     match Occupancy::of(&analysis.kernel.info, launch) {

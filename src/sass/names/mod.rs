@@ -1,6 +1,8 @@
 //! Kernel names for people to read.
 
+use regex::Regex;
 use std::fmt;
+use std::sync::LazyLock;
 
 /// A symbol can refer back to its own parts, so a short one can spell out to any length.
 const MAX_GROWTH: usize = 256;
@@ -41,6 +43,12 @@ pub fn function_name(symbol: &str) -> String {
     let unqualified =
         name[..name.floor_char_boundary(start)].rfind([':', ' ']).map_or(name, |before| &name[before + 1..]);
     if unqualified.is_empty() { symbol.to_owned() } else { unqualified.to_owned() }
+}
+
+/// nvcc puts hashes of the file into the names of static and anonymous things.
+pub fn without_hashes(name: &str) -> String {
+    static HASH: LazyLock<Regex> = LazyLock::new(|| Regex::new("_[0-9a-f]{8}(_[0-9]+)?").expect("a valid pattern"));
+    HASH.replace_all(name, "").into_owned()
 }
 
 fn demangle_cpp(symbol: &str) -> Option<String> {

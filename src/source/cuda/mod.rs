@@ -3,12 +3,14 @@
 //! Headers run to a megabyte, and macros derail a parser. So braces find the function around a line, and only
 //! that function is parsed, once its macros are out of the way.
 
+mod editing;
 mod expressions;
 mod macros;
 mod outline;
 mod plain;
 mod statements;
 
+pub use editing::{Edit, Editable, Unrolling};
 pub use macros::Macros;
 
 use super::syntax::{Callable, Definition, Referent, parse};

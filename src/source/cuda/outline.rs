@@ -80,6 +80,8 @@ fn classify(header: &str) -> Brace {
 
 pub struct Header {
     pub callable: Callable,
+    /// Of its parameters, with the parentheses.
+    pub list: Range<usize>,
     /// On the same lines as in the file.
     pub parameters_and_initialisers: String,
     /// Before its parameters.
@@ -114,7 +116,7 @@ impl Header {
         let (callable, list) = found?;
         let parts = [&header[list.clone()], &blank(&header[list.end..initialisers]), &header[initialisers..]];
         let lines_skipped = header[..list.start].matches('\n').count() as u32;
-        Some(Self { callable, parameters_and_initialisers: parts.concat(), lines_skipped })
+        Some(Self { callable, list, parameters_and_initialisers: parts.concat(), lines_skipped })
     }
 }
 

@@ -4,7 +4,7 @@ use super::{blank, pattern};
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
 
-static COMMENT_OR_LITERAL: LazyLock<Regex> =
+pub static COMMENT_OR_LITERAL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?s)//[^\n]*|/\*.*?\*/|R"\(.*?\)"|"(?:\\.|[^"\\\n])*"|'(?:\\[^'\n]*|\\'|[^'\\\n])'"#));
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^include\s*"([^"]+)""#));
 

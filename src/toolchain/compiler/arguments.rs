@@ -13,6 +13,16 @@ pub fn take(arguments: &[String], options: &[&str]) -> (Vec<String>, Vec<String>
     (values, others)
 }
 
+/// In the order in which they are searched.
+pub fn include_folders(arguments: &[String]) -> Vec<String> {
+    let parted = arguments.iter().flat_map(|argument| match argument.strip_prefix("-I") {
+        Some(folder) if !folder.is_empty() && !folder.starts_with('=') => vec!["-I".to_owned(), folder.to_owned()],
+        _ => vec![argument.clone()],
+    });
+    let (lists, _) = take(&Vec::from_iter(parted), &["-I", "--include-path"]);
+    lists.iter().flat_map(|list| list.split(',')).map(str::to_owned).collect()
+}
+
 /// The options that nvcc would give ptxas, from what `nvcc --dryrun` prints. It quotes only the files.
 pub fn ptxas_options(dry_run: &[String]) -> Option<Vec<String>> {
     let line = dry_run.iter().find_map(|line| line.strip_prefix("#$ ptxas "))?;

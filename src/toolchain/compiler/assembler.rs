@@ -2,6 +2,7 @@
 
 use super::{Compilation, Compiled, Language, arguments, find, has_several_targets, operand};
 use crate::problem::Problem;
+use crate::sass::{demangle, without_hashes};
 use crate::toolchain::process::Failure;
 use regex::bytes::Regex;
 use std::fs;
@@ -59,7 +60,7 @@ impl<'a> Assembler<'a> {
         let plan = compilation.run(compilation.command(&["--dryrun", "-cubin"])).map_err(|failure| {
             let mut problem = compilation.problem(&compilation.compiler, &failure);
             if has_several_targets(&failure) {
-                problem.remedy = "A sweep is for one target: choose it with --arch.".to_owned();
+                problem.remedy = "Choose one target with --arch.".to_owned();
             }
             problem
         })?;
@@ -67,8 +68,8 @@ impl<'a> Assembler<'a> {
             Problem::new(compilation.path, "with these arguments nvcc makes no SASS", "Choose a target with --arch.")
         })?;
         let ptx = compilation.file("source.ptx");
-        let mut command = compilation.command(&["-ptx", "-o"]);
-        command.arg(&ptx);
+        let mut command = compilation.command(&["-ptx", "-MD", "-MF"]);
+        command.arg(compilation.file("headers")).arg("-o").arg(&ptx);
         let log = compilation.run(command).map_err(|failure| compilation.problem(&compilation.compiler, &failure))?;
         // Only nvcc's own ptxas is sure to know its version of PTX.
         let nvcc_folder = plan.iter().find_map(|line| line.strip_prefix("#$ _HERE_="));
@@ -77,6 +78,16 @@ impl<'a> Assembler<'a> {
             _ => find("ptxas", compilation.path)?,
         };
         Ok(Self { log, compilation, ptxas, options, ptx, runs: AtomicU64::new(0) })
+    }
+
+    /// Its kernels that have these symbols, but for the hashes of a file's path that nvcc puts in some.
+    pub fn namesakes<'n>(&self, symbols: impl Iterator<Item = &'n str>) -> Vec<String> {
+        static ENTRY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.entry\s+([\w$%]+)").expect("a valid pattern"));
+        let stable = |symbol: &str| without_hashes(&demangle(symbol));
+        let wanted = Vec::from_iter(symbols.map(stable));
+        let ptx = fs::read(&self.ptx).unwrap_or_default();
+        let all = ENTRY.captures_iter(&ptx).map(|found| String::from_utf8_lossy(&found[1]).into_owned());
+        all.filter(|symbol| wanted.contains(&stable(symbol))).collect()
     }
 
     /// Builds the kernels in `only`, or all if it is empty.

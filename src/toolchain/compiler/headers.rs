@@ -19,8 +19,7 @@ pub fn blamed_in(log: &[String], source: &Path, arguments: &[String]) -> BTreeSe
     static PLACE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^(?:.* from )?(.+?)[:(]\d+(?:.*error: (.+): No such file)?").expect("a valid pattern")
     });
-    let (mut folders, others) = arguments::take(arguments, &["-I", "--include-path", "-isystem"]);
-    folders.extend(others.iter().filter_map(|argument| Some(argument.strip_prefix("-I")?.to_owned())));
+    let folders = [arguments::include_folders(arguments), arguments::take(arguments, &["-isystem"]).0].concat();
     let mut files = BTreeSet::new();
     for found in log.iter().filter_map(|line| PLACE.captures(line)) {
         let file = Path::new(&found[1]);

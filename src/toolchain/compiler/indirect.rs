@@ -19,10 +19,15 @@ pub fn of_variable(name: &str) -> Option<Vec<String>> {
 /// Puts each options file that names a target in its place.
 pub fn with_files(arguments: &[String]) -> Vec<String> {
     let mut files_left = MAX_FILES;
-    expand(arguments, &mut files_left)
+    expand(arguments, names_a_target, &mut files_left)
 }
 
-fn expand(arguments: &[String], files_left: &mut usize) -> Vec<String> {
+pub fn with_all_files(arguments: &[String]) -> Vec<String> {
+    let mut files_left = MAX_FILES;
+    expand(arguments, |_| true, &mut files_left)
+}
+
+fn expand(arguments: &[String], is_wanted: fn(&[String]) -> bool, files_left: &mut usize) -> Vec<String> {
     let mut expanded = Vec::new();
     let mut rest = arguments.iter();
     while let Some(argument) = rest.next() {
@@ -36,7 +41,7 @@ fn expand(arguments: &[String], files_left: &mut usize) -> Vec<String> {
             continue;
         };
         for file in files.split(',') {
-            let inside = read(Path::new(file), files_left).filter(|inside| names_a_target(inside));
+            let inside = read(Path::new(file), is_wanted, files_left).filter(|inside| is_wanted(inside));
             expanded.extend(inside.unwrap_or_else(|| vec![FILE_OPTIONS[0].to_owned(), file.to_owned()]));
         }
     }
@@ -44,8 +49,8 @@ fn expand(arguments: &[String], files_left: &mut usize) -> Vec<String> {
 }
 
 /// The compiler reports a file that cannot be read.
-fn read(path: &Path, files_left: &mut usize) -> Option<Vec<String>> {
+fn read(path: &Path, is_wanted: fn(&[String]) -> bool, files_left: &mut usize) -> Option<Vec<String>> {
     *files_left = files_left.checked_sub(1).filter(|_| path.is_file())?;
     let text = File::open(path).and_then(process::read_text).ok()?;
-    Some(expand(&shlex::split(&text.replace('\r', ""))?, files_left))
+    Some(expand(&shlex::split(&text.replace('\r', ""))?, is_wanted, files_left))
 }

@@ -4,6 +4,7 @@ mod arguments;
 mod assembler;
 pub mod headers;
 mod indirect;
+mod mirror;
 mod ptxas;
 mod targets;
 #[cfg(test)]
@@ -72,6 +73,8 @@ pub struct Compiled {
 /// One source on its way through the compilers.
 pub struct Compilation<'a> {
     path: &'a Path,
+    /// Compiled in its place.
+    copy: Option<PathBuf>,
     language: Language,
     compiler: PathBuf,
     /// The user's arguments, with the target settled.
@@ -104,7 +107,7 @@ impl<'a> Compilation<'a> {
             Language::Ptx => ptxas::that_reads(settings.head, settings.arch, scratch.path(), cancel),
         };
         let compiler = suited.map_or_else(|| find(language.compiler(), path), Ok)?;
-        Ok(Self { path, language, compiler, arguments, absorbed, scratch, cancel })
+        Ok(Self { path, copy: None, language, compiler, arguments, absorbed, scratch, cancel })
     }
 
     pub fn compile(&self) -> Result<Compiled, Problem> {
@@ -151,7 +154,7 @@ impl<'a> Compilation<'a> {
         if !is_debug {
             command.arg("-lineinfo");
         }
-        command.args(&self.arguments).arg(operand(self.path)).args(more);
+        command.args(&self.arguments).arg(operand(self.copy.as_deref().unwrap_or(self.path))).args(more);
         command
     }
 

@@ -48,12 +48,7 @@ pub fn at_each_cap(
     let source = OpenSource::new(request, path, language, cancel)?;
     let assembler = Assembler::prepare(&source.compilation)?;
     let uncapped = build(&source, &assembler, UNCAPPED, &[])?;
-    let kernels: Vec<&Arc<Entry>> =
-        uncapped.outcome.entries().filter(|entry| entry.info.is_entry != Some(false)).collect();
-    let Some(first) = kernels.first() else {
-        let empty = || Problem::new(path, "it holds no kernels", "Define a __global__ function, or instantiate one.");
-        return Err(uncapped.outcome.passed_over.no_match(request, path).unwrap_or_else(empty));
-    };
+    let kernels = uncapped.outcome.kernels(request, path)?;
 
     let mut names_by_cap = BTreeMap::<u32, Vec<&str>>::new();
     for entry in &kernels {
@@ -68,7 +63,7 @@ pub fn at_each_cap(
     let (attempts, present) = rayon::join(|| sweeper.attempt_all(&names_by_cap, notify), as_it_stands);
 
     let first_log = [&assembler.log[..], &uncapped.log].concat();
-    let mut warnings = source.compilation.warnings(first_log, first.info.arch);
+    let mut warnings = source.compilation.warnings(first_log, kernels[0].info.arch);
     warnings.extend(source.lost_settings());
     warnings.extend(attempts.iter().filter_map(|attempt| attempt.new_messages(path, &uncapped.log)));
     Ok(Compiled { kernels: by_kernel(path, &kernels, present.as_ref(), &attempts), warnings })
@@ -151,7 +146,7 @@ impl Attempt<'_> {
 
 fn by_kernel(
     path: &Path,
-    uncapped: &[&Arc<Entry>],
+    uncapped: &[Arc<Entry>],
     present: Option<&Outcome>,
     attempts: &[Attempt],
 ) -> Vec<SweptKernel<Arc<Entry>>> {
@@ -173,7 +168,7 @@ fn by_kernel(
         }
     }
     let mut kernels = Vec::new();
-    for &entry in uncapped {
+    for entry in uncapped {
         let name = entry.info.name.as_str();
         let steps = steps.remove(name).unwrap_or_default();
         let refused = refused.remove(name).unwrap_or_default();

@@ -5,22 +5,13 @@ mod compile;
 #[cfg(test)]
 mod tests;
 
-use super::{Notice, Workbench};
+use super::{Notice, Subject, Workbench};
 use crate::analysis::{Analysis, Launch};
 use crate::load::Entry;
 use crate::problem::Problem;
 use crate::toolchain::Cancel;
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
-
-#[derive(Clone, Copy)]
-pub enum Subject<'a> {
-    /// The requested kernels of this source.
-    Source(&'a Path),
-    /// One kernel that was listed from a source.
-    Kernel(&'a Entry),
-}
 
 pub struct SweptKernel<T> {
     /// Its build under no cap, which says what it would like to have.
@@ -44,15 +35,7 @@ impl Workbench {
         measure: impl Fn(&Arc<Entry>, Analysis) -> T + Sync,
         notify: &(dyn Fn(Notice) + Sync),
     ) -> Result<Option<Vec<SweptKernel<T>>>, Problem> {
-        let mut request = self.request.clone();
-        let path = match subject {
-            Subject::Source(path) => path,
-            Subject::Kernel(entry) => {
-                request.kernel = regex::Regex::new(&format!("^{}$", regex::escape(&entry.info.name))).ok();
-                request.arch = entry.info.arch;
-                &entry.path
-            }
-        };
+        let (request, path) = self.request_for(subject);
         let build_warning = match self.due_build() {
             Some(build) => build.run(cancel)?,
             None => None,

@@ -1,0 +1,121 @@
+//! Changes that might mend a kernel's findings, and whether one did. It compiles nothing itself.
+
+mod candidates;
+mod judge;
+mod patch;
+mod scene;
+#[cfg(test)]
+mod tests;
+
+pub use candidates::propose;
+pub use judge::{Measured, Outcome};
+pub use patch::Rewrite;
+pub use scene::Scene;
+
+use crate::source::Edit;
+use std::path::PathBuf;
+
+/// One thing to try.
+#[derive(Clone, Debug, Default)]
+pub struct Proposal {
+    pub title: String,
+    pub recipe: Recipe,
+    pub caveats: Vec<Caveat>,
+    /// Two that share one are not tried together.
+    pub concerns: Vec<Concern>,
+    /// No finding points to it, so the estimate must gain more.
+    pub is_speculative: bool,
+}
+
+/// What a proposal does to the compile.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Recipe {
+    pub edits: Vec<(PathBuf, Edit)>,
+    pub nvcc_arguments: Vec<String>,
+    pub ptxas_arguments: Vec<String>,
+    /// For every kernel in the file.
+    pub register_cap: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Concern {
+    RegisterLimit,
+    Allocation,
+    Unrolling,
+    Inlining,
+    Precision,
+    Parameters,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Caveat {
+    Rounding,
+    /// These pointers must not overlap others that are written through.
+    NoAliasing(Vec<String>),
+    /// No block may have more threads.
+    BlockSize(u32),
+}
+
+impl Proposal {
+    fn new(title: impl Into<String>, concern: Concern, recipe: Recipe) -> Self {
+        Self { title: title.into(), recipe, concerns: vec![concern], ..Self::default() }
+    }
+
+    fn with(mut self, caveat: Caveat) -> Self {
+        self.caveats.push(caveat);
+        self
+    }
+
+    pub fn changes_results(&self) -> bool {
+        self.caveats.iter().any(|caveat| !matches!(caveat, Caveat::BlockSize(_)))
+    }
+
+    /// As many as do not clash, the earlier winning. `None` unless that is several.
+    pub fn together<'a>(proposals: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
+        let mut all = Self::default();
+        let mut titles = Vec::new();
+        for proposal in proposals {
+            let overlaps = |(file, edit): &(PathBuf, Edit)| {
+                let touches = |other: &Edit| edit.range.start <= other.range.end && other.range.start <= edit.range.end;
+                all.recipe.edits.iter().any(|(other_file, other)| file == other_file && touches(other))
+            };
+            if proposal.concerns.iter().any(|it| all.concerns.contains(it))
+                || proposal.recipe.edits.iter().any(overlaps)
+            {
+                continue;
+            }
+            titles.push(&*proposal.title);
+            all.concerns.extend(&proposal.concerns);
+            all.caveats.extend(proposal.caveats.clone());
+            all.recipe.edits.extend(proposal.recipe.edits.clone());
+            all.recipe.nvcc_arguments.extend(proposal.recipe.nvcc_arguments.clone());
+            all.recipe.ptxas_arguments.extend(proposal.recipe.ptxas_arguments.clone());
+            all.recipe.register_cap = all.recipe.register_cap.or(proposal.recipe.register_cap);
+        }
+        (titles.len() > 1).then(|| Self { title: titles.join(" + "), ..all })
+    }
+}
+
+impl Recipe {
+    fn of_nvcc(arguments: &[&str]) -> Self {
+        Self { nvcc_arguments: arguments.iter().map(|&argument| argument.to_owned()).collect(), ..Self::default() }
+    }
+
+    fn of_edits(file: &str, edits: impl IntoIterator<Item = Edit>) -> Self {
+        Self { edits: edits.into_iter().map(|edit| (file.into(), edit)).collect(), ..Self::default() }
+    }
+
+    pub fn needs_front_end(&self) -> bool {
+        !self.edits.is_empty() || !self.nvcc_arguments.is_empty()
+    }
+
+    /// To add after the user's own, for nvcc or else for ptxas.
+    pub fn arguments(&self, is_for_nvcc: bool) -> Vec<String> {
+        let mut arguments = self.nvcc_arguments.clone();
+        arguments.extend(self.register_cap.map(|cap| format!("-maxrregcount={cap}")));
+        let overriding = self.register_cap.map(|_| "--override-directive-values");
+        let for_ptxas = self.ptxas_arguments.iter().map(String::as_str).chain(overriding);
+        arguments.extend(for_ptxas.map(|argument| format!("{}{argument}", if is_for_nvcc { "-Xptxas=" } else { "" })));
+        arguments
+    }
+}
