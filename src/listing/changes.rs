@@ -59,7 +59,7 @@ fn shift(&Shift { quantity, old, new, is_better }: &Shift) -> (String, Role) {
 
 /// `~0.85x`. Its second decimal would be noise far from 1.
 pub fn times(ratio: f64) -> String {
-    let decimals = if (0.75..1.25).contains(&ratio) || ratio < 0.1 { 2 } else { usize::from(ratio < 9.95) };
+    let decimals = if (0.75..1.25).contains(&ratio) || ratio < 0.25 { 2 } else { usize::from(ratio < 9.95) };
     format!("~{ratio:.decimals$}x")
 }
 

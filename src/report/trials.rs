@@ -5,10 +5,10 @@ use super::dump::heading;
 use super::notes::ESTIMATE;
 use super::summary::Summary;
 use crate::analysis::Launch;
-use crate::diff::{FindingChanges, Verdict};
+use crate::diff::{FindingChanges, Quantity, Verdict};
 use crate::listing::text::{span, wrap};
 use crate::listing::{Role, Span, changes};
-use crate::trial::Caveat;
+use crate::trial::{Caveat, Concern};
 use crate::workbench::{Reason, Trial, TriedKernel};
 use serde::Serialize;
 
@@ -49,7 +49,8 @@ struct Rejected {
 impl Helped {
     fn of(kernel: &TriedKernel, trial: &Trial, launch: Launch) -> Self {
         let (old, new) = (&kernel.base.measured, &trial.build.measured);
-        let verdict = Verdict { time: trial.outcome.time, ..Verdict::of(old.figures, new.figures) };
+        let mut verdict = Verdict { time: trial.outcome.time, ..Verdict::of(old.figures, new.figures) };
+        verdict.shifts.retain(|shift| shift.quantity != Quantity::Peak);
         let verdict = verdict.with_findings(FindingChanges::between(
             [&kernel.base.analysis, &trial.build.analysis],
             [&old.kinds, &new.kinds],
@@ -57,8 +58,10 @@ impl Helped {
         ));
         let mut caveats = Vec::from_iter(trial.proposal.caveats.iter().map(caveat));
         caveats.dedup();
-        if kernel.has_neighbours && !trial.arguments.is_empty() {
-            caveats.push("The arguments also reach the file's other kernels.".to_owned());
+        let is_shared =
+            kernel.base.entry.demangled().contains('<') || trial.proposal.concerns.contains(&Concern::Inlining);
+        if kernel.has_neighbours && (is_shared || !trial.arguments.is_empty()) {
+            caveats.push("It may also change the file's other kernels.".to_owned());
         }
         Self {
             title: trial.proposal.title.clone(),
@@ -118,6 +121,7 @@ impl Tried {
         }
         for (reason, lead) in [
             (Reason::NoGain, "Did not help"),
+            (Reason::NoBetterTogether, "No better than its best part"),
             (Reason::DidNotCompile, "Did not compile"),
             (Reason::OutOfTime, "Not tried within the time limit"),
         ] {

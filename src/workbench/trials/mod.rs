@@ -51,6 +51,7 @@ pub struct Reject {
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     NoGain,
+    NoBetterTogether,
     DidNotCompile,
     OutOfTime,
 }
@@ -140,6 +141,9 @@ impl Run<'_> {
                 |trial: &Trial| bests[index].is_none_or(|best| trial.cost() <= best * WORTH_COMBINING);
             match trial {
                 Ok(trial) if trial.outcome.helps && beats_its_parts(&trial) => kernel.trials.push(trial),
+                Ok(_) if bests[index].is_some() => {
+                    kernel.rejects.push(Reject { title, reason: Reason::NoBetterTogether })
+                }
                 Ok(_) => kernel.rejects.push(Reject { title, reason: Reason::NoGain }),
                 Err(reason) => kernel.rejects.push(Reject { title, reason }),
             }

@@ -5,16 +5,17 @@ use crate::source::cuda::outline::{Function, Header};
 use crate::source::cuda::{blank, closing, pattern};
 use crate::source::syntax::{children, parse};
 use regex::Regex;
-use std::ops::Range;
 use std::sync::LazyLock;
 
 static LIMIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(__launch_bounds__|__maxnreg__)\s*\("));
 static RETURN_TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b__global__\b[^(]*?\bvoid\b|\bvoid\s+__global__\b"));
+static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)^[^=]*?(\w+)\s*(=.*)?$"));
+static CONST: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bconst\b"));
 static INLINING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(__noinline__|__forceinline__)\b"));
 
 pub struct Parameter {
     pub name: String,
-    range: Range<usize>,
+    start: usize,
     name_start: usize,
     pub is_pointer: bool,
     /// For a pointer, what it points to is.
@@ -29,7 +30,7 @@ impl Parameter {
     }
 
     pub fn make_grid_constant(&self) -> Edit {
-        Edit::insert(self.range.start, if self.is_const { "__grid_constant__ " } else { "const __grid_constant__ " })
+        Edit::insert(self.start, if self.is_const { "__grid_constant__ " } else { "const __grid_constant__ " })
     }
 }
 
@@ -85,19 +86,17 @@ impl Editable {
         let tree = parse(&text, &tree_sitter_cuda::LANGUAGE.into())?;
         let list = descendants(tree.root_node()).into_iter().find(|node| node.kind() == "parameter_list")?;
         let describe = |node: tree_sitter::Node| {
-            let declarator = node.child_by_field_name("declarator")?;
-            let name = descendants(declarator).into_iter().rfind(|part| part.kind() == "identifier")?;
-            let before = &self.code[node.start_byte()..name.start_byte()];
-            let is_pointer = before.matches('*').count() == 1 && declarator.kind() == "pointer_declarator";
-            let pointee = before.split('*').next()?;
+            // A macro among its words makes the parser end it early.
+            let end = node.end_byte() + self.code[node.end_byte()..].find([',', ')'])?;
+            let words = &self.code[node.start_byte()..end];
+            let name = NAME.captures(words)?.get(1)?;
+            let before = &words[..name.start()];
             Some(Parameter {
-                name: self.code_of(name).to_owned(),
-                range: node.byte_range(),
-                name_start: name.start_byte(),
-                is_pointer,
-                is_const: pointee
-                    .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-                    .any(|word| word == "const"),
+                name: name.as_str().to_owned(),
+                start: node.start_byte(),
+                name_start: node.start_byte() + name.start(),
+                is_pointer: before.matches('*').count() == 1 && !before.trim_end().ends_with('>'),
+                is_const: CONST.is_match(before.split('*').next()?),
                 is_restricted: before.to_lowercase().contains("restrict"),
             })
         };
