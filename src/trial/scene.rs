@@ -20,12 +20,12 @@ pub struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    /// `read` gives the text of a file that may be edited. It is asked only for the user's own.
+    /// `read` gives the text of a file that may be edited. It is asked only for the user's own, and never for PTX.
     pub fn new(
         analysis: &'a Analysis,
         insight: &'a Insight,
         launch: Launch,
-        read: Option<&dyn Fn(&str) -> Option<String>>,
+        read: Option<impl Fn(&str) -> Option<String>>,
     ) -> Self {
         let code = &analysis.kernel.code;
         let mut compiled: BTreeMap<Arc<str>, BTreeSet<u32>> = BTreeMap::new();
@@ -33,7 +33,7 @@ impl<'a> Scene<'a> {
         for frame in frames.filter(|frame| frame.author == Author::User) {
             compiled.entry(frame.file.clone()).or_default().insert(frame.line);
         }
-        let open = |(file, lines): (Arc<str>, _)| Some((file.clone(), Editable::new(read?(&file)?, &lines)));
+        let open = |(file, lines): (Arc<str>, _)| Some((file.clone(), Editable::new(read.as_ref()?(&file)?, &lines)));
         let peak = analysis.peaks.first().map(|peak| peak.row);
         Self {
             analysis,

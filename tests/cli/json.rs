@@ -44,6 +44,6 @@ fn every_field_is_documented() {
 
 #[test]
 #[ignore = "needs the CUDA tools"]
-fn every_field_of_a_sweep_is_documented() {
-    assert_documented(&["sweep early_load.cu --arch sm_90"]);
+fn every_field_of_a_sweep_and_a_trial_is_documented() {
+    assert_documented(&["sweep early_load.cu --arch sm_90", "try early_load.cu --arch sm_90"]);
 }

@@ -109,8 +109,7 @@ impl Run<'_> {
         let sources = Sources::new(self.workbench.request.source_roots.clone());
         let insight = Insight::named(&base.analysis, &sources.program(&base.entry));
         let read = |file: &str| self.bench.text_of(file.as_ref());
-        let read: Option<&dyn Fn(&str) -> Option<String>> = self.bench.has_front_end.then_some(&read);
-        propose(&Scene::new(&base.analysis, &insight, self.launch, read))
+        propose(&Scene::new(&base.analysis, &insight, self.launch, self.bench.has_front_end.then_some(read)))
     }
 
     fn analyse(&self, entries: &[Arc<Entry>]) -> Vec<Option<Build>> {

@@ -53,7 +53,8 @@ impl Editable {
     pub fn new(text: String, compiled: &BTreeSet<u32>) -> Self {
         let hide = |found: &Captures| match found[0].as_bytes()[0] {
             b'/' => blank(&found[0]),
-            _ => format!("0{}", &blank(&found[0])[1..]),
+            b'\'' => format!("0{}", &blank(&found[0])[1..]),
+            _ => format!("\"\"{}", &blank(&found[0])[2..]),
         };
         let mut code = COMMENT_OR_LITERAL.replace_all(&text, hide).into_owned();
         let directive = |found: Captures| Directive { name: found[1].to_owned(), range: found.get_match().range() };
