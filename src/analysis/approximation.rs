@@ -17,6 +17,8 @@ pub enum Approximation {
     UnlistedJumpTables(Places),
     BranchesLeave(Places),
     LoneDeviceFunction,
+    /// Hand-written code can jump into a subroutine through a table.
+    UnmatchedReturn,
     RunsOffTheEnd,
     UnverifiedArchitecture(Arch),
 }
@@ -59,7 +61,10 @@ pub fn list(kernel: &Kernel, functions: &Functions, rows: &[Row]) -> Vec<Approxi
         kernel.info.awaits_link.then_some(Approximation::AwaitsLink),
         Places::of(&unlisted_tables).map(Approximation::UnlistedJumpTables),
         Places::of(&leaving_branches).map(Approximation::BranchesLeave),
-        functions.first().is_some_and(|body| body.returns).then_some(Approximation::LoneDeviceFunction),
+        functions.first().is_some_and(|body| body.returns).then_some(match kernel.info.is_entry {
+            Some(true) => Approximation::UnmatchedReturn,
+            _ => Approximation::LoneDeviceFunction,
+        }),
         (runs_off_the_end(rows) && !kernel.code.is_excerpt()).then_some(Approximation::RunsOffTheEnd),
         kernel.info.arch.filter(|arch| arch.predates_volta()).map(Approximation::UnverifiedArchitecture),
     ];
@@ -118,6 +123,9 @@ impl fmt::Display for Approximation {
             }
             Self::LoneDeviceFunction => {
                 f.write_str("a device function on its own: registers that its callers keep are not counted")
+            }
+            Self::UnmatchedReturn => {
+                f.write_str("it has a RET whose call was not found: values kept across that call are not counted")
             }
             Self::RunsOffTheEnd => {
                 f.write_str("the listing stops before the code does: values needed later are not counted")

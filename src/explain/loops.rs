@@ -131,7 +131,8 @@ impl Explainer<'_> {
         match role(id) {
             _ if main != Some(id) || work.len() == 1 => None,
             Some(budget) => Some(format!("main loop of the role with {budget} registers")),
-            None => Some("main loop".to_owned()),
+            None if self.analysis.clearly_leads(id) => Some("main loop".to_owned()),
+            None => None,
         }
     }
 

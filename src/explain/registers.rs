@@ -17,7 +17,7 @@ pub fn occupancy_doubt(occupancy: Occupancy) -> Option<String> {
         Unknown::DynamicShared => {
             let limit =
                 occupancy.holds_up_to().map_or_else(String::new, |bytes| format!(", and this holds up to {bytes} B"));
-            format!("It appears to use dynamic shared memory{limit}: give the size with --dynamic-shared.")
+            format!("It may use dynamic shared memory{limit}: give the size with --dynamic-shared.")
         }
     })
 }

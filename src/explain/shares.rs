@@ -42,7 +42,7 @@ impl Explainer<'_> {
         shares.retain(|share| bytes(share) > 0);
         shares.sort_by_cached_key(|share| Reverse(bytes(share)));
         format!(
-            "Spilled: {}.",
+            "Spilled, stores and loads together: {}.",
             series(shares.iter().map(|share| format!("{} ({} B)", self.whose(share), bytes(share))))
         )
     }

@@ -137,7 +137,7 @@ fn spills_are_summed_by_owner_and_lose_no_access() {
         assert!(text_of(&notes[first..]).starts_with("acc "), "{}", text_of(&notes));
         let shares = explainer.insight.story_shares(explainer.analysis, &explainer.insight.stories);
         assert_eq!(shares.iter().map(|share| share.bytes()).sum::<u32>(), 440 + 380);
-        assert!(explainer.findings(peak)[0].evidence.starts_with("Spilled: `acc` (608 B)"));
+        assert!(explainer.findings(peak)[0].evidence.starts_with("Spilled, stores and loads together: `acc` (608 B)"));
     });
 }
 

@@ -9,6 +9,8 @@ use crate::sass::Flow;
 const RARE: f64 = 0.001;
 const SKIP: f64 = 0.25;
 const EARLY_EXIT: f64 = 0.05;
+/// How many blocks after a branch are searched for a loop that it guards.
+const GUARD_REACH: usize = 16;
 /// A call of a slow path comes with a few moves, apart from spills.
 const MAX_CALL_ROWS: usize = 24;
 /// Above this, `sinf` and `cosf` reduce their argument by a long inlined loop.
@@ -27,6 +29,7 @@ pub struct Edge {
 pub fn edges(body: &Body, graph: &Graph, functions: &Functions, from: BlockId) -> Vec<Edge> {
     let block = &graph.blocks[from];
     let last = block.last();
+    let bypass = loop_bypass(body, graph, from);
     let edge = |&to: &BlockId| {
         let target = &graph.blocks[to];
         let first = target.rows.start;
@@ -38,7 +41,8 @@ pub fn edges(body: &Body, graph: &Graph, functions: &Functions, from: BlockId) -
         let is_rare = is_choice && (is_slow_side(body, last, is_taken) || is_slow_call(body, functions, target));
         let weight = match () {
             () if is_rare => RARE,
-            () if is_choice && only_exits(body, target) => EARLY_EXIT,
+            () if is_choice && (only_exits(body, target) || bypass == Some(to)) => EARLY_EXIT,
+            () if bypass.is_some() => 1.0,
             () if block.successors.len() == 2 && is_taken && skips(body, last, first) => SKIP,
             () => 1.0,
         };
@@ -49,6 +53,36 @@ pub fn edges(body: &Body, graph: &Graph, functions: &Functions, from: BlockId) -
         edges.iter_mut().for_each(|edge| edge.is_rare = false);
     }
     edges
+}
+
+/// The side of a branch that misses a loop which the other leads to, and has none of its own. A loop rarely runs no turns.
+fn loop_bypass(body: &Body, graph: &Graph, from: BlockId) -> Option<BlockId> {
+    let &[one, other] = &graph.blocks[from].successors[..] else { return None };
+    let window = from.index() + 1..graph.blocks.len().min(from.index() + 1 + GUARD_REACH);
+    let loops_from = |start: BlockId| {
+        let mut is_reached = [false; GUARD_REACH];
+        let mut loops = 0_u32;
+        for (at, id) in window.clone().map(BlockId::new).enumerate() {
+            let block = &graph.blocks[id];
+            let follows = |before: &BlockId| {
+                (window.start..id.index()).contains(&before.index()) && is_reached[before.index() - window.start]
+            };
+            is_reached[at] = id == start || block.predecessors.iter().any(follows);
+            let is_header =
+                body.rows[block.rows.start].innermost_loop.is_some_and(|it| body.loops[it].header == block.rows.start);
+            loops |= u32::from(is_reached[at] && is_header) << at;
+        }
+        loops
+    };
+    if body.loops.is_empty() || one <= from {
+        return None;
+    }
+    let (first, second) = (loops_from(one), loops_from(other));
+    match (first & !second != 0, second & !first != 0) {
+        (true, false) => Some(other),
+        (false, true) => Some(one),
+        _ => None,
+    }
 }
 
 fn is_slow_side(body: &Body, branch: usize, is_taken: bool) -> bool {

@@ -4,6 +4,7 @@ mod branches;
 #[cfg(test)]
 mod tests;
 mod trips;
+mod turns;
 mod waits;
 
 pub use trips::Trips;
@@ -68,29 +69,10 @@ impl Runs {
         };
         let loops = members.iter_enumerated().map(describe).collect();
         let mut runs = Self { loops, per_call: graph.per_block(0.0), per_warp: graph.per_block(0.0), is_rare };
-        runs.assume_turns(body);
+        turns::assume(body, &mut runs.loops);
         runs.spread(body, graph, functions, &edges);
         runs.count_per_warp(body, graph, functions);
         runs
-    }
-
-    fn assume_turns(&mut self, body: &Body) {
-        let mut has_inner_work: IndexVec<LoopId, bool> = index_vec![false; body.loops.len()];
-        for (shape, run) in body.loops.iter().zip(&self.loops) {
-            if let Some(parent) = shape.parent {
-                has_inner_work[parent] |= run.kind == LoopKind::Work && matches!(run.trips, Trips::Unknown { .. });
-            }
-        }
-        for id in body.loops.indices() {
-            let is_remainder = |at: usize| {
-                let neighbour = body.loops.raw.get(at).zip(self.loops.raw.get(at));
-                neighbour
-                    .is_some_and(|(shape, run)| shape.parent == body.loops[id].parent && run.trips == Trips::Remainder)
-            };
-            let is_unrolled = is_remainder(id.index() + 1) || id.index().checked_sub(1).is_some_and(is_remainder);
-            let run = &mut self.loops[id];
-            run.turns = run.trips.assumed(run.kind, has_inner_work[id], is_unrolled);
-        }
     }
 
     /// What enters a loop is multiplied by its turns, and leaves again by its exits.

@@ -57,6 +57,22 @@ fn a_look_back_around_a_poll_is_a_wait() {
 }
 
 #[test]
+fn a_loop_s_guard_weighs_the_same_in_either_layout() {
+    let body = "top: FADD R4, R4, 1; @P1 BRA `(top); end: FADD R4, R4, 2; STG.E [R2.64], R4; EXIT";
+    let entries = |guard: &str| analyse(&format!("{guard}; {body}")).runs.loops[0].entries;
+    assert!(entries("@P0 BRA `(end)") > 0.9);
+    assert_eq!(entries("@P0 BRA `(end)"), entries("@P0 BRA `(top); MOV R4, RZ; BRA `(end)"));
+}
+
+#[test]
+fn a_loop_that_fills_a_tile_is_not_the_main_one() {
+    let math = "FFMA R4, R5, R6, R4; ".repeat(40);
+    let fill = "fill: LDG.E R8, desc[UR4][R2.64]; STS [R9], R8; @P0 BRA `(fill)";
+    let analysis = analyse(&format!("S2R R2, SR_TID.X; tile: NOP; {fill}; {math}@P1 BRA `(tile); EXIT"));
+    assert_eq!(analysis.loops[analysis.main_loop().unwrap()].depth, 1);
+}
+
+#[test]
 fn a_path_that_only_traps_is_rare() {
     let analysis = analyse("@P0 BRA `(fine); BPT.TRAP 0x1; fine: FADD R0, R0, 1; STG.E [R2.64], R0; EXIT");
     let runs = |row: usize| analysis.runs.per_warp[analysis.graph.block_of(row)];

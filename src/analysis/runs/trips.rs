@@ -1,16 +1,12 @@
 //! How many turns a loop takes, where its counter tells.
 
-use super::LoopKind;
 use crate::analysis::graph::Graph;
 use crate::analysis::occupancy::WARP;
 use crate::analysis::values::{Body, Value};
 use crate::analysis::{BlockId, LoopId};
 use crate::sass::{Condition, Reg};
 
-/// For a loop whose count comes at run time, and for one around such a loop.
-const INNER_TURNS: f64 = 64.0;
-const OUTER_TURNS: f64 = 8.0;
-const MAX_UNROLLING: i64 = 16;
+pub const MAX_UNROLLING: i64 = 16;
 const MAX_EXITS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,21 +21,6 @@ pub enum Trips {
         /// What each turn adds to its counter, if it has one.
         step: Option<i64>,
     },
-}
-
-impl Trips {
-    /// `is_unrolled` if the compiler has put several of the source's turns into one.
-    pub fn assumed(self, kind: LoopKind, has_inner_work: bool, is_unrolled: bool) -> f64 {
-        match (self, kind) {
-            (_, LoopKind::Wait) | (Self::Unknown { .. }, LoopKind::Helper) | (Self::Remainder, _) => 1.0,
-            (Self::Constant(turns) | Self::AtMost(turns), _) => turns.into(),
-            (Self::Unknown { .. }, _) if has_inner_work => OUTER_TURNS,
-            (Self::Unknown { step: Some(step) }, _) if is_unrolled && step.abs() <= MAX_UNROLLING => {
-                INNER_TURNS / step.abs() as f64
-            }
-            (Self::Unknown { .. }, _) => INNER_TURNS,
-        }
-    }
 }
 
 /// `blocks` are the loop's own, without those of loops inside it.

@@ -18,7 +18,7 @@ pub use work::Ratio;
 
 use super::occupancy::WARP;
 use super::values::Body;
-use super::{Analysis, FunctionId, Launch, LoopId, LoopKind, Multiprocessor, Occupancy, Trips};
+use super::{Analysis, FunctionId, Launch, Loop, LoopId, LoopKind, Multiprocessor, Occupancy, Trips};
 use cost::Cost;
 use index_vec::{IndexVec, index_vec};
 use load::{Load, Part};
@@ -159,6 +159,22 @@ impl Time {
 }
 
 impl Analysis {
+    /// Whether the code shows that this loop costs more than those beside it, whatever their counts turn out to be.
+    pub fn clearly_leads(&self, id: LoopId) -> bool {
+        let shape = &self.loops[id];
+        let is_counted = |id: LoopId| !matches!(self.runs.loops[id].trips, Trips::Unknown { .. });
+        let is_rival = |(other, rival): (LoopId, &Loop)| {
+            let is_beside = rival.latch < shape.header || shape.latch < rival.header;
+            let is_larger = rival.latch.abs_diff(rival.header) > shape.latch.abs_diff(shape.header);
+            is_beside
+                && is_larger
+                && self.runs.loops[other].kind == LoopKind::Work
+                && !(is_counted(id) && is_counted(other))
+        };
+        let feeds_tensor_cores = self.time.as_ref().is_some_and(|time| time.own[id].likely[Part::Tensor] > 0.0);
+        self.kernel.code.profile.is_some() || feeds_tensor_cores || !self.loops.iter_enumerated().any(is_rival)
+    }
+
     pub fn main_loop(&self) -> Option<LoopId> {
         self.ranked_loops().into_iter().next().filter(|&id| self.runs.loops[id].kind == LoopKind::Work)
     }

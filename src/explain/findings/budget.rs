@@ -76,7 +76,11 @@ impl Explainer<'_> {
 
     fn pace_of_main_loop(&self) -> Option<String> {
         let bound = bound_words(Estimate::of(self.analysis, self.launch)?.bound);
-        let place = self.analysis.main_loop().map(|id| format!(", and its main loop is at {}", self.loop_place(id)));
+        let place = self
+            .analysis
+            .main_loop()
+            .filter(|&id| self.analysis.clearly_leads(id))
+            .map(|id| format!(", and its main loop is at {}", self.loop_place(id)));
         Some(format!("The kernel is likely {bound}{}.", place.unwrap_or_default()))
     }
 }

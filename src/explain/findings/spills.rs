@@ -114,7 +114,9 @@ impl Explainer<'_> {
             largest.map(|(owner, count)| format!(", where {} holds {count}", quoted(owner))).unwrap_or_default();
         let place = self.place(row);
         match self.language() {
-            Language::Triton => format!("smaller blocks, to keep fewer values live at {place}{largest}"),
+            Language::Triton => format!(
+                "keep fewer values live at {place}{largest}: use smaller blocks, in a loop if they must cover a row"
+            ),
             Language::Inductor => "smaller blocks or more warps, which mode=\"max-autotune\" searches for".to_owned(),
             Language::Cutlass => format!("a smaller tile per warp, to keep fewer values live at {place}{largest}"),
             Language::Cuda | Language::Julia => format!("keep fewer values live at {place}{largest}"),

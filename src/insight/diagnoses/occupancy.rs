@@ -1,6 +1,6 @@
 //! How many registers must go for more warps to fit.
 
-use crate::analysis::{Analysis, Estimate, Launch, Multiprocessor, Occupancy, Ratio, Relief, WARP};
+use crate::analysis::{Analysis, Estimate, Launch, Multiprocessor, Occupancy, Ratio, Relief, Row, WARP};
 use crate::insight::{Allocation, stretches_above};
 use crate::sass::{DynamicShared, Flow};
 
@@ -67,7 +67,10 @@ fn sure_step(analysis: &Analysis, launch: Launch) -> Option<Step> {
     let has_unknown_shared = info.dynamic_shared != DynamicShared::Unused
         && launch.dynamic_shared_bytes.or(info.dynamic_shared_bytes).is_none();
     // The calling convention, or a callee elsewhere, has a say in the count.
-    let is_bound = analysis.rows.iter().any(|row| row.budget.is_some() || row.flow == Flow::OpaqueCall);
+    let binds =
+        |(at, row): (usize, &Row)| row.budget.is_some() || (row.flow == Flow::OpaqueCall && !analysis.is_slow_path(at));
+    let has_callees = info.callees.as_ref().is_some_and(|callees| !callees.is_empty());
+    let is_bound = has_callees || analysis.rows.iter().enumerate().any(binds);
     if has_unknown_shared || is_bound {
         return None;
     }

@@ -1,0 +1,79 @@
+//! How many turns a loop is taken to run, where its counter does not tell.
+
+use super::trips::MAX_UNROLLING;
+use super::{LoopKind, LoopRun, Trips};
+use crate::analysis::LoopId;
+use crate::analysis::values::Body;
+use crate::sass::{Class, Operation};
+use index_vec::{IndexVec, index_vec};
+
+const INNER_TURNS: f64 = 64.0;
+/// For a loop around another whose count comes at run time.
+const OUTER_TURNS: f64 = 8.0;
+/// For one that fills a tile, or does a tile's ragged edge.
+const SIDE_TURNS: f64 = 2.0;
+/// An inner loop is such an edge if the one around it has this many times its arithmetic, and a tile's worth.
+const EDGE_RATIO: u32 = 4;
+const SMALLEST_TILE: u32 = 32;
+
+/// Of a loop's own rows.
+#[derive(Clone, Copy, Default)]
+struct Content {
+    math: u32,
+    fills_shared: bool,
+    loads_global: bool,
+    does_more: bool,
+}
+
+pub fn assume(body: &Body, loops: &mut IndexVec<LoopId, LoopRun>) {
+    let contents = contents(body);
+    let is_side_work = |id: LoopId| {
+        let own = contents[id];
+        let around = body.loops[id].parent.map_or(0, |parent| contents[parent].math);
+        let only_copies = own.fills_shared && own.loads_global && own.math == 0 && !own.does_more;
+        only_copies || around >= SMALLEST_TILE.max(EDGE_RATIO * own.math) && own.math > 0
+    };
+    let mut has_inner_work: IndexVec<LoopId, bool> = index_vec![false; loops.len()];
+    for (id, shape) in body.loops.iter_enumerated() {
+        let is_open = loops[id].kind == LoopKind::Work && matches!(loops[id].trips, Trips::Unknown { .. });
+        if let Some(parent) = shape.parent {
+            has_inner_work[parent] |= has_inner_work[id] || (is_open && !is_side_work(id));
+        }
+    }
+    for id in body.loops.indices() {
+        let is_remainder = |at: usize| {
+            let neighbour = body.loops.raw.get(at).zip(loops.raw.get(at));
+            neighbour.is_some_and(|(shape, run)| shape.parent == body.loops[id].parent && run.trips == Trips::Remainder)
+        };
+        let is_unrolled = is_remainder(id.index() + 1) || id.index().checked_sub(1).is_some_and(is_remainder);
+        loops[id].turns = match (loops[id].trips, loops[id].kind) {
+            (_, LoopKind::Wait) | (Trips::Unknown { .. }, LoopKind::Helper) | (Trips::Remainder, _) => 1.0,
+            (Trips::Constant(turns) | Trips::AtMost(turns), _) => turns.into(),
+            _ if has_inner_work[id] => OUTER_TURNS,
+            _ if is_side_work(id) => SIDE_TURNS,
+            (Trips::Unknown { step: Some(step) }, _) if is_unrolled && step.abs() <= MAX_UNROLLING => {
+                INNER_TURNS / step.abs() as f64
+            }
+            _ => INNER_TURNS,
+        };
+    }
+}
+
+fn contents(body: &Body) -> IndexVec<LoopId, Content> {
+    let mut contents: IndexVec<LoopId, Content> = index_vec![Content::default(); body.loops.len()];
+    for (at, row) in body.rows.iter().enumerate() {
+        let Some(content) = row.innermost_loop.map(|id| &mut contents[id]) else { continue };
+        match (row.effects.class, row.effects.operation) {
+            (Class::Float | Class::Double, _) => content.math += 1,
+            // ptxas also makes constants with these.
+            (Class::Half, _) => content.math += u32::from(!row.effects.reads.is_empty()),
+            (Class::Tensor, _) => content.math += SMALLEST_TILE,
+            (Class::SharedMemory, Operation::Store) => content.fills_shared = true,
+            (Class::GlobalMemory | Class::GenericMemory, Operation::Load) => content.loads_global = true,
+            (Class::GlobalMemory | Class::GenericMemory | Class::SharedMemory, _) => content.does_more = true,
+            (Class::Sync, _) => content.does_more |= body.syntax(at).opcode == "BAR",
+            _ => {}
+        }
+    }
+    contents
+}
