@@ -52,6 +52,9 @@ impl Explainer<'_> {
     }
 
     fn busiest_line(&self) -> Option<String> {
+        if self.analysis.main_loop().is_some_and(|id| !self.analysis.clearly_leads(id)) {
+            return None;
+        }
         let mut runs: BTreeMap<SourceLine, f64> = BTreeMap::new();
         for row in 0..self.analysis.rows.len() {
             if let Some(line) = SourceLine::of(self.analysis, row) {
