@@ -66,7 +66,7 @@ fn a_loop_s_guard_weighs_the_same_in_either_layout() {
 
 #[test]
 fn a_loop_that_fills_a_tile_is_not_the_main_one() {
-    let math = "FFMA R4, R5, R6, R4; ".repeat(40);
+    let math = "FFMA R4, R5, R6, R4; ".repeat(80);
     let fill = "fill: LDG.E R8, desc[UR4][R2.64]; STS [R9], R8; @P0 BRA `(fill)";
     let analysis = analyse(&format!("S2R R2, SR_TID.X; tile: NOP; {fill}; {math}@P1 BRA `(tile); EXIT"));
     assert_eq!(analysis.loops[analysis.main_loop().unwrap()].depth, 1);
