@@ -152,6 +152,9 @@ pub struct Selection {
     /// Run this shell command first; the explorer runs it again when a source behind the kernels changes
     #[arg(long, value_name = "COMMAND")]
     pub build: Option<String>,
+    /// Compile sources, and headers, with the flags in this folder's compile_commands.json
+    #[arg(long, short = 'p', value_name = "DIR", value_hint = ValueHint::AnyPath)]
+    pub compile_commands: Option<PathBuf>,
     #[command(flatten)]
     pub appearance: Appearance,
     /// Arguments for nvcc, or for ptxas with a .ptx file
@@ -168,6 +171,7 @@ impl Selection {
             no_cache: self.no_cache,
             build: self.build.clone(),
             compiler_arguments: self.compiler_arguments.clone(),
+            compile_commands: self.compile_commands.clone(),
             source_roots: self.source_root.clone(),
             libraries: Libraries { patterns: self.library.clone() },
             ..Request::default()
@@ -176,8 +180,9 @@ impl Selection {
 
     /// Arguments after `--` that nothing receives are a mistake, often a path in the wrong place.
     pub fn check_arguments(&self, paths: &[PathBuf]) -> anyhow::Result<()> {
+        let request = self.request(Vec::new());
         anyhow::ensure!(
-            self.compiler_arguments.is_empty() || paths.iter().any(|path| crate::load::is_source(path)),
+            self.compiler_arguments.is_empty() || paths.iter().any(|path| request.language_of(path).is_some()),
             "the arguments after -- go to the compiler, but no input is a .cu or .ptx file. Name one, or leave them out"
         );
         Ok(())

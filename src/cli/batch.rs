@@ -14,6 +14,7 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 pub struct Batch {
     /// The kernels to work on.
@@ -107,6 +108,7 @@ impl Batch {
 #[derive(Default)]
 pub struct Messages {
     bar: Option<(Activity, Progress)>,
+    start: Option<Instant>,
     /// One missing tool fails every kernel in the same words, which need saying once.
     errors: HashSet<String>,
 }
@@ -147,11 +149,12 @@ impl Messages {
         if self.bar.as_ref().is_some_and(|(shown, _)| *shown != activity) {
             self.clear_bar();
         }
+        let start = *self.start.get_or_insert_with(Instant::now);
         let new_bar = || match activity {
             Activity::Load(Stage::Building) => Progress::spinner("Building"),
             Activity::Load(Stage::Compiling) => Progress::spinner("Compiling"),
             Activity::Load(Stage::Reading) => Progress::new("Finding kernels"),
-            Activity::Sweeping => Progress::new("Compiling"),
+            Activity::Sweeping => Progress::counter("Compiling", start),
             Activity::Analysing => Progress::new("Analysing"),
         };
         &mut self.bar.get_or_insert_with(|| (activity, new_bar())).1

@@ -86,6 +86,15 @@ impl Progress {
         Self { bar, hidden_since: None }
     }
 
+    /// For compiles, which are few and slow: it shows at once, with the time since `start`.
+    pub fn counter(activity: &'static str, start: Instant) -> Self {
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}  {elapsed}").expect("a valid template");
+        let style = if look().ascii { style.progress_chars("#.") } else { style };
+        let bar = ProgressBar::new(1).with_style(style).with_message(activity).with_elapsed(start.elapsed());
+        bar.enable_steady_tick(Duration::from_millis(100));
+        Self { bar, hidden_since: None }
+    }
+
     pub fn set(&mut self, done: u64, total: u64) {
         if self.hidden_since.take_if(|start| start.elapsed() > QUIET_START).is_some() {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());

@@ -1,73 +1,14 @@
 //! Lists the kernels of sources, compiling only those that have changed.
 
-use super::file::Reading;
-use super::origin::{Origin, Outcome};
-use super::scan::{self, Stamp};
-use super::triton::Launch;
-use super::{Found, Request, text};
+use super::origin::Outcome;
+use super::scan::Stamp;
+use super::{Found, OpenSource, Request};
 use crate::problem::Problem;
-use crate::sass::Variant;
-use crate::toolchain::compiler::{Compilation, Language, Settings, headers};
+use crate::toolchain::compiler::{Language, project};
 use crate::toolchain::{Cancel, lock};
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::SystemTime;
-
-/// A source that is ready to be compiled as the request asks.
-pub struct OpenSource<'a> {
-    pub compilation: Compilation<'a>,
-    request: &'a Request,
-    path: &'a Path,
-    opened: SystemTime,
-    /// Where this is PTX in Triton's cache.
-    launch: Result<Option<Launch>, Problem>,
-    cancel: &'a Cancel,
-}
-
-impl<'a> OpenSource<'a> {
-    pub fn new(request: &'a Request, path: &'a Path, language: Language, cancel: &'a Cancel) -> Result<Self, Problem> {
-        let opened = SystemTime::now();
-        let head = File::open(path).and_then(|file| scan::read_head(text::decoded(file)));
-        let head = head.map_err(|error| Problem::unreadable(path, &error))?;
-        let head = &String::from_utf8_lossy(&head);
-        let settings = Settings { language, head, arguments: &request.compiler_arguments, arch: request.arch };
-        let compilation = Compilation::new(path, &settings, cancel)?;
-        Ok(Self { compilation, request, path, opened, launch: Launch::beside(path), cancel })
-    }
-
-    /// Lists the kernels of a compiler's output as the source's own. Their code stays in memory.
-    pub fn list(&self, binary: &[u8], variant: Option<Variant>) -> Outcome {
-        self.list_for(self.request, binary, variant, self.cancel)
-    }
-
-    /// Whatever their names, and even once the compilers have been stopped.
-    pub fn list_all(&self, binary: &[u8]) -> Outcome {
-        self.list_for(&Request { kernel: None, ..self.request.clone() }, binary, None, &Cancel::default())
-    }
-
-    fn list_for(&self, request: &Request, binary: &[u8], variant: Option<Variant>, cancel: &Cancel) -> Outcome {
-        let launch = self.launch.clone().unwrap_or_default();
-        let variant = variant.or_else(|| launch.as_ref().map(Launch::variant));
-        let origin = Origin { modified: Some(self.opened), variant, launch, ..Origin::new(request, self.path) };
-        Reading::new(&origin, cancel, &mut |_| {}).read_compiled(binary)
-    }
-
-    /// Why Triton's settings for it are left out.
-    pub fn lost_settings(&self) -> Option<Problem> {
-        self.launch.clone().err()
-    }
-
-    fn compile(&self) -> Result<Outcome, Problem> {
-        let compiled = self.compilation.compile()?;
-        let mut outcome = self.list(&compiled.binary, None);
-        let arch = outcome.entries().find_map(|entry| entry.info.arch);
-        outcome.found.extend(self.compilation.warnings(compiled.log, arch).into_iter().map(Found::Warning));
-        outcome.found.extend(self.lost_settings().map(|problem| self.request.shortfall(problem)));
-        Ok(outcome)
-    }
-}
 
 /// What each source was last built from, so that a reload compiles only those that changed.
 #[derive(Default)]
@@ -76,7 +17,8 @@ pub struct Compiler(Mutex<HashMap<PathBuf, Record>>);
 #[derive(Clone, Default)]
 struct Record {
     headers: BTreeSet<PathBuf>,
-    /// With the stamps of the source, Triton's settings and the headers.
+    database: Option<PathBuf>,
+    /// With the stamps of the source, Triton's settings, the database and the headers.
     result: Option<(Vec<Option<Stamp>>, Outcome)>,
 }
 
@@ -88,6 +30,7 @@ impl Compiler {
             return outcome.clone();
         }
         record.result = None;
+        record.database = request.compile_commands.as_deref().map(project::database_at);
         let compiled = OpenSource::new(request, path, language, cancel).and_then(|source| record.compile(&source));
         if !cancel.is_cancelled() {
             lock(&self.0).insert(path.to_owned(), record);
@@ -100,11 +43,15 @@ impl Compiler {
     }
 
     pub fn headers(&self) -> BTreeSet<PathBuf> {
-        lock(&self.0).values().flat_map(|record| &record.headers).cloned().collect()
+        lock(&self.0).values().flat_map(Record::inputs).cloned().collect()
     }
 }
 
 impl Record {
+    fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.database.iter().chain(&self.headers)
+    }
+
     fn current_result(&self, source: &Path) -> Option<&Outcome> {
         let (stamps, outcome) = self.result.as_ref()?;
         (*stamps == self.stamps(source)).then_some(outcome)
@@ -112,20 +59,19 @@ impl Record {
 
     fn stamps(&self, source: &Path) -> Vec<Option<Stamp>> {
         let settings = source.with_extension("json");
-        [source, &settings].into_iter().chain(self.headers.iter().map(PathBuf::as_path)).map(Stamp::at).collect()
+        [source, &settings].into_iter().chain(self.inputs().map(PathBuf::as_path)).map(Stamp::at).collect()
     }
 
     fn compile(&mut self, source: &OpenSource) -> Result<Outcome, Problem> {
         let compiled = source.compile();
-        match &compiled {
-            Ok(_) => self.headers.clear(),
-            // It may have stopped short of some headers, so those known from before stay.
-            Err(problem) => {
-                self.headers.extend(headers::blamed_in(&problem.log, source.path, &source.request.compiler_arguments))
-            }
+        // A failure may have stopped short of some headers, so those known from before stay.
+        if compiled.is_ok() {
+            self.headers.clear();
         }
         self.headers.extend(source.compilation.headers());
-        self.headers.remove(source.path);
+        self.headers
+            .extend(source.compilation.other_inputs(compiled.as_ref().err().map_or(&[], |problem| &problem.log)));
+        self.headers.retain(|file| !project::is_same_file(file, source.path));
         let outcome = compiled?;
         let stamps = self.stamps(source.path);
         if stamps.iter().flatten().all(|stamp| stamp.was_settled_at(source.opened)) {

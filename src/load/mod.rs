@@ -10,6 +10,7 @@ mod images;
 mod index;
 mod line_info;
 mod memory;
+mod open_source;
 mod origin;
 mod profile;
 mod request;
@@ -21,12 +22,13 @@ mod unread;
 mod workers;
 
 pub use cache::{Cache, CacheState};
-pub use compile::{Compiler, OpenSource};
+pub use compile::Compiler;
 pub use entry::{Entry, KernelKey};
 pub use fetch::Fetch;
 pub use index::list;
 pub use line_info::named_sources;
 pub use memory::Memory;
+pub use open_source::{Built, OpenSource};
 pub use origin::{Outcome, no_such_kernel};
 pub use profile::Overlay;
 pub use request::{Found, Request, Stage};
@@ -34,7 +36,7 @@ pub use sources::{MAX_SOURCE_BYTES, SourceFile, Sources};
 pub use text::{line_at, read_text, read_text_up_to};
 pub use workers::InOrder;
 
-/// Whether naming this path has it compiled.
+/// Whether the kernels that were listed from this path were compiled from it.
 pub fn is_source(path: &std::path::Path) -> bool {
-    crate::toolchain::compiler::Language::of(path).is_some()
+    crate::toolchain::compiler::Language::in_project(path).is_some()
 }

@@ -4,7 +4,8 @@ use super::Entry;
 use crate::problem::Problem;
 use crate::sass::Arch;
 use crate::source::Libraries;
-use std::path::PathBuf;
+use crate::toolchain::compiler::Language;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// What the user asked to open.
@@ -23,6 +24,8 @@ pub struct Request {
     pub libraries: Libraries,
     /// For nvcc or ptxas, which compile the `.cu` and `.ptx` files among `paths`.
     pub compiler_arguments: Vec<String>,
+    /// A `compile_commands.json`, or its folder.
+    pub compile_commands: Option<PathBuf>,
     /// A shell command that makes `paths`.
     pub build: Option<String>,
     /// A shell command that measures a build.
@@ -34,6 +37,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// `None` unless naming this path has it compiled.
+    pub fn language_of(&self, path: &Path) -> Option<Language> {
+        if self.compile_commands.is_some() { Language::in_project(path) } else { Language::of(path) }
+    }
+
     /// Part of an input could not be read, and the rest is of use without it.
     pub(super) fn shortfall(&self, problem: Problem) -> Found {
         if self.is_strict { Found::Error(problem) } else { Found::Warning(problem) }

@@ -118,6 +118,8 @@ impl Opened {
 
 pub enum Report {
     Found(Found),
+    /// Seconds since the load began.
+    Waited(u64),
     Indexed,
     Opened(Result<Box<Opened>, Problem>),
     Renamed(Box<Opened>),
@@ -166,7 +168,8 @@ impl Job {
                 if rebuilds {
                     workbench.make_build_due();
                 }
-                workbench.index(cancel, &mut |found| report(Report::Found(found)));
+                let index = || workbench.index(cancel, &mut |found| report(Report::Found(found)));
+                with_clock(index, |seconds| report(Report::Waited(seconds)));
                 report(Report::Indexed);
             }
             Task::Open(entry, replaced) => workbench.fetch(std::slice::from_ref(&entry), cancel, &|_, kernel| {
@@ -209,6 +212,21 @@ impl Job {
             post(Message::Warning(warning));
         }
     }
+}
+
+/// Calls `tick` with the seconds so far, once a second while `work` runs.
+fn with_clock(work: impl FnOnce(), tick: impl Fn(u64) + Send) {
+    let (running, ended) = mpsc::channel::<()>();
+    let started = std::time::Instant::now();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(Duration::from_secs(1)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                tick(started.elapsed().as_secs());
+            }
+        });
+        work();
+        drop(running);
+    });
 }
 
 pub struct Jobs {

@@ -17,6 +17,7 @@ pub struct Load {
     generation: Generation,
     pub stage: Stage,
     pub progress: Option<(u64, u64)>,
+    pub seconds: u64,
     /// A reload gathers here and replaces the catalog at its end. A first load fills the catalog as it goes.
     pub staged: Option<Findings>,
     /// The input changed meanwhile, so one more load follows.
@@ -83,7 +84,8 @@ impl Loading {
             Some(Findings::default())
         };
         let generation = out.start(Task::Index { rebuilds: forced });
-        self.load = Some(Load { generation, stage: Stage::Reading, progress: None, staged, again: false, forced });
+        self.load =
+            Some(Load { generation, stage: Stage::Reading, progress: None, seconds: 0, staged, again: false, forced });
     }
 
     pub fn reload(&mut self, forced: bool, view: Option<&KernelView>, out: &mut Outbox) {
@@ -139,6 +141,12 @@ impl Loading {
             }
         }
         None
+    }
+
+    pub fn on_waited(&mut self, generation: Generation, seconds: u64) {
+        if let Some(load) = self.load.as_mut().filter(|load| load.generation == generation) {
+            load.seconds = seconds;
+        }
     }
 
     /// The load that has just ended, unless another has replaced it.

@@ -103,7 +103,7 @@ fn a_failure_prints_the_compilers_words_and_none_of_its_escapes() {
 
 #[test]
 fn a_signal_leaves_nothing_of_a_command_behind() {
-    for (arguments, signal) in [("report k.cu", 2), ("sweep k.cu", 15), ("list k.cu", 1)] {
+    for (arguments, signal) in [("report k.cu", 2), ("sweep k.cu", 15), ("list k.cu", 1), ("try k.cu", 2)] {
         // A child inherits an ignored signal, as under `nohup` or `&`, but not a handled one.
         signal_hook::flag::register_conditional_default(signal, std::sync::Arc::new(true.into())).unwrap();
         let scratch = project("hang");

@@ -20,6 +20,7 @@ mod json;
 mod nvdisasm;
 mod owners;
 mod profiles;
+mod projects;
 mod released;
 mod setup;
 mod sorting;

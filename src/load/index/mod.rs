@@ -13,7 +13,7 @@ use super::{Compiler, Found, Request, Stage, demo};
 use crate::problem::Problem;
 use crate::sass::Variant;
 use crate::toolchain::Cancel;
-use crate::toolchain::compiler::Language;
+use crate::toolchain::compiler::project;
 use copies::Copies;
 use input::Input;
 use output::Output;
@@ -29,7 +29,7 @@ pub fn list(request: &Request, memory: &Memory, compiler: &Compiler, cancel: &Ca
     let paths = request.paths.iter().map(|path| if path == Path::new("-") { Path::new(STANDARD_INPUT) } else { path });
     let mut inputs: Vec<(&Path, Input)> = paths.map(|path| (path, Input::at(path, request, cancel))).collect();
     let files = inputs.iter_mut().filter(|(_, input)| matches!(input, Input::File(_)));
-    let sources: Vec<_> = files.filter_map(|(path, input)| Some((*path, Language::of(path)?, input))).collect();
+    let sources: Vec<_> = files.filter_map(|(path, input)| Some((*path, request.language_of(path)?, input))).collect();
     if !sources.is_empty() {
         if !sources.iter().all(|(path, ..)| compiler.has_current_result(path)) {
             found(Found::Stage(Stage::Compiling));
@@ -200,6 +200,11 @@ fn no_sass(path: &Path, is_directory: bool) -> Problem {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
         let remedy =
             "A profile needs rows under the columns Address and Source, as `ncu --page source --csv` prints them.";
+        return Problem::new(path, "no SASS was found in it", remedy);
+    }
+    if super::is_source(path) {
+        let remedy =
+            project::advice(path).unwrap_or_else(|| "To compile it, name its build folder with -p.".to_owned());
         return Problem::new(path, "no SASS was found in it", remedy);
     }
     let remedy = "Open a cubin, a binary built by nvcc, a .cu file, or the output of `cuobjdump -sass` or nvdisasm.";

@@ -23,6 +23,11 @@ pub fn include_folders(arguments: &[String]) -> Vec<String> {
     lists.iter().flat_map(|list| list.split(',')).map(str::to_owned).collect()
 }
 
+pub fn system_folders(arguments: &[String]) -> Vec<String> {
+    let (lists, _) = take(arguments, &["-isystem", "--system-include"]);
+    lists.iter().flat_map(|list| list.split(',')).map(str::to_owned).collect()
+}
+
 /// The options that nvcc would give ptxas, from what `nvcc --dryrun` prints. It quotes only the files.
 pub fn ptxas_options(dry_run: &[String]) -> Option<Vec<String>> {
     let line = dry_run.iter().find_map(|line| line.strip_prefix("#$ ptxas "))?;

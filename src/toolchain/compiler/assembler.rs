@@ -1,18 +1,24 @@
 //! Compiles one source many times, each with a change. nvcc's front end runs only once.
 
-use super::{Compilation, Compiled, Language, arguments, find, has_several_targets, operand};
+use super::outline::Outline;
+use super::{Compilation, Compiled, Language, arguments, find, has_several_targets, operand, targets};
 use crate::problem::Problem;
-use crate::sass::{demangle, without_hashes};
+use crate::sass::{Arch, demangle, without_hashes};
 use crate::toolchain::process::Failure;
 use regex::bytes::Regex;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{LazyLock, OnceLock};
 
 /// Launch bounds outrank a cap unless they are overridden. They still give the block size. New in CUDA 12.4.
 const OVERRIDE: &str = "override-directive-values";
+/// With these, device functions stand by themselves in the cubin.
+const SEPARATE_FUNCTIONS: [&str; 6] =
+    ["-c", "--compile-only", "-g", "--device-debug", "-ewp", "--extensible-whole-program"];
+/// A command line has room for no more.
+const MAX_NAME_BYTES: usize = 1 << 20;
 
 /// What to do differently from the user's own compile.
 #[derive(Default)]
@@ -31,6 +37,53 @@ impl Change {
     }
 }
 
+/// What a compilation has done of its two steps, so that none is done twice.
+#[derive(Default)]
+pub(super) struct Steps {
+    plan: OnceLock<Result<Plan, Problem>>,
+    /// What it printed.
+    front_end: OnceLock<Result<Vec<String>, Problem>>,
+    outline: OnceLock<Outline>,
+    runs: AtomicU64,
+}
+
+/// How nvcc would run ptxas.
+#[derive(Clone)]
+struct Plan {
+    ptxas: PathBuf,
+    options: Vec<String>,
+}
+
+impl Compilation<'_> {
+    /// Whether an [`Assembler`] can do the work of [`Self::compile`]. It takes one target.
+    pub fn has_steps(&self) -> bool {
+        self.language == Language::Ptx || self.plan().is_ok()
+    }
+
+    fn plan(&self) -> Result<Plan, Problem> {
+        let ask_nvcc = || {
+            let lines = self.run(self.command(&["--dryrun", "-cubin"])).map_err(|failure| {
+                let mut problem = self.problem(&self.compiler, &failure);
+                if has_several_targets(&failure) {
+                    problem.remedy = "Choose one target with --arch.".to_owned();
+                }
+                problem
+            })?;
+            let options = arguments::ptxas_options(&lines).ok_or_else(|| {
+                Problem::new(self.path, "with these arguments nvcc makes no SASS", "Choose a target with --arch.")
+            })?;
+            // Only nvcc's own ptxas is sure to know its version of PTX.
+            let nvcc_folder = lines.iter().find_map(|line| line.strip_prefix("#$ _HERE_="));
+            let ptxas = match nvcc_folder.map(|folder| Path::new(folder).join("ptxas")) {
+                Some(beside_nvcc) if beside_nvcc.is_file() => beside_nvcc,
+                _ => find("ptxas", self.path)?,
+            };
+            Ok(Plan { ptxas, options })
+        };
+        self.steps.plan.get_or_init(ask_nvcc).clone()
+    }
+}
+
 /// ptxas, ready to run on one PTX file.
 pub struct Assembler<'a> {
     /// What nvcc printed as it made the PTX.
@@ -39,7 +92,6 @@ pub struct Assembler<'a> {
     ptxas: PathBuf,
     options: Vec<String>,
     ptx: PathBuf,
-    runs: AtomicU64,
 }
 
 impl<'a> Assembler<'a> {
@@ -51,48 +103,55 @@ impl<'a> Assembler<'a> {
     }
 
     fn of_ptx(compilation: &'a Compilation<'a>) -> Self {
-        let options = std::iter::once("-lineinfo".to_owned()).chain(compilation.arguments.clone()).collect();
+        let options =
+            compilation.line_info().map(str::to_owned).into_iter().chain(compilation.arguments.clone()).collect();
         let ptxas = compilation.compiler.clone();
-        Self { log: Vec::new(), compilation, ptxas, options, ptx: operand(compilation.path), runs: AtomicU64::new(0) }
+        Self { log: Vec::new(), compilation, ptxas, options, ptx: operand(compilation.path) }
     }
 
     fn of_cuda(compilation: &'a Compilation<'a>) -> Result<Self, Problem> {
-        let plan = compilation.run(compilation.command(&["--dryrun", "-cubin"])).map_err(|failure| {
-            let mut problem = compilation.problem(&compilation.compiler, &failure);
-            if has_several_targets(&failure) {
-                problem.remedy = "Choose one target with --arch.".to_owned();
-            }
-            problem
-        })?;
-        let options = arguments::ptxas_options(&plan).ok_or_else(|| {
-            Problem::new(compilation.path, "with these arguments nvcc makes no SASS", "Choose a target with --arch.")
-        })?;
+        let Plan { ptxas, options } = compilation.plan()?;
         let ptx = compilation.file("source.ptx");
-        let mut command = compilation.command(&["-ptx", "-MD", "-MF"]);
-        command.arg(compilation.file("headers")).arg("-o").arg(&ptx);
-        let log = compilation.run(command).map_err(|failure| compilation.problem(&compilation.compiler, &failure))?;
-        // Only nvcc's own ptxas is sure to know its version of PTX.
-        let nvcc_folder = plan.iter().find_map(|line| line.strip_prefix("#$ _HERE_="));
-        let ptxas = match nvcc_folder.map(|folder| Path::new(folder).join("ptxas")) {
-            Some(beside_nvcc) if beside_nvcc.is_file() => beside_nvcc,
-            _ => find("ptxas", compilation.path)?,
+        let front_end = || {
+            let mut command = compilation.command(&["-ptx", "-MD", "-MF"]);
+            command.arg(compilation.file("headers")).arg("-o").arg(&ptx);
+            compilation.run(command).map_err(|failure| compilation.problem(&compilation.compiler, &failure))
         };
-        Ok(Self { log, compilation, ptxas, options, ptx, runs: AtomicU64::new(0) })
+        let log = compilation.steps.front_end.get_or_init(front_end).clone()?;
+        Ok(Self { log, compilation, ptxas, options, ptx })
+    }
+
+    pub fn outline(&self) -> &Outline {
+        self.compilation.steps.outline.get_or_init(|| Outline::of(&fs::read(&self.ptx).unwrap_or_default()))
+    }
+
+    pub fn arch(&self) -> Option<Arch> {
+        targets::built(&self.options).pop()
+    }
+
+    /// Whether device functions are listed beside the kernels.
+    pub fn keeps_functions(&self) -> bool {
+        self.options.iter().any(|option| SEPARATE_FUNCTIONS.contains(&option.as_str()))
+    }
+
+    fn can_build_alone(&self, symbols: &[&str]) -> bool {
+        let user_chose = !arguments::take(&self.options, &["-e", "--entry"]).0.is_empty();
+        let fits = symbols.iter().map(|symbol| symbol.len()).sum::<usize>() <= MAX_NAME_BYTES;
+        fits && !symbols.is_empty() && !user_chose && !self.keeps_functions() && !self.outline().has_function_pointers
     }
 
     /// Its kernels that have these symbols, but for the hashes of a file's path that nvcc puts in some.
     pub fn namesakes<'n>(&self, symbols: impl Iterator<Item = &'n str>) -> Vec<String> {
-        static ENTRY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.entry\s+([\w$%]+)").expect("a valid pattern"));
         let stable = |symbol: &str| without_hashes(&demangle(symbol));
         let wanted = Vec::from_iter(symbols.map(stable));
-        let ptx = fs::read(&self.ptx).unwrap_or_default();
-        let all = ENTRY.captures_iter(&ptx).map(|found| String::from_utf8_lossy(&found[1]).into_owned());
+        let all = self.outline().kernels().map(|kernel| kernel.symbol.clone());
         all.filter(|symbol| wanted.contains(&stable(symbol))).collect()
     }
 
-    /// Builds the kernels in `only`, or all if it is empty.
+    /// Builds the kernels in `only`. It builds all if that is empty, or if they would come out otherwise alone.
     pub fn assemble(&self, change: &Change, only: &[&str]) -> Result<Compiled, Problem> {
-        let run = self.runs.fetch_add(1, Ordering::Relaxed);
+        let only = if self.can_build_alone(only) { only } else { &[] };
+        let run = self.compilation.steps.runs.fetch_add(1, Ordering::Relaxed);
         let output = self.compilation.file(&format!("{run}.cubin"));
         let (_, options) = arguments::take(&self.options, change.replaces);
         let assemble = |ptx: &Path, more: Option<String>| {

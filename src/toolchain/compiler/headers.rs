@@ -19,7 +19,7 @@ pub fn blamed_in(log: &[String], source: &Path, arguments: &[String]) -> BTreeSe
     static PLACE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^(?:.* from )?(.+?)[:(]\d+(?:.*error: (.+): No such file)?").expect("a valid pattern")
     });
-    let folders = [arguments::include_folders(arguments), arguments::take(arguments, &["-isystem"]).0].concat();
+    let folders = [arguments::include_folders(arguments), arguments::system_folders(arguments)].concat();
     let mut files = BTreeSet::new();
     for found in log.iter().filter_map(|line| PLACE.captures(line)) {
         let file = Path::new(&found[1]);

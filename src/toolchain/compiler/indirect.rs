@@ -4,7 +4,7 @@
 use super::targets::names_a_target;
 use crate::toolchain::process;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const FILE_OPTIONS: [&str; 2] = ["--options-file", "-optf"];
 /// Files may name one another, or themselves.
@@ -18,39 +18,56 @@ pub fn of_variable(name: &str) -> Option<Vec<String>> {
 
 /// Puts each options file that names a target in its place.
 pub fn with_files(arguments: &[String]) -> Vec<String> {
-    let mut files_left = MAX_FILES;
-    expand(arguments, names_a_target, &mut files_left)
+    Expansion { directory: Path::new(""), is_wanted: names_a_target, files: Vec::new() }.expand(arguments)
 }
 
 pub fn with_all_files(arguments: &[String]) -> Vec<String> {
-    let mut files_left = MAX_FILES;
-    expand(arguments, |_| true, &mut files_left)
+    with_all_files_in(Path::new(""), arguments).0
 }
 
-fn expand(arguments: &[String], is_wanted: fn(&[String]) -> bool, files_left: &mut usize) -> Vec<String> {
-    let mut expanded = Vec::new();
-    let mut rest = arguments.iter();
-    while let Some(argument) = rest.next() {
-        let files = match argument.split_once('=') {
-            Some((option, files)) if FILE_OPTIONS.contains(&option) => Some(files),
-            None if FILE_OPTIONS.contains(&argument.as_str()) => rest.next().map(String::as_str),
-            _ => None,
-        };
-        let Some(files) = files else {
-            expanded.push(argument.clone());
-            continue;
-        };
-        for file in files.split(',') {
-            let inside = read(Path::new(file), is_wanted, files_left).filter(|inside| is_wanted(inside));
-            expanded.extend(inside.unwrap_or_else(|| vec![FILE_OPTIONS[0].to_owned(), file.to_owned()]));
+/// For a command that runs in `directory`. Also returns the files.
+pub fn with_all_files_in(directory: &Path, arguments: &[String]) -> (Vec<String>, Vec<PathBuf>) {
+    let mut expansion = Expansion { directory, is_wanted: |_| true, files: Vec::new() };
+    (expansion.expand(arguments), expansion.files)
+}
+
+struct Expansion<'a> {
+    directory: &'a Path,
+    is_wanted: fn(&[String]) -> bool,
+    files: Vec<PathBuf>,
+}
+
+impl Expansion<'_> {
+    fn expand(&mut self, arguments: &[String]) -> Vec<String> {
+        let mut expanded: Vec<String> = Vec::new();
+        let mut rest = arguments.iter();
+        while let Some(argument) = rest.next() {
+            let is_forwarded = expanded.last().is_some_and(|last| last.starts_with("-X") && !last.contains('='));
+            let files = match argument.split_once('=') {
+                _ if is_forwarded => None,
+                Some((option, files)) if FILE_OPTIONS.contains(&option) => Some(files),
+                None if FILE_OPTIONS.contains(&argument.as_str()) => rest.next().map(String::as_str),
+                _ => argument.strip_prefix('@'),
+            };
+            let Some(files) = files else {
+                expanded.push(argument.clone());
+                continue;
+            };
+            for file in files.split(',').map(|file| self.directory.join(file)) {
+                let inside = self.read(&file).filter(|inside| (self.is_wanted)(inside));
+                expanded.extend(inside.unwrap_or_else(|| vec![FILE_OPTIONS[0].to_owned(), file.display().to_string()]));
+            }
         }
+        expanded
     }
-    expanded
-}
 
-/// The compiler reports a file that cannot be read.
-fn read(path: &Path, is_wanted: fn(&[String]) -> bool, files_left: &mut usize) -> Option<Vec<String>> {
-    *files_left = files_left.checked_sub(1).filter(|_| path.is_file())?;
-    let text = File::open(path).and_then(process::read_text).ok()?;
-    Some(expand(&shlex::split(&text.replace('\r', ""))?, is_wanted, files_left))
+    /// The compiler reports a file that cannot be read.
+    fn read(&mut self, path: &Path) -> Option<Vec<String>> {
+        self.files.push(path.to_owned());
+        if self.files.len() > MAX_FILES || !path.is_file() {
+            return None;
+        }
+        let text = File::open(path).and_then(process::read_text).ok()?;
+        Some(self.expand(&shlex::split(&text.replace('\r', ""))?))
+    }
 }

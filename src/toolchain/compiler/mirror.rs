@@ -1,5 +1,6 @@
 //! A private copy of a source and its headers, some of them changed. The user's files are only read.
 
+use super::assembler::Steps;
 use super::{Compilation, arguments, indirect};
 use crate::problem::Problem;
 use std::collections::BTreeSet;
@@ -24,13 +25,17 @@ impl<'a> Compilation<'a> {
         let mut copy = None;
         if !changed.is_empty() {
             let root = scratch.path().join("mirror");
-            for file in headers.iter().map(PathBuf::as_path).chain([self.path]) {
+            for file in headers.iter().map(PathBuf::as_path).chain([self.source()]) {
                 mirror(&root, file, changed).map_err(|error| failed(&error))?;
             }
-            let folders = arguments::include_folders(&indirect::with_all_files(&self.arguments));
-            let mirrored = folders.iter().filter_map(|folder| under(&root, Path::new(folder)));
-            arguments.splice(..0, mirrored.map(|folder| format!("-I{}", folder.display())));
-            copy = under(&root, self.path);
+            let all = indirect::with_all_files(&self.arguments);
+            for (option, folders) in
+                [("-isystem=", arguments::system_folders(&all)), ("-I", arguments::include_folders(&all))]
+            {
+                let mirrored = folders.iter().filter_map(|folder| under(&root, Path::new(folder)));
+                arguments.splice(..0, mirrored.map(|folder| format!("{option}{}", folder.display())));
+            }
+            copy = under(&root, self.source());
         }
         Ok(Compilation {
             arguments,
@@ -38,6 +43,8 @@ impl<'a> Compilation<'a> {
             copy,
             compiler: self.compiler.clone(),
             absorbed: self.absorbed.clone(),
+            project: self.project.clone(),
+            steps: Steps::default(),
             ..*self
         })
     }

@@ -2,9 +2,11 @@
 
 mod arguments;
 mod assembler;
-pub mod headers;
+mod headers;
 mod indirect;
 mod mirror;
+mod outline;
+pub mod project;
 mod ptxas;
 mod targets;
 #[cfg(test)]
@@ -17,6 +19,8 @@ use super::process::{self, Failure};
 use super::{Cancel, toolkit};
 use crate::problem::Problem;
 use crate::sass::Arch;
+use assembler::Steps;
+use project::Invocation;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,6 +32,7 @@ const SEVERAL_TARGETS: &str = "multiple GPU";
 const FLAG_VARIABLES: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
 /// What nvcc says when `-arch=native` finds nothing.
 const NO_GPU: &str = "Cannot find valid GPU";
+const PROJECT_EXTENSIONS: &str = "c cc cpp cxx cuh h hh hpp hxx inl inc ipp tpp";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -42,6 +47,12 @@ impl Language {
             "ptx" => Some(Self::Ptx),
             _ => None,
         }
+    }
+
+    /// A project's build can also say how to compile a header, or C++ that it gives to nvcc.
+    pub fn in_project(path: &Path) -> Option<Self> {
+        let is_cpp = PROJECT_EXTENSIONS.split(' ').any(|extension| path.extension().is_some_and(|it| it == extension));
+        if is_cpp { Some(Self::Cuda) } else { Self::of(path) }
     }
 
     pub fn compiler(self) -> &'static str {
@@ -60,6 +71,8 @@ pub struct Settings<'a> {
     pub arguments: &'a [String],
     /// Replaces any target in `arguments`.
     pub arch: Option<Arch>,
+    /// Its arguments come before the user's.
+    pub project: Option<&'a Invocation>,
 }
 
 /// What a compiler made.
@@ -81,6 +94,10 @@ pub struct Compilation<'a> {
     arguments: Vec<String>,
     /// The variables whose flags are among `arguments`.
     absorbed: Vec<&'static str>,
+    project: Option<Invocation>,
+    /// A header is compiled for this one of its source's several targets.
+    assumed_arch: Option<Arch>,
+    steps: Steps,
     scratch: Scratch<'a>,
     cancel: &'a Cancel,
 }
@@ -89,7 +106,7 @@ impl<'a> Compilation<'a> {
     pub fn new(path: &'a Path, settings: &Settings, cancel: &'a Cancel) -> Result<Self, Problem> {
         let language = settings.language;
         let default = match language {
-            Language::Cuda => Some("native".to_owned()),
+            Language::Cuda => settings.project.is_none().then(|| "native".to_owned()),
             Language::Ptx => targets::ptx_target(settings.head).map(|arch| arch.to_string()),
         };
         let flags = FLAG_VARIABLES.map(|name| indirect::of_variable(name).filter(|_| language == Language::Cuda));
@@ -97,17 +114,49 @@ impl<'a> Compilation<'a> {
             FLAG_VARIABLES.into_iter().zip(&flags).filter_map(|(name, flags)| flags.is_some().then_some(name));
         let absorbed = absorbed.collect();
         let [before, after] = flags.map(Option::unwrap_or_default);
-        let arguments = [before, indirect::with_files(settings.arguments), after].concat();
-        let arguments = targets::with_target(language, &arguments, settings.arch, default);
+        let project = settings.project.cloned();
+        let of_project = project.as_ref().map(|project| project.arguments.clone()).unwrap_or_default();
+        let arguments = [before, of_project, indirect::with_files(settings.arguments), after].concat();
+        // A build's one target often comes with PTX, and nvcc makes no cubin of the two.
+        let built = targets::built(&arguments);
+        let takes_one = project.as_ref().is_some_and(|project| project.is_for_header || built.len() == 1);
+        let implied = built.last().copied().filter(|_| takes_one && settings.arch.is_none());
+        let assumed_arch = implied.filter(|_| built.len() > 1);
+        let arguments = targets::with_target(language, &arguments, settings.arch.or(implied), default);
         let scratch = cancel.scratch().map_err(|error| {
             Problem::new(path, format!("cannot make a folder to compile it in: {error}"), "Check TMPDIR.")
         })?;
         let suited = match language {
-            Language::Cuda => None,
+            Language::Cuda => {
+                project.as_ref().and_then(|it| it.nvcc.clone()).filter(|_| toolkit::named("nvcc").is_none())
+            }
             Language::Ptx => ptxas::that_reads(settings.head, settings.arch, scratch.path(), cancel),
         };
         let compiler = suited.map_or_else(|| find(language.compiler(), path), Ok)?;
-        Ok(Self { path, copy: None, language, compiler, arguments, absorbed, scratch, cancel })
+        let steps = Steps::default();
+        Ok(Self {
+            path,
+            copy: None,
+            language,
+            compiler,
+            arguments,
+            absorbed,
+            project,
+            assumed_arch,
+            steps,
+            scratch,
+            cancel,
+        })
+    }
+
+    /// The file that the compiler is given.
+    fn source(&self) -> &Path {
+        self.project.as_ref().map_or(self.path, |project| &project.source)
+    }
+
+    /// What is compiled in the place of a header.
+    pub fn includer(&self) -> Option<&Path> {
+        self.project.as_ref().is_some_and(|project| project.is_for_header).then(|| self.source())
     }
 
     pub fn compile(&self) -> Result<Compiled, Problem> {
@@ -138,6 +187,14 @@ impl<'a> Compilation<'a> {
         headers::listed_in(&self.file("headers"))
     }
 
+    /// The other files that bear on the result, given what a failed compile printed.
+    pub fn other_inputs(&self, log: &[String]) -> BTreeSet<PathBuf> {
+        let mut files = headers::blamed_in(log, self.source(), &self.arguments);
+        files.extend(self.project.iter().flat_map(|project| project.response_files.clone()));
+        files.extend(self.includer().map(Path::to_owned));
+        files
+    }
+
     fn file(&self, name: &str) -> PathBuf {
         self.scratch.path().join(name)
     }
@@ -148,14 +205,17 @@ impl<'a> Compilation<'a> {
         for variable in &self.absorbed {
             command.env_remove(variable);
         }
-        // `-G` brings its own line info, and asking for both draws a warning.
+        command.envs(self.project.iter().flat_map(|project| project.environment.clone()));
+        command.args(self.line_info()).args(&self.arguments);
+        command.arg(operand(self.copy.as_deref().unwrap_or(self.source()))).args(more);
+        command
+    }
+
+    /// `-G` brings its own line info, and asking for both draws a warning.
+    fn line_info(&self) -> Option<&'static str> {
         let debug = if self.language == Language::Cuda { "-G" } else { "-g" };
         let is_debug = self.arguments.iter().any(|argument| argument == debug || argument == "--device-debug");
-        if !is_debug {
-            command.arg("-lineinfo");
-        }
-        command.args(&self.arguments).arg(operand(self.copy.as_deref().unwrap_or(self.path))).args(more);
-        command
+        (!is_debug).then_some("-lineinfo")
     }
 
     /// Returns what it printed.
@@ -171,7 +231,14 @@ impl<'a> Compilation<'a> {
             Failure::Failed { .. } => "Fix that, or pass the flags that it needs after --.",
             _ => "Check the CUDA installation.",
         };
-        Problem::new(self.path, format!("{tool} {failure}"), remedy).with_log(failure.log())
+        let may_lack_flags = matches!(failure, Failure::Failed { .. })
+            && self.language == Language::Cuda
+            && program == self.compiler
+            && self.project.is_none()
+            && self.copy.is_none();
+        let advice = may_lack_flags.then(|| project::advice(self.path)).flatten();
+        Problem::new(self.path, format!("{tool} {failure}"), advice.as_deref().unwrap_or(remedy))
+            .with_log(failure.log())
     }
 
     fn read(&self, output: &Path) -> Result<Vec<u8>, Problem> {
@@ -193,7 +260,11 @@ impl<'a> Compilation<'a> {
             let cause = format!("{} printed messages{}", self.language.compiler(), process::summary(&log.join("\n")));
             Problem::new(self.path, cause, "It compiled all the same.").with_log(log)
         });
-        target.into_iter().chain(messages).collect()
+        let assumed = self.assumed_arch.map(|arch| {
+            let cause = format!("it is compiled only for {arch}, the newest of its source's targets");
+            Problem::new(self.path, cause, "Choose the target with --arch.")
+        });
+        target.into_iter().chain(assumed).chain(messages).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 use super::Language;
 use super::arguments::take;
 use crate::sass::Arch;
+use std::collections::BTreeSet;
 
 const ARCH_OPTIONS: [&str; 3] = ["-arch", "--gpu-architecture", "--gpu-name"];
 const CODE_OPTIONS: [&str; 2] = ["-code", "--gpu-code"];
@@ -17,6 +18,16 @@ struct Target {
 
 pub fn names_a_target(arguments: &[String]) -> bool {
     !split(arguments).0.is_empty()
+}
+
+pub fn is_among(asked: Arch, arguments: &[String]) -> bool {
+    built(arguments).into_iter().any(|sass| asked.selects(sass))
+}
+
+/// The architectures that they ask for SASS for, lowest first. A build often asks for PTX as well.
+pub fn built(arguments: &[String]) -> Vec<Arch> {
+    let (groups, _) = split(arguments);
+    Vec::from_iter(BTreeSet::from_iter(groups.iter().flat_map(|group| architectures(group, "sm_"))))
 }
 
 /// `asked` chooses among the arguments' own targets or replaces them, and `default` stands in if there are none.

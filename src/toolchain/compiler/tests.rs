@@ -1,5 +1,6 @@
 use super::assembler::with_register_cap;
 use super::indirect::with_files;
+use super::outline::Outline;
 use super::targets::{ptx_target, with_target};
 
 fn settled(arguments: &str, asked: Option<&str>, default: &str) -> String {
@@ -59,4 +60,19 @@ fn a_cap_replaces_each_kernels_own_directives_and_moves_no_line() {
 #[test]
 fn ptx_names_its_target() {
     assert_eq!(ptx_target("// .target sm_50\n.version 8.0\n\t.target sm_90a, debug\n"), "sm_90a".parse().ok());
+}
+
+#[test]
+fn an_outline_has_each_definition_and_notices_function_pointers() {
+    let ptx = "// .entry said\n.extern .func (.param .b32 r) vprintf\n(\n)\n;\n.func (.param .b32 r) f(\n)\n{\n\t.loc 2 1 0\n}\n\
+               .visible .entry k(\n)\n.maxntid 64\n{\n\t.loc 1 5 0\n\t.loc 2 1 0\n\tmov.u64 %rd1, table;\n}\n\
+               \t.file 1 \"/k.cu\"\n\t.file 2 \"/f.h\"\n";
+    let outline = Outline::of(ptx.as_bytes());
+    let found =
+        outline.functions.iter().map(|it| (&*it.symbol, it.is_kernel, it.file.as_ref().unwrap().to_str().unwrap()));
+    assert_eq!(Vec::from_iter(found), [("f", false, "/f.h"), ("k", true, "/k.cu")]);
+    assert!(!outline.has_function_pointers);
+    for taken in ["\tmov.u64 %rd1, f;", ".global .align 8 .u64 table[2] = {0, f};"] {
+        assert!(Outline::of(format!("{ptx}{taken}").as_bytes()).has_function_pointers, "{taken}");
+    }
 }

@@ -65,6 +65,7 @@ impl App {
         let (text, role) = match &self.loading.load {
             Some(load) => {
                 let progress = load.progress.map(|progress| format!(" {}%", percent(progress)));
+                let progress = progress.or_else(|| (load.seconds > 0).then(|| format!(" {}s", load.seconds)));
                 (format!("{}{}", load.stage.to_string().to_lowercase(), progress.unwrap_or_default()), Role::Accent)
             }
             None if self.loading.opening.is_some()

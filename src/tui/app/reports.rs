@@ -24,6 +24,7 @@ impl App {
                     self.picker.set_open(true);
                 }
             }
+            (Report::Waited(seconds), _) => self.loading.on_waited(generation, seconds),
             (Report::Indexed, _) => self.on_indexed(generation),
             (Report::Opened(opened), _) => self.on_opened(generation, opened),
             (Report::Summary(fingerprint, figures), _) => self.on_figures(fingerprint, figures.map(|figures| *figures)),

@@ -3,11 +3,11 @@
 use super::SweptKernel;
 use super::caps::{UNCAPPED, caps};
 use crate::analysis::Launch;
-use crate::load::{Entry, OpenSource, Outcome, Request};
+use crate::load::{Built, Entry, OpenSource, Outcome, Request};
 use crate::problem::Problem;
 use crate::sass::Variant;
 use crate::toolchain::Cancel;
-use crate::toolchain::compiler::{Assembler, Change, Language};
+use crate::toolchain::compiler::{Assembler, Change};
 use crate::workbench::Notice;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
@@ -18,13 +18,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub struct Compiled {
     pub kernels: Vec<SweptKernel<Arc<Entry>>>,
     pub warnings: Vec<Problem>,
-}
-
-/// What one run of ptxas made and printed.
-#[derive(Clone)]
-struct Built {
-    outcome: Outcome,
-    log: Vec<String>,
 }
 
 /// One run of ptxas, for the kernels with these names.
@@ -41,13 +34,13 @@ pub fn at_each_cap(
     cancel: &Cancel,
     notify: &(dyn Fn(Notice) + Sync),
 ) -> Result<Compiled, Problem> {
-    let language = Language::of(path).ok_or_else(|| {
+    let language = request.language_of(path).ok_or_else(|| {
         Problem::new(path, "a sweep compiles its input, and this is no source", "Name a .cu or .ptx file.")
     })?;
     notify(Notice::Compiling { done: 0, total: 1 });
     let source = OpenSource::new(request, path, language, cancel)?;
     let assembler = Assembler::prepare(&source.compilation)?;
-    let uncapped = build(&source, &assembler, UNCAPPED, &[])?;
+    let uncapped = source.build(&assembler, &Change::register_cap(UNCAPPED), Some(Variant::Cap(UNCAPPED)))?;
     let kernels = uncapped.outcome.kernels(request, path)?;
 
     let mut names_by_cap = BTreeMap::<u32, Vec<&str>>::new();

@@ -36,14 +36,14 @@ pub fn with_bench<T>(
     notify: &(dyn Fn(Notice) + Sync),
     work: impl FnOnce(&Bench) -> T,
 ) -> Result<T, Problem> {
-    let language = Language::of(path).ok_or_else(|| {
+    let language = request.language_of(path).ok_or_else(|| {
         Problem::new(path, "trials compile their input, and this is no source", "Name a .cu or .ptx file.")
     })?;
     let compiling = &cancel.child();
     let source = &OpenSource::new(request, path, language, compiling)?;
     let assembler = &Assembler::prepare(&source.compilation)?;
-    let compiled = assembler.assemble(&Change::default(), &[])?;
-    let outcome = source.list(&compiled.binary, None);
+    let compiled = source.build(assembler, &Change::default(), None)?;
+    let outcome = compiled.outcome;
     let kernels = outcome.kernels(request, path)?;
     let log = [&assembler.log[..], &compiled.log].concat();
     for warning in source.compilation.warnings(log, kernels[0].info.arch).into_iter().chain(source.lost_settings()) {
