@@ -110,12 +110,15 @@ fn one_kernel_is_built_alone_and_as_in_the_whole_file() {
         __global__ void one(float *x) { x[0] = f(x[1]) / x[2]; }
         __global__ void two(float *x) { x[0] = f(x[1]) + g(x[2]); }\n";
     let pointers = "__global__ void three(float *x, int i) { float (*all[])(float) = {f, g}; x[0] = all[i](x[1]); }";
+    // ptxas numbers its helpers across the file.
+    let helper_number = regex::Regex::new(r"__internal_\d").unwrap();
     for (source, built) in [(callees.to_owned(), 1), (format!("{callees}{pointers}"), 3)] {
         fs::write(scratch.path("k.cu"), source).unwrap();
         scratch.shell("nvcc -arch=sm_90 -lineinfo -cubin k.cu");
         let listing = |file| {
             let output = scratch.sasscope(&format!("dump {file} -a sm_90 -k one")).output().unwrap();
-            String::from_utf8(output.stdout).unwrap().replace(file, "k.cu")
+            let text = String::from_utf8(output.stdout).unwrap().replace(file, "k.cu");
+            helper_number.replace_all(&text, "").into_owned()
         };
         assert!(listing("k.cu").contains("CALL"));
         assert_eq!(listing("k.cu"), listing("k.cubin"));
