@@ -44,13 +44,23 @@ class Scalar:
 
 
 @dataclass(frozen=True)
+class Struct:
+    """Passed by value. A buffer in it is an array, not a pointer."""
+
+    fields: tuple["Argument", ...]
+
+
+Argument = Buffer | Scalar | Struct
+
+
+@dataclass(frozen=True)
 class Kernel:
     source: Path
     family: str
     grid: tuple[int, ...]
     block: tuple[int, ...]
     shared: int
-    arguments: tuple[Buffer | Scalar, ...]
+    arguments: tuple[Argument, ...]
 
     @property
     def name(self) -> str:
@@ -84,7 +94,9 @@ def number(text: str) -> float:
     return math.prod(math.pow(float(base), int(exponent or 1)) for base, _, exponent in factors)
 
 
-def argument(text: str) -> Buffer | Scalar:
+def argument(text: str) -> Argument:
+    if text.startswith("{") and text.endswith("}"):
+        return Struct(tuple(map(argument, text[1:-1].split("; "))))
     if found := BUFFER.fullmatch(text):
         bounds = (number(found["low"]), number(found["high"])) if found["low"] else None
         return Buffer(TYPES[found["type"]], int(number(found["count"])), bool(found["out"]), bounds)
@@ -93,19 +105,22 @@ def argument(text: str) -> Buffer | Scalar:
     raise ValueError(text)
 
 
+def stated(source: Path, key: str) -> list[str]:
+    lines = re.findall(rf"^// {key}: (.*)$", source.read_text(), re.MULTILINE)
+    return [item for line in lines for item in line.split(", ")]
+
+
+def sizes(source: Path, key: str) -> tuple[int, ...]:
+    return tuple(int(number(item)) for item in stated(source, key))
+
+
 def read_kernel(source: Path) -> Kernel:
-    def stated(key: str) -> list[str]:
-        lines = re.findall(rf"^// {key}: (.*)$", source.read_text(), re.MULTILINE)
-        return [item for line in lines for item in line.split(", ")]
-
-    def sizes(key: str) -> tuple[int, ...]:
-        return tuple(int(number(item)) for item in stated(key))
-
-    if missing := [key for key in ("family", "grid", "block", "arguments") if not stated(key)]:
+    if missing := [key for key in ("family", "grid", "block", "arguments") if not stated(source, key)]:
         sys.exit(f"{source} does not state its {missing[0]}. Add a `// {missing[0]}:` comment, as --help shows.")
     try:
-        arguments = tuple(map(argument, stated("arguments")))
-        return Kernel(source, stated("family")[0], sizes("grid"), sizes("block"), sum(sizes("shared")), arguments)
+        arguments = tuple(map(argument, stated(source, "arguments")))
+        grid, block, shared = (sizes(source, key) for key in ("grid", "block", "shared"))
+        return Kernel(source, stated(source, "family")[0], grid, block, sum(shared), arguments)
     except (KeyError, ValueError) as error:
         sys.exit(f"{source}: cannot read its launch ({error}). Write it as --help shows.")
 
@@ -115,9 +130,9 @@ def kernels(sets: list[str], patterns: list[str]) -> list[Kernel]:
     return [read_kernel(source) for source in sources if any(part in source.stem for part in patterns or [""])]
 
 
-def output(*command: str | Path) -> str:
+def output(*command: str | Path, cwd: Path | None = None) -> str:
     try:
-        result = subprocess.run(command, check=False, capture_output=True, text=True)
+        result = subprocess.run(command, cwd=cwd, check=False, capture_output=True, text=True)
     except FileNotFoundError:
         sys.exit(f"{command[0]} was not found. Install it, or correct its path.")
     if result.returncode != 0:

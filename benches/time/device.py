@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import cupy  # type: ignore[import-not-found]
-from corpus import Buffer, Json, Kernel, Scalar, read_json
+import numpy  # type: ignore[import-not-found, unused-ignore]
+from corpus import Argument, Buffer, Json, Kernel, Scalar, Struct, read_json
 
 ROUNDS = 9
 # Builds faster than this many milliseconds run twice in a row, and only the second launch is timed.
@@ -32,7 +33,16 @@ def describe() -> Json:
     }
 
 
-def make(argument: Buffer | Scalar, random: Any) -> Any:
+def make_struct(struct: Struct, random: Any) -> Any:
+    """CuPy passes a NumPy array of one record by value."""
+    fields = [cupy.asnumpy(make(field, random)) for field in struct.fields]
+    layout = numpy.dtype([("", field.dtype, field.shape) for field in fields], align=True)
+    return numpy.array([tuple(fields)], layout)
+
+
+def make(argument: Argument, random: Any) -> Any:
+    if isinstance(argument, Struct):
+        return make_struct(argument, random)
     dtype = cupy.dtype(argument.dtype)
     if isinstance(argument, Scalar):
         return dtype.type(argument.value)
@@ -47,14 +57,14 @@ def make(argument: Buffer | Scalar, random: Any) -> Any:
 class Launcher:
     """One kernel's random inputs, which all its builds share."""
 
-    def __init__(self, kernel: Kernel, built: Path, builds: list[str]) -> None:
+    def __init__(self, kernel: Kernel, built: Path, builds: list[str], symbol: str | None = None) -> None:
         random = cupy.random.RandomState(1)
         self.kernel = kernel
         self.arguments = tuple(make(argument, random) for argument in kernel.arguments)
         pairs = zip(self.arguments, kernel.arguments, strict=True)
         self.outputs = [array for array, stated in pairs if isinstance(stated, Buffer) and stated.is_output]
         modules = {build: cupy.RawModule(path=str(kernel.cubin(built, build))) for build in builds}
-        self.functions = {build: module.get_function(kernel.name) for build, module in modules.items()}
+        self.functions = {build: module.get_function(symbol or kernel.name) for build, module in modules.items()}
         for function in self.functions.values():
             function.max_dynamic_shared_size_bytes = kernel.shared
 
@@ -72,6 +82,16 @@ class Launcher:
         end.synchronize()
         return float(cupy.cuda.get_elapsed_time(start, end))
 
+    def timings(self) -> Json:
+        is_quick = {build: self.milliseconds(build, False) < QUICK for build in self.functions}
+        # The builds take turns, so that a drifting clock treats them alike.
+        rounds = [{build: self.milliseconds(build, quick) for build, quick in is_quick.items()} for _ in range(ROUNDS)]
+        timings = {}
+        for build in self.functions:
+            low, median, high = statistics.quantiles([times[build] for times in rounds], n=4)
+            timings[build] = {"ms": round(median, 4), "spread": round((high - low) / median, 3)}
+        return timings
+
     def checksum(self, build: str) -> float:
         for array in self.outputs:
             array.fill(0)
@@ -87,13 +107,33 @@ def time_kernel(kernel: Kernel, built: Path) -> Json:
     # The comparison also fails for NaN, for infinity, and if nothing was written.
     if not all(abs(other - checksum) < CHECKSUM_TOLERANCE * checksum for other in checksums.values()):
         raise ValueError(f"its builds do not agree on one finite result: {checksums}")
-    is_quick = {build: launcher.milliseconds(build, False) < QUICK for build in builds}
-    # The builds take turns, so that a drifting clock treats them alike.
-    rounds = [{build: launcher.milliseconds(build, is_quick[build]) for build in builds} for _ in range(ROUNDS)]
-    for build, facts in builds.items():
-        low, median, high = statistics.quantiles([times[build] for times in rounds], n=4)
-        facts |= {"ms": round(median, 4), "spread": round((high - low) / median, 3)}
+    for build, timing in launcher.timings().items():
+        builds[build] |= timing
     return {"checksum": float(f"{checksum:.7g}"), "builds": builds}
+
+
+def buffers_after(kernel: Kernel, built: Path, build: str, symbol: str) -> list[Any]:
+    """Every buffer after one launch on fresh inputs, since a kernel may work in place."""
+    launcher = Launcher(kernel, built, [build], symbol)
+    launcher.launch(build)
+    if not all(array.any() for array in launcher.outputs):
+        raise ValueError(f"its {build} build left an output empty")
+    buffers = [array for array in launcher.arguments if isinstance(array, cupy.ndarray)]
+    if not all(cupy.isfinite(array).all() for array in buffers):
+        raise ValueError(f"its {build} build gave results that are not finite")
+    return buffers
+
+
+def are_identical(ours: list[Any], theirs: list[Any]) -> bool:
+    return all(
+        cupy.array_equal(one.view("uint8"), other.view("uint8")) for one, other in zip(ours, theirs, strict=True)
+    )
+
+
+def largest_difference(ours: list[Any], theirs: list[Any]) -> float:
+    """As a share of the largest value in its buffer."""
+    pairs = ((one.astype("float64"), other.astype("float64")) for one, other in zip(ours, theirs, strict=True))
+    return max(float(cupy.abs(one - other).max() / cupy.abs(one).max()) for one, other in pairs)
 
 
 def launch_once(kernel: Kernel, built: Path, builds: list[str]) -> None:

@@ -5,7 +5,7 @@ import io
 import multiprocessing
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -33,6 +33,8 @@ BUSY = {
     "warps": f"sm__warps_active.avg.{OF_PEAK}",
 }
 
+Timer = Callable[[Kernel, Path], Json]
+
 
 def profiled_builds(kernel: Kernel, built: Path) -> list[str]:
     caps = [build for build in kernel.manifest(built)["builds"] if build != ALONE]
@@ -46,16 +48,14 @@ def launch(kernels: list[Kernel], built: Path) -> None:
         device.launch_once(kernel, built, profiled_builds(kernel, built))
 
 
-def time_or_explain(kernel: Kernel, built: Path) -> Json | str:
-    import device
-
+def time_or_explain(timer: Timer, kernel: Kernel, built: Path) -> Json | str:
     try:
-        return device.time_kernel(kernel, built)
+        return timer(kernel, built)
     except (RuntimeError, ValueError) as error:
         return str(error)
 
 
-def time_all(kernels: list[Kernel], built: Path) -> Iterator[tuple[Kernel, Json]]:
+def time_all(timer: Timer, kernels: list[Kernel], built: Path) -> Iterator[tuple[Kernel, Json]]:
     """A fault spoils its process's CUDA context, so the kernels after it get a new process."""
     waiting = list(kernels)
     while waiting:
@@ -63,7 +63,7 @@ def time_all(kernels: list[Kernel], built: Path) -> Iterator[tuple[Kernel, Json]
             while waiting:
                 kernel = waiting.pop(0)
                 try:
-                    result = pool.apply_async(time_or_explain, (kernel, built)).get(KERNEL_SECONDS)
+                    result = pool.apply_async(time_or_explain, (timer, kernel, built)).get(KERNEL_SECONDS)
                 except multiprocessing.TimeoutError:
                     result = f"it took over {KERNEL_SECONDS} s"
                 if isinstance(result, str):
@@ -132,7 +132,7 @@ def measure(kernels: list[Kernel], built: Path, results: Path, with_profile: boo
 
     results.mkdir(parents=True, exist_ok=True)
     heading = device.describe() | {"toolkit": kernels[0].manifest(built)["toolkit"]}
-    timings = dict(time_all(kernels, built))
+    timings = dict(time_all(device.time_kernel, kernels, built))
     # The timings survive a profiler that fails.
     store(results, heading, timings)
     if with_profile and timings:
