@@ -26,3 +26,4 @@ mod setup;
 mod sorting;
 mod time;
 mod trees;
+mod trials;
