@@ -1,4 +1,5 @@
 // A small dense layer, applied repeatedly. Unrolling the loop over inputs keeps every weight in a register: roll it.
+// That ends the spills, but measured slower on an H200.
 // family: over-unrolling
 // fixed: no spills
 // grid: 2^13
