@@ -14,7 +14,8 @@ pub fn is_wait(body: &Body, id: LoopId, rows: &[usize], trips: Trips) -> bool {
     let rows = Vec::from_iter(rows.iter().copied().filter(|&row| body.rows[row].spill_bytes() == 0).take(MAX_ROWS + 1));
     let has_inner = id.index() > 0 && body.loops[id - 1].parent == Some(id);
     if rows.len() > MAX_ROWS || has_inner {
-        return trips == Trips::Unknown { step: None } && gathers_flags(body, id);
+        let is_open = trips == Trips::Unknown { step: None } || (has_inner && matches!(trips, Trips::Unknown { .. }));
+        return is_open && gathers_flags(body, id);
     }
     let stepped = rows.iter().map(|&row| &body.rows[row].effects).fold(RegSet::EMPTY, |all, it| all | it.writes)
         & body.rows[body.loops[id].header].live_in;

@@ -1,7 +1,7 @@
 use super::{Finding, Kind, Stake};
-use crate::analysis::{Estimate, Relief};
+use crate::analysis::Relief;
 use crate::explain::measured::grouped;
-use crate::explain::{Explainer, bound_words, series};
+use crate::explain::{Explainer, series};
 use crate::insight::diagnoses::{RoleBudget, RoleBudgets, Split};
 
 impl Explainer<'_> {
@@ -14,9 +14,10 @@ impl Explainer<'_> {
                     .then(|| format!(" No role claims {} of the block's registers.", grouped(u64::from(*unclaimed))));
                 return self.word_better_split(fact, *starved, budgets, peaks + &pool.unwrap_or_default());
             }
-            Split::Fits => {
-                (format!("setmaxnreg's split of {counts} registers fits: no role spills."), self.pace_of_main_loop())
-            }
+            Split::Fits => (
+                format!("setmaxnreg's split of {counts} registers fits: no role spills."),
+                Some(self.bound_and_work().join(" ")).filter(|words| !words.is_empty()),
+            ),
             Split::Exhausted => {
                 (format!("setmaxnreg's split of {counts} registers has no more to give a role that spills."), None)
             }
@@ -72,15 +73,5 @@ impl Explainer<'_> {
             role.peak,
             role.registers
         )
-    }
-
-    fn pace_of_main_loop(&self) -> Option<String> {
-        let bound = bound_words(Estimate::of(self.analysis, self.launch)?.bound);
-        let place = self
-            .analysis
-            .main_loop()
-            .filter(|&id| self.analysis.clearly_leads(id))
-            .map(|id| format!(", and its main loop is at {}", self.loop_place(id)));
-        Some(format!("The kernel is likely {bound}{}.", place.unwrap_or_default()))
     }
 }

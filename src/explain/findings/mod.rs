@@ -15,6 +15,7 @@ mod local_array;
 mod loop_spills;
 mod measured_spills;
 mod occupancy;
+mod pace;
 mod parameter_copy;
 mod recursion;
 mod serialized_wgmma;
@@ -29,6 +30,8 @@ use std::cmp::Ordering;
 
 /// A smaller share of the time is not worth a warning, nor a change to the code.
 const WORTHWHILE: f64 = 0.01;
+/// Below this, the first finding also says where the time goes.
+const MINOR: f64 = 0.03;
 /// The cells that a finding's number takes.
 const INDENT: usize = 3;
 
@@ -59,7 +62,16 @@ impl Explainer<'_> {
         if found.is_empty() {
             found.push(self.calm());
         }
+        self.add_context(&mut found[0]);
         found
+    }
+
+    /// A first finding that matters little must not pass for the kernel's whole story.
+    fn add_context(&self, first: &mut Finding) {
+        let is_minor = self.time_at_stake(first).is_some_and(|share| share < MINOR);
+        let mut sentences = if is_minor { self.bound_and_work() } else { Vec::new() };
+        sentences.extend(self.unestimated_costs());
+        sentences.iter().for_each(|sentence| first.evidence += &format!(" {sentence}"));
     }
 
     fn word(&self, diagnosis: &Diagnosis) -> Finding {
@@ -111,11 +123,11 @@ impl Explainer<'_> {
                 notes.entry(spans, finding.row.filter(|_| is_first), Vec::new());
             }
             let stake = match self.time_at_stake(&finding) {
-                Some(share) if share < WORTHWHILE => " Under 1% of the estimated time is at stake.".to_owned(),
-                Some(share) => format!(" About {:.0}% of the estimated time is at stake.", 100.0 * share),
+                Some(share) if share < WORTHWHILE => "Under 1% of the estimated time is at stake. ".to_owned(),
+                Some(share) => format!("About {:.0}% of the estimated time is at stake. ", 100.0 * share),
                 None => String::new(),
             };
-            notes.say(INDENT, &format!("{}{stake}", finding.evidence), Role::Plain);
+            notes.say(INDENT, &format!("{stake}{}", finding.evidence), Role::Plain);
             if let Some(remedy) = finding.remedy {
                 notes.say(INDENT, &format!("Try: {remedy}."), Role::Good);
             }
