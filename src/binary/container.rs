@@ -1,7 +1,7 @@
 //! Finds the cubins in objects, executables, libraries and archives, reading only their headers.
 
 use super::fatbin::{self, Image};
-use super::{Damage, elf, offload};
+use super::{Damage, Ptx, elf, offload};
 use crate::sass::limits::MAX_PATH_BYTES;
 use crate::sass::printable;
 use object::read::archive::ArchiveFile;
@@ -12,6 +12,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 const MAX_ARCHIVE_DEPTH: usize = 8;
+/// Of one fatbin, that are paired as PTX and cubin.
+const MAX_TARGETS: usize = 32;
 /// CuPy puts a checksum in front of each cubin in its cache: SHA-1, or once MD5.
 const CHECKSUM_DIGITS: [usize; 2] = [40, 32];
 
@@ -19,9 +21,11 @@ const CHECKSUM_DIGITS: [usize; 2] = [40, 32];
 pub struct Contents {
     /// Linked code first, and otherwise in the file's order.
     pub images: Vec<Image>,
+    pub ptx: Vec<Ptx>,
     pub unread: BTreeSet<Unread>,
     /// The PTX or IR of the fatbin being read, which matters only if it has no cubin.
     portable: Option<Unread>,
+    unit_ptx: Vec<Ptx>,
     /// An archive that only names its members.
     pub is_thin: bool,
     /// Device code that could not be read.
@@ -55,10 +59,24 @@ impl Contents {
         self.portable = self.portable.max(Some(form));
     }
 
+    pub(super) fn add_ptx(&mut self, image: Image, options: String) {
+        self.add_portable(Unread::Ptx);
+        if self.unit_ptx.len() < MAX_TARGETS {
+            self.unit_ptx.push(Ptx { image, options, cubins: Vec::new() });
+        }
+    }
+
     /// Ends the forms of one source's code, whose cubins are the images from `first` on.
     pub(super) fn end_unit(&mut self, first: usize) {
         let portable = self.portable.take();
         self.unread.extend(portable.filter(|_| self.images.len() == first));
+        for mut ptx in self.unit_ptx.drain(..) {
+            for cubin in self.images[first..].iter_mut().take(MAX_TARGETS) {
+                cubin.has_ptx |= cubin.arch.is_some_and(|arch| ptx.can_make(arch));
+                ptx.cubins.push(cubin.clone());
+            }
+            self.ptx.push(ptx);
+        }
     }
 }
 
@@ -226,6 +244,7 @@ fn read_sections<'a, R: ReadRef<'a>>(
         let unread = if unlinked { &mut unread_before_link } else { &mut contents.unread };
         unread.extend(found.unread);
         contents.images.extend(found.images.into_iter().map(|image| Image { unlinked, ..image }));
+        contents.ptx.extend(found.ptx.into_iter().map(|ptx| Ptx { image: Image { unlinked, ..ptx.image }, ..ptx }));
         contents.damage.extend(found.damage);
     }
     // A program keeps the PTX and IR that the device linker made its SASS from.

@@ -25,12 +25,13 @@ const ENTRY_BYTES: usize = 64;
 /// A group has an entry for each target, and is unpacked once for each.
 const MAX_GROUP_ENTRIES: u32 = 256;
 const MAX_GROUP_HEADER_BYTES: u64 = 4 << 20;
+const MAX_OPTION_BYTES: u32 = 4096;
 const FLAG_LZ4: u64 = 0x2000;
 const FLAG_ZSTD: u64 = 0x8000;
 const FLAG_SPECIFIC: u64 = 0x10_0000;
 const FLAG_FAMILY: u64 = 0x20_0000;
 
-/// Where a cubin lies in a file.
+/// Where a cubin, or a PTX text, lies in a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Image {
     pub range: Range<u64>,
@@ -43,11 +44,13 @@ pub struct Image {
     pub member: Option<Arc<str>>,
     /// It is input to the device linker (`-rdc`).
     pub unlinked: bool,
+    /// Its fatbin holds PTX that it can be assembled from again.
+    pub has_ptx: bool,
 }
 
 impl Image {
     pub fn raw(range: Range<u64>) -> Self {
-        Self { range, packing: Packing::Raw, share: None, arch: None, member: None, unlinked: false }
+        Self { range, packing: Packing::Raw, share: None, arch: None, member: None, unlinked: false, has_ptx: false }
     }
 }
 
@@ -151,21 +154,36 @@ fn read_entry<'a>(data: impl ReadRef<'a>, room: Range<u64>, contents: &mut Conte
         let size = Some(start - room.start).filter(|&size| size <= MAX_GROUP_HEADER_BYTES)?;
         add_group(data.read_bytes_at(room.start, size).ok()?, &payload, contents)?;
     } else {
-        add_entry(header, payload, contents)?;
+        add_entry(header, payload, || read_options(data, room.start..start, header), contents)?;
     }
     Some(end)
 }
 
-fn add_entry(header: &[u8], payload: Image, contents: &mut Contents) -> Option<()> {
+/// An entry's header may give the place of a pair: the offset and the length of ptxas's options.
+fn read_options<'a>(data: impl ReadRef<'a>, whole: Range<u64>, header: &[u8]) -> Option<String> {
+    let read = |offset: u32, length: u32| {
+        let start = whole.start + u64::from(offset);
+        let is_inside = offset > 0 && start + u64::from(length) <= whole.end;
+        is_inside.then(|| data.read_bytes_at(start, length.into()).ok())?
+    };
+    let pair = read(u32_at(header, 20)?, 8)?;
+    let options = read(u32_at(pair, 0)?, u32_at(pair, 4)?.min(MAX_OPTION_BYTES))?;
+    Some(String::from_utf8_lossy(options).into_owned())
+}
+
+fn add_entry(
+    header: &[u8],
+    payload: Image,
+    options: impl FnOnce() -> Option<String>,
+    contents: &mut Contents,
+) -> Option<()> {
+    let flags = u64_at(header, 40)?;
+    let suffix = [(FLAG_SPECIFIC, 'a'), (FLAG_FAMILY, 'f')].iter().find(|(flag, _)| flags & flag != 0);
+    let arch = u32_at(header, 28)?.try_into().ok().map(|sm| Arch { sm, suffix: suffix.map(|pair| pair.1) });
     match u16_at(header, 0)? {
-        KIND_PTX => contents.add_portable(Unread::Ptx),
+        KIND_PTX => contents.add_ptx(Image { arch, ..payload }, options().unwrap_or_default()),
         KIND_LTO => contents.add_portable(Unread::Lto),
-        KIND_CUBIN => {
-            let flags = u64_at(header, 40)?;
-            let suffix = [(FLAG_SPECIFIC, 'a'), (FLAG_FAMILY, 'f')].iter().find(|(flag, _)| flags & flag != 0);
-            let arch = u32_at(header, 28)?.try_into().ok().map(|sm| Arch { sm, suffix: suffix.map(|pair| pair.1) });
-            contents.images.push(Image { arch, ..payload });
-        }
+        KIND_CUBIN => contents.images.push(Image { arch, ..payload }),
         kind => _ = contents.unread.insert(Unread::FatbinEntry(kind)),
     }
     Some(())
@@ -187,7 +205,7 @@ fn add_group(header: &[u8], payload: &Image, contents: &mut Contents) -> Option<
         let entry = table.get(at..at + ENTRY_BYTES)?;
         let offset = u32_at(entry, 4)? as usize;
         used = offset.checked_add(u64_at(entry, 8)?.try_into().ok()?)?;
-        add_entry(entry, Image { share: Some(offset..used), ..payload.clone() }, contents)?;
+        add_entry(entry, Image { share: Some(offset..used), ..payload.clone() }, || None, contents)?;
         at += ENTRY_BYTES;
     }
     Some(())

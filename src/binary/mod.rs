@@ -11,6 +11,7 @@ pub mod fixtures;
 mod lines;
 mod offload;
 mod paths;
+mod ptx;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -19,6 +20,7 @@ pub use container::{Contents, Unread, contents, is_container, mentions_device_co
 pub use cubin::{Cubin, Function, Target};
 pub use fatbin::{Image, MAX_CUBIN_BYTES, Unpacker};
 pub use paths::unescape_path;
+pub use ptx::{Ptx, shaping_options};
 
 /// Why bytes that began like a known format could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

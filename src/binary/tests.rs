@@ -266,3 +266,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn ptx_belongs_to_the_cubins_of_its_own_fatbin() {
+    let file = [fatbin(&[Item::Raw(SGEMM)]), fatbin(&[Item::Ptx, Item::Zstd(SCALE)])].concat();
+    let Contents { images, ptx, .. } = contents(&file[..]);
+    assert_eq!(Vec::from_iter(images.iter().map(|image| image.has_ptx)), [false, true]);
+    let [ptx] = ptx.try_into().unwrap();
+    assert!(unpack(&file, &ptx.image).unwrap().starts_with(b".version 8.4"));
+    assert_eq!(ptx.cubins, images[1..]);
+    assert_eq!([80, 90, 100].map(|sm| ptx.can_make(Arch::new(sm))), [false, true, true]);
+}
+
+#[test]
+fn only_options_that_shape_the_code_are_taken_from_a_file() {
+    let expected = ["--maxrregcount=40", "--opt-level=2", "--fmad=false"];
+    assert_eq!(shaping_options("-v  -maxrregcount 40 -lineinfo  -O 2 -arch sm_90 -m 64 -fmad false "), expected);
+    assert_eq!(shaping_options("-maxrregcount=40 -O2 -o out --options-file more --fmad false -dlcm"), expected);
+    assert!(Cubin::parse(SGEMM).unwrap().ptxas_options().unwrap().contains("-arch sm_90"));
+}

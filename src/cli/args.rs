@@ -329,7 +329,7 @@ pub struct SweepArgs {
 
 #[derive(Args)]
 pub struct TryArgs {
-    /// A .cu or .ptx file. It is never written
+    /// A .cu or .ptx file, a binary that holds PTX, or a Triton cache. It is never written
     #[arg(value_name = "FILE")]
     pub file: PathBuf,
     #[command(flatten)]

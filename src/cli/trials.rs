@@ -3,6 +3,7 @@
 use super::args::{Format, TryArgs};
 use super::batch::Messages;
 use super::{Outcome, output, signals};
+use crate::listing::text::count;
 use crate::report::{Tried, json};
 use crate::toolchain::lock;
 use crate::workbench::{Subject, TriedKernel, Workbench};
@@ -34,7 +35,12 @@ pub fn try_fixes(args: &TryArgs) -> anyhow::Result<Outcome> {
     } else if args.format == Format::Json {
         json::write(&mut out, &Vec::from_iter(reports))?;
     } else {
-        let texts = Vec::from_iter(reports.map(|report| report.text(args.all, output::page())));
+        let shown = reports.filter(|report| kernels.len() == 1 || !report.had_nothing_to_try());
+        let mut texts = Vec::from_iter(shown.map(|report| report.text(args.all, output::page())));
+        if texts.len() < kernels.len() {
+            let idle = count(kernels.len() - texts.len(), if texts.is_empty() { "kernel" } else { "other kernel" });
+            texts.push(format!("Nothing to try for {idle}: no finding points to a change that can be made here.\n"));
+        }
         out.write_all(texts.join("\n").as_bytes())?;
     }
     out.flush()?;

@@ -107,6 +107,20 @@ impl Entry {
         matches!((&self.source, &other.source), (Source::Cubin(one), Source::Cubin(other)) if one.cubin.id == other.cubin.id)
     }
 
+    /// Whether both have the same opcodes, registers and frame. `None` unless both are from cubins.
+    pub fn has_code_of(&self, other: &Self) -> Option<bool> {
+        let (Source::Cubin(one), Source::Cubin(another)) = (&self.source, &other.source) else { return None };
+        let size = |entry: &Self| (entry.info.registers, entry.info.frame_bytes);
+        Some(one.outline == another.outline && size(self) == size(other))
+    }
+
+    /// Whether its source or its PTX should be at hand, as far as can be told without reading a file.
+    pub fn can_be_recompiled(&self) -> bool {
+        super::is_source(&self.path)
+            || self.variant.as_ref().and_then(Variant::triton).is_some()
+            || matches!(&self.source, Source::Cubin(place) if place.cubin.image.has_ptx)
+    }
+
     pub fn identity(&self) -> Identity<'_> {
         let info = &self.info;
         Identity {

@@ -139,6 +139,11 @@ impl<'a> OpenSource<'a> {
         Origin { modified: Some(self.opened), variant, launch, ..Origin::new(request, self.path) }
     }
 
+    /// For PTX that was taken out of a binary: its kernels are listed as that file's.
+    pub fn taken_from(self, path: &'a Path) -> Self {
+        Self { path, launch: Launch::beside(path), ..self }
+    }
+
     /// Why Triton's settings for it are left out.
     pub fn lost_settings(&self) -> Option<Problem> {
         self.launch.clone().err()

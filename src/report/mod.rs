@@ -24,7 +24,7 @@ pub use explanation::{Explanation, explanation_text};
 pub use spreadsheet::write_csv;
 pub use summary::{Resources, Summary, Whereabouts, resource_table, summary_table};
 pub use sweep::{Step, Tradeoff};
-pub use trials::Tried;
+pub use trials::{Helped, Tried};
 
 use crate::listing::{Look, Span};
 use std::fmt::Write;

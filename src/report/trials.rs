@@ -8,8 +8,9 @@ use crate::analysis::Launch;
 use crate::diff::{FindingChanges, Quantity, Verdict};
 use crate::listing::text::{span, wrap};
 use crate::listing::{Role, Span, changes};
+use crate::sass::KernelInfo;
 use crate::trial::{Caveat, Concern};
-use crate::workbench::{Reason, Trial, TriedKernel};
+use crate::workbench::{Basis, Reason, Trial, TriedKernel};
 use serde::Serialize;
 
 const WIDTH: usize = 110;
@@ -22,9 +23,13 @@ pub struct Tried {
     arch: Option<String>,
     path: String,
     base: Summary,
+    /// Whether the base has the code of the binary that its PTX is from. `None` if there is none to compare.
+    base_is_as_shipped: Option<bool>,
     /// The best first.
     pub trials: Vec<Helped>,
     rejected: Vec<Rejected>,
+    #[serde(skip)]
+    basis_note: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -32,12 +37,15 @@ pub struct Helped {
     pub title: String,
     pub patch: Option<String>,
     pub arguments: Vec<String>,
-    changes_results: bool,
+    pub changes_results: bool,
     pub caveats: Vec<String>,
     result: Summary,
     time_ratio: Option<f64>,
     #[serde(skip)]
     pub verdict: Vec<Span<'static>>,
+    /// Its title is a setting of Triton's, whose user gives ptxas no arguments.
+    #[serde(skip)]
+    is_tritons: bool,
 }
 
 #[derive(Serialize)]
@@ -72,6 +80,24 @@ impl Helped {
             result: Summary::of(&trial.build.entry, &trial.build.analysis, launch),
             time_ratio: trial.outcome.time.map(|time| (time.value * 1000.0).round() / 1000.0),
             verdict: changes::verdict(&verdict),
+            is_tritons: kernel.base.entry.variant.as_ref().is_some_and(|variant| variant.triton().is_some()),
+        }
+    }
+
+    /// Its arguments, unless the title says it all.
+    pub fn arguments_note(&self) -> Option<String> {
+        let arguments = self.arguments.join(" ");
+        (!arguments.is_empty() && arguments != self.title && !self.is_tritons)
+            .then(|| format!("Arguments: {arguments}"))
+    }
+
+    /// What to copy or save. `git apply` passes over a line before the patch.
+    pub fn to_take_away(&self) -> String {
+        match (&self.patch, self.arguments_note()) {
+            (Some(patch), Some(note)) => format!("{note}\n{patch}"),
+            (Some(patch), None) => patch.clone(),
+            (None, Some(_)) => self.arguments.join(" "),
+            (None, None) => self.title.clone(),
         }
     }
 
@@ -98,6 +124,30 @@ fn caveat(caveat: &Caveat) -> String {
     }
 }
 
+fn basis_note(kernel: &TriedKernel) -> Option<String> {
+    const ONLY_PTXAS: &str = "With no source, only ptxas's options are tried.";
+    let Basis::PtxOfOtherCode(shipped) = &kernel.basis else {
+        return (!matches!(kernel.basis, Basis::Source)).then(|| ONLY_PTXAS.to_owned());
+    };
+    let base = &kernel.base.entry.info;
+    let size = |info: &KernelInfo| {
+        let known = |count: Option<u32>| count.map_or("?".to_owned(), |count| count.to_string());
+        format!("{} registers, {} instructions", known(info.registers), known(info.instruction_count))
+    };
+    let why = match shipped.ptxas.zip(base.ptxas).filter(|(then, now)| then != now) {
+        Some((then, now)) => {
+            format!(" It was built by ptxas {then}, and this is {now}: name that one with SASSCOPE_PTXAS.")
+        }
+        None if base.awaits_link && !shipped.awaits_link => " It has been through the device linker.".to_owned(),
+        None => String::new(),
+    };
+    Some(format!(
+        "The trials are measured against its PTX assembled again ({}), which differs from the shipped code ({}).{why}",
+        size(base),
+        size(shipped)
+    ))
+}
+
 impl Tried {
     pub fn of(kernel: &TriedKernel, launch: Launch) -> Self {
         let entry = &kernel.base.entry;
@@ -110,13 +160,23 @@ impl Tried {
             base: Summary::of(entry, &kernel.base.analysis, launch),
             trials: kernel.trials.iter().map(|trial| Helped::of(kernel, trial, launch)).collect(),
             rejected: rejected.collect(),
+            base_is_as_shipped: match kernel.basis {
+                Basis::Source | Basis::Ptx => None,
+                Basis::PtxOfSameCode => Some(true),
+                Basis::PtxOfOtherCode(_) => Some(false),
+            },
+            basis_note: basis_note(kernel),
         }
+    }
+
+    pub const fn had_nothing_to_try(&self) -> bool {
+        self.trials.is_empty() && self.rejected.is_empty()
     }
 
     /// What else was tried, and what the times are.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        if self.trials.is_empty() && self.rejected.is_empty() {
+        let mut notes = Vec::from_iter(self.basis_note.clone());
+        if self.had_nothing_to_try() {
             notes.push("Nothing to try: no finding points to a change that can be made here.".to_owned());
         }
         for (reason, lead) in [
@@ -148,8 +208,8 @@ impl Tried {
             for caveat in &trial.caveats {
                 say(&mut out, INDENT, caveat, Role::Warning);
             }
-            if !trial.arguments.is_empty() && trial.arguments.join(" ") != trial.title {
-                say(&mut out, INDENT, &format!("Arguments: {}", trial.arguments.join(" ")), Role::Plain);
+            if let Some(note) = trial.arguments_note() {
+                say(&mut out, INDENT, &note, Role::Plain);
             }
             for line in trial.patch_lines().filter(|_| number == 1 || with_all_patches) {
                 page.line(&mut out, &[Span::blank(INDENT), line]);

@@ -120,6 +120,8 @@ pub enum Compare {
     Builds,
     PinBaseline,
     Sweep,
+    Try,
+    SavePatch,
 }
 
 /// Marks or copies in whichever list has the focus.

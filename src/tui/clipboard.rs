@@ -21,6 +21,11 @@ pub fn clipping<'a>(lines: impl IntoIterator<Item = Spans<'a>>, look: Look) -> O
     Some(text)
 }
 
+/// Text that must arrive as it is, such as a patch. `None` if there is too much.
+pub fn verbatim(text: String) -> Option<String> {
+    Some(text).filter(|text| text.len() <= MAX_BYTES)
+}
+
 pub fn copy(clipping: Option<String>, out: &mut Outbox) {
     match clipping {
         None => out.warn("That is more than a terminal will copy. Mark fewer rows, or use `sasscope dump`"),

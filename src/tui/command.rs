@@ -75,6 +75,8 @@ commands! {
         Compare::Builds "builds" "List the builds seen",
         Compare::PinBaseline "pin-baseline" "Pin this build as the baseline, or unpin",
         Compare::Sweep "sweep" "Compile at each register cap",
+        Compare::Try "try" "Try fixes, and list those that help",
+        Compare::SavePatch "save-patch" "In that list, save a patch to a new file",
     }
     "Search and filter" {
         Jump::Search "search" "Search by regex",

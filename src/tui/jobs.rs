@@ -1,6 +1,6 @@
 //! Work that is too slow for the thread that reads keys.
 
-use super::builds::Sweep;
+use super::builds::{Progress, Sweep, Trials};
 use super::ranking::rank;
 use super::study::{Files, Study, read_files};
 use super::wording::Wording;
@@ -34,6 +34,8 @@ pub enum Message {
     Warning(Problem),
     /// The editor has closed, or this is why it could not be used.
     Edited(Result<(), String>),
+    /// Where a patch was written.
+    Saved(std::io::Result<std::path::PathBuf>),
 }
 
 impl Message {
@@ -67,6 +69,11 @@ pub enum Task {
         shown: Arc<Build>,
         launch: Launch,
     },
+    Try {
+        entry: Arc<Entry>,
+        shown: Arc<Build>,
+        launch: Launch,
+    },
     /// Run the user's benchmark.
     Measure,
     /// Read the source files of these names.
@@ -88,6 +95,7 @@ pub enum Kind {
     Compare,
     OtherKernel,
     Sweep,
+    Try,
     Measure,
     Sources,
     Notes,
@@ -128,6 +136,8 @@ pub enum Report {
     /// Compiles done, and their total.
     Sweeping(u64, u64),
     Swept(Result<Sweep, Problem>),
+    Trying(Progress),
+    Tried(Result<Arc<Trials>, Problem>),
     Measured(Run),
     Sources(Files),
     Notes(Vec<Note>),
@@ -147,6 +157,7 @@ impl Job {
             Task::Compare(_) => Kind::Compare,
             Task::OtherKernel(_) => Kind::OtherKernel,
             Task::Sweep { .. } => Kind::Sweep,
+            Task::Try { .. } => Kind::Try,
             Task::Measure => Kind::Measure,
             Task::Sources(..) => Kind::Sources,
             Task::Notes(_) => Kind::Notes,
@@ -191,6 +202,10 @@ impl Job {
             Task::Sweep { entry, shown, launch } => {
                 let progress = |done, total| report(Report::Sweeping(done, total));
                 report(Report::Swept(Sweep::run(&entry, &shown, launch, workbench, sources, cancel, &progress)));
+            }
+            Task::Try { entry, shown, launch } => {
+                let tried = Trials::compile(&entry, launch, workbench, cancel, &|now| report(Report::Trying(now)));
+                report(Report::Tried(tried.map(|kernel| Arc::new(Trials::of(kernel, &shown, launch, sources)))));
             }
             Task::Measure => {
                 if let Some(run) = workbench.measure(cancel) {

@@ -32,6 +32,7 @@ mod peaks;
 mod picker;
 mod picking;
 mod ranking;
+mod saving;
 mod scroll;
 mod shell;
 mod strip;
@@ -40,6 +41,7 @@ mod sweeping;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod trying;
 mod typing;
 mod waiting;
 mod wording;

@@ -3,7 +3,7 @@
 use crate::listing::Role;
 use crate::load::Entry;
 use crate::problem::Problem;
-use crate::tui::builds::BuildList;
+use crate::tui::builds::{BuildList, Trials};
 use crate::tui::command::Command;
 use crate::tui::jobs::{Generation, Job, Kind, Task};
 use crate::workbench::builds::Build;
@@ -21,6 +21,11 @@ pub enum Effect {
     },
     /// Text for the terminal's clipboard.
     Copy(String),
+    /// To a new file in the working directory.
+    SavePatch {
+        stem: String,
+        text: String,
+    },
     Quit,
     Fail(Problem),
 }
@@ -32,11 +37,12 @@ pub enum Request {
     Ask(Question),
     Offer(Choices),
     ListBuilds(BuildList),
+    ListTrials(Arc<Trials>),
     /// The whole summary of the diff.
     ShowChanges,
     /// Open another kernel.
     Visit(Arc<Entry>),
-    /// Show an earlier build, or a sweep's.
+    /// Show an earlier build, a sweep's or a trial's.
     Recall(Arc<Build>),
     DiffWithKernel(Arc<Entry>),
     DiffWithBuild(Arc<Build>),

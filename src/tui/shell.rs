@@ -4,6 +4,7 @@ use super::app::App;
 use super::editor;
 use super::jobs::{Jobs, Message};
 use super::outbox::Effect;
+use super::saving::save_patch;
 use super::terminal::{self, Screen};
 use crate::load::Sources;
 use crate::workbench::Workbench;
@@ -84,6 +85,9 @@ fn serve(app: &mut App, screen: &mut Screen, jobs: &mut Jobs, events: &Receiver<
                     pending.push(Event::Message(Message::Edited(outcome)));
                 }
                 Effect::Copy(text) => terminal::copy(&text)?,
+                Effect::SavePatch { stem, text } => {
+                    pending.push(Event::Message(Message::Saved(save_patch(Path::new(""), &stem, &text))))
+                }
                 Effect::Quit => return Ok(None),
                 Effect::Fail(problem) => return Err(problem.into()),
             }

@@ -18,7 +18,7 @@ pub use analyse::{Analysed, Notice};
 pub use compare::{Input, Side, Sides, compare, pair};
 pub use inventory::Inventory;
 pub use sweep::SweptKernel;
-pub use trials::{Reason, TIME_LIMIT, Trial, TriedKernel};
+pub use trials::{Basis, Build as TriedBuild, Reason, Reject, TIME_LIMIT, Trial, TriedKernel};
 
 use crate::load::{Cache, Compiler, Entry, Fetch, Memory, Overlay};
 use crate::problem::Problem;
@@ -33,9 +33,9 @@ use std::sync::{Arc, OnceLock};
 /// What a sweep or a run of trials is about.
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
-    /// The requested kernels of this source.
+    /// The requested kernels of this input.
     Source(&'a Path),
-    /// One kernel that was listed from a source.
+    /// One kernel that was listed.
     Kernel(&'a Entry),
 }
 

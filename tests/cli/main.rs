@@ -27,3 +27,4 @@ mod sorting;
 mod time;
 mod trees;
 mod trials;
+mod trials_without_source;

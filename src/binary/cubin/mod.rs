@@ -104,6 +104,13 @@ impl<'a> Cubin<'a> {
         })
     }
 
+    /// The command line that ptxas recorded. Releases before CUDA 13 mostly record none, and a linked cubin has nvlink's too.
+    pub fn ptxas_options(&self) -> Option<String> {
+        let strings = self.elf.section(b".note.nv.tkinfo")?.data.split(|&byte| byte == 0);
+        let mut strings = strings.map(String::from_utf8_lossy).skip_while(|text| !text.starts_with("ptxas"));
+        strings.find(|text| text.starts_with('-') && text.contains("-arch ")).map(Into::into)
+    }
+
     /// The file of each row in a section's line table.
     pub fn source_files(&self, section: usize) -> impl Iterator<Item = &Arc<str>> {
         self.source_lines.of(section).iter().filter_map(|row| row.file.as_ref())

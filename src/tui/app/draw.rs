@@ -76,6 +76,9 @@ impl App {
             None if let Some(progress) = self.kernel.as_ref().and_then(|kernel| kernel.sweeping.progress()) => {
                 (format!("sweeping {}%", percent(progress)), Role::Accent)
             }
+            None if let Some(words) = self.kernel.as_ref().and_then(|kernel| kernel.trying.activity()) => {
+                (words, Role::Accent)
+            }
             None if self.measuring.is_busy() => ("running".to_owned(), Role::Accent),
             None if self.view().is_some_and(|view| !view.is_latest()) => ("not latest".to_owned(), Role::Warning),
             None if self.loading.stale.is_some() => ("stale".to_owned(), Role::Warning),

@@ -96,6 +96,10 @@ impl App {
                 }
             }
             Message::Edited(Err(reason)) => self.out.warn(reason),
+            Message::Saved(Ok(path)) => self.out.say(format!("Saved as {}, for git apply", path.display())),
+            Message::Saved(Err(error)) => {
+                self.out.warn(format!("Cannot save it in the working directory: {error}. Copy it instead"))
+            }
         }
         while let Some(request) = self.out.next_request() {
             self.on_request(request);

@@ -45,6 +45,12 @@ impl App {
                 kernel.comparing.on_other_kernel(generation, named, &kernel.view, &mut self.out)
             }
             (Report::Sweeping(done, total), Some(kernel)) => kernel.sweeping.on_progress(generation, (done, total)),
+            (Report::Trying(progress), Some(kernel)) => kernel.trying.on_progress(generation, progress),
+            (Report::Tried(trials), Some(kernel)) => {
+                if let Some(problem) = kernel.trying.on_tried(generation, trials, cx, &mut self.out) {
+                    self.overlay = Some(Overlay::Page(Page::failures("Nothing could be tried", &[&problem])));
+                }
+            }
             (Report::Swept(sweep), Some(kernel)) => {
                 if let Some(problem) = kernel.sweeping.on_swept(generation, sweep, cx, &mut self.out) {
                     self.overlay = Some(Overlay::Page(Page::failures("The sweep failed", &[&problem])));
@@ -141,7 +147,7 @@ impl App {
 
     /// A menu's rows and a prompt's origin belong to the build that was in view.
     fn on_other_build(&mut self) {
-        self.overlay.take_if(|overlay| matches!(overlay, Overlay::Menu(_) | Overlay::Builds(_)));
+        self.overlay.take_if(|overlay| matches!(overlay, Overlay::Menu(_) | Overlay::Builds(_) | Overlay::Trials(_)));
         if let (Some(Overlay::Prompt(prompt)), Some(kernel)) = (&mut self.overlay, &self.kernel) {
             prompt.restart_from(kernel.view.cursor());
         }

@@ -5,7 +5,7 @@ use crate::load::Entry;
 use crate::tui::command::Command;
 use crate::tui::diff_view::DiffView;
 use crate::tui::outbox::Request;
-use crate::tui::overlays::{BuildTable, Menu, Overlay, Page, Prompt};
+use crate::tui::overlays::{BuildTable, Menu, Overlay, Page, Prompt, TrialList};
 use crate::tui::panes::describe_block_size;
 use std::sync::Arc;
 
@@ -39,6 +39,10 @@ impl App {
                 if build.id != kernel.view.build.id {
                     self.loading.recall(build, &kernel.view, &mut self.out);
                 }
+            }
+            (Request::ListTrials(trials), Some(kernel)) => {
+                let in_view = trials.builds.iter().position(|build| build.id == kernel.view.build.id);
+                self.overlay = Some(Overlay::Trials(TrialList::new(trials, in_view)));
             }
             (Request::Ask(question), Some(kernel)) => {
                 self.overlay = Some(Overlay::Prompt(Prompt::new(question, &kernel.view)))

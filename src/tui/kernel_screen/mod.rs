@@ -23,16 +23,20 @@ use crate::tui::panes::{self, Panes, PanesView};
 use crate::tui::scroll::Scroll;
 use crate::tui::sweeping::Sweeping;
 use crate::tui::text::Spans;
+use crate::tui::trying::Trying;
 use crate::workbench::builds::{Build, Catalog};
 use ratatui::layout::{Position, Size};
 use std::ops::Range;
 use std::sync::Arc;
+
+const TRY: Hint = Hint::listing(Command::Try, "try fixes");
 
 pub struct KernelScreen {
     pub view: KernelView,
     pub panes: Panes,
     pub comparing: Comparing,
     pub sweeping: Sweeping,
+    pub trying: Trying,
     preferences: Preferences,
     /// The job that is naming the build in view again.
     renaming: Option<Generation>,
@@ -45,6 +49,7 @@ impl KernelScreen {
         let (mut panes, mut comparing, preferences) = match earlier {
             Some(mut earlier) => {
                 earlier.sweeping.forget(out);
+                earlier.trying.forget(out);
                 (earlier.panes, earlier.comparing, earlier.preferences)
             }
             None => (Panes::default(), Comparing::default(), setup.preferences),
@@ -55,11 +60,24 @@ impl KernelScreen {
         panes.forget_kernel();
         panes.focus = None;
         panes.read_sources(&view, out);
-        Self { view, panes, comparing, sweeping: Sweeping::default(), preferences, renaming: None, banner: Vec::new() }
+        Self {
+            view,
+            panes,
+            comparing,
+            sweeping: Sweeping::default(),
+            trying: Trying::default(),
+            preferences,
+            renaming: None,
+            banner: Vec::new(),
+        }
     }
 
     /// A reload found the kernel as it was.
     pub fn on_unchanged(&mut self, entry: Arc<Entry>, out: &mut Outbox) {
+        // An edit that changes no instruction can still keep a patch from applying.
+        if entry.modified != self.view.followed.modified && is_source(&entry.path) {
+            self.trying.forget(out);
+        }
         if self.view.is_latest() {
             // Renaming a variable changes no instruction.
             if entry.modified != self.view.entry.modified && !self.view.study.lines.is_empty() {
@@ -83,6 +101,7 @@ impl KernelScreen {
         let build = self.comparing.history.succeed(&self.view.build, entry.clone(), opened.named());
         self.view.followed = entry;
         self.sweeping.forget(out);
+        self.trying.forget(out);
         self.show_build(build, opened, out);
         out.say(format!(
             "Rebuilt. {} shows the diff, and {} the earlier builds",
@@ -173,6 +192,10 @@ impl KernelScreen {
             }
             Action::Compare(Compare::PinBaseline) => self.comparing.toggle_pin(&self.view.build, out),
             Action::Compare(Compare::Sweep) => self.sweeping.start_or_show(&self.view, cx, out),
+            Action::Compare(Compare::Try) => self.trying.start_or_show(&self.view, cx, out),
+            Action::Compare(Compare::SavePatch) => {
+                out.say(format!("Patches are saved from the list of trials, which {} opens", cx.key(Command::Try)))
+            }
             Action::Clip(Clip::Mark) => {
                 let scroll = self.scroll_mut();
                 scroll.mark = scroll.mark.xor(Some(scroll.selected));
@@ -194,6 +217,9 @@ impl KernelScreen {
         } else if self.sweeping.progress().is_some() {
             self.sweeping.forget(out);
             out.say("Stopped the sweep");
+        } else if self.trying.is_running() {
+            self.trying.forget(out);
+            out.say("Stopped the trials");
         } else if self.panes.focus.is_some() {
             self.panes.leave();
         } else {
@@ -270,6 +296,9 @@ impl KernelScreen {
                 Hint::listing(Command::Cancel, "stop marking"),
             ],
             Focus::Diff => DiffView::hints(),
+            Focus::Pane(Pane::Notes) if self.panes.offers_trials(&self.view) => {
+                [TRY].into_iter().chain(self.panes.hints(Pane::Notes)).collect()
+            }
             Focus::Pane(pane) => self.panes.hints(pane),
             _ if self.view.filter().is_active() => listing_view::filter_hints(),
             _ => {
@@ -277,6 +306,7 @@ impl KernelScreen {
                 if self.comparing.baseline(&self.view).is_some() {
                     hints.extend([Hint::listing(Command::Diff, "diff"), Hint::listing(Command::Builds, "builds")]);
                 }
+                hints.extend(self.view.followed.can_be_recompiled().then_some(TRY));
                 if is_source(&self.view.followed.path) {
                     hints.push(Hint::listing(Command::Sweep, "sweep"));
                 }

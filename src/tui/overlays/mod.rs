@@ -5,12 +5,14 @@ mod menu;
 mod page;
 mod palette;
 mod prompt;
+mod trials;
 
 pub use builds::BuildTable;
 pub use menu::Menu;
 pub use page::Page;
 pub use palette::Palette;
 pub use prompt::Prompt;
+pub use trials::TrialList;
 
 use crate::tui::canvas::Canvas;
 use crate::tui::command::Command;
@@ -27,6 +29,7 @@ pub enum Overlay {
     Menu(Menu),
     Page(Page),
     Builds(BuildTable),
+    Trials(TrialList),
     Palette(Palette),
 }
 
@@ -49,6 +52,7 @@ impl Overlay {
             Self::Menu(_) => Menu::hints(),
             Self::Page(_) => Page::hints(),
             Self::Builds(_) => BuildTable::hints(),
+            Self::Trials(list) => list.hints(),
             Self::Palette(_) => Palette::hints(),
         }
     }
@@ -59,6 +63,7 @@ impl Overlay {
             Self::Menu(menu) => menu.resize(layout),
             Self::Page(page) => page.resize(layout),
             Self::Builds(table) => table.resize(layout),
+            Self::Trials(list) => list.resize(layout),
             Self::Palette(palette) => palette.resize(layout),
         }
     }
@@ -69,6 +74,7 @@ impl Overlay {
             Self::Menu(menu) => menu.step(lines),
             Self::Page(page) => page.step(lines),
             Self::Builds(table) => table.step(lines),
+            Self::Trials(list) => list.step(lines),
             Self::Palette(palette) => palette.step(lines),
         }
     }
@@ -79,6 +85,7 @@ impl Overlay {
             Self::Menu(menu) => menu.click(at, layout, out),
             Self::Page(page) => page.click(at, layout, out),
             Self::Builds(table) => table.click(at, layout, out),
+            Self::Trials(list) => list.click(at, out),
             Self::Palette(palette) => palette.click(at, layout, out),
         }
     }
@@ -87,7 +94,7 @@ impl Overlay {
         match (self, view) {
             (Self::Prompt(prompt), Some(view)) => prompt.on_text(event, view),
             (Self::Palette(palette), _) => palette.on_text(event),
-            (Self::Prompt(_), None) | (Self::Menu(_) | Self::Page(_) | Self::Builds(_), _) => {}
+            (Self::Prompt(_), None) | (Self::Menu(_) | Self::Page(_) | Self::Builds(_) | Self::Trials(_), _) => {}
         }
     }
 
@@ -96,6 +103,7 @@ impl Overlay {
         match (self, view) {
             (Self::Page(page), _) => return page.run(command, cx, out),
             (Self::Palette(palette), _) => palette.run(command, out),
+            (Self::Trials(list), _) => list.run(command, out),
             (Self::Prompt(prompt), Some(view)) => prompt.run(command, view, out),
             (Self::Menu(menu), Some(view)) => menu.run(command, view, out),
             (Self::Builds(table), Some(view)) => table.run(command, &view.build, out),
@@ -108,6 +116,7 @@ impl Overlay {
         match (self, kernel) {
             (Self::Page(page), _) => page.draw(cx.layout, canvas),
             (Self::Palette(palette), _) => palette.draw(cx, canvas),
+            (Self::Trials(list), _) => list.draw(canvas),
             (Self::Prompt(prompt), _) => prompt.draw(cx.layout, canvas),
             (Self::Menu(menu), Some(kernel)) => menu.draw(&kernel.view, cx.layout, canvas),
             (Self::Builds(table), Some(kernel)) => {

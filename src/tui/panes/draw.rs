@@ -18,7 +18,7 @@ const WIDE: u16 = 70;
 
 pub fn draw(panes: &Panes, cx: &Context<'_>, view: &KernelView, canvas: &mut Canvas<'_, '_>) {
     if let Some(area) = cx.layout.notes {
-        notes(panes, cx, area, canvas);
+        notes(panes, cx, view, area, canvas);
     }
     if let Some(area) = cx.layout.source {
         source(panes, cx, view, area, canvas);
@@ -44,7 +44,7 @@ fn frame(panes: &Panes, cx: &Context<'_>, pane: Pane, area: PaneArea, title: &[S
     canvas.line(area.title, title);
 }
 
-fn notes(panes: &Panes, cx: &Context<'_>, area: PaneArea, canvas: &mut Canvas<'_, '_>) {
+fn notes(panes: &Panes, cx: &Context<'_>, view: &KernelView, area: PaneArea, canvas: &mut Canvas<'_, '_>) {
     let pane = &panes.notes;
     let has_focus = panes.focus == Some(Pane::Notes);
     let tabs: Spans<'_> = pane.tab.bar(area.title.width.into()).into_iter().map(|(title, _)| title).collect();
@@ -55,6 +55,11 @@ fn notes(panes: &Panes, cx: &Context<'_>, area: PaneArea, canvas: &mut Canvas<'_
     }
     for (row, index) in area.inner.rows().zip(sheet.scroll.visible()) {
         canvas.markable(row, &sheet.notes[index].spans, has_focus.then_some(&sheet.scroll), index, 0);
+    }
+    // Where the findings leave no room, the last line of the screen has the key.
+    if let Some(row) = area.inner.rows().nth(sheet.notes.len() + 1).filter(|_| panes.offers_trials(view)) {
+        let words = span(" compiles likely fixes, and lists those that help", Role::Faint);
+        canvas.line(indent(row, 1), &[span(cx.key(Command::Try), Role::Accent), words]);
     }
     let below = sheet.notes.len() - sheet.scroll.visible().end;
     if below > 0 {

@@ -3,7 +3,7 @@
 use super::notes::{NotesPane, Tab};
 use super::source::SourcePane;
 use crate::analysis::Launch;
-use crate::explain::{Note, Subject};
+use crate::explain::{Note, Subject, Topic};
 use crate::listing::Look;
 use crate::tui::clipboard::clipping;
 use crate::tui::command::Command;
@@ -137,6 +137,11 @@ impl Panes {
             Some(Subject::Owner(_)) => vec![Hint::listing(Command::PickOwner, "trace"), go_there, next_use],
             None => vec![go_there, next_use],
         }
+    }
+
+    /// Whether the findings are open, and changes to mend them can be compiled.
+    pub fn offers_trials(&self, view: &KernelView) -> bool {
+        self.notes.tab == Tab::Topic(Topic::Findings) && view.followed.can_be_recompiled()
     }
 
     pub fn hints(&self, pane: Pane) -> Vec<Hint> {

@@ -14,6 +14,7 @@ mod panicking;
 mod pasting;
 mod reloading;
 mod screens;
+mod trials;
 
 use super::app::App;
 use super::component::Setup;
@@ -44,6 +45,8 @@ struct Explorer {
     has_quit: bool,
     edited: Option<(std::path::PathBuf, u32)>,
     copied: Option<String>,
+    /// A file's stem, and its text.
+    saved: Option<(String, String)>,
     failure: Option<Problem>,
 }
 
@@ -74,6 +77,7 @@ impl Explorer {
             has_quit: false,
             edited: None,
             copied: None,
+            saved: None,
             failure: None,
         };
         explorer.settle();
@@ -102,6 +106,7 @@ impl Explorer {
                 Effect::Start(job) => self.jobs.push(job),
                 Effect::Edit { path, line } => self.edited = Some((path, line)),
                 Effect::Copy(text) => self.copied = Some(text),
+                Effect::SavePatch { stem, text } => self.saved = Some((stem, text)),
                 Effect::Quit => self.has_quit = true,
                 Effect::Fail(problem) => self.failure = Some(problem),
                 Effect::Stop(kind) => self.stopped.push(kind),

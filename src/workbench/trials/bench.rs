@@ -1,7 +1,7 @@
 //! The compiles of a run of trials: the source as it stands, and then a private copy for each recipe.
 
-use super::Reason;
-use crate::load::{Entry, OpenSource, Request};
+use super::{Reason, Setting};
+use crate::load::{Entry, Module, OpenSource, Request, kernel_names};
 use crate::problem::Problem;
 use crate::toolchain::compiler::{Assembler, Change, Language};
 use crate::toolchain::{Cancel, lock};
@@ -10,15 +10,16 @@ use crate::workbench::Notice;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
 pub struct Bench<'a> {
     /// Those that were asked for, as they stand.
     pub kernels: Vec<Arc<Entry>>,
     pub has_several_kernels: bool,
     pub has_front_end: bool,
+    /// Where the PTX is a binary's: the code that came with it.
+    pub shipped: Option<&'a [&'a Entry]>,
     source: &'a OpenSource<'a>,
     assembler: &'a Assembler<'a>,
     /// The source, and all that it includes.
@@ -29,17 +30,14 @@ pub struct Bench<'a> {
     compiling: &'a Cancel,
 }
 
-pub fn with_bench<T>(
+pub fn with_source<T>(
+    setting: &Setting,
     request: &Request,
     path: &Path,
-    cancel: &Cancel,
-    notify: &(dyn Fn(Notice) + Sync),
+    language: Language,
     work: impl FnOnce(&Bench) -> T,
 ) -> Result<T, Problem> {
-    let language = request.language_of(path).ok_or_else(|| {
-        Problem::new(path, "trials compile their input, and this is no source", "Name a .cu or .ptx file.")
-    })?;
-    let compiling = &cancel.child();
+    let compiling = &setting.cancel.child();
     let source = &OpenSource::new(request, path, language, compiling)?;
     let assembler = &Assembler::prepare(&source.compilation)?;
     let compiled = source.build(assembler, &Change::default(), None)?;
@@ -47,7 +45,7 @@ pub fn with_bench<T>(
     let kernels = outcome.kernels(request, path)?;
     let log = [&assembler.log[..], &compiled.log].concat();
     for warning in source.compilation.warnings(log, kernels[0].info.arch).into_iter().chain(source.lost_settings()) {
-        notify(Notice::Warning(warning));
+        (setting.notify)(Notice::Warning(warning));
     }
     let mut files = source.compilation.headers();
     files.insert(path.to_owned());
@@ -55,9 +53,47 @@ pub fn with_bench<T>(
         has_several_kernels: kernels.len() > 1 || outcome.passed_over.example_name.is_some(),
         kernels,
         has_front_end: language == Language::Cuda,
+        shipped: None,
         source,
         assembler,
         files,
+        texts: Mutex::default(),
+        compiling,
+    }))
+}
+
+/// The user's arguments follow those that the module was built with.
+pub fn with_module<T>(
+    setting: &Setting,
+    request: &Request,
+    module: &Module,
+    work: impl FnOnce(&Bench) -> T,
+) -> Result<T, Problem> {
+    let no_copy = |cause: &dyn std::fmt::Display| {
+        Problem::new(module.path, format!("cannot make a private copy of its PTX: {cause}"), "Check TMPDIR.")
+    };
+    let scratch = setting.cancel.scratch().map_err(|error| no_copy(&error))?;
+    let copy = scratch.path().join("module.ptx");
+    let text = module.text()?;
+    std::fs::write(&copy, &text).map_err(|error| no_copy(&error))?;
+
+    let compiler_arguments = [module.options(), request.compiler_arguments.clone()].concat();
+    let request = &Request { kernel: None, arch: module.arch, compiler_arguments, ..request.clone() };
+    let blame = |problem| Problem { path: module.path.to_owned(), ..problem };
+    let compiling = &setting.cancel.child();
+    let source = &OpenSource::new(request, &copy, Language::Ptx, compiling).map_err(blame)?.taken_from(module.path);
+    let assembler = &Assembler::prepare(&source.compilation).map_err(blame)?;
+    let names = Vec::from_iter(module.names.iter().map(String::as_str));
+    let compiled = assembler.assemble(&Change::default(), &names).map_err(blame)?;
+    let variant = module.shipped.first().and_then(|entry| entry.variant.clone());
+    Ok(work(&Bench {
+        kernels: source.list(&compiled.binary, variant).kernels(request, module.path)?,
+        has_several_kernels: kernel_names(&text).len() > 1,
+        has_front_end: false,
+        shipped: Some(&module.shipped),
+        source,
+        assembler,
+        files: BTreeSet::new(),
         texts: Mutex::default(),
         compiling,
     }))
@@ -94,12 +130,7 @@ impl Bench<'_> {
     }
 
     /// Each kernel as its recipe makes it. A recipe that several want is compiled once.
-    pub fn compile_all(
-        &self,
-        orders: &[(&Entry, &Recipe)],
-        deadline: Instant,
-        notify: &(dyn Fn(Notice) + Sync),
-    ) -> Vec<Result<Arc<Entry>, Reason>> {
+    pub fn compile_all(&self, orders: &[(&Entry, &Recipe)], setting: &Setting) -> Vec<Result<Arc<Entry>, Reason>> {
         let mut jobs: Vec<(&Recipe, Vec<&Entry>)> = Vec::new();
         for &(kernel, recipe) in orders {
             match jobs.iter_mut().find(|(other, _)| *other == recipe) {
@@ -107,16 +138,17 @@ impl Bench<'_> {
                 None => jobs.push((recipe, vec![kernel])),
             }
         }
-        let total = jobs.len() as u64;
-        let finished = AtomicU64::new(0);
-        notify(Notice::Compiling { done: 0, total });
+        let Setting { finished, notify, deadline, .. } = setting;
+        let done = finished.load(Ordering::Relaxed);
+        let total = done + jobs.len() as u64;
+        notify(Notice::Compiling { done, total });
         // A bridge takes them in order, so the likeliest are done when time runs out.
         let results = jobs.iter().par_bridge().map(|(recipe, kernels)| {
             let result = self.compile(recipe, kernels);
             notify(Notice::Compiling { done: finished.fetch_add(1, Ordering::Relaxed) + 1, total });
             (*recipe, result)
         });
-        let results: HashMap<_, _> = self.compiling.at_deadline(deadline, || results.collect());
+        let results: HashMap<_, _> = self.compiling.at_deadline(*deadline, || results.collect());
         let find = |&(kernel, recipe): &(&Entry, &Recipe)| {
             let entries: &Vec<Arc<Entry>> = results[recipe].as_ref().map_err(|&reason| reason)?;
             let is_it = |entry: &&Arc<Entry>| entry.identity().is_namesake_of(&kernel.identity());

@@ -1,6 +1,9 @@
 //! Compiles what might mend each kernel's findings, and keeps what did.
 
 mod bench;
+mod shipped;
+
+pub use shipped::Basis;
 
 use super::{Notice, Subject, Workbench};
 use crate::analysis::{Analysis, Launch};
@@ -8,9 +11,11 @@ use crate::insight::Insight;
 use crate::load::{Entry, Sources};
 use crate::problem::Problem;
 use crate::toolchain::Cancel;
+use crate::toolchain::compiler::Language;
 use crate::trial::{Measured, Outcome, Proposal, Scene, propose};
 use bench::Bench;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::time::{Duration, Instant};
 
 pub const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -19,6 +24,7 @@ const WORTH_COMBINING: f64 = 0.97;
 
 pub struct TriedKernel {
     pub base: Build,
+    pub basis: Basis,
     /// Those that helped, the best first.
     pub trials: Vec<Trial>,
     pub rejects: Vec<Reject>,
@@ -57,13 +63,26 @@ pub enum Reason {
 }
 
 /// What one run of trials shares.
-struct Run<'a> {
+struct Setting<'a> {
     workbench: &'a Workbench,
-    bench: &'a Bench<'a>,
     launch: Launch,
     deadline: Instant,
     cancel: &'a Cancel,
     notify: &'a (dyn Fn(Notice) + Sync),
+    /// In compiles, of which the base is the first.
+    finished: AtomicU64,
+}
+
+/// The trials of one source, or of one PTX text.
+struct Run<'a> {
+    setting: &'a Setting<'a>,
+    bench: &'a Bench<'a>,
+}
+
+impl Setting<'_> {
+    fn run(&self, bench: &Bench) -> Option<Vec<TriedKernel>> {
+        Run { setting: self, bench }.all().filter(|_| !self.cancel.is_cancelled())
+    }
 }
 
 impl Workbench {
@@ -83,10 +102,11 @@ impl Workbench {
             notify(Notice::Warning(warning));
         }
         notify(Notice::Compiling { done: 0, total: 1 });
-        bench::with_bench(&request, path, cancel, notify, |bench| {
-            let run = Run { workbench: self, bench, launch, deadline, cancel, notify };
-            run.all().filter(|_| !cancel.is_cancelled())
-        })
+        let setting = Setting { workbench: self, launch, deadline, cancel, notify, finished: AtomicU64::new(1) };
+        match Language::of(path) {
+            Some(language) => bench::with_source(&setting, &request, path, language, |bench| setting.run(bench)),
+            None => shipped::try_all(&setting, subject),
+        }
     }
 }
 
@@ -94,7 +114,10 @@ impl Run<'_> {
     fn all(&self) -> Option<Vec<TriedKernel>> {
         let bases: Vec<Build> = self.analyse(&self.bench.kernels).into_iter().collect::<Option<_>>()?;
         let has_neighbours = self.bench.has_several_kernels;
-        let start = |base| TriedKernel { base, trials: Vec::new(), rejects: Vec::new(), has_neighbours };
+        let start = |base: Build| {
+            let basis = self.bench.shipped.map_or(Basis::Source, |shipped| Basis::of(&base.entry, shipped));
+            TriedKernel { base, basis, trials: Vec::new(), rejects: Vec::new(), has_neighbours }
+        };
         let mut kernels = Vec::from_iter(bases.into_iter().map(start));
 
         let singles = kernels.iter().map(|kernel| self.proposals(&kernel.base)).collect();
@@ -106,19 +129,32 @@ impl Run<'_> {
     }
 
     fn proposals(&self, base: &Build) -> Vec<Proposal> {
-        let sources = Sources::new(self.workbench.request.source_roots.clone());
+        let sources = Sources::new(self.setting.workbench.request.source_roots.clone());
         let insight = Insight::named(&base.analysis, &sources.program(&base.entry));
         let read = |file: &str| self.bench.text_of(file.as_ref());
-        propose(&Scene::new(&base.analysis, &insight, self.launch, self.bench.has_front_end.then_some(read)))
+        let mut proposals = propose(&Scene::new(
+            &base.analysis,
+            &insight,
+            self.setting.launch,
+            self.bench.has_front_end.then_some(read),
+        ));
+        if self.is_shipped_cuda(base) {
+            proposals.iter_mut().for_each(|proposal| shipped::retitle(proposal, base, self.setting.launch));
+        }
+        proposals
+    }
+
+    fn is_shipped_cuda(&self, base: &Build) -> bool {
+        self.bench.shipped.is_some() && shipped::is_nvccs(base)
     }
 
     fn analyse(&self, entries: &[Arc<Entry>]) -> Vec<Option<Build>> {
         let build = |entry: &Arc<Entry>, analysis| Build {
             entry: entry.clone(),
-            measured: Measured::of(&analysis, self.launch),
+            measured: Measured::of(&analysis, self.setting.launch),
             analysis,
         };
-        self.workbench.analyse_all(entries, self.cancel, build, self.notify)
+        self.setting.workbench.analyse_all(entries, self.setting.cancel, build, self.setting.notify)
     }
 
     /// `proposals` has a list for each kernel.
@@ -127,7 +163,7 @@ impl Run<'_> {
             proposals.into_iter().enumerate().flat_map(|(kernel, own)| own.into_iter().map(move |it| (kernel, it)));
         let wanted = Vec::from_iter(numbered);
         let orders = Vec::from_iter(wanted.iter().map(|(kernel, it)| (&*kernels[*kernel].base.entry, &it.recipe)));
-        let compiled = self.bench.compile_all(&orders, self.deadline, self.notify);
+        let compiled = self.bench.compile_all(&orders, self.setting);
         let entries = Vec::from_iter(compiled.iter().flatten().cloned());
         let mut builds = self.analyse(&entries).into_iter();
         let bests = Vec::from_iter(kernels.iter().map(|kernel| kernel.trials.first().map(Trial::cost)));
@@ -158,7 +194,7 @@ impl Run<'_> {
         Trial {
             outcome: Outcome::of(&proposal, &base.measured, &build.measured),
             patch: self.bench.patch(&proposal.recipe),
-            arguments: proposal.recipe.arguments(self.bench.has_front_end),
+            arguments: proposal.recipe.arguments(self.bench.has_front_end || self.is_shipped_cuda(base)),
             proposal,
             build,
         }
