@@ -18,7 +18,9 @@ pub use analyse::{Analysed, Notice};
 pub use compare::{Input, Side, Sides, compare, pair};
 pub use inventory::Inventory;
 pub use sweep::SweptKernel;
-pub use trials::{Basis, Build as TriedBuild, Reason, Reject, TIME_LIMIT, Trial, TriedKernel};
+pub use trials::{Basis, Reason, TIME_LIMIT, Trial, TriedKernel};
+#[cfg(test)]
+pub use trials::{Build as TriedBuild, Reject};
 
 use crate::load::{Cache, Compiler, Entry, Fetch, Memory, Overlay};
 use crate::problem::Problem;
