@@ -7,7 +7,7 @@ use super::summary::Summary;
 use crate::analysis::Launch;
 use crate::diff::{FindingChanges, Quantity, Verdict};
 use crate::listing::text::{span, wrap};
-use crate::listing::{Role, Span, changes};
+use crate::listing::{Role, Span, changes, glyphs};
 use crate::sass::KernelInfo;
 use crate::trial::{Caveat, Concern};
 use crate::workbench::{Basis, Reason, Trial, TriedKernel};
@@ -103,15 +103,27 @@ impl Helped {
 
     /// Its patch, a line each.
     pub fn patch_lines(&self) -> impl Iterator<Item = Span<'static>> {
-        self.patch.iter().flat_map(|patch| patch.lines()).map(|line| {
-            let role = match line.bytes().next() {
-                Some(b'+') => Role::Good,
-                Some(b'-') => Role::Warning,
-                _ => Role::Faint,
-            };
-            span(line.replace('\t', "    "), role)
-        })
+        self.patch.iter().flat_map(|patch| patch.lines()).map(patch_line)
     }
+
+    /// Its patch, with an ellipsis for each run of unchanged lines.
+    pub fn changed_lines(&self) -> Vec<Span<'static>> {
+        let lines = Vec::from_iter(self.patch.iter().flat_map(|patch| patch.lines()));
+        let runs = lines.chunk_by(|one, next| one.starts_with(' ') && next.starts_with(' '));
+        runs.map(
+            |run| if run.len() > 1 { span(format!(" {}", glyphs::ELLIPSIS), Role::Faint) } else { patch_line(run[0]) },
+        )
+        .collect()
+    }
+}
+
+fn patch_line(line: &str) -> Span<'static> {
+    let role = match line.bytes().next() {
+        Some(b'+') => Role::Good,
+        Some(b'-') => Role::Warning,
+        _ => Role::Faint,
+    };
+    span(line.replace('\t', "    "), role)
 }
 
 fn caveat(caveat: &Caveat) -> String {

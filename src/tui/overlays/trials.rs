@@ -25,6 +25,8 @@ pub struct TrialList {
     item_height: usize,
     /// The first line in view of the selected trial's details.
     top: usize,
+    /// There is room for the lines around those that a patch changes.
+    shows_context: bool,
     areas: Areas,
 }
 
@@ -43,7 +45,7 @@ impl TrialList {
     pub fn new(trials: Arc<Trials>, in_view: Option<usize>) -> Self {
         let mut scroll = Scroll::over(trials.builds.len());
         scroll.select(in_view.unwrap_or(0));
-        Self { trials, scroll, item_height: 1, top: 0, areas: Areas::default() }
+        Self { trials, scroll, item_height: 1, top: 0, shows_context: true, areas: Areas::default() }
     }
 
     fn selected(&self) -> Option<&Helped> {
@@ -64,7 +66,7 @@ impl TrialList {
         hints
     }
 
-    /// The list gets up to half of the height, and the notes what the details can spare.
+    /// The list gets up to half of the height, and the notes up to a quarter.
     pub fn resize(&mut self, layout: &Layout) {
         let room = layout.popup(WIDTH, usize::from(u16::MAX)).inner;
         let width = usize::from(room.width);
@@ -74,7 +76,8 @@ impl TrialList {
         self.scroll.resize(trials.len().min((room / 2 / self.item_height).max(1)));
         let list = self.scroll.height() * self.item_height;
         let notes = self.notes(width).len().min(if trials.is_empty() { room } else { room / 4 });
-        let details = trials.iter().map(|trial| 1 + self.details(trial, width).len()).max().unwrap_or(0);
+        self.shows_context = list + notes + self.details_height(width, true) <= room;
+        let details = self.details_height(width, self.shows_context);
 
         let Popup { frame, inner } = layout.popup(WIDTH, list + notes + details);
         let lines = |from: usize, count: usize| {
@@ -84,6 +87,17 @@ impl TrialList {
         let details = lines(list + notes + 1, details);
         self.areas = Areas { frame, inner, list: lines(0, list), notes: lines(list, notes), details };
         self.top = self.top.min(self.selected_details().len().saturating_sub(details.height.into()));
+    }
+
+    /// Enough for any trial's, with the rule, so that the box keeps still.
+    fn details_height(&self, width: usize, with_context: bool) -> usize {
+        self.trials
+            .report
+            .trials
+            .iter()
+            .map(|trial| 1 + Self::details(trial, width, with_context).len())
+            .max()
+            .unwrap_or(0)
     }
 
     pub fn step(&mut self, lines: isize) {
@@ -193,7 +207,7 @@ impl TrialList {
         lines
     }
 
-    fn details(&self, trial: &Helped, width: usize) -> Vec<Spans<'static>> {
+    fn details(trial: &Helped, width: usize, with_context: bool) -> Vec<Spans<'static>> {
         let wrap = |words: &str, role| text::wrap(words, role, width.max(1));
         let mut lines = Vec::new();
         if trial.patch.is_none() || trial.title.len() + INDENT > width * 2 / 3 {
@@ -201,12 +215,15 @@ impl TrialList {
         }
         lines.extend(trial.caveats.iter().flat_map(|caveat| wrap(caveat, Role::Warning)));
         lines.extend(trial.arguments_note().iter().flat_map(|note| wrap(note, Role::Plain)));
-        lines.extend(trial.patch_lines().map(|line| vec![line]));
+        let patch = if with_context { Vec::from_iter(trial.patch_lines()) } else { trial.changed_lines() };
+        lines.extend(patch.into_iter().map(|line| vec![line]));
         lines
     }
 
     fn selected_details(&self) -> Vec<Spans<'static>> {
-        self.selected().map(|trial| self.details(trial, self.areas.inner.width.into())).unwrap_or_default()
+        self.selected()
+            .map(|trial| Self::details(trial, self.areas.inner.width.into(), self.shows_context))
+            .unwrap_or_default()
     }
 
     /// Of the details, below those in view.

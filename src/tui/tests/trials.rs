@@ -102,6 +102,14 @@ fn a_long_list_and_a_long_patch_scroll_at_any_size() {
 }
 
 #[test]
+fn a_small_screen_drops_a_patchs_context_sooner_than_its_change() {
+    let patch = format!("{}-old\n+new\n", " context\n".repeat(20));
+    let mut explorer = listing(vec![trial("fix", Some(&patch), &[], &[])]);
+    explorer.shows("+new").lacks("context");
+    explorer.sized(200, 50).shows("+new").shows("context");
+}
+
+#[test]
 fn a_patch_is_copied_and_saved_byte_for_byte() {
     let mut explorer = listing(two_trials());
     explorer.press("y K");
