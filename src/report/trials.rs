@@ -71,6 +71,10 @@ impl Helped {
         if kernel.has_neighbours && (is_shared || !trial.arguments.is_empty()) {
             caveats.push("It may also change the file's other kernels.".to_owned());
         }
+        let is_tritons = kernel.base.entry.variant.as_ref().is_some_and(|variant| variant.triton().is_some());
+        if trial.proposal.recipe.register_cap.is_some() && !matches!(kernel.basis, Basis::Source) && !is_tritons {
+            caveats.push("Only ptxas saw this limit. The figures may move once the whole compiler does.".to_owned());
+        }
         Self {
             title: trial.proposal.title.clone(),
             patch: trial.patch.clone(),
@@ -80,7 +84,7 @@ impl Helped {
             result: Summary::of(&trial.build.entry, &trial.build.analysis, launch),
             time_ratio: trial.outcome.time.map(|time| (time.value * 1000.0).round() / 1000.0),
             verdict: changes::verdict(&verdict),
-            is_tritons: kernel.base.entry.variant.as_ref().is_some_and(|variant| variant.triton().is_some()),
+            is_tritons,
         }
     }
 
@@ -144,7 +148,8 @@ fn basis_note(kernel: &TriedKernel) -> Option<String> {
     let base = &kernel.base.entry.info;
     let size = |info: &KernelInfo| {
         let known = |count: Option<u32>| count.map_or("?".to_owned(), |count| count.to_string());
-        format!("{} registers, {} instructions", known(info.registers), known(info.instruction_count))
+        let [registers, stack, rows] = [info.registers, info.frame_bytes, info.instruction_count].map(known);
+        format!("{registers} registers, {stack} B of stack, {rows} instructions")
     };
     let why = match shipped.ptxas.zip(base.ptxas).filter(|(then, now)| then != now) {
         Some((then, now)) => {

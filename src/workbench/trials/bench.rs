@@ -20,6 +20,8 @@ pub struct Bench<'a> {
     pub has_front_end: bool,
     /// Where the PTX is a binary's: the code that came with it.
     pub shipped: Option<&'a [&'a Entry]>,
+    /// The binary was built under `-maxrregcount`.
+    pub has_recorded_cap: bool,
     source: &'a OpenSource<'a>,
     assembler: &'a Assembler<'a>,
     /// The source, and all that it includes.
@@ -54,6 +56,7 @@ pub fn with_source<T>(
         kernels,
         has_front_end: language == Language::Cuda,
         shipped: None,
+        has_recorded_cap: false,
         source,
         assembler,
         files,
@@ -77,7 +80,9 @@ pub fn with_module<T>(
     let text = module.text()?;
     std::fs::write(&copy, &text).map_err(|error| no_copy(&error))?;
 
-    let compiler_arguments = [module.options(), request.compiler_arguments.clone()].concat();
+    let recorded = module.options();
+    let has_recorded_cap = recorded.iter().any(|option| option.starts_with("--maxrregcount"));
+    let compiler_arguments = [recorded, request.compiler_arguments.clone()].concat();
     let request = &Request { kernel: None, arch: module.arch, compiler_arguments, ..request.clone() };
     let blame = |problem| Problem { path: module.path.to_owned(), ..problem };
     let compiling = &setting.cancel.child();
@@ -91,6 +96,7 @@ pub fn with_module<T>(
         has_several_kernels: kernel_names(&text).len() > 1,
         has_front_end: false,
         shipped: Some(&module.shipped),
+        has_recorded_cap,
         source,
         assembler,
         files: BTreeSet::new(),

@@ -12,7 +12,7 @@ use crate::load::{Entry, Sources};
 use crate::problem::Problem;
 use crate::toolchain::Cancel;
 use crate::toolchain::compiler::Language;
-use crate::trial::{Measured, Outcome, Proposal, Scene, propose};
+use crate::trial::{Measured, Outcome, Proposal, Recipe, Scene, propose};
 use bench::Bench;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -190,11 +190,22 @@ impl Run<'_> {
         }
     }
 
+    fn arguments(&self, recipe: &Recipe, base: &Build) -> Vec<String> {
+        if !self.is_shipped_cuda(base) {
+            return recipe.arguments(self.bench.has_front_end);
+        }
+        // nvcc's own cap changes the PTX too, which the trial did not. But only it can replace another of its kind.
+        if self.bench.has_recorded_cap {
+            return recipe.arguments(true);
+        }
+        recipe.arguments(false).iter().map(|argument| format!("-Xptxas={argument}")).collect()
+    }
+
     fn trial(&self, proposal: Proposal, base: &Build, build: Build) -> Trial {
         Trial {
             outcome: Outcome::of(&proposal, &base.measured, &build.measured),
             patch: self.bench.patch(&proposal.recipe),
-            arguments: proposal.recipe.arguments(self.bench.has_front_end || self.is_shipped_cuda(base)),
+            arguments: self.arguments(&proposal.recipe, base),
             proposal,
             build,
         }
