@@ -33,7 +33,7 @@ pub use open_source::{Built, OpenSource};
 pub use origin::{Outcome, no_such_kernel};
 pub use profile::Overlay;
 pub use request::{Found, Request, Stage};
-pub use shipped::{Module, Modules, kernel_names};
+pub use shipped::{Module, Modules};
 pub use sources::{MAX_SOURCE_BYTES, SourceFile, Sources};
 pub use text::{line_at, read_text, read_text_up_to};
 pub use workers::InOrder;

@@ -6,11 +6,10 @@ use super::{Entry, Request};
 use crate::binary::{self, Cubin, Ptx, Unpacker, shaping_options};
 use crate::problem::Problem;
 use crate::sass::{Arch, KernelInfo};
-use regex::bytes::Regex;
+use crate::toolchain::compiler::Outline;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 /// One PTX text, to assemble for one target.
 pub struct Module<'a> {
@@ -117,12 +116,6 @@ impl Module<'_> {
     }
 }
 
-/// The kernels that a PTX text defines.
-pub fn kernel_names(ptx: &[u8]) -> Vec<String> {
-    static ENTRY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.entry\s+([\w$%]+)").expect("a valid pattern"));
-    ENTRY.captures_iter(ptx).map(|found| String::from_utf8_lossy(&found[1]).into_owned()).collect()
-}
-
 fn beside(cubin: &Path) -> Option<PathBuf> {
     let is_assembled = cubin.extension().is_some_and(|extension| extension == "cubin" || extension == "sass");
     Some(cubin.with_extension("ptx")).filter(|ptx| is_assembled && ptx.is_file())
@@ -157,7 +150,8 @@ impl<'a> Holder<'a> {
 
     fn names(&mut self, at: usize) -> Result<&[String], Problem> {
         if !self.names.contains_key(&at) {
-            self.names.insert(at, kernel_names(&unpack(self.path, &self.ptx[at])?));
+            let outline = Outline::of(&unpack(self.path, &self.ptx[at])?);
+            self.names.insert(at, outline.kernels().map(|kernel| kernel.symbol.clone()).collect());
         }
         Ok(&self.names[&at])
     }

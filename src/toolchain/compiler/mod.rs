@@ -13,6 +13,7 @@ mod targets;
 mod tests;
 
 pub use assembler::{Assembler, Change};
+pub use outline::Outline;
 
 use super::cancel::Scratch;
 use super::process::{self, Failure};

@@ -1,7 +1,7 @@
 //! The compiles of a run of trials: the source as it stands, and then a private copy for each recipe.
 
 use super::{Reason, Setting};
-use crate::load::{Entry, Module, OpenSource, Request, kernel_names};
+use crate::load::{Entry, Module, OpenSource, Request};
 use crate::problem::Problem;
 use crate::toolchain::compiler::{Assembler, Change, Language};
 use crate::toolchain::{Cancel, lock};
@@ -77,8 +77,7 @@ pub fn with_module<T>(
     };
     let scratch = setting.cancel.scratch().map_err(|error| no_copy(&error))?;
     let copy = scratch.path().join("module.ptx");
-    let text = module.text()?;
-    std::fs::write(&copy, &text).map_err(|error| no_copy(&error))?;
+    std::fs::write(&copy, module.text()?).map_err(|error| no_copy(&error))?;
 
     let recorded = module.options();
     let has_recorded_cap = recorded.iter().any(|option| option.starts_with("--maxrregcount"));
@@ -91,9 +90,12 @@ pub fn with_module<T>(
     let names = Vec::from_iter(module.names.iter().map(String::as_str));
     let compiled = assembler.assemble(&Change::default(), &names).map_err(blame)?;
     let variant = module.shipped.first().and_then(|entry| entry.variant.clone());
+    let mut kernels = source.list(&compiled.binary, variant).kernels(request, module.path)?;
+    // Some kernels cannot be built without their neighbours.
+    kernels.retain(|kernel| module.names.contains(&kernel.info.name));
     Ok(work(&Bench {
-        kernels: source.list(&compiled.binary, variant).kernels(request, module.path)?,
-        has_several_kernels: kernel_names(&text).len() > 1,
+        kernels,
+        has_several_kernels: assembler.outline().kernels().count() > 1,
         has_front_end: false,
         shipped: Some(&module.shipped),
         has_recorded_cap,

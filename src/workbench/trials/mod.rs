@@ -11,7 +11,6 @@ use crate::insight::Insight;
 use crate::load::{Entry, Sources};
 use crate::problem::Problem;
 use crate::toolchain::Cancel;
-use crate::toolchain::compiler::Language;
 use crate::trial::{Measured, Outcome, Proposal, Recipe, Scene, propose};
 use bench::Bench;
 use std::sync::Arc;
@@ -103,7 +102,7 @@ impl Workbench {
         }
         notify(Notice::Compiling { done: 0, total: 1 });
         let setting = Setting { workbench: self, launch, deadline, cancel, notify, finished: AtomicU64::new(1) };
-        match Language::of(path) {
+        match request.language_of(path) {
             Some(language) => bench::with_source(&setting, &request, path, language, |bench| setting.run(bench)),
             None => shipped::try_all(&setting, subject),
         }
