@@ -133,6 +133,7 @@ fn patch_line(line: &str) -> Span<'static> {
 fn caveat(caveat: &Caveat) -> String {
     match caveat {
         Caveat::Rounding => "It can change results: the arithmetic is less exact.".to_owned(),
+        Caveat::Fusing => "It can change the last bits of results, as other operations may be fused.".to_owned(),
         Caveat::NoAliasing(names) => {
             format!("It asserts that no other pointer overlaps {}. Results change if one does.", names.join(" or "))
         }

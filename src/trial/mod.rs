@@ -15,6 +15,9 @@ pub use scene::Scene;
 use crate::source::Edit;
 use std::path::PathBuf;
 
+/// Launch bounds outrank a cap unless ptxas is told this.
+const OVERRIDING: &str = "--override-directive-values";
+
 /// One thing to try.
 #[derive(Clone, Debug, Default)]
 pub struct Proposal {
@@ -33,7 +36,7 @@ pub struct Recipe {
     pub edits: Vec<(PathBuf, Edit)>,
     pub nvcc_arguments: Vec<String>,
     pub ptxas_arguments: Vec<String>,
-    /// For every kernel in the file.
+    /// For every kernel in a PTX file.
     pub register_cap: Option<u32>,
 }
 
@@ -50,6 +53,8 @@ pub enum Concern {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Caveat {
     Rounding,
+    /// The compiler may fuse other multiplications and additions than before.
+    Fusing,
     /// These pointers must not overlap others that are written through.
     NoAliasing(Vec<String>),
     /// No block may have more threads.
@@ -113,7 +118,7 @@ impl Recipe {
     pub fn arguments(&self, is_for_nvcc: bool) -> Vec<String> {
         let mut arguments = self.nvcc_arguments.clone();
         arguments.extend(self.register_cap.map(|cap| format!("-maxrregcount={cap}")));
-        let overriding = self.register_cap.map(|_| "--override-directive-values");
+        let overriding = self.register_cap.map(|_| OVERRIDING);
         let for_ptxas = self.ptxas_arguments.iter().map(String::as_str).chain(overriding);
         arguments.extend(for_ptxas.map(|argument| format!("{}{argument}", if is_for_nvcc { "-Xptxas=" } else { "" })));
         arguments

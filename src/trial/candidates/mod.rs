@@ -11,7 +11,8 @@ mod restrict;
 mod shared_spills;
 mod unrolling;
 
-use super::{Proposal, Scene};
+use super::{Caveat, Concern, Proposal, Scene};
+use crate::sass::Pipe;
 
 const CANDIDATES: [fn(&Scene) -> Vec<Proposal>; 10] = [
     grid_constant::propose,
@@ -28,7 +29,10 @@ const CANDIDATES: [fn(&Scene) -> Vec<Proposal>; 10] = [
 
 pub fn propose(scene: &Scene) -> Vec<Proposal> {
     let mut proposals: Vec<Proposal> = Vec::new();
-    for proposal in CANDIDATES.iter().flat_map(|candidate| candidate(scene)) {
+    let has_floats = scene.analysis.rows.iter().any(|row| matches!(row.effects.pipe, Pipe::Fma | Pipe::Fp64));
+    for mut proposal in CANDIDATES.iter().flat_map(|candidate| candidate(scene)) {
+        let joins_code = proposal.concerns.iter().any(|it| matches!(it, Concern::Inlining | Concern::Unrolling));
+        proposal.caveats.extend((has_floats && joins_code).then_some(Caveat::Fusing));
         if proposals.iter().all(|earlier| earlier.recipe != proposal.recipe) {
             proposals.push(proposal);
         }

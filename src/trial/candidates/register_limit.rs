@@ -4,7 +4,7 @@ use crate::analysis::Occupancy;
 use crate::explain::spell_cap;
 use crate::insight::Language;
 use crate::insight::diagnoses::{Demand, Diagnosis, Hindrance, Kind, Obstacle, OccupancyStep, next_step, steps};
-use crate::trial::{Caveat, Concern, Proposal, Recipe, Scene};
+use crate::trial::{Caveat, Concern, OVERRIDING, Proposal, Recipe, Scene};
 
 pub fn propose(scene: &Scene) -> Vec<Proposal> {
     // A cap changes the total that `setmaxnreg` shares out, which can hang the kernel.
@@ -18,7 +18,9 @@ fn caps(scene: &Scene) -> Vec<u32> {
     let Scene { analysis, insight, launch, .. } = *scene;
     for diagnosis in &scene.diagnoses {
         if let Diagnosis::CannotLaunch(fact) = diagnosis {
-            return if let Obstacle::Registers { allowed, .. } = fact.obstacle { vec![allowed] } else { Vec::new() };
+            let is_about_limits = matches!(fact.obstacle, Obstacle::Registers { .. } | Obstacle::LaunchBounds);
+            let most = steps(analysis, launch).and_then(|steps| Some(steps.last()?.registers));
+            return Vec::from_iter(most.filter(|_| is_about_limits));
         }
     }
     if scene.spills() || scene.has(&[Kind::SerializedWgmma]) {
@@ -56,5 +58,12 @@ fn by_argument(scene: &Scene, cap: u32) -> Proposal {
         Language::Cuda | Language::Cutlass => format!("-maxrregcount={cap}"),
         _ => spell_cap(&scene.analysis.kernel, scene.launch, cap),
     };
-    Proposal::new(title, Concern::RegisterLimit, Recipe { register_cap: Some(cap), ..Recipe::default() })
+    let recipe = if scene.has_front_end {
+        // nvcc gives this flag to its front end too, where it changes the PTX.
+        let ptxas_arguments = vec![OVERRIDING.to_owned()];
+        Recipe { ptxas_arguments, ..Recipe::of_nvcc(&[&format!("-maxrregcount={cap}")]) }
+    } else {
+        Recipe { register_cap: Some(cap), ..Recipe::default() }
+    };
+    Proposal::new(title, Concern::RegisterLimit, recipe)
 }

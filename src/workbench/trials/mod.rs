@@ -186,6 +186,11 @@ impl Run<'_> {
             kernel.trials.sort_by(|one, other| {
                 other.outcome.is_rescue.cmp(&one.outcome.is_rescue).then(one.cost().total_cmp(&other.cost()))
             });
+            // Two caps that are both roomy enough give one result.
+            kernel.trials.dedup_by(|later, earlier| {
+                later.build.measured.figures == earlier.build.measured.figures
+                    && later.proposal.concerns == earlier.proposal.concerns
+            });
         }
     }
 

@@ -11,7 +11,7 @@ pub use loops::Unrolling;
 use super::outline::{self, Function};
 use super::plain::COMMENT_OR_LITERAL;
 use super::{blank, pattern};
-use crate::source::literals::is_double;
+use crate::source::literals::{double_literals, is_double};
 use crate::source::syntax::{children, parse};
 use regex::{Captures, Regex};
 use std::collections::BTreeSet;
@@ -116,17 +116,25 @@ impl Editable {
         })
     }
 
-    /// An `f` for each double literal in the function around a line.
+    /// An `f` for each double literal in the function around a line, and in this file's macros that it uses.
     pub fn narrow_literals(&self, line: u32) -> Vec<Edit> {
         let Some(tree) = self.function_at(line).and_then(|function| self.body(function)) else { return Vec::new() };
-        let is_wanted = |node: &Node| {
-            node.kind() == "number_literal" && is_double(self.code_of(*node).trim_start_matches(['-', '+']))
+        let nodes = descendants(tree.root_node());
+        let is_wanted = |node: &&Node| {
+            node.kind() == "number_literal" && is_double(self.code_of(**node).trim_start_matches(['-', '+']))
         };
-        descendants(tree.root_node())
-            .into_iter()
-            .filter(is_wanted)
-            .map(|node| Edit::insert(node.end_byte(), "f"))
-            .collect()
+        let mut ends = Vec::from_iter(nodes.iter().filter(is_wanted).map(Node::end_byte));
+        for directive in self.directives.iter().filter(|directive| directive.name == "define") {
+            let text = &self.text[directive.range.clone()];
+            let name = text
+                .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                .filter(|word| !word.is_empty())
+                .nth(1);
+            if nodes.iter().any(|&node| Some(self.code_of(node)) == name) {
+                ends.extend(double_literals(text).map(|literal| directive.range.start + literal.end));
+            }
+        }
+        ends.into_iter().map(|end| Edit::insert(end, "f")).collect()
     }
 }
 

@@ -79,3 +79,9 @@ fn a_load_passes_no_write_or_barrier_that_could_reach_it() {
         assert_eq!(moving("const float*", change_of_address), None, "{change_of_address}");
     }
 }
+
+#[test]
+fn a_macro_s_literal_gets_an_f_if_the_function_uses_it() {
+    let source = file("#define USED 0.5 // 1.5\n#define OTHER 2.5\nvoid f(float* x) { *x *= USED; }");
+    assert_eq!(after(&source, source.narrow_literals(3)), source.text.replace("0.5", "0.5f"));
+}
