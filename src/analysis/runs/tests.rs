@@ -73,6 +73,14 @@ fn a_loop_that_fills_a_tile_is_not_the_main_one() {
 }
 
 #[test]
+fn a_long_epilogue_does_not_make_the_matrix_loop_an_edge() {
+    let epilogue = "FMUL R4, R5, R6; ".repeat(200);
+    let product = "k: HGMMA.64x128x16.F32 R24, gdesc[UR4], R24; @P0 BRA `(k)";
+    let analysis = analyse(&format!("tile: NOP; {product}; {epilogue}@P1 BRA `(tile); EXIT"));
+    assert_eq!(analysis.loops[analysis.main_loop().unwrap()].depth, 2);
+}
+
+#[test]
 fn a_path_that_only_traps_is_rare() {
     let analysis = analyse("@P0 BRA `(fine); BPT.TRAP 0x1; fine: FADD R0, R0, 1; STG.E [R2.64], R0; EXIT");
     let runs = |row: usize| analysis.runs.per_warp[analysis.graph.block_of(row)];

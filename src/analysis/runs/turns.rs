@@ -23,6 +23,8 @@ struct Content {
     fills_shared: bool,
     loads_global: bool,
     does_more: bool,
+    /// It has a barrier or a matrix product, as a pipeline's loop does.
+    is_pipelined: bool,
 }
 
 pub fn assume(body: &Body, loops: &mut IndexVec<LoopId, LoopRun>) {
@@ -31,7 +33,8 @@ pub fn assume(body: &Body, loops: &mut IndexVec<LoopId, LoopRun>) {
         let own = contents[id];
         let around = body.loops[id].parent.map_or(0, |parent| contents[parent].math);
         let only_copies = own.fills_shared && own.loads_global && own.math == 0 && !own.does_more;
-        only_copies || around >= SMALLEST_TILE.max(EDGE_RATIO * own.math) && own.math > 0
+        let is_edge = own.math > 0 && around >= SMALLEST_TILE.max(EDGE_RATIO * own.math);
+        (only_copies || is_edge) && !own.is_pipelined
     };
     let mut has_inner_work: IndexVec<LoopId, bool> = index_vec![false; loops.len()];
     for (id, shape) in body.loops.iter_enumerated() {
@@ -67,11 +70,14 @@ fn contents(body: &Body) -> IndexVec<LoopId, Content> {
             (Class::Float | Class::Double, _) => content.math += 1,
             // ptxas also makes constants with these.
             (Class::Half, _) => content.math += u32::from(!row.effects.reads.is_empty()),
-            (Class::Tensor, _) => content.math += SMALLEST_TILE,
+            (Class::Tensor, _) => {
+                content.math += SMALLEST_TILE;
+                content.is_pipelined = true;
+            }
             (Class::SharedMemory, Operation::Store) => content.fills_shared = true,
             (Class::GlobalMemory | Class::GenericMemory, Operation::Load) => content.loads_global = true,
             (Class::GlobalMemory | Class::GenericMemory | Class::SharedMemory, _) => content.does_more = true,
-            (Class::Sync, _) => content.does_more |= body.syntax(at).opcode == "BAR",
+            (Class::Sync, _) => content.is_pipelined |= body.syntax(at).opcode == "BAR",
             _ => {}
         }
     }

@@ -19,7 +19,7 @@ impl Explainer<'_> {
                 "It is likely latency-bound, so more warps might help, but no cap is sure to fit them.".to_owned()
             }
             Some(bound) if matches!(hindrance, Some(Hindrance::OutOfReach { .. })) => {
-                format!("It is likely {}, and needs the registers that it has.", bound_words(bound))
+                format!("It is likely {}, and no cap would fit more warps without spills.", bound_words(bound))
             }
             Some(bound) => format!("{NO_COST}: it is likely {}.", bound_words(bound)),
             None => format!("{NO_COST}."),

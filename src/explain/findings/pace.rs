@@ -14,7 +14,11 @@ const MANY: usize = 16;
 impl Explainer<'_> {
     /// `None` unless it is clear, and most of the kernel's work.
     pub(super) fn dominant_loop(&self) -> Option<LoopId> {
-        self.analysis.main_loop().filter(|&id| self.analysis.clearly_leads(id) && self.is_mostly_in_loops())
+        self.analysis.main_loop().filter(|_| self.are_weights_clear() && self.is_mostly_in_loops())
+    }
+
+    fn are_weights_clear(&self) -> bool {
+        self.analysis.main_loop().is_none_or(|id| self.analysis.clearly_leads(id))
     }
 
     pub(super) fn bound_and_work(&self) -> Vec<String> {
@@ -26,15 +30,16 @@ impl Explainer<'_> {
     /// A sentence each for its main loop and for what it runs most.
     pub(super) fn work(&self) -> Vec<String> {
         let main = self.dominant_loop().map(|id| format!("Its main loop is at {}.", self.loop_place(id)));
-        let are_weights_clear = self.analysis.main_loop().is_none_or(|id| self.analysis.clearly_leads(id));
-        let busiest = are_weights_clear.then(|| self.busiest_line().or_else(|| self.commonest_opcodes())).flatten();
+        let busiest =
+            self.are_weights_clear().then(|| self.busiest_line().or_else(|| self.commonest_opcodes())).flatten();
         main.into_iter().chain(busiest).collect()
     }
 
     /// The share of the instructions run that each key has, the largest first.
     fn shares_by<K: Ord>(&self, key: impl Fn(usize) -> Option<K>) -> Vec<(K, f64)> {
         let mut runs: BTreeMap<K, f64> = BTreeMap::new();
-        for (row, key) in (0..self.analysis.rows.len()).filter_map(|row| Some((row, key(row)?))) {
+        let working = (0..self.analysis.rows.len()).filter(|&row| !self.analysis.rows[row].never_runs());
+        for (row, key) in working.filter_map(|row| Some((row, key(row)?))) {
             *runs.entry(key).or_default() += self.analysis.runs_of(row);
         }
         let all = runs.values().sum::<f64>().max(f64::MIN_POSITIVE);

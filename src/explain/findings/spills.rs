@@ -5,6 +5,7 @@ use crate::explain::traffic::stored_and_loaded;
 use crate::explain::{Explainer, series, spill_doubt};
 use crate::insight::Language;
 use crate::insight::diagnoses::{Demand, Headroom, StraightSpills};
+use crate::sass::Author;
 
 impl Explainer<'_> {
     pub(super) fn word_straight_spills(&self, fact: &StraightSpills) -> Finding {
@@ -113,12 +114,16 @@ impl Explainer<'_> {
         let largest =
             largest.map(|(owner, count)| format!(", where {} holds {count}", quoted(owner))).unwrap_or_default();
         let place = self.place(row);
+        let lines = &self.analysis.kernel.code.lines;
+        let is_users = |id| lines.chain(id).any(|frame| frame.author == Author::User);
+        let is_in_library = self.analysis.instruction(row).location.is_some_and(|id| !is_users(id));
         match self.language() {
             Language::Triton => format!(
                 "keep fewer values live at {place}{largest}: use smaller blocks, in a loop if they must cover a row"
             ),
             Language::Inductor => "smaller blocks or more warps, which mode=\"max-autotune\" searches for".to_owned(),
             Language::Cutlass => format!("a smaller tile per warp, to keep fewer values live at {place}{largest}"),
+            Language::Cuda if is_in_library => "fewer items per thread, in the library's tuning policy".to_owned(),
             Language::Cuda | Language::Julia => format!("keep fewer values live at {place}{largest}"),
         }
     }
