@@ -21,7 +21,7 @@ from functools import cached_property
 from pathlib import Path
 
 import kernels
-from process import Cost, measure, run
+from process import Command, Cost, measure, peak_megabytes, run
 from terminal import Explorer
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -50,8 +50,8 @@ def faster(work: str, own: Cost, peer_name: str, peer: Cost, target: float) -> R
     return Result(work, figures, f"{target}x", ratio >= target)
 
 
-def memory(cost: Cost, limit: int) -> Result:
-    return Result("Its memory", f"**{cost.megabytes:.0f} MB**", f"under {limit} MB", cost.megabytes < limit)
+def memory(megabytes: float, limit: int, work: str = "Its memory") -> Result:
+    return Result(work, f"**{megabytes:.0f} MB**", f"under {limit} MB", megabytes < limit)
 
 
 @dataclass
@@ -85,10 +85,32 @@ class Bench:
     def cubin_rows(self) -> Iterator[Result]:
         peer = ("nvdisasm -c -lrm count", self.nvdisasm_liveness)
         [cold] = measure([self.sasscope, "report", "--no-cache", self.cubin], rounds=self.rounds)
-        yield faster("`report` on cuRAND's largest sm_90 cubin, no cache", cold, *peer, 2.3)
+        yield faster("`report` on cuRAND's largest sm_90 cubin, no cache", cold, *peer, 6)
         run([self.sasscope, "report", self.cubin])
         [cached] = measure([self.sasscope, "report", self.cubin], rounds=3 * self.rounds)
         yield faster("The same, cached", cached, *peer, 40)
+
+    def on_cublas(self, command: str, *flags: str) -> Command:
+        return [self.sasscope, command, "--no-cache", "--arch", "sm_90", self.library("libcublas"), *flags]
+
+    def library_rows(self) -> Iterator[Result]:
+        [peer] = measure(["cuobjdump", "-sass", "-arch", "sm_90", self.library("libcublas")], rounds=1)
+        [own] = measure(self.on_cublas("report"), rounds=self.rounds)
+        yield faster("`report` on all of cuBLAS for sm_90, no cache", own, "cuobjdump -sass", peer, 12)
+        together = max(own.megabytes, peak_megabytes(self.on_cublas("report")))
+        yield memory(together, 1000, "Its memory, with every nvdisasm that runs at once")
+
+    def header_rows(self) -> Iterator[Result]:
+        usage: Command = ["cuobjdump", "-res-usage", self.library("libcublas")]
+        for flags, status in (
+            ("list --sort spills", 0),
+            ("check --max-spill-bytes 100000", 0),
+            ("check --max-spill-bytes 0", 1),
+        ):
+            own, peer = measure(self.on_cublas(*flags.split()), usage, rounds=self.rounds, statuses=(status, 0))
+            figures = f"**{own.seconds / peer.seconds:.1f}x**: {describe(own)}; `cuobjdump -res-usage` {describe(peer)}"
+            is_met = own.seconds <= max(4 * peer.seconds, 1)
+            yield Result(f"`{flags}` on cuBLAS for sm_90, no cache", figures, "at most 4x, or 1 s", is_met)
 
     def text_rows(self) -> Iterator[Result]:
         listed = json.loads(run([self.sasscope, "list", "--format", "json", self.cubin]))
@@ -102,7 +124,7 @@ class Bench:
         own, peer = large.seconds / total, self.nvdisasm_liveness.seconds / instructions
         figures = f"**{peer / own:.0f}x**: {describe(large)}, {own * 1e6:.2f} µs each; nvdisasm {peer * 1e6:.0f} µs each"
         yield Result(f"`report` on its text, repeated to {total:,} instructions", figures, "40x", peer / own >= 40)
-        yield memory(large, 400)
+        yield memory(large.megabytes, 400)
         growth = large.seconds / small.seconds
         yield Result("Its time over a tenth's", f"**{growth:.1f}x**: {describe(small)}", "at most 12x", growth <= 12)
 
@@ -122,7 +144,7 @@ class Bench:
         library = self.library("libcublasLt")
         own, peer = measure([self.sasscope, "list", library], ["cuobjdump", "-res-usage", library], rounds=self.rounds)
         yield faster(f"`list` on cuBLASLt ({library.stat().st_size / 1e6:.0f} MB)", own, "cuobjdump -res-usage", peer, 3)
-        yield memory(own, 300)
+        yield memory(own.megabytes, 300)
 
     def picker_rows(self) -> Iterator[Result]:
         appearances, presses, megabytes = [], [], 0.0
@@ -200,6 +222,8 @@ KEYS = ["H", "j", "k", " ", "p", "s", "b", "c", "\r", "\x7f", "G", "g", "f", "f"
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "cubin": Bench.cubin_rows,
+    "library": Bench.library_rows,
+    "headers": Bench.header_rows,
     "text": Bench.text_rows,
     "list": Bench.list_rows,
     "picker": Bench.picker_rows,
@@ -217,7 +241,7 @@ def build() -> Path:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; by default all")
-    parser.add_argument("--libraries", type=Path, help="a folder with cuBLASLt and cuRAND; by default pip gets them")
+    parser.add_argument("--libraries", type=Path, help="a folder with cuBLAS and cuRAND; by default pip gets them")
     parser.add_argument("--sasscope", type=Path, help="the program to measure; by default a fresh release build")
     parser.add_argument("--rounds", type=int, default=3, help="how often to run each command (default: 3)")
     args = parser.parse_args()

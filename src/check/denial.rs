@@ -2,7 +2,7 @@
 
 use super::baseline::Earlier;
 use super::blame::Blame;
-use super::{Counterpart, Failure, Gate, Judge};
+use super::{Counterpart, Failure, Gate, Judge, View};
 use crate::explain::{EVERYTHING, Explainer};
 use crate::insight::SourceLine;
 use crate::insight::diagnoses::{BlindSpot, Kind, kinds};
@@ -81,12 +81,12 @@ impl Judge<'_> {
     /// One for each finding, in the words of `explain`.
     fn failures_of(&self, kind: Kind, allowance: Option<Allowance>) -> Vec<Failure> {
         let analysis = self.analysis;
-        let Some(peak) = analysis.peaks.first() else { return Vec::new() };
+        let (Some(peak), View::Code(sources)) = (analysis.peaks.first(), self.view) else { return Vec::new() };
         let explainer = Explainer {
             analysis,
-            insight: self.insight(),
+            insight: self.insight(sources),
             launch: self.launch,
-            source: self.sources.line,
+            source: sources.line,
             width: 0,
             limit: EVERYTHING,
         };

@@ -6,11 +6,13 @@ mod budgets;
 mod counterparts;
 mod denial;
 mod regression;
+mod shortcut;
 
 pub use baseline::Baseline;
 pub use budgets::{Budget, Budgets};
 pub use counterparts::{Counterpart, Counterparts, Turnover, counterparts};
 pub use denial::deniable;
+pub use shortcut::{judge_by_headers, to_trace};
 
 use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch, Multiprocessor, Occupancy, Traffic, Unknown};
 use crate::insight::diagnoses::Kind;
@@ -60,6 +62,12 @@ pub struct Judgement {
     pub rests_on_inference: bool,
 }
 
+impl Judgement {
+    pub fn is_pass(&self) -> bool {
+        self.failures.is_empty() && self.undecided.is_empty()
+    }
+}
+
 /// Where a limit on spill bytes comes from.
 #[derive(Clone, Copy)]
 enum SpillLimit {
@@ -82,11 +90,21 @@ pub struct SourceReader<'a> {
     pub line: &'a dyn Fn(&SourceLine) -> Option<String>,
 }
 
+/// How much of a kernel the judge has.
+#[derive(Clone, Copy)]
+enum View<'a> {
+    /// The analysis is that of a [`crate::load::Sketch`].
+    Headers {
+        has_line_info: bool,
+    },
+    Code(SourceReader<'a>),
+}
+
 struct Judge<'a> {
     analysis: &'a Analysis,
     launch: Launch,
     figures: Figures,
-    sources: SourceReader<'a>,
+    view: View<'a>,
     insight: OnceCell<Insight>,
     judgement: Judgement,
 }
@@ -99,21 +117,27 @@ pub fn judge(
     launch: Launch,
     earlier: Option<&Counterpart<'_>>,
 ) -> Judgement {
-    let launch = budget.launch(launch);
-    let figures = Figures::of(analysis, launch);
-    let mut judge =
-        Judge { analysis, launch, figures, sources, insight: OnceCell::new(), judgement: Judgement::default() };
+    let mut judge = Judge::new(analysis, View::Code(sources), budget.launch(launch));
     judge.completeness();
     judge.against_budget(budget);
     if let Some(counterpart) = earlier {
         judge.against_baseline(counterpart);
     }
     judge.deny(denied, earlier);
-    judge.judgement.undecided.dedup();
-    judge.judgement
+    judge.conclude()
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    fn new(analysis: &'a Analysis, view: View<'a>, launch: Launch) -> Self {
+        let figures = Figures::of(analysis, launch);
+        Self { analysis, launch, figures, view, insight: OnceCell::new(), judgement: Judgement::default() }
+    }
+
+    fn conclude(mut self) -> Judgement {
+        self.judgement.undecided.dedup();
+        self.judgement
+    }
+
     fn completeness(&mut self) {
         let code = &self.analysis.kernel.code;
         if code.is_partial() {
@@ -143,8 +167,8 @@ impl Judge<'_> {
         self.analysis.kernel.info.is_entry != Some(false)
     }
 
-    fn insight(&self) -> &Insight {
-        self.insight.get_or_init(self.sources.study)
+    fn insight(&self, sources: SourceReader<'_>) -> &Insight {
+        self.insight.get_or_init(sources.study)
     }
 
     fn fail(&mut self, budget: Gate, limit: f64, actual: f64, message: String) {
@@ -152,10 +176,9 @@ impl Judge<'_> {
         self.judgement.failures.push(failure);
     }
 
-    fn failure(&self, budget: Gate, limit: f64, actual: f64, message: String) -> Failure {
+    fn culprits(&self, budget: Gate, insight: &Insight) -> (Vec<Blame>, Vec<Culprit>) {
         let analysis = self.analysis;
-        let insight = self.insight();
-        let (lines, owners) = match budget {
+        match budget {
             Gate::MaxSpillBytes | Gate::BaselineSpills => {
                 (blame::spillers(analysis, insight), blame::spilled(analysis, insight))
             }
@@ -164,6 +187,15 @@ impl Judge<'_> {
             }
             Gate::MaxStackBytes => (blame::stack_users(analysis, insight), Vec::new()),
             Gate::Deny => (Vec::new(), Vec::new()),
+        }
+    }
+
+    fn failure(&self, budget: Gate, limit: f64, actual: f64, message: String) -> Failure {
+        let ((lines, owners), has_line_info) = match self.view {
+            View::Headers { has_line_info } => (Default::default(), has_line_info),
+            View::Code(sources) => {
+                (self.culprits(budget, self.insight(sources)), !self.analysis.kernel.code.lines.is_empty())
+            }
         };
         Failure {
             budget,
@@ -175,7 +207,7 @@ impl Judge<'_> {
             lines,
             owners,
             is_from_baseline: matches!(budget, Gate::BaselineSpills | Gate::BaselineOccupancy),
-            lacks_line_info: analysis.kernel.code.lines.is_empty(),
+            lacks_line_info: !has_line_info,
         }
     }
 

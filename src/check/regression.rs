@@ -1,7 +1,7 @@
 //! Whether a kernel has got worse than in the baseline.
 
 use super::baseline::Earlier;
-use super::{Counterpart, Gate, Judge, SpillLimit, causes};
+use super::{Counterpart, Gate, Judge, SpillLimit, View, causes};
 use crate::analysis::{Certainty, Figure, Figures, Launch, Limit, Multiprocessor, Spills, Traffic, Unknown};
 use crate::sass::shorten;
 
@@ -62,7 +62,8 @@ impl Judge<'_> {
         let info = &self.analysis.kernel.info;
         let agree = |then: Option<u32>, now: Option<u32>| then.zip(now).is_none_or(|(then, now)| then == now);
         let peak = self.analysis.peaks.first().map(|peak| (peak.live, self.analysis.instruction(peak.row).address));
-        earlier.instruction_count == Some(self.figures.instructions)
+        matches!(self.view, View::Code(_))
+            && earlier.instruction_count == Some(self.figures.instructions)
             && earlier.peak.map(|peak| (peak.live, peak.address)) == peak
             && agree(earlier.arch().map(|arch| arch.sm.into()), info.arch.map(|arch| arch.sm.into()))
             && agree(earlier.registers, info.registers)

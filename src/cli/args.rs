@@ -54,7 +54,7 @@ impl Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List kernels and their resources, without disassembling
+    /// List kernels with their resources and spills, without disassembling
     List(ListArgs),
     /// Print one row per kernel: registers, peak, spills, occupancy
     Report(ReportArgs),
@@ -229,7 +229,7 @@ pub enum SortBy {
 pub struct ListArgs {
     #[command(flatten)]
     pub input: Input,
-    /// Put the highest first, in place of the input's order
+    /// Put the highest first, in place of the input's order. `spills` disassembles the kernels whose tags cannot tell
     #[arg(long, value_enum, value_name = "FIGURE")]
     pub sort: Option<Resource>,
     /// How to write the result
@@ -242,6 +242,7 @@ pub enum Resource {
     Registers,
     Stack,
     Instructions,
+    Spills,
 }
 
 #[derive(Args)]

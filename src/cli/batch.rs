@@ -89,6 +89,34 @@ impl Batch {
         Ok(items)
     }
 
+    /// Runs `work` on the kernels at these positions, and returns each position that could be read with its result.
+    /// The command can do without the `optional` ones, so a failure to read only those is a warning.
+    pub fn analyse_some<T: Send>(
+        &mut self,
+        required: &[usize],
+        optional: &[usize],
+        work: impl Fn(&Arc<Entry>, Analysis) -> T + Sync,
+    ) -> Vec<(usize, T)> {
+        // Kernels of one cubin are fetched together if they are neighbours.
+        let mut positions = [required, optional].concat();
+        positions.sort_unstable();
+        let entries = Vec::from_iter(positions.iter().map(|&position| self.entries[position].clone()));
+        let mut problems = Vec::new();
+        let results = self.workbench.analyse_all(&entries, &self.cancel, work, |notice| match notice {
+            Notice::Unread(problem) => problems.push(problem),
+            other => self.messages.show(other),
+        });
+        self.messages.end_job(&self.workbench);
+        let read = Vec::from_iter(positions.into_iter().zip(results).filter_map(|(at, result)| Some((at, result?))));
+        let is_read = |position: &usize| read.binary_search_by_key(position, |&(at, _)| at).is_ok();
+        let has_required = required.iter().all(is_read);
+        let mut said = HashSet::new();
+        for problem in problems.into_iter().filter(|problem| said.insert(problem.to_string())) {
+            self.messages.show(if has_required { Notice::Warning(problem) } else { Notice::Unread(problem) });
+        }
+        read
+    }
+
     /// Occupancy is still worked out as asked, for a user who is about to change the bounds.
     pub fn warn_of_impossible(&self, launch: Launch) {
         let exceeded = self.entries.iter().find_map(|entry| {

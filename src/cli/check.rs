@@ -3,18 +3,21 @@
 use super::args::{CheckArgs, DocumentFormat, Selection};
 use super::batch::Batch;
 use super::{Outcome, output};
-use crate::check::{Baseline, Budgets, Counterparts, SourceReader, counterparts, judge};
+use crate::analysis::Analysis;
+use crate::check::{
+    Baseline, Budgets, Counterparts, Judgement, SourceReader, counterparts, judge, judge_by_headers, to_trace,
+};
 use crate::insight::{Insight, SourceLine};
 use crate::listing::safe;
 use crate::listing::text::count;
-use crate::load::Sources;
-use crate::report::{self, Checked, Summary, json};
+use crate::load::{Entry, Sources};
+use crate::report::{self, Checked, Resources, Summary, json};
 use crate::workbench::Request;
 use anyhow::{Context, ensure};
+use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     ensure!(
@@ -54,26 +57,26 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     );
 
     let sources = Sources::new(args.input.request().source_roots);
-    let inferred = AtomicUsize::new(0);
-    let kernels = batch.collect(|entry, analysis| {
-        let earlier = earlier.as_ref().map(|earlier| &earlier[&entry.key()]);
+    let counterpart = |entry: &Entry| earlier.as_ref().map(|earlier| &earlier[&entry.key()]);
+    let is_json = args.format == DocumentFormat::Json;
+    let by_headers =
+        |entry: &Entry| judge_by_headers(entry, budgets.of(entry, args.budget), selection.launch(), counterpart(entry));
+    let by_code = |entry: &Entry, analysis: &Analysis| {
         let budget = budgets.of(entry, args.budget);
-        let study = || Insight::named(&analysis, &sources.program(entry));
+        let study = || Insight::named(analysis, &sources.program(entry));
         let line = |line: &SourceLine| {
             let file = sources.get(&line.file, entry).ok().filter(|file| !file.is_newer)?;
             file.line(line.line).map(str::to_owned)
         };
         let reader = SourceReader { study: &study, line: &line };
-        let judgement = judge(&analysis, reader, budget, &denied, selection.launch(), earlier);
-        inferred.fetch_add(judgement.rests_on_inference.into(), Ordering::Relaxed);
-        Checked {
-            summary: Summary::of(entry, &analysis, budget.launch(selection.launch())),
-            passed: judgement.failures.is_empty() && judgement.undecided.is_empty(),
-            failures: judgement.failures,
-            undecided: judgement.undecided,
-        }
-    })?;
-    if let inferred @ 1.. = inferred.into_inner() {
+        let judgement = judge(analysis, reader, budget, &denied, selection.launch(), counterpart(entry));
+        (judgement, is_json.then(|| Summary::of(entry, analysis, budget.launch(selection.launch()))))
+    };
+    // Findings need the code, and so do the fields of a report.
+    let needs_code = is_json || !denied.is_empty();
+    let Verdicts { kernels, inferred, untraced } =
+        Verdicts::of(&mut batch, |entry| if needs_code { None } else { by_headers(entry) }, by_code);
+    if inferred > 0 {
         output::warning(&format!(
             "the spills of {} are inferred, and may be too low. Check a cubin from CUDA 12.6 or later for exact figures",
             count(inferred, "kernel")
@@ -82,22 +85,23 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     let mut outcome = batch.outcome();
     // A kernel in a file that could not be read is not gone.
     let note = report::turnover_note(turnover).filter(|_| outcome == Outcome::Success);
-    if let Some(note) = note.as_ref().filter(|_| args.format == DocumentFormat::Json) {
+    if let Some(note) = note.as_ref().filter(|_| is_json) {
         output::warning(note);
     }
     for kernel in &kernels {
         for reason in &kernel.undecided {
-            output::error(&safe(&format!("{}: {}: {reason}", kernel.summary.resources.path, kernel.summary.title())));
+            output::error(&safe(&format!("{}: {}: {reason}", kernel.resources.path, kernel.resources.title())));
             outcome = Outcome::Incomplete;
         }
     }
 
     let is_complete = outcome == Outcome::Success;
+    let notes = Vec::from_iter(note.into_iter().chain(report::untraced_note(untraced)));
     let mut out = output::stdout();
     let written = match args.format {
-        DocumentFormat::Text => report::write_checks(&mut out, &kernels, is_complete, note, output::page()),
+        DocumentFormat::Text => report::write_checks(&mut out, &kernels, is_complete, notes, output::page()),
         DocumentFormat::Markdown => {
-            output::markdown(&mut out, |out| report::write_checks_markdown(out, &kernels, is_complete, note))
+            output::markdown(&mut out, |out| report::write_checks_markdown(out, &kernels, is_complete, notes))
         }
         DocumentFormat::Json => json::write(&mut out, &kernels),
     };
@@ -110,6 +114,48 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
         // A reader that stops early must not turn a failure into a pass.
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(outcome),
+    }
+}
+
+#[derive(Default)]
+struct Verdicts {
+    /// Without those that needed their code and could not be read.
+    kernels: Vec<Checked>,
+    /// How many pass on inferred spills.
+    inferred: usize,
+    /// How many fail, and were not disassembled.
+    untraced: usize,
+}
+
+impl Verdicts {
+    /// Disassembles the kernels that headers cannot judge, and some of those that fail.
+    fn of(
+        batch: &mut Batch,
+        by_headers: impl Fn(&Entry) -> Option<Judgement> + Sync,
+        by_code: impl Fn(&Entry, &Analysis) -> (Judgement, Option<Summary>) + Sync,
+    ) -> Self {
+        Entry::demangle_all(&batch.entries);
+        let quick: Vec<Option<Judgement>> = batch.entries.par_iter().map(|entry| by_headers(entry)).collect();
+        let open = Vec::from_iter((0..quick.len()).filter(|&position| quick[position].is_none()));
+        let analysed = batch.analyse_some(&open, &to_trace(&quick), |entry, analysis| by_code(entry, &analysis));
+        let mut analysed = analysed.into_iter().peekable();
+        let mut verdicts = Self::default();
+        for (position, (entry, quick)) in batch.entries.iter().zip(quick).enumerate() {
+            if let Some((_, (judgement, summary))) = analysed.next_if(|&(at, _)| at == position) {
+                verdicts.push(entry, judgement, summary);
+            } else if let Some(judgement) = quick {
+                verdicts.untraced += usize::from(!judgement.failures.is_empty());
+                verdicts.push(entry, judgement, None);
+            }
+        }
+        verdicts
+    }
+
+    fn push(&mut self, entry: &Entry, judgement: Judgement, summary: Option<Summary>) {
+        self.inferred += usize::from(judgement.rests_on_inference);
+        let passed = judgement.is_pass();
+        let Judgement { failures, undecided, .. } = judgement;
+        self.kernels.push(Checked { resources: Resources::of(entry), summary, passed, failures, undecided });
     }
 }
 

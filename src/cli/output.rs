@@ -4,7 +4,7 @@ use crate::listing::{Look, Role};
 use crate::problem::Problem;
 use crate::report::Page;
 use anstream::{AutoStream, ColorChoice};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -65,6 +65,22 @@ fn notice(label: &str, role: Role, message: &str) {
     _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {message}");
 }
 
+/// At the mean pace so far, as work ends in bursts. `None` until there is a pace.
+pub fn time_left(elapsed: Duration, done: u64, total: u64) -> Option<Duration> {
+    Duration::try_from_secs_f64(elapsed.as_secs_f64() * total.saturating_sub(done) as f64 / done as f64).ok()
+}
+
+/// `{left}` in the template is the time left.
+fn bar_style(template: &str) -> ProgressStyle {
+    let left = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+        if let Some(left) = time_left(state.elapsed(), state.pos(), state.len().unwrap_or(0)) {
+            _ = write!(out, "  about {:#} left", HumanDuration(left.max(Duration::from_secs(1))));
+        }
+    };
+    let style = ProgressStyle::with_template(template).expect("a valid template").with_key("left", left);
+    if look().ascii { style.progress_chars("#.") } else { style }
+}
+
 pub struct Progress {
     bar: ProgressBar,
     hidden_since: Option<Instant>,
@@ -72,8 +88,7 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(activity: &'static str) -> Self {
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%  {eta}").expect("a valid template");
-        let style = if look().ascii { style.progress_chars("#.") } else { style };
+        let style = bar_style("{msg} {wide_bar} {percent}%{left}");
         Self { bar: ProgressBar::hidden().with_style(style).with_message(activity), hidden_since: Some(Instant::now()) }
     }
 
@@ -88,8 +103,7 @@ impl Progress {
 
     /// For compiles, which are few and slow: it shows at once, with the time since `start`.
     pub fn counter(activity: &'static str, start: Instant) -> Self {
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}  {elapsed}").expect("a valid template");
-        let style = if look().ascii { style.progress_chars("#.") } else { style };
+        let style = bar_style("{msg} {wide_bar} {pos}/{len}  {elapsed}{left}");
         let bar = ProgressBar::new(1).with_style(style).with_message(activity).with_elapsed(start.elapsed());
         bar.enable_steady_tick(Duration::from_millis(100));
         Self { bar, hidden_since: None }

@@ -5,30 +5,45 @@ use super::batch::Batch;
 use super::{Outcome, output};
 use crate::analysis::Figure;
 use crate::insight::Insight;
+use crate::listing::text::count;
 use crate::listing::{ColumnChoices, Listing};
 use crate::load::{Entry, Sources};
-use crate::report::{self, Resources, Summary, Whereabouts, json};
+use crate::report::{self, Listed, Summary, Whereabouts, json};
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::io::Write;
 
 pub fn list(args: &ListArgs) -> anyhow::Result<Outcome> {
-    let batch = Batch::index(args.input.request());
+    let mut batch = Batch::index(args.input.request());
     Entry::demangle_all(&batch.entries);
-    let mut kernels: Vec<Resources> = batch.entries.par_iter().map(|entry| Resources::of(entry)).collect();
-    kernels.sort_by_key(|kernel| {
-        Reverse(args.sort.and_then(|figure| match figure {
-            Resource::Registers => kernel.registers,
-            Resource::Stack => kernel.stack_bytes.or(kernel.frame_bytes),
-            Resource::Instructions => kernel.instruction_count,
-        }))
-    });
+    let mut kernels: Vec<Listed> = batch.entries.par_iter().map(|entry| Listed::of(entry)).collect();
+    let is_by_spills = matches!(args.sort, Some(Resource::Spills));
+    let is_wanted =
+        |&at: &usize| kernels[at].spill_bytes().is_none() && (is_by_spills || batch.entries[at].is_listing());
+    let wanted = Vec::from_iter((0..kernels.len()).filter(is_wanted));
+    for (at, kernel) in batch.analyse_some(&[], &wanted, |entry, analysis| Listed::analysed(entry, &analysis)) {
+        kernels[at] = kernel;
+    }
+    let unranked = kernels.iter().filter(|kernel| is_by_spills && kernel.spill_bytes().is_none()).count();
+    if unranked > 0 {
+        output::warning(&format!("the spills of {} are not known, and are listed last", count(unranked, "kernel")));
+    }
+    if let Some(figure) = args.sort {
+        kernels.sort_by_cached_key(|kernel| {
+            Reverse(match figure {
+                Resource::Registers => kernel.resources.registers,
+                Resource::Stack => kernel.resources.stack_bytes.or(kernel.resources.frame_bytes),
+                Resource::Instructions => kernel.resources.instruction_count,
+                Resource::Spills => kernel.spill_bytes(),
+            })
+        });
+    }
     if !kernels.is_empty() {
         let mut out = output::stdout();
         match args.format {
             Format::Json => json::write(&mut out, &kernels)?,
-            Format::Text => report::resource_table(&kernels).write_text(&mut out, output::page())?,
+            Format::Text => report::list_table(&kernels).write_text(&mut out, output::page())?,
         }
         out.flush()?;
     }

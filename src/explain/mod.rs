@@ -23,7 +23,7 @@ pub use outline::{Fold, Folds, Outline};
 pub use owners::{OwnerName, owner_words};
 pub use registers::occupancy_doubt;
 pub use remedies::spell_cap;
-pub use traffic::spill_doubt;
+pub use traffic::{spill_doubt, spill_doubt_cause};
 
 use crate::analysis::{Analysis, Launch, LoopId};
 use crate::insight::{Insight, OwnerId, SourceLine};

@@ -22,8 +22,8 @@ pub(super) fn stored_and_loaded(traffic: Traffic) -> String {
 }
 
 /// Why the spill figures are not exact, and what would make them so.
-pub fn spill_doubt(analysis: &Analysis) -> Option<String> {
-    let cause = match analysis.spills.certainty() {
+pub fn spill_doubt_cause(analysis: &Analysis) -> Option<&'static str> {
+    Some(match analysis.spills.certainty() {
         Certainty::Exact => return None,
         Certainty::AtLeast if analysis.kernel.info.awaits_link => {
             "Its callees may spill too: they are not linked yet. Open the linked library or executable."
@@ -33,7 +33,12 @@ pub fn spill_doubt(analysis: &Analysis) -> Option<String> {
             "Inferred: its spill tags do not cover its code. ptxas loses them past 8,192 spills."
         }
         _ => "Inferred: this input has no spill tags. A cubin from CUDA 12.6 or later has them.",
-    };
+    })
+}
+
+/// The same, and by how much they may be off.
+pub fn spill_doubt(analysis: &Analysis) -> Option<String> {
+    let cause = spill_doubt_cause(analysis)?;
     Some(match analysis.doubtful_bytes() {
         0 => cause.to_owned(),
         bytes => format!("{cause} {bytes} B of other local traffic could be spills too."),

@@ -1,6 +1,7 @@
 //! A listed kernel, and where its code can be had.
 
-use crate::binary::{Image, MAX_CUBIN_BYTES};
+use crate::analysis::{Figure, Spills};
+use crate::binary::{Image, MAX_CUBIN_BYTES, Reach};
 use crate::diff::{self, Identity, Size};
 use crate::problem::Problem;
 use crate::sass::{Arch, Code, KernelInfo, Variant, demangle, printable};
@@ -32,6 +33,7 @@ pub struct Entry {
     pub modified: Option<SystemTime>,
     pub(super) source: Source,
     pub(super) demangled: OnceLock<Arc<str>>,
+    pub(super) spills: OnceLock<Option<Figure<Spills>>>,
 }
 
 /// Which kernel an entry is: no two of one load have the same, and a rebuild keeps it.
@@ -48,7 +50,7 @@ impl Entry {
     #[cfg(any(fuzzing, test))]
     pub fn of(info: KernelInfo) -> Self {
         let (path, source, demangled) = (PathBuf::new(), Source::Listing(Box::default()), OnceLock::new());
-        Self { info, path, variant: None, fingerprint: 0, modified: None, source, demangled }
+        Self { info, path, variant: None, fingerprint: 0, modified: None, source, demangled, spills: OnceLock::new() }
     }
 
     /// Worked out on first use.
@@ -167,6 +169,7 @@ pub struct Place {
     pub symbol: u32,
     pub code_key: u128,
     pub outline: u64,
+    pub reach: Reach,
 }
 
 /// Tells one listing of a cubin from every other, even of the same bytes.

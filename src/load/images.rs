@@ -103,12 +103,12 @@ fn list(store: Store, image: &Image, origin: &Origin, buffers: &mut Buffers) -> 
     let stored =
         Arc::new(StoredCubin { id: CubinId::fresh(), image: image.clone(), relocatable: cubin.relocatable, bytes });
     let entries = cubin.functions().map_err(damaged)?.into_iter().map(|function| {
-        let crate::binary::Function { mut info, section, symbol, code_key, fingerprint, outline } = function;
+        let crate::binary::Function { mut info, section, symbol, code_key, fingerprint, outline, reach } = function;
         // Only the fatbin is sure to record an `f` suffix.
         if let Some(arch) = &mut info.arch {
             arch.suffix = arch.suffix.or(image.arch.and_then(|outer| outer.suffix));
         }
-        let place = Place { cubin: stored.clone(), section, symbol, code_key, outline };
+        let place = Place { cubin: stored.clone(), section, symbol, code_key, outline, reach };
         let mut entry = origin.entry(info, fingerprint, Source::Cubin(place));
         entry.variant = image.member.clone().map(Variant::Member).or(entry.variant);
         entry

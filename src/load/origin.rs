@@ -76,7 +76,16 @@ impl<'a> Origin<'a> {
             fingerprint ^= xxh3_128(launch.variant().to_string().as_bytes());
         }
         let (path, variant) = (self.path.to_owned(), self.variant.clone());
-        Entry { info, path, variant, fingerprint, modified: self.modified, source, demangled: OnceLock::new() }
+        Entry {
+            info,
+            path,
+            variant,
+            fingerprint,
+            modified: self.modified,
+            source,
+            demangled: OnceLock::new(),
+            spills: OnceLock::new(),
+        }
     }
 
     pub fn select(&self, entries: impl Iterator<Item = Entry>) -> Selection {

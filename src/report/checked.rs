@@ -1,7 +1,7 @@
 //! The `check` command's text, Markdown and JSON.
 
 use super::table::{Kind, Table, cell};
-use super::{Page, Summary};
+use super::{Page, Resources, Summary};
 use crate::check::{Failure, Turnover};
 use crate::listing::Role;
 use crate::listing::text::{count, span};
@@ -10,8 +10,11 @@ use std::io::{self, Write};
 
 #[derive(Serialize)]
 pub struct Checked {
+    #[serde(skip)]
+    pub resources: Resources,
+    /// Only JSON has it.
     #[serde(flatten)]
-    pub summary: Summary,
+    pub summary: Option<Summary>,
     pub passed: bool,
     pub failures: Vec<Failure>,
     /// Budgets that the input cannot decide.
@@ -37,6 +40,13 @@ pub fn turnover_note(Turnover { gone, new }: Turnover) -> Option<String> {
         (0, _) => Some(format!("Since the baseline, {} new.", are(new))),
         _ => Some(format!("Since the baseline, {} gone from this input and {} new.", are(gone), are(new))),
     }
+}
+
+/// `None` if every kernel that failed was disassembled.
+pub fn untraced_note(untraced: usize) -> Option<String> {
+    let remedy = "Check one with --kernel NAME, or all with --format json.";
+    (untraced > 0)
+        .then(|| format!("Lines and owners were not looked for in {} that failed. {remedy}", count(untraced, "kernel")))
 }
 
 fn owners(failure: &Failure) -> String {
@@ -76,13 +86,13 @@ pub fn write_checks(
     mut out: impl Write,
     kernels: &[Checked],
     is_complete: bool,
-    note: Option<String>,
+    notes: Vec<String>,
     page: Page,
 ) -> io::Result<()> {
     let mut text = String::new();
     for kernel in kernels.iter().filter(|kernel| !kernel.failures.is_empty()) {
-        let path = span(format!("  {}", kernel.summary.resources.path), Role::Source);
-        page.line(&mut text, &[span("FAIL ", Role::Error), span(kernel.summary.title(), Role::Strong), path]);
+        let path = span(format!("  {}", kernel.resources.path), Role::Source);
+        page.line(&mut text, &[span("FAIL ", Role::Error), span(kernel.resources.title(), Role::Strong), path]);
         for failure in &kernel.failures {
             page.line(&mut text, &[span(format!("  {}", failure.message), Role::Plain)]);
             if !failure.owners.is_empty() {
@@ -95,7 +105,7 @@ pub fn write_checks(
             }
         }
     }
-    if let Some(note) = note {
+    for note in notes {
         page.line(&mut text, &[span(note, Role::Plain)]);
     }
     let (words, role) = conclusion(kernels, is_complete);
@@ -110,21 +120,21 @@ pub fn write_checks_markdown(
     out: impl Write,
     kernels: &[Checked],
     is_complete: bool,
-    note: Option<String>,
+    notes: Vec<String>,
 ) -> io::Result<()> {
     let failures = || kernels.iter().flat_map(|kernel| kernel.failures.iter().map(move |failure| (kernel, failure)));
     let mut table = Table::default();
-    table.column("kernel", Kind::Name, failures().map(|(kernel, _)| cell(&kernel.summary.title(), Role::Plain)));
+    table.column("kernel", Kind::Name, failures().map(|(kernel, _)| cell(&kernel.resources.title(), Role::Plain)));
     table.column("failure", Kind::Text, failures().map(|(_, failure)| cell(&failure.message, Role::Plain)));
     let title = owners_title(failures().map(|(_, failure)| failure));
     table.column(title, Kind::Text, failures().map(|(_, failure)| cell(&owners(failure), Role::Plain)));
     table.column("source lines", Kind::Text, failures().map(|(_, failure)| cell(&sources(failure), Role::Source)));
     for kernel in kernels {
         table.notes.extend(
-            kernel.undecided.iter().map(|reason| format!("Undecided for {}: {reason}.", kernel.summary.title())),
+            kernel.undecided.iter().map(|reason| format!("Undecided for {}: {reason}.", kernel.resources.title())),
         );
     }
-    table.notes.extend(note);
+    table.notes.extend(notes);
     table.notes.push(conclusion(kernels, is_complete).0);
     table.notes.extend(next_steps(kernels).into_iter().map(str::to_owned));
     table.write_markdown(out)

@@ -6,6 +6,7 @@ mod comparison;
 mod dump;
 mod explanation;
 pub mod json;
+mod listed;
 mod markdown;
 mod notes;
 mod spreadsheet;
@@ -17,12 +18,13 @@ mod tests;
 mod trials;
 mod values;
 
-pub use checked::{Checked, turnover_note, write_checks, write_checks_markdown};
+pub use checked::{Checked, turnover_note, untraced_note, write_checks, write_checks_markdown};
 pub use comparison::{Comparison, write_comparisons, write_comparisons_markdown};
 pub use dump::{Dump, listing_text};
 pub use explanation::{Explanation, explanation_text};
+pub use listed::{Listed, list_table};
 pub use spreadsheet::write_csv;
-pub use summary::{Resources, Summary, Whereabouts, resource_table, summary_table};
+pub use summary::{Resources, Summary, Whereabouts, summary_table};
 pub use sweep::{Step, Tradeoff};
 pub use trials::{Helped, Tried};
 

@@ -3,7 +3,7 @@
 use super::notes::Note;
 use super::table::{Kind, Table, cell, known};
 use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch, Occupancy, Traffic, Unit};
-use crate::explain::{occupancy_doubt, spill_doubt};
+use crate::explain::{occupancy_doubt, spill_doubt, spill_doubt_cause};
 use crate::insight::{SourceLine, diagnoses};
 use crate::listing::measured::percent;
 use crate::listing::{Role, Span, text};
@@ -50,6 +50,13 @@ impl Resources {
             block_size: info.block_size,
             ptxas: info.ptxas.map(|version| version.to_string()),
         }
+    }
+
+    /// `sgemm (sm_90)`
+    pub fn title(&self) -> String {
+        let details = Vec::from_iter(self.arch.as_deref().into_iter().chain(self.variant.as_deref())).join(", ");
+        let name = shorten(&self.demangled, 100);
+        if details.is_empty() { name } else { format!("{name} ({details})") }
     }
 }
 
@@ -130,12 +137,47 @@ pub struct Spills {
     pub shared_store_bytes: u32,
     pub shared_load_bytes: u32,
     pub exact: bool,
-    /// Stores and loads inside a loop, local and shared together.
-    pub bytes_in_loops: u32,
+    /// Stores and loads inside a loop, local and shared together. `list` leaves it out.
+    pub bytes_in_loops: Option<u32>,
     /// Local traffic that is not counted above, and could be spills.
     pub doubtful_bytes: u32,
     /// Why they are not exact.
     pub caveat: Option<String>,
+    /// The part of `caveat` that kernels share.
+    #[serde(skip)]
+    pub cause: Option<&'static str>,
+    #[serde(skip)]
+    pub figure: Figure<crate::sass::Spills>,
+}
+
+impl Spills {
+    pub fn of(analysis: &Analysis) -> Self {
+        let totals = analysis.spills.unmarked();
+        Self {
+            store_bytes: totals.local.store_bytes,
+            load_bytes: totals.local.load_bytes,
+            shared_store_bytes: totals.shared.store_bytes,
+            shared_load_bytes: totals.shared.load_bytes,
+            exact: analysis.spills.is_exact(),
+            bytes_in_loops: None,
+            doubtful_bytes: analysis.doubtful_bytes(),
+            caveat: spill_doubt(analysis),
+            cause: spill_doubt_cause(analysis),
+            figure: analysis.spills,
+        }
+    }
+
+    /// To local memory only, as `ptxas -v` counts them.
+    pub fn local_cell(&self) -> Span<'static> {
+        let local = self.figure.map(|spills| spills.local);
+        let role = if local.unmarked().is_empty() { Role::Plain } else { Role::Spill };
+        Span::new(local.to_string(), role)
+    }
+
+    pub fn shared_cell(&self) -> Span<'static> {
+        let shared = self.figure.map(|spills| spills.shared);
+        cell(&if shared.unmarked().is_empty() { String::new() } else { shared.to_string() }, Role::Spill)
+    }
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -161,7 +203,6 @@ pub struct Residency {
 impl Summary {
     pub fn of(entry: &Entry, analysis: &Analysis, launch: Launch) -> Self {
         let figures = Figures::of(analysis, launch);
-        let totals = figures.spills.unmarked();
         Self {
             figures,
             estimate: figures.estimate.map(|it| Estimated { cycles: it.cycles.round() as u64, bound: it.bound }),
@@ -180,16 +221,7 @@ impl Summary {
                     place: location.as_ref().map(ToString::to_string),
                 }
             }),
-            spills: Spills {
-                store_bytes: totals.local.store_bytes,
-                load_bytes: totals.local.load_bytes,
-                shared_store_bytes: totals.shared.store_bytes,
-                shared_load_bytes: totals.shared.load_bytes,
-                exact: figures.spills.is_exact(),
-                bytes_in_loops: analysis.spill_bytes_in_loops(),
-                doubtful_bytes: figures.doubtful_bytes,
-                caveat: spill_doubt(analysis),
-            },
+            spills: Spills { bytes_in_loops: Some(analysis.spill_bytes_in_loops()), ..Spills::of(analysis) },
             saves: Saves { store_bytes: analysis.saves.store_bytes, load_bytes: analysis.saves.load_bytes },
             occupancy: figures.occupancy.map(Residency::of),
             finding_kinds: diagnoses::kinds(analysis, launch),
@@ -215,23 +247,16 @@ impl Summary {
         }
     }
 
-    /// `sgemm (sm_90)`
     pub fn title(&self) -> String {
-        let Resources { demangled, arch, variant, .. } = &self.resources;
-        let details = Vec::from_iter(arch.as_deref().into_iter().chain(variant.as_deref())).join(", ");
-        let name = shorten(demangled, 100);
-        if details.is_empty() { name } else { format!("{name} ({details})") }
+        self.resources.title()
     }
 
     pub fn peak_cell(&self) -> Span<'static> {
         known(self.figures.peak)
     }
 
-    /// To local memory only, as `ptxas -v` counts them.
     pub fn spill_cell(&self) -> Span<'static> {
-        let local = self.figures.spills.map(|spills| spills.local);
-        let role = if local.unmarked().is_empty() { Role::Plain } else { Role::Spill };
-        Span::new(local.to_string(), role)
+        self.spills.local_cell()
     }
 
     pub fn blocks_cell(&self) -> Span<'static> {
@@ -246,8 +271,7 @@ impl Summary {
     }
 
     pub fn shared_spill_cell(&self) -> Span<'static> {
-        let shared = self.figures.spills.map(|spills| spills.shared);
-        cell(&if shared.unmarked().is_empty() { String::new() } else { shared.to_string() }, Role::Spill)
+        self.spills.shared_cell()
     }
 
     /// The percentage of executed instructions that are spills.
@@ -279,13 +303,13 @@ fn traffic_cell(traffic: Traffic, role: Role) -> Span<'static> {
     cell(&text, role)
 }
 
-fn name_columns<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resources> + Clone) {
+pub fn name_columns<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resources> + Clone) {
     table.column("kernel", Kind::Name, kernels.clone().map(|kernel| cell(&kernel.demangled, Role::Plain)));
     table.column("arch", Kind::Text, kernels.map(|kernel| known(kernel.arch.as_ref())));
 }
 
 /// Says which file and variant each row is, unless there is only one.
-fn origin_column<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resources> + Clone) {
+pub fn origin_column<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resources> + Clone) {
     let first = kernels.clone().next().map(|kernel| &kernel.path);
     let several_files = kernels.clone().any(|kernel| Some(&kernel.path) != first);
     let file_name = |kernel: &'a Resources| kernel.path.rsplit(['/', '\\']).next();
@@ -301,21 +325,6 @@ fn origin_column<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resour
         cell(&Vec::from_iter(file.into_iter().chain(variant)).join(" "), Role::Source)
     });
     table.column("from", Kind::Text, origins);
-}
-
-pub fn resource_table(kernels: &[Resources]) -> Table {
-    let mut table = Table::default();
-    name_columns(&mut table, kernels.iter());
-    let mut number = |title, value: fn(&Resources) -> Option<u32>| {
-        table.column(title, Kind::Number, kernels.iter().map(|kernel| known(value(kernel))));
-    };
-    number("regs", |kernel| kernel.registers);
-    number("stack B", |kernel| kernel.stack_bytes);
-    number("shared B", |kernel| Some(kernel.shared_bytes?.saturating_add(kernel.dynamic_shared_bytes.unwrap_or(0))));
-    number("block", |kernel| kernel.block_size);
-    number("instrs", |kernel| kernel.instruction_count);
-    origin_column(&mut table, kernels.iter());
-    table
 }
 
 pub fn summary_table(kernels: &[Summary]) -> Table {

@@ -142,8 +142,9 @@ impl Tradeoff {
         column("to shared", |step| step.summary.shared_spill_cell());
         column("in loops B", |step| {
             let spills = &step.summary.spills;
-            let text = step.summary.figures.spills.map(|_| spills.bytes_in_loops).to_string();
-            cell(&text, if spills.bytes_in_loops > 0 { Role::Spill } else { Role::Plain })
+            let bytes = spills.bytes_in_loops.unwrap_or(0);
+            let text = spills.figure.map(|_| bytes).to_string();
+            cell(&text, if bytes > 0 { Role::Spill } else { Role::Plain })
         });
         column("blocks/SM", |step| step.summary.blocks_cell());
         column("warps/SM", |step| {

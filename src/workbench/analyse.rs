@@ -62,7 +62,7 @@ impl Workbench {
     }
 
     /// One result for each entry: `None` if it could not be read, or the job was cancelled.
-    pub(super) fn analyse_all<T: Send>(
+    pub fn analyse_all<T: Send>(
         &self,
         entries: &[Arc<Entry>],
         cancel: &Cancel,

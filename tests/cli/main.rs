@@ -14,6 +14,7 @@ mod findings;
 mod findings_hopper;
 mod findings_stack;
 mod gates;
+mod headers;
 mod identity;
 mod instructions;
 mod json;

@@ -34,6 +34,7 @@ fn list_puts_the_highest_first_and_keeps_ties_in_order() {
     assert_order("list --sort registers", "warp_roles sgemm_fits early_load sgemm_spills mixed_local scale");
     assert_order("list --sort stack", "mixed_local sgemm_spills scale sgemm_fits warp_roles early_load");
     assert_order("list --sort instructions", "sgemm_spills sgemm_fits mixed_local warp_roles early_load scale");
+    assert_order("list --sort spills", "sgemm_spills mixed_local scale sgemm_fits warp_roles early_load");
 }
 
 #[test]

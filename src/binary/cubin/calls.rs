@@ -53,6 +53,10 @@ impl CallGraph {
         graph
     }
 
+    pub fn called_by(&self, caller: u32) -> impl Iterator<Item = u32> {
+        self.0.get(&caller).into_iter().flatten().copied()
+    }
+
     /// Whether `caller` leads to a function that can call itself.
     pub fn recurses_from(&self, caller: u32) -> bool {
         self.reached_from(caller).into_iter().any(|callee| self.reached_from(callee).contains(&callee))
@@ -63,7 +67,7 @@ impl CallGraph {
         let mut reached = BTreeSet::new();
         let mut work = vec![caller];
         while let Some(function) = work.pop() {
-            for &callee in self.0.get(&function).into_iter().flatten() {
+            for callee in self.called_by(function) {
                 let is_new = reached.insert(callee);
                 if is_new {
                     work.push(callee);

@@ -1,6 +1,7 @@
 //! Everything that a cubin says about its kernels, short of the text of their instructions.
 
 mod calls;
+mod reach;
 mod spills;
 
 use super::attributes::{self, Annotations, Attribute, Usage};
@@ -10,6 +11,7 @@ use super::variables::{self, DebugData};
 use super::{Damage, u32_at, u64_at};
 use crate::sass::{Arch, Code, ConstantBanks, KernelInfo, LinkedCallee, Version, printable};
 use calls::CallGraph;
+pub use reach::Reach;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -40,6 +42,7 @@ pub struct Function {
     pub fingerprint: u128,
     /// A hash of its name, opcodes and first registers, which device linking leaves alone.
     pub outline: u64,
+    pub reach: Reach,
 }
 
 type PtxText = Arc<[Box<str>]>;
@@ -119,6 +122,7 @@ impl<'a> Cubin<'a> {
     /// In the order of their sections.
     pub fn functions(&self) -> Result<Vec<Function>, Damage> {
         let usages = self.usage_by_symbol()?;
+        let graph = self.elf.section(b".nv.callgraph").map(|section| CallGraph::read(section.data));
         let mut functions = Vec::new();
         for (index, section) in self.elf.sections.iter().enumerate() {
             let Some(name) = section.name.strip_prefix(b".text.").filter(|_| !section.data.is_empty()) else {
@@ -148,7 +152,9 @@ impl<'a> Cubin<'a> {
                 ..KernelInfo::default()
             };
             usages.get(&symbol).copied().unwrap_or_default().describe(&mut info);
-            info.stack_bytes = info.stack_bytes.filter(|_| !self.recurses(index));
+            let (starts, inner_calls) = self.embedded_functions(index);
+            // ptxas leaves a recursive function out of the stack size of the kernel that embeds it.
+            info.stack_bytes = info.stack_bytes.filter(|_| !inner_calls.recurses_from(0));
             let records = attributes::records(parts.attributes)?;
             attributes::describe(&records, &mut info);
 
@@ -157,13 +163,19 @@ impl<'a> Cubin<'a> {
             let code_key = hasher.digest128();
             let tags = Annotations::of(&records).spills;
             info.tagged_spills = spills::tagged(&info, section.data, &tags);
+            let reach = Reach {
+                settles_spills: spills::are_settled(&info, section.data, &tags),
+                settles_stack: reach::settles_stack(&info, &starts, &inner_calls),
+                unlinked_calls: self.unlinked_calls(graph.as_ref(), &parts.symbols),
+                has_line_info: !self.source_lines.of(index).is_empty(),
+            };
             (&info, tags, self.constants(index), self.source_lines.of(index)).hash(&mut hasher);
             self.debug_data.names(index).hash(&mut hasher);
             let fingerprint = hasher.digest128();
             let outline = self.outline(section);
-            functions.push(Function { info, section: index, symbol, code_key, fingerprint, outline });
+            functions.push(Function { info, section: index, symbol, code_key, fingerprint, outline, reach });
         }
-        self.link_callees(&mut functions);
+        Self::link_callees(&graph.unwrap_or_default(), &mut functions);
         Ok(functions)
     }
 
@@ -185,8 +197,19 @@ impl<'a> Cubin<'a> {
         code.constants = Some(self.constants(section));
     }
 
-    fn link_callees(&self, functions: &mut [Function]) {
-        let graph = CallGraph::read(self.elf.section(b".nv.callgraph").map_or(&[], |section| section.data));
+    /// `neighbours` are the sorted symbols of one section. A call among them needs no linking.
+    fn unlinked_calls(&self, graph: Option<&CallGraph>, neighbours: &[u32]) -> Option<Box<[String]>> {
+        if !self.relocatable {
+            return Some(Box::default());
+        }
+        let graph = graph?;
+        let callees = neighbours.iter().flat_map(|&caller| graph.called_by(caller));
+        let callees = callees.filter(|callee| neighbours.binary_search(callee).is_err());
+        // A call through a pointer leads to no symbol.
+        callees.map(|callee| Some(printable(self.elf.symbols.get(callee as usize)?.name))).collect()
+    }
+
+    fn link_callees(graph: &CallGraph, functions: &mut [Function]) {
         let by_symbol: HashMap<u32, &Function> = functions.iter().map(|function| (function.symbol, function)).collect();
         let mut described = HashMap::new();
         let mut lists = Vec::new();
@@ -217,13 +240,16 @@ impl<'a> Cubin<'a> {
         }
     }
 
-    /// ptxas leaves a recursive function out of the stack size of the kernel that embeds it.
-    fn recurses(&self, section: usize) -> bool {
+    /// Where each function of a section starts, in order, and the calls among them.
+    fn embedded_functions(&self, section: usize) -> (Vec<u32>, CallGraph) {
         let symbols = self.parts[section].symbols.iter().map(|&symbol| self.symbol(symbol).value as u32);
         let mut starts = Vec::from_iter(symbols);
         starts.sort_unstable();
-        starts.len() > 1
-            && CallGraph::within(self.elf.sections[section].data, &starts, self.target.arch).recurses_from(0)
+        let calls = match starts.len() {
+            ..2 => CallGraph::default(),
+            _ => CallGraph::within(self.elf.sections[section].data, &starts, self.target.arch),
+        };
+        (starts, calls)
     }
 
     fn constants(&self, section: usize) -> ConstantBanks {

@@ -1,6 +1,6 @@
 //! The kernel picker.
 
-use super::{Order, Picker, registers};
+use super::{Order, Picker, registers, spills};
 use crate::analysis::Spills;
 use crate::listing::{Role, Span, glyphs};
 use crate::load::Entry;
@@ -119,17 +119,20 @@ fn figures(catalog: &Catalog, entry: &Entry) -> Spans<'static> {
         None => span(format!("{:>width$}", "?"), Role::Faint),
     };
     let mut spans = vec![number(registers(catalog, entry).map(|registers| registers.to_string()), 5, Role::Strong)];
-    match summary {
-        Some(summary) => {
-            spans.push(number(summary.peak.map(|peak| peak.to_string()), 6, Role::Plain));
-            let spills = summary.spills.map(Spills::total);
-            let role = if spills.unmarked().is_empty() { Role::Faint } else { Role::Spill };
-            spans.push(number(Some(spills.to_string()), 14, role));
+    let waiting = |width: usize| span(format!("{:>width$}", glyphs::ELLIPSIS), Role::Faint);
+    let spills = spills(catalog, entry).map(|spills| {
+        let total = spills.map(Spills::total);
+        number(Some(total.to_string()), 14, if total.unmarked().is_empty() { Role::Faint } else { Role::Spill })
+    });
+    match (summary, spills) {
+        (Some(summary), Some(spills)) => {
+            spans.extend([number(summary.peak.map(|peak| peak.to_string()), 6, Role::Plain), spills]);
         }
-        None if catalog.is_unexamined(entry) => {
-            spans.push(span(format!("{0:>6}{0:>14}", glyphs::ELLIPSIS), Role::Faint))
+        (_, spills) if catalog.is_unexamined(entry) => {
+            spans.extend([waiting(6), spills.unwrap_or_else(|| waiting(14))])
         }
-        None => spans.push(span(format!("{:>20}", "unreadable"), Role::Error)),
+        (_, Some(spills)) => spans.extend([span(format!("{:>6}", "?"), Role::Error), spills]),
+        (_, None) => spans.push(span(format!("{:>20}", "unreadable"), Role::Error)),
     }
     let instructions = summary.map(|summary| summary.instructions).or(entry.info.instruction_count);
     spans.push(number(instructions.map(|count| count.to_string()), 7, Role::Faint));

@@ -6,7 +6,7 @@ mod draw;
 use super::jobs::{Generation, Kind, Task};
 use super::outbox::{Effect, Outbox};
 use super::scroll::Scroll;
-use crate::analysis::{Figure, Figures};
+use crate::analysis::{Figure, Figures, Spills};
 use crate::load::Entry;
 use crate::workbench::builds::Catalog;
 use std::cmp::Reverse;
@@ -154,7 +154,7 @@ impl Picker {
             Order::Natural => None,
             Order::Registers => registers(catalog, entry).map(Figure::unmarked),
             Order::Peak => catalog.figures_of(entry).map(|figures| figures.peak.map_or(0, |peak| peak.unmarked())),
-            Order::Spills => catalog.figures_of(entry).map(|figures| figures.spills.unmarked().total().bytes()),
+            Order::Spills => spills(catalog, entry).map(|spills| spills.unmarked().total().bytes()),
         };
         if self.order != Order::Natural {
             self.shown.sort_by_cached_key(|&position| Reverse(figure(&entries[position])));
@@ -189,6 +189,11 @@ impl Picker {
             entries.filter(|entry| catalog.is_unexamined(entry)).take(BATCH).cloned().collect()
         };
         let mut batch = unexamined(&self.shown[self.scroll.visible()]);
+        if batch.is_empty() && self.summarising.is_none() && self.order == Order::Spills {
+            // Those whose tags cannot tell are last, and the order is complete once they are known.
+            let is_ranked = |&position: &usize| spills(catalog, &catalog.entries()[position]).is_some();
+            batch = unexamined(&self.shown[self.shown.partition_point(is_ranked)..]);
+        }
         match &self.summarising {
             Some((_, running))
                 if batch.is_empty() || batch.iter().any(|entry| running.contains(&entry.fingerprint)) =>
@@ -212,4 +217,9 @@ impl Picker {
 /// As the title gives them once the kernel is analysed, and as its header does until then.
 fn registers(catalog: &Catalog, entry: &Entry) -> Option<Figure<u32>> {
     catalog.figures_of(entry).map_or_else(|| Figures::registers_of(&entry.info), |figures| figures.registers)
+}
+
+/// From its tags until it is analysed.
+fn spills(catalog: &Catalog, entry: &Entry) -> Option<Figure<Spills>> {
+    catalog.figures_of(entry).map_or_else(|| entry.spills(), |figures| Some(figures.spills))
 }

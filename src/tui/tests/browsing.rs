@@ -193,3 +193,13 @@ fn giving_up_on_a_kernel_stops_its_job() {
     explorer.finish_jobs();
     explorer.shows("3 kernels").lacks("EXIT");
 }
+
+#[test]
+fn the_picker_ranks_by_spills_before_anything_is_disassembled() {
+    let paths = ["samples/scale.cubin", "samples/sgemm_spills.cubin"].map(Into::into).into();
+    let mut explorer = Explorer::start_on(Request { paths, ..Request::default() }, false);
+    explorer.run_job(0);
+    explorer.press_only("ctrl-s ctrl-s ctrl-s");
+    let screen = explorer.screen();
+    assert!(screen.lines().nth(3).unwrap().contains("…       440/380"), "{screen}");
+}
