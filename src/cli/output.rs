@@ -12,6 +12,9 @@ use std::time::{Duration, Instant};
 /// A command that ends sooner than this shows no progress bar.
 const QUIET_START: Duration = Duration::from_millis(400);
 
+/// Until one such part of the work is done, its time is mostly that of starting up.
+const PARTS_FOR_A_PACE: u64 = 20;
+
 static LOOK: OnceLock<Look> = OnceLock::new();
 
 /// Sets the theme and glyphs of all that is written from here on.
@@ -65,8 +68,11 @@ fn notice(label: &str, role: Role, message: &str) {
     _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {message}");
 }
 
-/// At the mean pace so far, as work ends in bursts. `None` until there is a pace.
+/// At the mean pace so far, as work ends in bursts. `None` until enough is done to tell.
 pub fn time_left(elapsed: Duration, done: u64, total: u64) -> Option<Duration> {
+    if done < total / PARTS_FOR_A_PACE {
+        return None;
+    }
     Duration::try_from_secs_f64(elapsed.as_secs_f64() * total.saturating_sub(done) as f64 / done as f64).ok()
 }
 
