@@ -20,7 +20,7 @@ pub const EXAMPLES: &str = "  \
   sasscope -w k.cu -a sm_90 -- -O3     Compile a source, and again on each save
   sasscope report build/               One row per kernel
   sasscope dump --only spills k.cubin  Every spill, with its source line";
-pub const EXIT_STATUS: &str = "0 success, 1 a budget was broken, 2 any error.";
+pub const EXIT_STATUS: &str = "0 success, 1 a budget was broken or diff --exit-code found a difference, 2 any error.";
 
 /// Explore NVIDIA SASS: register pressure, spills and occupancy
 #[derive(Parser)]
@@ -275,9 +275,9 @@ pub struct ExplainArgs {
     /// List every value, spill, loop and call, not just the first few
     #[arg(long)]
     pub all: bool,
-    /// How to write the result
+    /// How to write the result. `lines` is path:line: text, for editors and CI
     #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    pub format: ExplainFormat,
 }
 
 #[derive(Args)]
@@ -288,6 +288,12 @@ pub struct DiffArgs {
     pub new: PathBuf,
     #[command(flatten)]
     pub selection: Selection,
+    /// Print only the verdicts, regressions first
+    #[arg(long)]
+    pub summary: bool,
+    /// Exit with 1 if any kernel's code or constants differ, or one came or went
+    #[arg(long)]
+    pub exit_code: bool,
     /// Show every change, not just the first few
     #[arg(long)]
     pub all: bool,
@@ -311,9 +317,9 @@ pub struct CheckArgs {
     pub baseline: Option<PathBuf>,
     #[command(flatten)]
     pub input: Input,
-    /// How to write the result
+    /// How to write the result. `lines` is path:line: text, for editors and CI
     #[arg(long, value_enum, default_value_t)]
-    pub format: DocumentFormat,
+    pub format: CheckFormat,
 }
 
 #[derive(Args)]
@@ -368,6 +374,23 @@ pub enum DocumentFormat {
     Text,
     Json,
     Markdown,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum ExplainFormat {
+    #[default]
+    Text,
+    Json,
+    Lines,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum CheckFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Lines,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

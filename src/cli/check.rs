@@ -1,6 +1,6 @@
 //! The `check` command.
 
-use super::args::{CheckArgs, DocumentFormat, Selection};
+use super::args::{CheckArgs, CheckFormat, Selection};
 use super::batch::Batch;
 use super::{Outcome, output};
 use crate::analysis::Analysis;
@@ -11,7 +11,7 @@ use crate::insight::{Insight, SourceLine};
 use crate::listing::safe;
 use crate::listing::text::count;
 use crate::load::{Entry, Sources};
-use crate::report::{self, Checked, Resources, Summary, json};
+use crate::report::{self, Checked, Diagnostics, Resources, Summary, json};
 use crate::workbench::Request;
 use anyhow::{Context, ensure};
 use rayon::prelude::*;
@@ -58,7 +58,7 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
 
     let sources = Sources::new(args.input.request().source_roots);
     let counterpart = |entry: &Entry| earlier.as_ref().map(|earlier| &earlier[&entry.key()]);
-    let is_json = args.format == DocumentFormat::Json;
+    let is_json = args.format == CheckFormat::Json;
     let by_headers =
         |entry: &Entry| judge_by_headers(entry, budgets.of(entry, args.budget), selection.launch(), counterpart(entry));
     let by_code = |entry: &Entry, analysis: &Analysis| {
@@ -74,7 +74,7 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     };
     // Findings need the code, and so do the fields of a report.
     let needs_code = is_json || !denied.is_empty();
-    let Verdicts { kernels, inferred, untraced } =
+    let Verdicts { kernels, positions, inferred, untraced } =
         Verdicts::of(&mut batch, |entry| if needs_code { None } else { by_headers(entry) }, by_code);
     if inferred > 0 {
         output::warning(&format!(
@@ -99,28 +99,34 @@ pub fn check(args: &CheckArgs) -> anyhow::Result<Outcome> {
     let notes = Vec::from_iter(note.into_iter().chain(report::untraced_note(untraced)));
     let mut out = output::stdout();
     let written = match args.format {
-        DocumentFormat::Text => report::write_checks(&mut out, &kernels, is_complete, notes, output::page()),
-        DocumentFormat::Markdown => {
+        CheckFormat::Text => report::write_checks(&mut out, &kernels, is_complete, notes, output::page()),
+        CheckFormat::Markdown => {
             output::markdown(&mut out, |out| report::write_checks_markdown(out, &kernels, is_complete, notes))
         }
-        DocumentFormat::Json => json::write(&mut out, &kernels),
+        CheckFormat::Lines => {
+            notes.iter().for_each(|note| output::warning(note));
+            let look = output::page().look;
+            kernels.iter().zip(positions).try_for_each(|(kernel, position)| {
+                let diagnostics = Diagnostics { entry: &batch.entries[position], sources: &sources, look };
+                out.write_all(diagnostics.failures(kernel).as_bytes())
+            })
+        }
+        CheckFormat::Json => json::write(&mut out, &kernels),
     };
     let outcome = outcome.max(if kernels.iter().all(|kernel| kernel.failures.is_empty()) {
         Outcome::Success
     } else {
-        Outcome::OverBudget
+        Outcome::Failed
     });
-    match written.and_then(|()| out.flush()) {
-        // A reader that stops early must not turn a failure into a pass.
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(outcome),
-    }
+    output::despite_closed_pipe(written.and_then(|()| out.flush()), outcome)
 }
 
 #[derive(Default)]
 struct Verdicts {
     /// Without those that needed their code and could not be read.
     kernels: Vec<Checked>,
+    /// Of each among the batch's entries.
+    positions: Vec<usize>,
     /// How many pass on inferred spills.
     inferred: usize,
     /// How many fail, and were not disassembled.
@@ -142,16 +148,17 @@ impl Verdicts {
         let mut verdicts = Self::default();
         for (position, (entry, quick)) in batch.entries.iter().zip(quick).enumerate() {
             if let Some((_, (judgement, summary))) = analysed.next_if(|&(at, _)| at == position) {
-                verdicts.push(entry, judgement, summary);
+                verdicts.push(position, entry, judgement, summary);
             } else if let Some(judgement) = quick {
                 verdicts.untraced += usize::from(!judgement.failures.is_empty());
-                verdicts.push(entry, judgement, None);
+                verdicts.push(position, entry, judgement, None);
             }
         }
         verdicts
     }
 
-    fn push(&mut self, entry: &Entry, judgement: Judgement, summary: Option<Summary>) {
+    fn push(&mut self, position: usize, entry: &Entry, judgement: Judgement, summary: Option<Summary>) {
+        self.positions.push(position);
         self.inferred += usize::from(judgement.rests_on_inference);
         let passed = judgement.is_pass();
         let Judgement { failures, undecided, .. } = judgement;

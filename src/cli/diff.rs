@@ -4,11 +4,15 @@ use super::args::{DiffArgs, DocumentFormat};
 use super::batch::Batch;
 use super::{Outcome, output};
 use crate::load::Sources;
-use crate::report::{self, Comparison, Page, json};
+use crate::report::{self, Comparison, Extent, Page, Review, json};
 use crate::workbench::{self, Input, Request, Side};
 use std::io::Write;
 
 pub fn diff(args: &DiffArgs) -> anyhow::Result<Outcome> {
+    anyhow::ensure!(
+        !args.summary || args.format != DocumentFormat::Json,
+        "--summary is for text and Markdown. Leave it out, as JSON has every verdict"
+    );
     // The earlier build is read before --build runs, which may replace it.
     let mut old = Batch::index(Request { build: None, kernel: None, ..args.selection.request(vec![args.old.clone()]) });
     let mut new = Batch::index(Request { kernel: None, ..args.selection.request(vec![args.new.clone()]) });
@@ -45,13 +49,14 @@ pub fn diff(args: &DiffArgs) -> anyhow::Result<Outcome> {
     new.messages.end_job(&new.workbench);
 
     let mut out = output::stdout();
-    match args.format {
-        DocumentFormat::Text => report::write_comparisons(&mut out, &comparisons, page)?,
-        DocumentFormat::Markdown => {
-            output::markdown(&mut out, |out| report::write_comparisons_markdown(out, &comparisons))?
-        }
-        DocumentFormat::Json => json::write(&mut out, &comparisons)?,
-    }
-    out.flush()?;
-    Ok(old.outcome().max(new.outcome()))
+    let review = || Review::of(&comparisons, Extent { is_summary: args.summary, is_whole: args.all });
+    let written = match args.format {
+        DocumentFormat::Text if args.summary => review().write_summary(&mut out, page),
+        DocumentFormat::Text => report::write_comparisons(&mut out, &comparisons, page),
+        DocumentFormat::Markdown => review().write_markdown(&mut out, output::page().look),
+        DocumentFormat::Json => json::write(&mut out, &comparisons),
+    };
+    let fails = args.exit_code && comparisons.iter().any(Comparison::differs);
+    let outcome = old.outcome().max(new.outcome()).max(if fails { Outcome::Failed } else { Outcome::Success });
+    output::despite_closed_pipe(written.and_then(|()| out.flush()), outcome)
 }

@@ -1,6 +1,6 @@
 //! The `explain` command.
 
-use super::args::{ExplainArgs, Format};
+use super::args::{ExplainArgs, ExplainFormat};
 use super::batch::Batch;
 use super::{Outcome, output};
 use crate::analysis::Analysis;
@@ -8,7 +8,7 @@ use crate::explain::{EVERYTHING, Explainer};
 use crate::insight::{Insight, SourceLine};
 use crate::listing::safe;
 use crate::load::{Entry, Sources};
-use crate::report::{self, Explanation, Page, Summary, json};
+use crate::report::{self, Diagnostics, Explanation, Page, Summary, json};
 use anyhow::ensure;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -45,8 +45,9 @@ pub fn explain(args: &ExplainArgs) -> anyhow::Result<Outcome> {
     let texts = answers.into_iter().map(|answer| answer.text).collect::<io::Result<Vec<String>>>()?;
     let mut out = output::stdout();
     match args.format {
-        Format::Text => out.write_all(texts.join("\n").as_bytes())?,
-        Format::Json => {
+        ExplainFormat::Text => out.write_all(texts.join("\n").as_bytes())?,
+        ExplainFormat::Lines => out.write_all(texts.concat().as_bytes())?,
+        ExplainFormat::Json => {
             let mut document = json::Document::new(&mut out);
             texts.iter().try_for_each(|text| document.push(text))?;
             document.finish()?;
@@ -93,8 +94,9 @@ fn answer(args: &ExplainArgs, entry: &Entry, analysis: &Analysis, sources: &Sour
     };
     let summary = Summary::of(entry, analysis, launch);
     let text = match args.format {
-        Format::Text => Ok(report::explanation_text(&summary, &explainer, row, args.at.is_some(), page)),
-        Format::Json => json::text(&Explanation::of(summary, &explainer, row)),
+        ExplainFormat::Text => Ok(report::explanation_text(&summary, &explainer, row, args.at.is_some(), page)),
+        ExplainFormat::Lines => Ok(Diagnostics { entry, sources, look: page.look }.findings(&explainer, row)),
+        ExplainFormat::Json => json::text(&Explanation::of(summary, &explainer, row)),
     };
     Some(Answer { text, warnings: warnings.into_inner() })
 }

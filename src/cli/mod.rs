@@ -31,7 +31,8 @@ use std::process::ExitCode;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Outcome {
     Success = 0,
-    OverBudget = 1,
+    /// A budget was broken, or `diff --exit-code` found a difference.
+    Failed = 1,
     /// Some input could not be read. The cause has been printed.
     Incomplete = 2,
 }

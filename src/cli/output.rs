@@ -44,6 +44,14 @@ pub fn markdown(mut out: impl Write, write: impl FnOnce(&mut Vec<u8>) -> io::Res
     out.write_all(look().text(&String::from_utf8_lossy(&document)).as_bytes())
 }
 
+/// The status to end with. A reader that stops early must not turn a failure into a pass.
+pub(super) fn despite_closed_pipe(written: io::Result<()>, outcome: super::Outcome) -> anyhow::Result<super::Outcome> {
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(outcome),
+    }
+}
+
 pub fn error(message: &str) {
     notice("error", Role::Error, message);
 }

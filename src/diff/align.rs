@@ -93,12 +93,12 @@ impl Alignment {
         let partner =
             self.pairs[place..].iter().find_map(|pair| pair.new).unwrap_or(row).min(new.rows.len().saturating_sub(1));
         let Some(location) = old.kernel.code.location(row) else { return partner };
-        let Some(line) = self.lines.new_number(location) else { return partner };
+        let Some(now) = self.lines.now(&location.into()).map(|line| line.location()) else { return partner };
         let on_line = |&candidate: &usize| {
             new.kernel
                 .code
                 .location(candidate)
-                .is_some_and(|other| other.line == line && other.file_name() == location.file_name())
+                .is_some_and(|other| other.line == now.line && other.file_name() == now.file_name())
         };
         (0..new.rows.len()).filter(on_line).min_by_key(|candidate| candidate.abs_diff(partner)).unwrap_or(partner)
     }

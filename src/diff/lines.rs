@@ -1,8 +1,9 @@
 //! Finds where each source line went in an edit. The old text is gone, so lines are known by their opcodes.
 
 use crate::analysis::Analysis;
-use crate::sass::Location;
+use crate::insight::SourceLine;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 /// What it costs to suppose that lines were inserted or deleted, against 1 for a pair of equal lines.
 const SHIFT_COST: f32 = 0.6;
@@ -14,26 +15,48 @@ const MAX_PAIRS: usize = 1_000_000;
 /// Each line of one file that has code, with its count of each opcode.
 pub(super) type Mixes<'a> = BTreeMap<u32, BTreeMap<&'a str, f32>>;
 
-/// By file name, as the builds may come from two checkouts.
-pub struct LineMap(HashMap<String, BTreeMap<u32, u32>>);
+/// By the old file's name, as the builds may come from two checkouts.
+pub struct LineMap(HashMap<String, FileMap>);
+
+struct FileMap {
+    old: Arc<str>,
+    new: Arc<str>,
+    numbers: BTreeMap<u32, u32>,
+}
 
 impl LineMap {
     pub fn of(old: &Analysis, new: &Analysis) -> Self {
-        let after = mixes(new);
-        let files = mixes(old)
-            .into_iter()
-            .filter_map(|(file, before)| Some((file.to_owned(), pair(&before, after.get(file)?))));
+        let [before, after] = [old, new].map(mixes);
+        let renamed = main_file(old).zip(main_file(new)).filter(|(_, new)| !before.contains_key(new));
+        let files = before.iter().filter_map(|(&name, (old, from))| {
+            let (new, to) = after.get(name).or_else(|| after.get(renamed.filter(|&(old, _)| old == name)?.1))?;
+            Some((name.to_owned(), FileMap { old: old.clone(), new: new.clone(), numbers: pair(from, to) }))
+        });
         Self(files.collect())
     }
 
-    /// `None` for a line that has no code any more.
-    pub fn new_number(&self, old: &Location) -> Option<u32> {
-        self.0.get(old.file_name())?.get(&old.line).copied()
+    /// Where an old line is in the new build. `None` if it has no code any more.
+    pub fn now(&self, old: &SourceLine) -> Option<SourceLine> {
+        let file = self.0.get(old.location().file_name())?;
+        Some(SourceLine { file: file.new.clone(), line: *file.numbers.get(&old.line)? })
+    }
+
+    /// What the old build calls the file of a new line.
+    pub fn old_file(&self, new: &SourceLine) -> Option<&str> {
+        self.0.values().find(|file| file.new == new.file).map(|file| &*file.old)
     }
 }
 
-fn mixes(analysis: &Analysis) -> HashMap<&str, Mixes<'_>> {
-    let mut files: HashMap<&str, Mixes> = HashMap::new();
+/// The name of the file that the kernel itself is written in.
+fn main_file(analysis: &Analysis) -> Option<&str> {
+    let code = &analysis.kernel.code;
+    let first = code.instructions.iter().find_map(|instruction| instruction.location)?;
+    Some(code.lines.chain(first).last()?.file_name())
+}
+
+/// By file name, with the file's path.
+fn mixes(analysis: &Analysis) -> HashMap<&str, (Arc<str>, Mixes<'_>)> {
+    let mut files: HashMap<&str, (Arc<str>, Mixes)> = HashMap::new();
     for (instruction, row) in
         analysis.kernel.code.instructions.iter().zip(&analysis.rows).filter(|(_, row)| row.reachable)
     {
@@ -41,7 +64,8 @@ fn mixes(analysis: &Analysis) -> HashMap<&str, Mixes<'_>> {
         let weight = if row.memory.is_some_and(|access| access.is_spill()) { 0.01 } else { 1.0 };
         let opcode = instruction.syntax().opcode;
         for location in instruction.location.into_iter().flat_map(|id| analysis.kernel.code.lines.chain(id)) {
-            let mix = files.entry(location.file_name()).or_default().entry(location.line).or_default();
+            let (_, lines) = files.entry(location.file_name()).or_insert_with(|| (location.file.clone(), Mixes::new()));
+            let mix = lines.entry(location.line).or_default();
             *mix.entry(opcode).or_default() += weight;
         }
     }

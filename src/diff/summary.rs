@@ -51,9 +51,10 @@ pub fn line_changes(before: Studied, after: Studied, alignment: &Alignment) -> V
     // By file name, as the builds may come from two checkouts.
     let mut lines: BTreeMap<(String, Option<u32>), LineChange> = BTreeMap::new();
     for (side, build) in [(1, after), (0, before)] {
-        for (mut line, (peak, spill_bytes)) in by_line(build) {
-            let number = if side == 0 { alignment.lines.new_number(&line.location()) } else { Some(line.line) };
-            line.line = number.unwrap_or(line.line);
+        for (line, (peak, spill_bytes)) in by_line(build) {
+            let now = if side == 0 { alignment.lines.now(&line) } else { Some(line.clone()) };
+            let number = now.as_ref().map(|now| now.line);
+            let line = now.unwrap_or(line);
             let change = lines.entry((line.to_string(), number)).or_insert(LineChange {
                 line,
                 peak: [None; 2],

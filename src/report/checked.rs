@@ -22,7 +22,7 @@ pub struct Checked {
 }
 
 /// Empty if it has no place.
-fn sources(failure: &Failure) -> String {
+pub(super) fn sources(failure: &Failure) -> String {
     match (&failure.lines[..], failure.address) {
         ([], Some(address)) if failure.lacks_line_info => format!("unknown, at {address:#x}: build with -lineinfo"),
         ([], Some(address)) => format!("unknown, at {address:#x}"),
@@ -49,11 +49,11 @@ pub fn untraced_note(untraced: usize) -> Option<String> {
         .then(|| format!("Lines and owners were not looked for in {} that failed. {remedy}", count(untraced, "kernel")))
 }
 
-fn owners(failure: &Failure) -> String {
+pub(super) fn owners(failure: &Failure) -> String {
     Vec::from_iter(failure.owners.iter().map(|culprit| &*culprit.words)).join(", ")
 }
 
-fn owners_title<'a>(failures: impl IntoIterator<Item = &'a Failure>) -> &'static str {
+pub(super) fn owners_title<'a>(failures: impl IntoIterator<Item = &'a Failure>) -> &'static str {
     let are_inferred = failures.into_iter().flat_map(|failure| &failure.owners).any(|culprit| culprit.owner.inferred);
     if are_inferred { "owners (inferred)" } else { "owners" }
 }

@@ -3,6 +3,7 @@
 
 mod checked;
 mod comparison;
+mod diagnostics;
 mod dump;
 mod explanation;
 pub mod json;
@@ -19,7 +20,8 @@ mod trials;
 mod values;
 
 pub use checked::{Checked, turnover_note, untraced_note, write_checks, write_checks_markdown};
-pub use comparison::{Comparison, write_comparisons, write_comparisons_markdown};
+pub use comparison::{Comparison, Extent, Review, write_comparisons};
+pub use diagnostics::Diagnostics;
 pub use dump::{Dump, listing_text};
 pub use explanation::{Explanation, explanation_text};
 pub use listed::{Listed, list_table};

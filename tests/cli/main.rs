@@ -23,6 +23,7 @@ mod owners;
 mod profiles;
 mod projects;
 mod released;
+mod reviewing;
 mod setup;
 mod sorting;
 mod time;

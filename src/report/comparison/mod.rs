@@ -1,26 +1,30 @@
 //! The `diff` command's text, Markdown and JSON.
 
+mod details;
+mod review;
+
+pub use review::{Extent, Review};
+
+use super::Page;
 use super::notes::{ESTIMATE, Note};
 use super::summary::{Resources, Summary};
-use super::table::{Kind, Table, cell};
-use super::{Page, markdown};
 use crate::analysis::{Analysis, Launch};
 use crate::diff::{
-    Alignment, Change, FindingChanges, LineChange, OwnerChange, OwnerChanges, Quantity, Studied, Verdict,
-    constants_differ, line_changes, opcode_changes, owner_changes,
+    Alignment, Change, FindingChanges, LineChange, MainLoops, OwnerChange, OwnerChanges, Quantity, Standing, Studied,
+    Verdict, constants_differ, line_changes, opcode_changes, owner_changes,
 };
-use crate::insight::{Insight, SourceLine};
+use crate::insight::Insight;
 use crate::listing::text::{count, span, wrap};
 use crate::listing::{Role, Span, changes, glyphs};
 use crate::load::{Entry, Sources};
-use crate::sass::shorten;
 use crate::workbench::Sides;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
 const WIDTH_IN_A_PIPE: usize = 140;
-const CONTEXT: usize = 2;
+/// A trivial change alters the number of instructions by at most one such part.
+const TRIVIAL_PART: usize = 20;
 /// Without `--all`, the most owners, opcodes and source lines.
 const BRIEF_ENTRIES: usize = 8;
 /// The most owners in a cell of a table.
@@ -104,8 +108,11 @@ struct Words {
     verdict: Vec<Span<'static>>,
     tally: String,
     owners: String,
-    details: String,
-    is_unchanged: bool,
+    main_loop: String,
+    /// Owners, opcodes and source lines.
+    causes: String,
+    hunks: String,
+    standing: Standing,
     has_time: bool,
     has_stack: bool,
 }
@@ -142,6 +149,7 @@ impl Comparison {
                     if old.is_none() { "only in the new build" } else { "only in the old build" },
                     Role::Strong,
                 )],
+                standing: if old.is_none() { Standing::Added } else { Standing::Removed },
                 tally: count(size, "instruction"),
                 ..Words::default()
             },
@@ -164,41 +172,53 @@ impl Comparison {
         self.constants_changed = constants_differ(&old.kernel.code, &new.kernel.code);
         self.time_ratio = verdict.time.map(|ratio| (ratio.value * 1000.0).round() / 1000.0);
         let is_unchanged = is_same_code && !verdict.has_changes() && !self.constants_changed;
+        let loops = MainLoops::of([old, new], &alignment, launch);
+        let growth = alignment.count(Change::Added).abs_diff(alignment.count(Change::Removed));
+        let is_alike = loops.have_same_figures()
+            && growth <= alignment.pairs.len() / TRIVIAL_PART
+            && !self.constants_changed
+            && !self.is_guess;
         let Causes { lines, owners } =
             if is_same_code { Causes::default() } else { Causes::of(builds, &alignment, sources) };
         let entries = if all { usize::MAX } else { BRIEF_ENTRIES };
         let rows = if all { usize::MAX } else { BRIEF_ROWS };
         let width = page.width.unwrap_or(WIDTH_IN_A_PIPE).max(40);
-        let mut details = String::new();
+        let mut causes = String::new();
         if let Some(owners) = &owners
             && let Some(largest) = changes::owners(owners, entries)
         {
             for line in &wrap(&format!("{}: {largest}", changes::owners_title(owners.are_inferred)), Role::Plain, width)
             {
-                page.line(&mut details, line);
+                page.line(&mut causes, line);
             }
         }
         if !opcodes.is_empty() {
             let mix = format!("opcodes: {}", changes::mix(&opcodes[..opcodes.len().min(entries)]));
             for line in &wrap(&mix, Role::Plain, width) {
-                page.line(&mut details, line);
+                page.line(&mut causes, line);
             }
         }
-        for line in lines.iter().take(entries) {
-            page.line(&mut details, &changes::line_change(line));
+        let edited = details::edited_lines(&lines, builds.map(|(entry, _)| entry), &alignment, sources);
+        let mut ranked = Vec::from_iter(&lines);
+        ranked.sort_by_key(|change| !edited.contains(&change.line));
+        for change in ranked.into_iter().take(entries) {
+            let mut spans = changes::line_change(change);
+            spans.extend(edited.contains(&change.line).then(|| span("  edited", Role::Strong)));
+            page.line(&mut causes, &spans);
         }
         if lines.len() > entries {
             let more = format!("and {}; --all shows them", count(lines.len() - entries, "more source line"));
-            page.line(&mut details, &[span(more, Role::Faint)]);
+            page.line(&mut causes, &[span(more, Role::Faint)]);
         }
-        write_hunks(&mut details, old, new, &alignment, rows, Page { width: Some(width), ..page });
 
         self.words = Words {
             verdict: changes::verdict(&verdict),
             tally: changes::tally(old, new, &alignment),
             owners: owners.as_ref().and_then(|owners| changes::owners(owners, OWNERS_IN_A_CELL)).unwrap_or_default(),
-            details,
-            is_unchanged,
+            main_loop: if is_same_code { String::new() } else { details::main_loop(&loops) },
+            causes,
+            hunks: details::hunks([old, new], &alignment, rows, Page { width: Some(width), ..page }),
+            standing: if is_unchanged { Standing::Unchanged } else { Standing::of(&verdict, is_alike) },
             has_time: verdict.telling_time().is_some(),
             has_stack: verdict.shows(Quantity::Stack),
         };
@@ -227,6 +247,28 @@ impl Comparison {
         });
     }
 
+    /// Whether it came or went, or has other instructions or constants.
+    pub fn differs(&self) -> bool {
+        self.old.is_none()
+            || self.new.is_none()
+            || self.changed_instructions + self.renamed_instructions > 0
+            || self.constants_changed
+    }
+
+    fn has_inferred_owners(&self) -> bool {
+        self.owners.iter().flatten().any(|owner| owner.inferred)
+    }
+
+    fn heading(&self, repeated: &HashSet<String>) -> Vec<Span<'static>> {
+        let mut parts = vec![
+            span(self.title(), Role::Strong),
+            span(self.guess_note(), Role::Warning),
+            span(format!("  {}", self.file(repeated)), Role::Source),
+        ];
+        parts.retain(|part| !part.text.trim().is_empty());
+        parts
+    }
+
     /// The name and architecture, from both builds where they differ.
     fn title(&self) -> String {
         let mut sides = Vec::from_iter(self.old.iter().chain(&self.new));
@@ -250,36 +292,13 @@ impl Comparison {
     }
 }
 
-fn write_hunks(out: &mut String, old: &Analysis, new: &Analysis, alignment: &Alignment, limit: usize, page: Page) {
-    let pairs = &alignment.pairs;
-    let is_near_change = |&at: &usize| {
-        pairs[at.saturating_sub(CONTEXT)..pairs.len().min(at + CONTEXT + 1)].iter().any(|pair| pair.change.is_real())
-    };
-    let shown: Vec<usize> = (0..pairs.len()).filter(is_near_change).collect();
-    for hunk in shown[..shown.len().min(limit)].chunk_by(|a, b| a + 1 == *b) {
-        let place = hunk.iter().filter(|&&at| pairs[at].change.is_real()).find_map(|&at| {
-            pairs[at].new.map_or_else(|| SourceLine::of(old, pairs[at].old?), |row| SourceLine::of(new, row))
-        });
-        page.line(
-            out,
-            &[span(format!("@@ {}", place.as_ref().map(ToString::to_string).unwrap_or_default()), Role::Source)],
-        );
-        for &at in hunk {
-            page.line(out, &changes::side_by_side(old, new, pairs[at], page.width.unwrap_or_default()));
-        }
-    }
-    if shown.len() > limit {
-        page.line(out, &[span(format!("and {} more lines; --all shows them", shown.len() - limit), Role::Faint)]);
-    }
-}
-
 fn repeated_titles(comparisons: &[Comparison]) -> HashSet<String> {
     let mut seen = HashSet::new();
     comparisons.iter().map(Comparison::title).filter(|title| !seen.insert(title.clone())).collect()
 }
 
 fn unchanged_note(comparisons: &[Comparison]) -> Option<String> {
-    match Vec::from_iter(comparisons.iter().filter(|comparison| comparison.words.is_unchanged))[..] {
+    match Vec::from_iter(comparisons.iter().filter(|it| it.words.standing == Standing::Unchanged))[..] {
         [] => None,
         [only] => Some(format!("{} is unchanged{}.", only.title(), only.guess_note())),
         ref several => Some(match several.iter().filter(|comparison| comparison.is_guess).count() {
@@ -289,64 +308,37 @@ fn unchanged_note(comparisons: &[Comparison]) -> Option<String> {
     }
 }
 
-/// What the marks in the verdicts mean, and then how many kernels have none.
-fn notes(comparisons: &[Comparison]) -> Vec<String> {
-    let changed = comparisons.iter().filter(|comparison| !comparison.words.is_unchanged);
-    let pairs = changed.filter_map(|comparison| comparison.old.as_ref().zip(comparison.new.as_ref()));
+/// What the marks in the verdicts mean.
+fn notes(changed: &[&Comparison]) -> Vec<String> {
+    let pairs = changed.iter().filter_map(|comparison| comparison.old.as_ref().zip(comparison.new.as_ref()));
     let sides = Vec::from_iter(pairs.flat_map(|(old, new)| [old, new]));
     let caveats = Note::all(&sides).into_iter().filter(|note| !matches!(note, Note::SpillBytes));
-    let with_stacks = comparisons.iter().filter(|comparison| comparison.words.has_stack);
+    let with_stacks = changed.iter().filter(|comparison| comparison.words.has_stack);
     let stacks = Vec::from_iter(with_stacks.flat_map(|comparison| comparison.old.iter().chain(&comparison.new)));
     let caveats = caveats.chain(Note::on_stacks(&stacks));
-    let has_time = comparisons.iter().any(|comparison| comparison.words.has_time && !comparison.words.is_unchanged);
+    let has_time = changed.iter().any(|comparison| comparison.words.has_time);
     let estimate = has_time.then(|| ESTIMATE.to_owned());
-    caveats.map(|note| note.to_string()).chain(estimate).chain(unchanged_note(comparisons)).collect()
+    caveats.map(|note| note.to_string()).chain(estimate).collect()
 }
 
 pub fn write_comparisons(mut out: impl Write, comparisons: &[Comparison], page: Page) -> io::Result<()> {
     let repeated = repeated_titles(comparisons);
     let mut blocks = Vec::new();
-    for comparison in comparisons.iter().filter(|comparison| !comparison.words.is_unchanged) {
+    let changed = Vec::from_iter(comparisons.iter().filter(|it| it.words.standing != Standing::Unchanged));
+    for comparison in &changed {
         let mut text = String::new();
-        let guess = span(comparison.guess_note(), Role::Warning);
-        let mut title = vec![
-            span(comparison.title(), Role::Strong),
-            guess,
-            span(format!("  {}", comparison.file(&repeated)), Role::Source),
-        ];
-        title.retain(|part| !part.text.trim().is_empty());
-        page.line(&mut text, &title);
+        page.line(&mut text, &comparison.heading(&repeated));
         for line in changes::verdict_lines(&comparison.words.verdict, page.width.unwrap_or(usize::MAX)) {
             page.line(&mut text, &line);
         }
         page.line(&mut text, &[span(&comparison.words.tally, Role::Plain)]);
-        blocks.push(text + &comparison.words.details);
+        if !comparison.words.main_loop.is_empty() {
+            page.line(&mut text, &[span(format!("main loop: {}", comparison.words.main_loop), Role::Plain)]);
+        }
+        blocks.push(text + &comparison.words.causes + &comparison.words.hunks);
     }
-    let notes =
-        String::from_iter(notes(comparisons).into_iter().map(|note| format!("{}\n", span(note, Role::Plain).text)));
+    let notes = notes(&changed).into_iter().chain(unchanged_note(comparisons));
+    let notes = String::from_iter(notes.map(|note| format!("{}\n", span(note, Role::Plain).text)));
     blocks.extend((!notes.is_empty()).then_some(notes));
     out.write_all(blocks.join("\n").as_bytes())
-}
-
-/// The comparisons must have been made for a page without colour.
-pub fn write_comparisons_markdown(mut out: impl Write, comparisons: &[Comparison]) -> io::Result<()> {
-    let changed = || comparisons.iter().filter(|comparison| !comparison.words.is_unchanged);
-    let repeated = repeated_titles(comparisons);
-    let mut table = Table::default();
-    table.column("kernel", Kind::Name, changed().map(|comparison| cell(&comparison.title(), Role::Plain)));
-    table.column("from", Kind::Text, changed().map(|comparison| cell(comparison.file(&repeated), Role::Source)));
-    let pairing = |comparison: &Comparison| cell(if comparison.is_guess { "by a guess" } else { "" }, Role::Plain);
-    table.column("paired", Kind::Text, changed().map(pairing));
-    let verdict = |comparison: &Comparison| String::from_iter(comparison.words.verdict.iter().map(|part| &*part.text));
-    table.column("verdict", Kind::Text, changed().map(|comparison| cell(&verdict(comparison), Role::Plain)));
-    let are_inferred = changed().flat_map(|comparison| comparison.owners.iter().flatten()).any(|owner| owner.inferred);
-    let owners = changed().map(|comparison| cell(&comparison.words.owners, Role::Plain));
-    table.column(changes::owners_title(are_inferred), Kind::Text, owners);
-    table.column("code", Kind::Text, changed().map(|comparison| cell(&comparison.words.tally, Role::Plain)));
-    table.notes = notes(comparisons);
-    table.write_markdown(&mut out)?;
-    for comparison in changed().filter(|comparison| !comparison.words.details.is_empty()) {
-        write!(out, "\n{}", markdown::folded(&shorten(&comparison.title(), 100), &comparison.words.details))?;
-    }
-    Ok(())
 }
