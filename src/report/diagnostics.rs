@@ -25,7 +25,7 @@ impl Diagnostics<'_> {
             let row = finding.row.unwrap_or(row);
             let line = SourceLine::of(analysis, row);
             let mut text = finding.headline.trim_end_matches('.').to_owned() + ".";
-            text.extend(finding.remedy.iter().map(|remedy| format!(" {remedy}")));
+            text.extend(finding.remedy.iter().map(|remedy| format!(" Try: {}.", remedy.trim_end_matches('.'))));
             if line.is_none() {
                 let remedy = if analysis.kernel.code.lines.is_empty() { ": build with -lineinfo" } else { "" };
                 text += &format!(" Source line unknown, at {:#x}{remedy}.", analysis.instruction(row).address);

@@ -74,6 +74,9 @@ fn main_files_with_different_names_are_paired_and_edited_lines_lead() {
     let text = run(&scratch, "diff sgemm_fits.sass tuned.sass").1;
     let first = text.lines().find(|line| line.starts_with("tuned.cu:"));
     assert_eq!(first, Some("tuned.cu:33  peak 79→50  edited"), "{text}");
+    scratch.shell("sed -i '12s,$, // tuned,' tuned.cu; touch tuned.sass");
+    let text = run(&scratch, "diff sgemm_fits.sass tuned.sass --format markdown").1;
+    assert!(text.contains("```text\n@@ tuned.cu:12 in the main loop\n"), "{text}");
 }
 
 #[test]

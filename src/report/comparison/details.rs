@@ -8,7 +8,7 @@ use crate::listing::text::span;
 use crate::listing::{Role, changes, glyphs};
 use crate::load::{Entry, Sources};
 use crate::report::Page;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 const CONTEXT: usize = 2;
 
@@ -39,31 +39,52 @@ pub fn main_loop(loops: &MainLoops) -> String {
     Vec::from_iter(parts.into_iter().flatten()).join("  ")
 }
 
-/// The changes side by side, those of the main loop first.
-pub fn hunks([old, new]: [&Analysis; 2], alignment: &Alignment, limit: usize, page: Page) -> String {
+/// Where a change is, in the order in which they are shown.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_outside_loop: bool,
+    is_untouched: bool,
+}
+
+/// The changes side by side: those of the main loop first, and there and elsewhere those of `edited` lines.
+pub fn hunks(
+    [old, new]: [&Analysis; 2],
+    alignment: &Alignment,
+    edited: &HashSet<SourceLine>,
+    limit: usize,
+    page: Page,
+) -> String {
     let pairs = &alignment.pairs;
     let [in_old_loop, in_new_loop] = [old, new].map(rows_in_main_loop);
     let is_in_loop = |&at: &usize| {
         pairs[at].new.map_or_else(|| pairs[at].old.is_some_and(|row| in_old_loop[row]), |row| in_new_loop[row])
     };
     let around = |at: usize| at.saturating_sub(CONTEXT)..pairs.len().min(at + CONTEXT + 1);
-    let changed = || (0..pairs.len()).filter(|&at| pairs[at].change.is_real());
-    let first = BTreeSet::from_iter(changed().filter(is_in_loop).flat_map(around));
-    let rest = BTreeSet::from_iter(changed().flat_map(around).filter(|at| !first.contains(at)));
-    let shown = Vec::from_iter(first.iter().chain(&rest).copied().take(limit));
+    let line_of =
+        |at: usize| pairs[at].new.map_or_else(|| SourceLine::of(old, pairs[at].old?), |row| SourceLine::of(new, row));
+    // Each pair to show goes with the foremost change that it is near.
+    let mut nearest: HashMap<usize, (Rank, usize)> = HashMap::new();
+    for at in (0..pairs.len()).filter(|&at| pairs[at].change.is_real()) {
+        let is_edited = pairs[at].new.is_some() && line_of(at).is_some_and(|line| edited.contains(&line));
+        let change = (Rank { is_outside_loop: !is_in_loop(&at), is_untouched: !is_edited }, at);
+        for near in around(at) {
+            nearest.entry(near).and_modify(|best| *best = change.min(*best)).or_insert(change);
+        }
+    }
+    let mut shown = Vec::from_iter(nearest.keys().copied());
+    shown.sort_by_cached_key(|at| (nearest[at].0, *at));
+    shown.truncate(limit);
     let mut out = String::new();
-    for hunk in shown.chunk_by(|a, b| a + 1 == *b && first.contains(a) == first.contains(b)) {
-        let place = hunk.iter().filter(|&&at| pairs[at].change.is_real()).find_map(|&at| {
-            pairs[at].new.map_or_else(|| SourceLine::of(old, pairs[at].old?), |row| SourceLine::of(new, row))
-        });
+    for hunk in shown.chunk_by(|a, b| a + 1 == *b && nearest[a].0 == nearest[b].0) {
+        let place = hunk.iter().find_map(|at| line_of(nearest[at].1));
         let place = place.map_or_else(String::new, |line| format!(" {line}"));
-        let part = if first.contains(&hunk[0]) { " in the main loop" } else { "" };
+        let part = if nearest[&hunk[0]].0.is_outside_loop { "" } else { " in the main loop" };
         page.line(&mut out, &[span(format!("@@{place}{part}"), Role::Source)]);
         for &at in hunk {
             page.line(&mut out, &changes::side_by_side(old, new, pairs[at], page.width.unwrap_or_default()));
         }
     }
-    let left_out = first.len() + rest.len() - shown.len();
+    let left_out = nearest.len() - shown.len();
     if left_out > 0 {
         page.line(&mut out, &[span(format!("and {left_out} more lines; --all shows them"), Role::Faint)]);
     }

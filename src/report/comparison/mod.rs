@@ -217,7 +217,7 @@ impl Comparison {
             owners: owners.as_ref().and_then(|owners| changes::owners(owners, OWNERS_IN_A_CELL)).unwrap_or_default(),
             main_loop: if is_same_code { String::new() } else { details::main_loop(&loops) },
             causes,
-            hunks: details::hunks([old, new], &alignment, rows, Page { width: Some(width), ..page }),
+            hunks: details::hunks([old, new], &alignment, &edited, rows, Page { width: Some(width), ..page }),
             standing: if is_unchanged { Standing::Unchanged } else { Standing::of(&verdict, is_alike) },
             has_time: verdict.telling_time().is_some(),
             has_stack: verdict.shows(Quantity::Stack),
