@@ -128,7 +128,7 @@ impl Input {
 
 #[derive(Args)]
 pub struct Selection {
-    /// Only kernels whose mangled or demangled name matches, or whose Triton cache folder starts so
+    /// Only kernels whose mangled or demangled name matches, that have this id, or whose Triton cache folder starts so
     #[arg(long, short, value_name = "REGEX")]
     pub kernel: Option<Regex>,
     /// Only code for this architecture, such as sm_90; also the target to compile for

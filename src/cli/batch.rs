@@ -29,6 +29,13 @@ pub struct Batch {
 impl Batch {
     /// Finds the kernels, and prints what went wrong on the way.
     pub fn index(request: Request) -> Self {
+        let batch = Self::index_for_table(request);
+        Entry::name_apart(&batch.entries);
+        batch
+    }
+
+    /// A table shortens names to its own width.
+    pub fn index_for_table(request: Request) -> Self {
         let inputs = request.paths.clone();
         let mut copies = Vec::new();
         let workbench = Workbench::new(request);

@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use std::io::Write;
 
 pub fn list(args: &ListArgs) -> anyhow::Result<Outcome> {
-    let mut batch = Batch::index(args.input.request());
+    let mut batch = Batch::index_for_table(args.input.request());
     Entry::demangle_all(&batch.entries);
     let mut kernels: Vec<Listed> = batch.entries.par_iter().map(|entry| Listed::of(entry)).collect();
     let is_by_spills = matches!(args.sort, Some(Resource::Spills));
@@ -54,7 +54,7 @@ pub fn list(args: &ListArgs) -> anyhow::Result<Outcome> {
 }
 
 pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {
-    let mut batch = Batch::index(args.input.request());
+    let mut batch = Batch::index_for_table(args.input.request());
     let launch = args.input.selection.launch();
     batch.warn_of_impossible(launch);
     let inventory = batch.inventory();

@@ -90,7 +90,11 @@ impl Widths {
             lengths.push(text.len() + render::note(analysis, row).map_or(0, |note| note.text.len()));
             essential.push(text.bytes().position(|byte| byte == b'`').map_or(text.len(), |at| text.len().min(at + 12)));
             if let Some(location) = code.location(row) {
-                source = source.max(location.file_name().len() + location.line.max(1).ilog10() as usize + 2);
+                source = source.max(
+                    crate::sass::short_path(location.file_name()).chars().count()
+                        + location.line.max(1).ilog10() as usize
+                        + 2,
+                );
             }
         }
         let usual = |mut lengths: Vec<usize>| {

@@ -36,7 +36,10 @@ pub fn tail(text: &str, width: usize) -> String {
 pub fn place(line: &SourceLine, width: usize) -> String {
     let location = line.location();
     let number = format!(":{}", line.line);
-    let name = clipped(vec![span(location.file_name(), Role::Plain)], width.saturating_sub(number.len()).max(2));
+    let name = clipped(
+        vec![span(crate::sass::short_path(location.file_name()), Role::Plain)],
+        width.saturating_sub(number.len()).max(2),
+    );
     String::from_iter(name.iter().map(|part| &*part.text)) + &number
 }
 

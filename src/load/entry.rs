@@ -4,7 +4,7 @@ use crate::analysis::{Figure, Spills};
 use crate::binary::{Image, MAX_CUBIN_BYTES, Reach};
 use crate::diff::{self, Identity, Size};
 use crate::problem::Problem;
-use crate::sass::{Arch, Code, KernelInfo, Variant, demangle, printable};
+use crate::sass::{Arch, Code, KernelInfo, Variant, demangle, distinct_names, lone_name, printable, without_hashes};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::fs::File;
@@ -15,12 +15,15 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 /// Fewer letters of a cache folder's name would match by chance.
 const MIN_FOLDER_PREFIX: usize = 4;
 /// No release of Triton has shorter names for the folders of its cache.
 const MIN_FOLDER_NAME: usize = 32;
+const ID_DIGITS: usize = 6;
+/// The most characters of a name in a heading.
+const HEADING_NAME: usize = 100;
 
 /// A kernel that has been found, and perhaps not yet disassembled.
 #[derive(Debug)]
@@ -33,6 +36,9 @@ pub struct Entry {
     pub modified: Option<SystemTime>,
     pub(super) source: Source,
     pub(super) demangled: OnceLock<Arc<str>>,
+    pub(super) heading_name: OnceLock<String>,
+    /// The part of its variant that is known before it is compiled, and that a sweep leaves as it is.
+    pub(super) settings: String,
     pub(super) spills: OnceLock<Option<Figure<Spills>>>,
 }
 
@@ -50,7 +56,18 @@ impl Entry {
     #[cfg(any(fuzzing, test))]
     pub fn of(info: KernelInfo) -> Self {
         let (path, source, demangled) = (PathBuf::new(), Source::Listing(Box::default()), OnceLock::new());
-        Self { info, path, variant: None, fingerprint: 0, modified: None, source, demangled, spills: OnceLock::new() }
+        Self {
+            info,
+            path,
+            variant: None,
+            fingerprint: 0,
+            modified: None,
+            source,
+            demangled,
+            heading_name: OnceLock::new(),
+            settings: String::new(),
+            spills: OnceLock::new(),
+        }
     }
 
     /// Worked out on first use.
@@ -68,13 +85,37 @@ impl Entry {
         });
     }
 
+    /// Gives each a heading name that tells it from the others.
+    pub fn name_apart(entries: &[Arc<Self>]) {
+        Self::demangle_all(entries);
+        let names = distinct_names(&Vec::from_iter(entries.iter().map(|entry| entry.demangled())), HEADING_NAME);
+        entries.iter().zip(names).for_each(|(entry, name)| _ = entry.heading_name.set(name));
+    }
+
+    /// Its name, short enough for a heading.
+    pub fn heading_name(&self) -> String {
+        self.heading_name.get().cloned().unwrap_or_else(|| lone_name(self.demangled(), HEADING_NAME))
+    }
+
+    /// Six hex digits that outlast a rebuild and a move.
+    pub fn id(&self) -> String {
+        let arch = self.info.arch.map(|arch| arch.to_string()).unwrap_or_default();
+        let hash = xxh3_64(format!("{} {arch} {}", without_hashes(self.demangled()), self.settings).as_bytes());
+        format!("{hash:016x}")[..ID_DIGITS].to_owned()
+    }
+
+    pub fn has_id(&self, text: &str) -> bool {
+        text.len() == ID_DIGITS && text.bytes().all(|digit| digit.is_ascii_hexdigit()) && self.id() == text
+    }
+
     /// A name copied from a listing matches too, though its brackets mean something else in a regex.
-    /// So do the word that picks its variant, and the start of its Triton cache folder's name.
+    /// So do its id, the word that picks its variant, and the start of its Triton cache folder's name.
     pub fn matches(&self, pattern: &regex::Regex) -> bool {
         pattern.is_match(&self.info.name)
             || pattern.is_match(self.demangled())
             || self.demangled().strip_prefix("void ").is_some_and(|listed| pattern.is_match(listed))
             || self.demangled().contains(pattern.as_str())
+            || self.has_id(pattern.as_str())
             || self.variant.as_ref().is_some_and(|variant| picking_word(variant) == pattern.as_str())
             || self.is_in_cache_folder(pattern.as_str().trim_start_matches('^').trim_end_matches('/'))
     }

@@ -76,7 +76,11 @@ impl<'a> Origin<'a> {
             fingerprint ^= xxh3_128(launch.variant().to_string().as_bytes());
         }
         let (path, variant) = (self.path.to_owned(), self.variant.clone());
+        let sample = variant.clone().filter(|variant| matches!(variant, Variant::Sample(_)));
+        let settings = self.launch.as_ref().map(Launch::variant).or(sample);
         Entry {
+            settings: settings.map(|settings| settings.to_string()).unwrap_or_default(),
+            heading_name: OnceLock::new(),
             info,
             path,
             variant,

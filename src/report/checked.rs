@@ -5,6 +5,7 @@ use super::{Page, Resources, Summary};
 use crate::check::{Failure, Turnover};
 use crate::listing::Role;
 use crate::listing::text::{count, span};
+use crate::sass::short_path;
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -91,7 +92,7 @@ pub fn write_checks(
 ) -> io::Result<()> {
     let mut text = String::new();
     for kernel in kernels.iter().filter(|kernel| !kernel.failures.is_empty()) {
-        let path = span(format!("  {}", kernel.resources.path), Role::Source);
+        let path = span(format!("  {}  id {}", short_path(&kernel.resources.path), kernel.resources.id), Role::Source);
         page.line(&mut text, &[span("FAIL ", Role::Error), span(kernel.resources.title(), Role::Strong), path]);
         for failure in &kernel.failures {
             page.line(&mut text, &[span(format!("  {}", failure.message), Role::Plain)]);
@@ -125,6 +126,7 @@ pub fn write_checks_markdown(
     let failures = || kernels.iter().flat_map(|kernel| kernel.failures.iter().map(move |failure| (kernel, failure)));
     let mut table = Table::default();
     table.column("kernel", Kind::Name, failures().map(|(kernel, _)| cell(&kernel.resources.title(), Role::Plain)));
+    table.column("id", Kind::Text, failures().map(|(kernel, _)| cell(&kernel.resources.id, Role::Source)));
     table.column("failure", Kind::Text, failures().map(|(_, failure)| cell(&failure.message, Role::Plain)));
     let title = owners_title(failures().map(|(_, failure)| failure));
     table.column(title, Kind::Text, failures().map(|(_, failure)| cell(&owners(failure), Role::Plain)));

@@ -111,14 +111,17 @@ impl<'a> Instruction<'a> {
 /// A kernel's name, and its figures on the line below.
 pub fn heading(out: &mut String, summary: &Summary, page: Page) {
     let resources = &summary.resources;
-    page.line(out, &[cell(&resources.demangled, Role::Strong)]);
+    page.line(
+        out,
+        &[cell(&resources.heading_name, Role::Strong), cell(&format!("  id {}", resources.id), Role::Faint)],
+    );
     let label = |text: &'static str| Span::new(text, Role::Faint);
     let mut facts = Vec::from_iter(resources.arch.iter().map(|arch| cell(&format!("{arch}  "), Role::Plain)));
     facts.extend([label("regs "), known(resources.registers), label("  peak "), summary.peak_cell()]);
     facts.extend(summary.peak.iter().map(|peak| cell(&format!(" at {:#x}", peak.address), Role::Faint)));
     facts.extend([label("  spills "), summary.spill_cell(), label(" B  blocks/SM "), summary.blocks_cell()]);
     facts.push(cell(
-        &format!("  {} {}", resources.path, resources.variant.as_deref().unwrap_or_default()),
+        &format!("  {} {}", crate::sass::short_path(&resources.path), resources.variant.as_deref().unwrap_or_default()),
         Role::Source,
     ));
     page.line(out, &facts);

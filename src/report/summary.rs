@@ -8,7 +8,7 @@ use crate::insight::{SourceLine, diagnoses};
 use crate::listing::measured::percent;
 use crate::listing::{Role, Span, text};
 use crate::load::Entry;
-use crate::sass::shorten;
+use crate::sass::short_path;
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -17,6 +17,9 @@ use std::path::Path;
 pub struct Resources {
     pub name: String,
     pub demangled: String,
+    #[serde(skip)]
+    pub heading_name: String,
+    pub id: String,
     pub arch: Option<String>,
     pub path: String,
     pub variant: Option<String>,
@@ -37,6 +40,8 @@ impl Resources {
         Self {
             name: info.name.clone(),
             demangled: entry.demangled().to_owned(),
+            heading_name: entry.heading_name(),
+            id: entry.id(),
             arch: info.arch.map(|arch| arch.to_string()),
             path: entry.path.display().to_string(),
             variant: entry.variant_label(),
@@ -55,7 +60,7 @@ impl Resources {
     /// `sgemm (sm_90)`
     pub fn title(&self) -> String {
         let details = Vec::from_iter(self.arch.as_deref().into_iter().chain(self.variant.as_deref())).join(", ");
-        let name = shorten(&self.demangled, 100);
+        let name = self.heading_name.clone();
         if details.is_empty() { name } else { format!("{name} ({details})") }
     }
 }
@@ -308,8 +313,9 @@ pub fn name_columns<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Res
     table.column("arch", Kind::Text, kernels.map(|kernel| known(kernel.arch.as_ref())));
 }
 
-/// Says which file and variant each row is, unless there is only one.
+/// Gives each row's id, and which file and variant it is, unless there is only one.
 pub fn origin_column<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resources> + Clone) {
+    table.column("id", Kind::Text, kernels.clone().map(|kernel| cell(&kernel.id, Role::Faint)));
     let first = kernels.clone().next().map(|kernel| &kernel.path);
     let several_files = kernels.clone().any(|kernel| Some(&kernel.path) != first);
     let file_name = |kernel: &'a Resources| kernel.path.rsplit(['/', '\\']).next();
@@ -320,9 +326,12 @@ pub fn origin_column<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Re
         names_clash |= *first_path != &kernel.path;
     }
     let origins = kernels.map(|kernel| {
-        let file = if names_clash { Some(&*kernel.path) } else { file_name(kernel).filter(|_| several_files) };
+        // Triton names each file after its kernel.
+        let is_telling = |file: &&str| kernel.variant.is_none() || file.strip_suffix(".cubin") != Some(&kernel.name);
+        let name = file_name(kernel).filter(|_| several_files).filter(is_telling);
+        let file = if names_clash { Some(&*kernel.path) } else { name };
         let variant = kernel.variant.as_deref().filter(|variant| file.is_none_or(|file| !file.contains(variant)));
-        cell(&Vec::from_iter(file.into_iter().chain(variant)).join(" "), Role::Source)
+        cell(&short_path(&Vec::from_iter(file.into_iter().chain(variant)).join(" ")), Role::Source)
     });
     table.column("from", Kind::Text, origins);
 }

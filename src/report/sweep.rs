@@ -9,7 +9,7 @@ use crate::explain::unit_name;
 use crate::listing::changes::times;
 use crate::listing::{Role, Span};
 use crate::load::Entry;
-use crate::sass::shorten;
+use crate::sass::lone_name;
 use crate::workbench::SweptKernel;
 use serde::Serialize;
 use std::io::{self, Write};
@@ -18,6 +18,7 @@ use std::io::{self, Write};
 pub struct Tradeoff {
     pub name: String,
     pub demangled: String,
+    pub id: String,
     pub arch: Option<String>,
     pub path: String,
     /// Lowest cap first.
@@ -110,6 +111,7 @@ impl Tradeoff {
         Self {
             name: info.name.clone(),
             demangled: kernel.uncapped.demangled().to_owned(),
+            id: kernel.uncapped.id(),
             arch: info.arch.map(|arch| arch.to_string()),
             path: kernel.uncapped.path.display().to_string(),
             present: kernel.present.as_ref().map(|build| step_of(build).summary),
@@ -122,8 +124,8 @@ impl Tradeoff {
     pub fn write_text(&self, mut out: impl Write, page: Page) -> io::Result<()> {
         let block = self.steps.iter().find_map(|step| step.summary.occupancy.as_ref());
         let block = block.map_or(String::new(), |occupancy| format!("  {} threads per block", occupancy.block_size));
-        let details = format!("  {}{block}", self.arch.as_deref().unwrap_or("?"));
-        let name = shorten(&self.demangled, page.width.unwrap_or(120).saturating_sub(details.len()).max(24));
+        let details = format!("  {}{block}  id {}", self.arch.as_deref().unwrap_or("?"), self.id);
+        let name = lone_name(&self.demangled, page.width.unwrap_or(120).saturating_sub(details.len()).max(24));
         let mut title = String::new();
         page.line(&mut title, &[cell(&name, Role::Strong), cell(&details, Role::Plain)]);
         out.write_all(title.as_bytes())?;

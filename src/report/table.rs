@@ -2,7 +2,7 @@
 
 use super::{Page, markdown};
 use crate::listing::{Role, Span, safe};
-use crate::sass::shorten;
+use crate::sass::distinct_names;
 use rayon::prelude::*;
 use std::io::{self, Write};
 
@@ -55,7 +55,15 @@ impl Table {
         self.columns.first().map_or(0, |column| column.cells.len())
     }
 
-    pub fn write_markdown(&self, mut out: impl Write) -> io::Result<()> {
+    fn shorten_names(&mut self, width: usize) {
+        for column in self.columns.iter_mut().filter(|column| column.kind == Kind::Name) {
+            let names = distinct_names(&Vec::from_iter(column.cells.iter().map(|cell| &*cell.text)), width);
+            column.cells.iter_mut().zip(names).for_each(|(cell, name)| cell.text = name.into());
+        }
+    }
+
+    pub fn write_markdown(mut self, mut out: impl Write) -> io::Result<()> {
+        self.shorten_names(NAME_IN_A_PIPE);
         let mut paragraphs: Vec<String> = self.notes.iter().map(|note| markdown::prose(note) + "\n").collect();
         if self.rows() > 0 {
             let line = |text: &dyn Fn(&Column) -> String| {
@@ -65,7 +73,7 @@ impl Table {
             table += &line(&|column| if column.kind == Kind::Number { "---:" } else { "---" }.to_owned());
             for row in 0..self.rows() {
                 table += &line(&|column| match &column.cells[row] {
-                    name if column.kind == Kind::Name => markdown::code(&shorten(&name.text, NAME_IN_A_PIPE)),
+                    name if column.kind == Kind::Name => markdown::code(&name.text),
                     path if path.role == Role::Source => markdown::code(&path.text),
                     other => markdown::prose(&other.text),
                 });
@@ -80,9 +88,7 @@ impl Table {
         let others: usize =
             self.columns.iter().filter(|column| column.kind != Kind::Name).map(|column| width(column) + GAP).sum();
         let room = page.width.map_or(NAME_IN_A_PIPE, |total| total.saturating_sub(others).max(MIN_NAME));
-        for column in self.columns.iter_mut().filter(|column| column.kind == Kind::Name) {
-            column.cells.par_iter_mut().for_each(|name| name.text = shorten(&name.text, room).into());
-        }
+        self.shorten_names(room);
         let widths: Vec<usize> = self.columns.iter().map(width).collect();
 
         let line = |mut text: String, row: Option<usize>| {

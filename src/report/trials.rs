@@ -20,6 +20,7 @@ const INDENT: usize = 3;
 pub struct Tried {
     name: String,
     demangled: String,
+    id: String,
     arch: Option<String>,
     path: String,
     base: Summary,
@@ -173,6 +174,7 @@ impl Tried {
         Self {
             name: entry.info.name.clone(),
             demangled: entry.demangled().to_owned(),
+            id: entry.id(),
             arch: entry.info.arch.map(|arch| arch.to_string()),
             path: entry.path.display().to_string(),
             base: Summary::of(entry, &kernel.base.analysis, launch),

@@ -42,7 +42,7 @@ impl Location {
 /// Writes `sgemm.cu:12`.
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{}:{}", self.file_name(), self.line))
+        f.pad(&format!("{}:{}", super::short_path(self.file_name()), self.line))
     }
 }
 

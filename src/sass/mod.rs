@@ -29,7 +29,10 @@ pub use flow::{Condition, Flow, Token, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
 pub use kernel::{Code, ConstantBanks, DynamicShared, Kernel, KernelInfo, Label, LinkedCallee, Parameter, Version};
 pub use location::{Author, LineTable, Location, LocationId};
-pub use names::{demangle, function_name, own_symbol, parameter_types, shorten, without_hashes};
+pub use names::{
+    demangle, distinct_names, function_name, lone_name, own_symbol, parameter_types, short_path, shorten,
+    without_hashes,
+};
 pub use printable::{is_plain_ascii, printable};
 pub use profile::{Measure, Profile, stall_meaning};
 pub use register::{Reg, RegFile, RegSet};

@@ -21,7 +21,8 @@ pub fn rank(query: &str, entries: &[Arc<Entry>], cancel: &Cancel) -> Vec<usize> 
         let variant = entry.variant_label().unwrap_or_default();
         let mangled = if query.contains("_Z") { &*entry.info.name } else { "" };
         let text = format!("{} {arch} {variant} {file} {mangled}", entry.demangled());
-        if let Some(score) = pattern.score(Utf32Str::new(&text, &mut letters), &mut matcher) {
+        let by_id = entry.has_id(query).then_some(u32::MAX);
+        if let Some(score) = by_id.or_else(|| pattern.score(Utf32Str::new(&text, &mut letters), &mut matcher)) {
             scored.push((Reverse(score), position));
         }
     }

@@ -60,7 +60,7 @@ fn text_is_plain_in_a_pipe_and_quiet_when_the_pipe_closes() {
     let program = env!("CARGO_BIN_EXE_sasscope");
     let scratch = Scratch::new();
     let head = scratch.shell(&format!("{program} dump --demo 2>errors | head -n 4; test ! -s errors"));
-    assert!(head.starts_with("sgemm\n") && !head.contains('\x1b'), "{head}");
+    assert!(head.starts_with("sgemm  id 9ee8b7\n") && !head.contains('\x1b'), "{head}");
     insta::assert_snapshot!(
         scratch.shell(&format!("cd {SAMPLES}; {program} report --demo; {program} dump scale.sass"))
     );

@@ -16,6 +16,7 @@ mod findings_stack;
 mod gates;
 mod headers;
 mod identity;
+mod ids;
 mod instructions;
 mod json;
 mod nvdisasm;

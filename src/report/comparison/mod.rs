@@ -35,6 +35,7 @@ const BRIEF_ROWS: usize = 40;
 #[derive(Serialize)]
 pub struct Comparison {
     name: String,
+    id: String,
     old: Option<Summary>,
     new: Option<Summary>,
     /// Nothing says for sure that the two are one kernel.
@@ -131,6 +132,7 @@ impl Comparison {
         let size = analysis.rows.iter().filter(|row| row.reachable).count();
         let mut comparison = Self {
             name: entry.info.name.clone(),
+            id: entry.id(),
             old: summary(old),
             new: summary(new),
             is_guess,

@@ -1,6 +1,11 @@
 //! Kernel names for people to read.
 
+mod distinct;
+
+pub use distinct::{distinct_names, lone_name};
+
 use regex::Regex;
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -49,6 +54,14 @@ pub fn function_name(symbol: &str) -> String {
 pub fn without_hashes(name: &str) -> String {
     static HASH: LazyLock<Regex> = LazyLock::new(|| Regex::new("_[0-9a-f]{8}(_[0-9]+)?").expect("a valid pattern"));
     HASH.replace_all(name, "").into_owned()
+}
+
+/// A path to read, not to open. Inductor and Triton name files and folders by hashes, whose start is enough.
+pub fn short_path(path: &str) -> Cow<'_, str> {
+    static HASH: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u:\b)(?:[a-z2-7]{52}|[A-Z2-7]{52}|[0-9a-f]{64})(?-u:\b)").expect("a valid pattern")
+    });
+    HASH.replace_all(path, |hash: &regex::Captures<'_>| format!("{:.8}…", &hash[0]))
 }
 
 fn demangle_cpp(symbol: &str) -> Option<String> {

@@ -50,3 +50,41 @@ fn a_callee_s_own_symbol_has_no_kernel_module_or_signature() {
         assert_eq!(super::own_symbol(symbol), own);
     }
 }
+
+#[test]
+fn names_that_differ_at_both_ends_stay_apart() {
+    let name = |(kind, flag)| format!("symv_tma_ws_kernel<{kind}, 16, 64, 64, 2, 4, {flag}>(int)");
+    let names = [("float", true), ("float", false), ("double", true), ("double", false)].map(name);
+    let shown = distinct_names(&names.each_ref().map(String::as_str), 34);
+    assert_eq!([&shown[0], &shown[3]], ["symv_tma_ws_kernel<…float,true…>", "symv_tma_ws_kernel<…double,false…>"]);
+}
+
+#[test]
+fn a_wrapped_template_is_known_by_its_tile_and_then_by_what_else_differs() {
+    let name = |(rows, kind)| {
+        let shape = |m, n, k| format!("cute::tuple<cute::C<{m}>, cute::C<{n}>, cute::C<{k}> >");
+        format!(
+            "std::enable_if<true, void>::type ns::launch<ns::Gemm<ns::Loop<{}, {}, ns::{kind}>, void> >(int)",
+            shape(2, 1, 1),
+            shape(rows, 256, 64)
+        )
+    };
+    let names = [(64, "half"), (128, "half"), (128, "float")].map(name);
+    let names = names.each_ref().map(String::as_str);
+    assert_eq!(
+        distinct_names(&names, 50),
+        ["Gemm<…64x256x64…>", "Gemm<…128x256x64,half…>", "Gemm<…128x256x64,float…>"]
+    );
+    assert_eq!(lone_name(names[1], 50), "Gemm<…128x256x64…>");
+    for width in 0..200 {
+        assert!(distinct_names(&names, width).iter().all(|name| name.chars().count() <= width));
+    }
+}
+
+#[test]
+fn only_hashes_are_cut_from_a_path() {
+    let (file, folder) = ("cab2".repeat(13), "JX7F".repeat(13));
+    assert_eq!(short_path(&format!("/c/{folder}/{file}.py")), "/c/JX7FJX7F…/cab2cab2….py");
+    let plain = "/src/a_very_long_name_of_a_file_that_a_person_chose_for_it_sm90.cu";
+    assert_eq!(short_path(plain), plain);
+}

@@ -3,7 +3,7 @@
 use crate::analysis::{Estimate, Figures};
 use crate::explain::bound_words;
 use crate::listing::{Role, Span, glyphs};
-use crate::sass::shorten;
+use crate::sass::{lone_name, shorten};
 use crate::tui::canvas::Canvas;
 use crate::tui::component::Context;
 use crate::tui::footer::badge;
@@ -36,7 +36,7 @@ pub fn draw(cx: &Context<'_>, view: &KernelView, activity: Spans<'static>, canva
     let fixed = 1 + arch.width() + text::width(&figures);
 
     let room = width.saturating_sub(fixed + text::width(&state) + 1).max(MIN_NAME);
-    let name = span(shorten(view.entry.demangled(), room.min(MAX_NAME.max(room * 2 / 3))), Role::Strong);
+    let name = span(lone_name(view.entry.demangled(), room.min(MAX_NAME.max(room * 2 / 3))), Role::Strong);
     let room = room.saturating_sub(name.width() + 2);
     let whole_path = view.entry.variant.is_none().then(|| view.entry.path.display().to_string());
     let place = whole_path.filter(|path| path.len() <= room).unwrap_or_else(|| place(&view.entry));

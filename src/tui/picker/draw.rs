@@ -4,7 +4,7 @@ use super::{Order, Picker, registers, spills};
 use crate::analysis::Spills;
 use crate::listing::{Role, Span, glyphs};
 use crate::load::Entry;
-use crate::sass::shorten;
+use crate::sass::{distinct_names, short_path, shorten};
 use crate::tui::canvas::{Canvas, indent};
 use crate::tui::component::Context;
 use crate::tui::focus::Focus;
@@ -50,7 +50,7 @@ impl Picker {
         if let Some(row) = top.next() {
             canvas.line(indent(row, 1), &header(self.order, has_arch, name_width, longest_place.is_some()));
         }
-        let names = names::distinct_names(&Vec::from_iter(visible.iter().map(|entry| entry.demangled())), name_width);
+        let names = distinct_names(&Vec::from_iter(visible.iter().map(|entry| entry.demangled())), name_width);
         for (at, (row, index)) in layout.picker_rows().rows().zip(self.scroll.visible()).enumerate() {
             let entry = visible[at];
             let place = &places[at];
@@ -88,8 +88,10 @@ fn details(entry: &Entry, area: Rect, canvas: &mut Canvas<'_, '_>) {
     let height = usize::from(area.height);
     let arch = entry.info.arch.map(|arch| format!("{arch}  ")).unwrap_or_default();
     let variant = entry.variant.as_ref().map(|variant| format!("{variant}  ")).unwrap_or_default();
-    let path = text::tail(&entry.path.display().to_string(), width.saturating_sub(arch.len() + variant.len()).max(16));
-    let origin = text::wrap(&format!("{arch}{variant}{path}"), Role::Faint, width);
+    let id = format!("  id {}", entry.id());
+    let room = width.saturating_sub(arch.len() + variant.len() + id.len()).max(16);
+    let path = text::tail(&short_path(&entry.path.display().to_string()), room);
+    let origin = text::wrap(&format!("{arch}{variant}{path}{id}"), Role::Faint, width);
     let name = shorten(entry.demangled(), width * height.saturating_sub(1 + origin.len()).max(1));
     let name = Vec::from_iter(name.chars());
     let name = name.chunks(width).map(|line| vec![span(String::from_iter(line), Role::Strong)]);

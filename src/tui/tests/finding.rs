@@ -20,7 +20,7 @@ fn search_finds_marks_and_source_lines() {
 fn a_narrow_picker_keeps_what_tells_kernels_apart() {
     let name = |tile: u32| format!("_Z36transpose_readWrite_alignment_kernelIffLi1ELb0ELi6ELi{tile}ELi3EEvPKT_Pi");
     let (mut explorer, _path) = explore(&[4, 5].map(|tile| cuobjdump(&name(tile), &["EXIT"])).concat(), false);
-    explorer.shows("kernel<…4>").shows("kernel<…5>").shows("<float, float, 1, false, 6, 4, 3>");
+    explorer.shows("kernel<…4…>").shows("kernel<…5…>").shows("<float, float, 1, false, 6, 4, 3>");
     assert_eq!(explorer.screen().matches("sm_90").count(), 1);
 }
 
