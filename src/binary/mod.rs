@@ -17,7 +17,7 @@ mod tests;
 mod variables;
 
 pub use container::{Contents, Unread, contents, is_container, mentions_device_code};
-pub use cubin::{Cubin, Function, Reach, Target};
+pub use cubin::{Cubin, Function, Layout, Reach, Target};
 pub use fatbin::{Image, MAX_CUBIN_BYTES, Unpacker};
 pub use paths::unescape_path;
 pub use ptx::{Ptx, shaping_options};

@@ -6,9 +6,15 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::BTreeMap;
 use std::sync::mpsc;
 
-/// Each worker may hold a whole cubin and an nvdisasm, so many cores are not all used.
+/// A worker may hold a whole cubin and an nvdisasm.
+const BYTES_PER_WORKER: u64 = 512 << 20;
+
+/// One for each core, as far as half the machine's memory goes.
 pub fn count() -> usize {
-    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8))
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let memory = rustix::system::sysinfo();
+    let by_memory = memory.totalram * u64::from(memory.mem_unit) / 2 / BYTES_PER_WORKER;
+    cores.min(by_memory.max(2) as usize)
 }
 
 /// Workers wait on nvdisasm for seconds. With a pool for each call, that holds up neither
@@ -17,11 +23,9 @@ fn pool(jobs: usize) -> ThreadPool {
     ThreadPoolBuilder::new().num_threads(jobs.clamp(1, count())).build().expect("threads can be started")
 }
 
-/// No job starts once `cancel` is set.
-pub fn for_each<J: Send>(jobs: Vec<J>, cancel: &Cancel, work: impl Fn(J) + Sync) {
-    let pool = pool(jobs.len());
-    let jobs = jobs.into_iter().take_while(|_| !cancel.is_cancelled());
-    pool.install(|| jobs.par_bridge().for_each(&work));
+/// Runs `work` on this many threads at once.
+pub fn run(workers: usize, work: impl Fn() + Sync) {
+    pool(workers).broadcast(|_| work());
 }
 
 /// `receive` gets the results on this thread, in the order of `jobs`. Each worker keeps one `S` for all its jobs.

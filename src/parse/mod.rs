@@ -53,6 +53,20 @@ pub fn parse(input: impl BufRead) -> io::Result<Parsed> {
     Ok(reader.finish())
 }
 
+/// Gives the address and the text of each instruction that `nvdisasm --binary` printed.
+pub fn instructions(input: impl BufRead, mut receive: impl FnMut(u64, &str)) -> io::Result<()> {
+    let mut text = Vec::new();
+    lines::for_each(input, |_, line| {
+        let Line::Text(line) = line else { return };
+        if let Some((address, rest)) = statement::address_comment(statement::skip_blanks(line.as_ref()))
+            && statement::read(rest, &mut text).is_some_and(|statement| statement.terminated)
+            && let Ok(text) = str::from_utf8(&text)
+        {
+            receive(address, text);
+        }
+    })
+}
+
 /// Whether a file that begins with these undecoded bytes is worth parsing in a directory scan: it has
 /// a disassembler's header, or is largely instructions. A document that quotes a few is not.
 pub fn looks_like_sass(head: &[u8]) -> bool {

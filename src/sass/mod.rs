@@ -16,6 +16,7 @@ mod register;
 mod spills;
 mod variables;
 mod variant;
+mod word;
 
 pub use arch::Arch;
 pub use caveat::Caveat;
@@ -25,7 +26,7 @@ pub use effects::opcodes;
 pub use effects::{
     Class, Doubt, Effects, Operation, Pipe, Product, access_bytes, class, effects, operation, source_bytes,
 };
-pub use flow::{Condition, Flow, Token, flow, takes_code_address};
+pub use flow::{Condition, Flow, Token, ends_with_relative_address, flow, takes_code_address};
 pub use instruction::{Instruction, Predicate, Syntax};
 pub use kernel::{Code, ConstantBanks, DynamicShared, Kernel, KernelInfo, Label, LinkedCallee, Parameter, Version};
 pub use location::{Author, LineTable, Location, LocationId};
@@ -39,3 +40,4 @@ pub use register::{Reg, RegFile, RegSet};
 pub use spills::{Spills, Traffic};
 pub use variables::{Holding, Variables};
 pub use variant::{TritonSettings, Tuning, Variant};
+pub use word::{INSTRUCTION_BYTES, Word, without_schedule};

@@ -1,8 +1,11 @@
 //! Everything that a cubin says about its kernels, short of the text of their instructions.
 
 mod calls;
+mod layout;
 mod reach;
 mod spills;
+
+pub use layout::Layout;
 
 use super::attributes::{self, Annotations, Attribute, Usage};
 use super::elf::{Elf, Section, Symbol};

@@ -2,11 +2,9 @@
 
 use crate::binary::u64_at;
 use crate::sass::limits::MAX_SPILL_TAGS;
-use crate::sass::{Arch, KernelInfo, Spills, Traffic};
+use crate::sass::{Arch, INSTRUCTION_BYTES, KernelInfo, Spills, Traffic};
 use std::collections::HashSet;
 use std::ops::Range;
-
-const INSTRUCTION_BYTES: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Access {

@@ -1,6 +1,13 @@
-//! Gets kernels' code: from memory, from the cache, or from a disassembler in parallel batches.
+//! Gets kernels' code: from memory, from the cache, or from a disassembler.
+//!
+//! Most of a library's instruction words occur many times. So each is decoded once, on a page with those of other
+//! cubins, and kernels are rebuilt from the texts.
 
+mod gather;
+mod lexicon;
 mod plan;
+mod rebuild;
+mod schedule;
 
 use super::{Cache, Entry, workers};
 use crate::binary::{Cubin, Damage, Unpacker};
@@ -8,7 +15,9 @@ use crate::problem::Problem;
 use crate::sass::{Code, Kernel};
 use crate::toolchain::Cancel;
 use crate::toolchain::disassembler::{Batch, Disassembler, Function};
-use plan::{Job, Wanted};
+use gather::{Gathered, Gatherer, Harvest};
+use plan::{Job, Plan, Wanted};
+use schedule::{Schedule, Task};
 use std::sync::Arc;
 
 pub struct Fetch<'a> {
@@ -20,46 +29,86 @@ pub struct Fetch<'a> {
     pub done: &'a (dyn Fn(usize, Result<Kernel, Problem>) + Sync),
 }
 
-impl Fetch<'_> {
+impl<'a> Fetch<'a> {
     pub fn run(&self) {
-        workers::for_each(plan::jobs(self.entries, self.cache), self.cancel, |job| self.perform(job));
-    }
-
-    fn perform(&self, job: Job) {
-        match job {
-            Job::Listing { position, code } => self.deliver(position, Ok(code.clone())),
-            Job::Cubin(group) => {
-                if let Err(problem) = self.fetch_from_cubin(&group) {
-                    self.fail(&group, &problem);
+        let Plan { jobs, uncached } = plan::plan(self.entries, self.cache);
+        let instructions: usize = uncached.iter().flatten().map(|wanted| wanted.instructions() as usize).sum();
+        // One large kernel still has pages for several.
+        let workers = workers::count().min(jobs.len() + uncached.len() + instructions / gather::MIN_PAGE).max(1);
+        let schedule = Schedule::new(jobs, Gatherer::new(uncached, workers));
+        workers::run(workers, || {
+            while let Some((task, _turn)) = schedule.next().filter(|_| !self.cancel.is_cancelled()) {
+                match task {
+                    Task::Direct(Job::Listing { position, code }) => self.deliver(position, Ok(code.clone())),
+                    Task::Direct(Job::Cached(group)) => self.fetch_group(&group, |_, index| self.cached(&group[index])),
+                    Task::Gather(gatherer) => self.gather(gatherer, &schedule),
+                    Task::Decode(page) => {
+                        _ = page.texts.set(self.disassembler.decode(page.target, &page.words, self.cancel))
+                    }
+                    Task::Rebuild(gathered) => self.rebuild(&gathered),
                 }
             }
-        }
+        });
     }
 
-    /// An error means that the cubin could not be opened, and nothing has been delivered.
-    fn fetch_from_cubin(&self, group: &[Wanted]) -> Result<(), Problem> {
-        let path = &group[0].entry.path;
-        let stored = &group[0].place.cubin;
-        let damaged = |damage: Damage| Problem::damaged(path, damage.to_string());
-        let packed = stored.read(path)?;
-        let mut unpacker = Unpacker::default();
-        let bytes = unpacker.unpack(&packed, &stored.image).map_err(damaged)?;
-        let cubin = Cubin::parse(bytes).map_err(damaged)?;
+    fn cached(&self, wanted: &Wanted) -> Option<Code> {
+        self.cache?.get(wanted.place.code_key)
+    }
 
-        let mut uncached = Vec::new();
-        for wanted in group {
-            if self.cancel.is_cancelled() {
-                return Ok(());
-            }
-            match self.cache.and_then(|cache| cache.get(wanted.place.code_key)) {
-                Some(code) => self.finish(&cubin, wanted, code),
-                None => uncached.push(*wanted),
-            }
+    /// Goes on until there is something for the other workers.
+    fn gather(&self, mut gatherer: Gatherer<'a>, schedule: &Schedule<'a>) {
+        let mut harvest = Harvest::default();
+        while harvest.groups.is_empty() && !self.cancel.is_cancelled() {
+            let Some(group) = gatherer.groups.pop_front() else { break };
+            self.with_cubin(&group, |_, cubin| gatherer.add(group.clone(), cubin, &mut harvest));
         }
-        if !uncached.is_empty() {
-            self.disassemble(bytes, &cubin, uncached);
+        if gatherer.groups.is_empty() {
+            gatherer.finish(&mut harvest);
         }
-        Ok(())
+        schedule.add(harvest, gatherer);
+    }
+
+    fn rebuild(&self, Gathered { group, numbers, book }: &Gathered) {
+        self.fetch_group(group, |cubin, index| {
+            let place = group[index].place;
+            let code =
+                rebuild::code(&cubin.layout(place.section)?, book.look_up(numbers[index].as_ref()?)?.into_iter())?;
+            if let Some(cache) = self.cache {
+                cache.put(place.code_key, &code);
+            }
+            Some(code)
+        });
+    }
+
+    /// What `quickly` cannot give for a position in the group is disassembled with its whole cubin.
+    fn fetch_group(&self, group: &[Wanted], quickly: impl Fn(&Cubin, usize) -> Option<Code>) {
+        self.with_cubin(group, |bytes, cubin| {
+            let mut rest = Vec::new();
+            for (index, wanted) in group.iter().enumerate().take_while(|_| !self.cancel.is_cancelled()) {
+                match quickly(cubin, index) {
+                    Some(code) => self.finish(cubin, wanted, code),
+                    None => rest.push(*wanted),
+                }
+            }
+            if !rest.is_empty() {
+                self.disassemble(bytes, cubin, rest);
+            }
+        });
+    }
+
+    /// If it cannot be opened, the whole group fails.
+    fn with_cubin(&self, group: &[Wanted], work: impl FnOnce(&[u8], &Cubin)) {
+        let (path, stored) = (&group[0].entry.path, &group[0].place.cubin);
+        let damaged = |damage: Damage| Problem::damaged(path, damage.to_string());
+        let mut unpacker = Unpacker::default();
+        let opened = stored.read(path).and_then(|packed| {
+            let bytes = unpacker.unpack(&packed, &stored.image).map_err(damaged)?;
+            work(bytes, &Cubin::parse(bytes).map_err(damaged)?);
+            Ok(())
+        });
+        if let Err(problem) = opened {
+            self.fail(group, &problem);
+        }
     }
 
     fn disassemble(&self, bytes: &[u8], cubin: &Cubin, mut group: Vec<Wanted>) {
@@ -73,7 +122,7 @@ impl Fetch<'_> {
         });
         let batch =
             Batch { path: &group[0].entry.path, cubin: bytes, target: cubin.target, functions: functions.collect() };
-        for (same, result) in sections.iter().zip(self.disassembler.disassemble(&[batch], self.cancel)) {
+        for (same, result) in sections.iter().zip(self.disassembler.disassemble(&batch, self.cancel)) {
             let code = match result {
                 Ok(code) => code,
                 Err(problem) => {

@@ -33,13 +33,19 @@ pub enum Job<'a> {
         code: &'a Code,
     },
     /// All in one cubin, and never empty.
-    Cubin(Vec<Wanted<'a>>),
+    Cached(Vec<Wanted<'a>>),
 }
 
 type ByCubin<'a> = HashMap<CubinId, Vec<Wanted<'a>>>;
 
-/// The jobs, in the order of their first entries.
-pub fn jobs<'a>(entries: &'a [Arc<Entry>], cache: Option<&Cache>) -> Vec<Job<'a>> {
+/// Both in the order of their first entries.
+pub struct Plan<'a> {
+    pub jobs: Vec<Job<'a>>,
+    /// Each is of one cubin, and never empty.
+    pub uncached: Vec<Vec<Wanted<'a>>>,
+}
+
+pub fn plan<'a>(entries: &'a [Arc<Entry>], cache: Option<&Cache>) -> Plan<'a> {
     let mut jobs = Vec::new();
     // Cached kernels are shared out apart, as they cost far less.
     let mut cached = ByCubin::new();
@@ -54,20 +60,21 @@ pub fn jobs<'a>(entries: &'a [Arc<Entry>], cache: Option<&Cache>) -> Vec<Job<'a>
             }
         }
     }
-    jobs.extend(share_out(cached));
-    jobs.extend(share_out(uncached));
+    jobs.extend(share_out(cached).into_iter().map(Job::Cached));
     jobs.sort_by_key(|job| match job {
         Job::Listing { position, .. } => *position,
-        Job::Cubin(wanted) => wanted[0].position,
+        Job::Cached(wanted) => wanted[0].position,
     });
-    jobs
+    Plan { jobs, uncached: share_out(uncached) }
 }
 
 /// Each nvdisasm takes half a second to start, so a cubin is split only as far as keeps every worker busy.
-fn share_out(groups: ByCubin) -> Vec<Job> {
+fn share_out(groups: ByCubin) -> Vec<Vec<Wanted>> {
     let total: u64 = groups.values().map(|group| size(group)).sum();
     let share = total.div_ceil(workers::count() as u64).clamp(MIN_BATCH, MAX_BATCH);
-    groups.into_values().flat_map(|group| split(group, share)).map(Job::Cubin).collect()
+    let mut batches = Vec::from_iter(groups.into_values().flat_map(|group| split(group, share)));
+    batches.sort_by_key(|batch| batch[0].position);
+    batches
 }
 
 fn size(group: &[Wanted]) -> u64 {

@@ -43,6 +43,16 @@ pub fn takes_code_address(opcode: &str) -> bool {
     matches!(opcode, "BRA" | "JMP" | "CALL" | "CAL" | "JCAL" | "BSSY" | "SSY" | "PBK" | "PCNT" | "PRET" | "WARPSYNC")
 }
 
+/// Whether its last operand, if that is a number, is encoded as a distance from the instruction.
+pub fn ends_with_relative_address(syntax: &Syntax<'_>) -> bool {
+    match syntax.opcode {
+        "BRA" | "BSSY" | "LEPC" => true,
+        "CALL" | "RET" => syntax.has("REL"),
+        "WARPSYNC" => syntax.has("COLLECTIVE"),
+        _ => false,
+    }
+}
+
 pub fn flow(syntax: &Syntax<'_>) -> (Flow, Condition) {
     let flow = match syntax.opcode {
         "BRA" | "JMP" => Flow::Jump,

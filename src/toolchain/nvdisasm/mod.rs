@@ -2,13 +2,15 @@
 
 mod labels;
 mod releases;
+mod words;
 
-use super::disassembler::{Batch, Disassembler, Function};
+use super::disassembler::{Batch, Disassembler, Function, Texts};
 use super::process::{self, Failure};
 use super::{Cancel, lock, toolkit};
+use crate::binary::Target;
 use crate::parse::{self, Parsed};
 use crate::problem::Problem;
-use crate::sass::{Caveat, Code, Version};
+use crate::sass::{Caveat, Code, Version, Word};
 use releases::Releases;
 use signal_hook::consts::SIGXFSZ;
 use std::collections::{HashMap, VecDeque};
@@ -22,6 +24,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 const TIMEOUT_VARIABLE: &str = "SASSCOPE_NVDISASM_TIMEOUT";
+const WHOLE_CUBINS_VARIABLE: &str = "SASSCOPE_WHOLE_CUBINS";
 const MAKE_ROOM: &str =
     "Its output goes to a temporary file: check that TMPDIR has room, and the file size limit (`ulimit -f`).";
 
@@ -52,15 +55,22 @@ struct Disassembly {
     doubt: Option<Caveat>,
 }
 
-/// Runs nvdisasm once for each cubin.
 impl Disassembler for Nvdisasm {
-    fn disassemble(&self, batches: &[Batch], cancel: &Cancel) -> Vec<Result<Code, Problem>> {
-        let functions_of = |batch: &Batch| match self.try_each_tool(batch, cancel) {
+    fn disassemble(&self, batch: &Batch, cancel: &Cancel) -> Vec<Result<Code, Problem>> {
+        match self.try_each_tool(batch, cancel) {
             Ok(disassembly) => disassembly.into_functions(batch),
             Err(problem) => vec![Err(problem); batch.functions.len()],
-        };
-        batches.iter().flat_map(functions_of).collect()
+        }
     }
+
+    fn decode(&self, target: Target, words: &[Word], cancel: &Cancel) -> Option<Texts> {
+        env::var_os(WHOLE_CUBINS_VARIABLE).is_none().then(|| self.decode_words(target, words, cancel))?
+    }
+}
+
+/// About twenty times what it usually takes.
+fn usual_time_limit(instructions: u64, cubin_bytes: usize) -> Duration {
+    Duration::from_millis(15_000 + instructions / 2 + cubin_bytes as u64 / 1000)
 }
 
 impl Disassembly {
@@ -166,8 +176,7 @@ impl Nvdisasm {
         let symbols: Vec<String> = batch.functions.iter().map(|function| function.symbol.to_string()).collect();
         command.args(["-c", "-fun", &symbols.join(","), "/dev/stdin"]);
         let instructions: u64 = batch.functions.iter().map(|function| u64::from(function.instructions)).sum();
-        // About twenty times what it usually takes.
-        let usual_limit = Duration::from_millis(15_000 + instructions / 2 + batch.cubin.len() as u64 / 1000);
+        let usual_limit = usual_time_limit(instructions, batch.cubin.len());
         let output = process::run(command, Some(copy), self.time_limit.unwrap_or(usual_limit), cancel)?;
         let mut parsed = parse::parse(BufReader::with_capacity(1 << 16, output))?;
         parsed.kernels.iter_mut().for_each(|kernel| labels::renumber(&mut kernel.code));
