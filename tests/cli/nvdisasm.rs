@@ -115,3 +115,29 @@ fn blackwell() {
 fn volta_from_cuda_12() {
     compare("sm_70", &format!("{}/", std::env::var("SASSCOPE_TEST_CUDA12").unwrap()));
 }
+
+/// A stand-in notes each run, so that the test fails if every kernel falls back to its whole cubin.
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn decoding_each_word_once_gives_what_whole_cubins_give() {
+    let scratch = Scratch::new();
+    std::fs::write(scratch.path("script"), "#!/bin/sh\necho \"$*\" >> runs\nexec nvdisasm \"$@\"\n").unwrap();
+    scratch.shell("install script noting; mkdir plain other; cat control.cu sgemm.cu mixed_local.cu > all.cu");
+    for arch in ["sm_75", "sm_80", "sm_89", "sm_90a", "sm_100a", "sm_120", "sm_121"] {
+        let folder = if arch.len() > "sm_89".len() { "plain" } else { "other" };
+        scratch.shell(&format!("nvcc -cubin -lineinfo -arch={arch} all.cu -o {folder}/{arch}.cubin"));
+    }
+    scratch.shell("nvcc -cubin -arch=sm_90 -G control.cu -o other/debug.cubin");
+    scratch.shell("nvcc -cubin -arch=sm_90 -rdc=true control.cu -o other/unlinked.cubin");
+    let dump = |folder: &str, variable: &str| {
+        let mut command = scratch.sasscope(&format!("dump --no-cache {folder}"));
+        let output = command.env("SASSCOPE_NVDISASM", "./noting").env(variable, "1").output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let by_word = dump("plain", "UNUSED");
+    let runs = scratch.shell("cat runs");
+    assert!(runs.contains("--binary SM90a") && !runs.contains("-fun"), "{runs}");
+    assert!(by_word.contains("BRX") && by_word == dump("plain", "SASSCOPE_WHOLE_CUBINS"));
+    assert!(dump("other", "UNUSED") == dump("other", "SASSCOPE_WHOLE_CUBINS"));
+}
