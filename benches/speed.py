@@ -126,7 +126,7 @@ class Bench:
         yield Result(f"`report` on its text, repeated to {total:,} instructions", figures, "40x", peer / own >= 40)
         yield memory(large.megabytes, 400)
         growth = large.seconds / small.seconds
-        yield Result("Its time over a tenth's", f"**{growth:.1f}x**: {describe(small)}", "at most 12x", growth <= 12)
+        yield Result("Its growth in time, for 10x the text", f"**{growth:.1f}x**: {describe(small)}", "at most 12x", growth <= 12)
 
     def write_copies(self, path: Path, count: int) -> None:
         """Each copy's kernels get names of their own, so that none can be skipped as a repeat."""

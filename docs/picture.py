@@ -8,6 +8,7 @@ import argparse
 import itertools
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -17,12 +18,13 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 COLUMNS, ROWS = 160, 36
+REPOSITORY = Path(__file__).resolve().parent.parent
 # A cell in pixels. Most monospace fonts are 0.6 em wide.
 WIDTH, HEIGHT, FONT_SIZE, BASELINE, MARGIN = 9, 18, 15, 13, 12
 FONTS = "ui-monospace,Menlo,'DejaVu Sans Mono',Consolas,monospace"
 PAPERS = {"dark": ("#16181d", "#d8dbe0"), "light": ("#ffffff", "#24292f")}
-# Each key, and what the screen shows once it has taken effect.
-STEPS = [("", "sgemm_spills"), ("Enter", "0x0000"), ("H", "Hottest point"), ("z", "q quit")]
+# Keys, and what the screen shows once they have taken effect.
+STEPS = [("", "0x0000"), ("v", "[Live]"), ("Tab Tab @ d90 Enter", "Live at 0x0d90"), ("z", "q quit")]
 
 # Fonts disagree on these characters, so they are drawn as shapes. A line leaves its cell up, down, left or right.
 LINES = {"│": "ud", "─": "lr", "┌": "dr", "└": "ur", "├": "udr", "┼": "udlr", "╭": "dr", "╮": "dl", "╰": "ur", "╯": "ul"}
@@ -61,11 +63,14 @@ def capture(program: Path, theme: str) -> str:
             command = ["tmux", "-u", "-f", os.devnull, "-S", f"{home}/socket", *arguments]
             return subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout.decode()
 
-        explorer = [str(program.resolve()), "--demo", "--kernel", "sgemm", "--theme", theme]
-        tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), *explorer)
+        # A source that is newer than its listing gives no names, and a checkout's times are arbitrary.
+        for name in ("sgemm.cu", "sgemm_spills.sass"):
+            shutil.copyfile(REPOSITORY / "samples" / name, Path(home, name))
+        explorer = [str(program.resolve()), "sgemm_spills.sass", "--source-root", ".", "--theme", theme]
+        tmux("new-session", "-d", "-c", home, "-x", str(COLUMNS), "-y", str(ROWS), *explorer)
         try:
-            for key, awaited in STEPS:
-                tmux("send-keys", key)
+            for keys, awaited in STEPS:
+                tmux("send-keys", *keys.split(" "))
                 deadline = time.monotonic() + 30
                 while awaited not in (screen := tmux("capture-pane", "-p")):
                     if time.monotonic() > deadline:

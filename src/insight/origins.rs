@@ -1,7 +1,7 @@
 //! The instruction that made the value in each register, looking through copies and spills.
 //!
-//! Where several could have, the most telling one wins: a computation over a constant, then the
-//! one in the deeper loop. So an accumulator comes from its FFMA, and not from the zero before the loop.
+//! Where several could have, a computation is preferred to a constant, and then the instruction that is
+//! nested in more loops. So an accumulator comes from its FFMA, and not from the zero before the loop.
 
 use super::moves::{Move, Moves, Place, produced};
 use super::shared_array::SharedArray;

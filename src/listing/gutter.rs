@@ -73,7 +73,7 @@ impl Listing {
         Some((target, ((width - 1) * target as usize / self.budget as usize).clamp(1, width - 2)))
     }
 
-    /// The two sides of the line are scaled apart, so that a bar crosses it exactly when its row is over the target.
+    /// Each side of the line has its own scale, so that a bar crosses it exactly when its row is over the target.
     fn pressure_bar(&self, row: usize, width: usize, pick: Option<&Pick>, out: &mut Vec<Span<'_>>) {
         let facts = &self.analysis.rows[row];
         let live = u32::from(facts.live);
