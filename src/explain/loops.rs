@@ -71,7 +71,7 @@ impl Explainer<'_> {
         match &self.analysis.time {
             None => "No cycles: the rates of this architecture are not known.",
             Some(_) => {
-                "Cycles are a scheduler's, for one warp. The bars take global accesses to miss the L1 cache, \
+                "Cycles are per warp, on one scheduler. The bars assume that global accesses miss the L1 cache, \
                  and are blind to bank conflicts and divergence."
             }
         }

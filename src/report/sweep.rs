@@ -198,7 +198,8 @@ impl Tradeoff {
         }
         let registers = self.present.as_ref().and_then(|present| present.figures.registers);
         advice.extend(
-            registers.map(|registers| format!("Times are over the present build's, which has {registers} registers.")),
+            registers
+                .map(|registers| format!("Times are relative to the present build, which has {registers} registers.")),
         );
         advice.push(ESTIMATE.to_owned());
         advice
