@@ -9,25 +9,34 @@ use crate::binary::{self, Cubin, Unpacker};
 use crate::check::{Budget, Counterpart, SourceReader, judge};
 use crate::diff::first_difference;
 use crate::explain::Explainer;
-use crate::insight::Insight;
 use crate::insight::diagnoses::Kind;
+use crate::insight::{Insight, depot};
 use crate::listing::{ColumnChoices, Filter, Listing};
 use crate::load::Entry;
 use crate::parse;
 use crate::report::{self, Comparison, Dump, Explanation, Page, Summary, json};
 use crate::sass::{Code, Kernel, Location};
-use crate::source::{Frame, Lines, Made, Program, Trace, Verdict};
+use crate::source::{Editable, Frame, Lines, Made, Program, Trace, Unrolling, Verdict};
+use crate::toolchain::compiler::{Outline, project};
 use crate::workbench::Sides;
 use clap::ValueEnum;
 use std::sync::LazyLock;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Returns how many kernels or names it found.
+/// Returns how many kernels, names, edits, stack objects or commands it found.
 type Target = fn(&[u8]) -> usize;
 
 /// Profiles go through the parser of listings, but from seeds of their own.
-pub const TARGETS: [(&str, Target); 5] =
-    [("listing", listing), ("profile", listing), ("container", container), ("cubin", cubin), ("source", source)];
+pub const TARGETS: [(&str, Target); 8] = [
+    ("listing", listing),
+    ("profile", listing),
+    ("container", container),
+    ("cubin", cubin),
+    ("source", source),
+    ("edits", edits),
+    ("ptx", ptx),
+    ("commands", commands),
+];
 
 /// Seeds for the `container` target.
 pub fn containers() -> Vec<Vec<u8>> {
@@ -93,6 +102,42 @@ fn source(bytes: &[u8]) -> usize {
         named += usize::from(matches!(trace.owner(Made::PRODUCT), Verdict::Variables(_)));
     }
     named
+}
+
+/// Every edit that a trial could ask for on every line, each of which must fit the text.
+fn edits(bytes: &[u8]) -> usize {
+    let text = String::from_utf8_lossy(bytes).into_owned();
+    let lines = 1..=text.lines().count() as u32;
+    let file = Editable::new(text.clone(), &lines.clone().step_by(2).collect());
+    let mut edits = Vec::new();
+    for (line, words) in lines.zip(text.lines()) {
+        file.spells_limit(line);
+        edits.extend(file.limit(line, "__maxnreg__(64)"));
+        edits.extend(file.set_blocks(line, 2));
+        edits.extend(file.set_inlining(line, "__noinline__"));
+        edits.extend(file.open_with(line, "first();"));
+        edits.extend(file.narrow_literals(line));
+        for parameter in file.parameters(line).unwrap_or_default() {
+            edits.extend([parameter.restrict(&file), parameter.make_grid_constant()]);
+        }
+        edits.extend(file.loops_around(line).iter().filter_map(|around| file.unroll(around, Unrolling::By(2))));
+        let written = words.split_once(" = ").and_then(|(left, _)| left.rsplit(' ').next()?.split('[').next());
+        edits.extend(written.and_then(|name| file.delay_load(line, name)).into_iter().flat_map(|motion| motion.edits));
+    }
+    edits.iter().for_each(|edit| assert!(text.get(edit.range.clone()).is_some(), "{edit:?}"));
+    edits.len()
+}
+
+fn ptx(bytes: &[u8]) -> usize {
+    Outline::of(bytes);
+    let lines = Vec::from_iter(String::from_utf8_lossy(bytes).lines().map(Box::<str>::from));
+    lines.iter().for_each(|line| _ = depot::names_its_space(line));
+    let function = depot::function_around(&lines, lines.len().div_ceil(2).max(1));
+    depot::Depot::read(&lines, function).map_or(0, |depot| depot.objects.len())
+}
+
+fn commands(bytes: &[u8]) -> usize {
+    project::all_in(bytes).len()
 }
 
 /// Does what one command does, as doing them all would leave time for far fewer inputs.

@@ -37,6 +37,8 @@ pub use presence::Presence;
 pub use pressure::LinePressure;
 pub use roles::Roles;
 pub use shares::Share;
+#[cfg(any(fuzzing, test))]
+pub use stack::depot;
 pub use stack::{Cause, CopiedParameter, Stack, StackObject, function_at};
 pub use stories::Story;
 pub use tree::{Branch, Holding, Making};

@@ -1,7 +1,7 @@
 //! What a kernel keeps on its stack besides spills, object by object, and what keeps each one there.
 
 mod copies;
-mod depot;
+pub mod depot;
 mod from_code;
 mod from_ptx;
 mod indexing;

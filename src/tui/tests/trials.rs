@@ -4,9 +4,12 @@ use super::*;
 use crate::analysis::Analysis;
 use crate::trial::{Caveat, Measured, Outcome, Proposal};
 use crate::tui::builds::{Progress, Trials};
+use crate::tui::command::Command;
 use crate::tui::jobs::{Generation, Report, Task};
 use crate::tui::saving::save_patch;
 use crate::workbench::{Basis, Reason, Reject, Trial, TriedBuild, TriedKernel};
+use proptest::prelude::RngExt;
+use proptest::test_runner::{RngAlgorithm, TestRng};
 use std::fs;
 use std::sync::Arc;
 use std::time::Duration;
@@ -98,6 +101,29 @@ fn a_long_list_and_a_long_patch_scroll_at_any_size() {
     for (width, height) in [(1, 1), (5, 5), (12, 7), (30, 10)] {
         explorer = explorer.sized(width, height);
         assert_eq!(explorer.press("k space").screen().lines().count(), usize::from(height));
+    }
+}
+
+#[test]
+fn random_keys_in_and_around_the_list_always_leave_a_whole_screen() {
+    let keymap = Keymap::load(None, None).unwrap();
+    let keys = Vec::from_iter(Command::all().flat_map(|command| keymap.any_keys(command)));
+    let random = &mut TestRng::from_seed(RngAlgorithm::ChaCha, &[1; 32]);
+    for (width, height) in [(200, 50), (80, 24), (30, 10), (5, 5)] {
+        let mut explorer = listing(two_trials());
+        for _ in 0..8 {
+            explorer.shows("that helped");
+            explorer = explorer.sized(width, height);
+            for _ in 0..6 {
+                let screen = explorer.press(&keys[random.random_range(0..keys.len())]).screen();
+                assert_eq!(screen.lines().count(), usize::from(height));
+            }
+            explorer = explorer.sized(80, 24);
+            // Some keys, such as one for another block size, outdate the list.
+            if !explorer.press("esc esc esc esc X").screen().contains("that helped") {
+                explorer = listing(two_trials());
+            }
+        }
     }
 }
 

@@ -75,6 +75,12 @@ pub fn invocations(place: &Path, path: &Path, arch: Option<Arch>) -> Result<Vec<
     Ok(found)
 }
 
+/// Each nvcc command in a database's text.
+#[cfg(any(fuzzing, test))]
+pub fn all_in(text: &[u8]) -> Vec<Invocation> {
+    serde_json::from_slice::<Vec<Row>>(text).unwrap_or_default().iter().filter_map(flags::invocation).collect()
+}
+
 fn not_listed(database: &Path, path: &Path, row: Option<&Row>) -> Problem {
     let database = database.display();
     let Some(row) = row else {
