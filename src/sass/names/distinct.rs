@@ -20,10 +20,10 @@ pub fn distinct_names(names: &[&str], width: usize) -> Vec<String> {
     let unique = Vec::from_iter(HashSet::<&str>::from_iter(names.iter().copied()));
     let short: Vec<String> = unique.par_iter().map(|name| shorten(name, width)).collect();
     let mut shown: HashMap<&str, String> = unique.iter().copied().zip(short.iter().cloned()).collect();
-    // What one template's instances share is left out, so they must be told apart all together.
+    // What a family shares is left out, so its members must be told apart all together.
     let mut families = HashMap::<&str, Vec<Member<'_>>>::new();
     for (&name, short) in unique.iter().zip(&short).filter(|_| width >= MIN_WIDTH) {
-        families.entry(template(name).map_or(short, unqualified)).or_default().push(Member { name, short });
+        families.entry(family_of(name)).or_default().push(Member { name, short });
     }
     shown.par_extend(families.par_iter().flat_map_iter(|(_, family)| rename(family, width)));
     names.iter().map(|name| shown[name].clone()).collect()
@@ -34,6 +34,11 @@ pub fn lone_name(name: &str, width: usize) -> String {
     let short = shorten(name, width);
     let renamed = (width >= MIN_WIDTH).then(|| rename(&[Member { name, short: &short }], width).pop());
     renamed.flatten().map(|(_, renamed)| renamed).unwrap_or(short)
+}
+
+/// Its template, or else its first word.
+fn family_of(name: &str) -> &str {
+    template(name).map_or_else(|| name.split('_').next().unwrap_or(name), unqualified)
 }
 
 struct Member<'a> {

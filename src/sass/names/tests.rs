@@ -88,3 +88,14 @@ fn only_hashes_are_cut_from_a_path() {
     let plain = "/src/a_very_long_name_of_a_file_that_a_person_chose_for_it_sm90.cu";
     assert_eq!(short_path(plain), plain);
 }
+
+#[test]
+fn plain_names_that_differ_in_several_places_stay_apart() {
+    let name = |at: usize| {
+        let (layout, stages, align) = (["nn", "nt"][at % 2], 3 + at / 2 % 2, 2 << (at / 4));
+        format!("generated_gemm_f32f32_{layout}_long_middle_part_stage{stages}_more_words_align{align}_execute_kernel")
+    };
+    let names = Vec::from_iter((0..8).map(name));
+    let shown = distinct_names(&Vec::from_iter(names.iter().map(String::as_str)), 50);
+    assert_eq!(std::collections::BTreeSet::from_iter(&shown).len(), 8, "{shown:?}");
+}
