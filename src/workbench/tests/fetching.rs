@@ -15,6 +15,7 @@ impl Folder {
         self.write("scale.txt", plain.collect::<Vec<_>>().join("\n"));
         let script = format!(
             "#!/bin/sh\nhere=${{0%/*}}\n[ \"$1\" = --version ] && exec echo 'tools, release {release}, V'\n\
+             case \" $* \" in *' --binary '*) exit 1;; esac\n\
              echo {name} >>\"$here/runs\"\n{body}\n"
         );
         // A file that this process wrote may still be open in another test's child, and refuse to run.
