@@ -58,7 +58,7 @@ pub fn instructions(input: impl BufRead, mut receive: impl FnMut(u64, &str)) -> 
     let mut text = Vec::new();
     lines::for_each(input, |_, line| {
         let Line::Text(line) = line else { return };
-        if let Some((address, rest)) = statement::address_comment(statement::skip_blanks(line.as_ref()))
+        if let Some((address, rest)) = statement::address_comment(statement::skip_blanks(line))
             && statement::read(rest, &mut text).is_some_and(|statement| statement.terminated)
             && let Ok(text) = str::from_utf8(&text)
         {

@@ -77,27 +77,34 @@ impl Proposal {
 
     /// As many as do not clash, the earlier winning. `None` unless that is several.
     pub fn together<'a>(proposals: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
-        let mut all = Self::default();
-        let mut titles = Vec::new();
+        let mut fitting: Vec<&Self> = Vec::new();
         for proposal in proposals {
-            let overlaps = |(file, edit): &(PathBuf, Edit)| {
-                let touches = |other: &Edit| edit.range.start <= other.range.end && other.range.start <= edit.range.end;
-                all.recipe.edits.iter().any(|(other_file, other)| file == other_file && touches(other))
-            };
-            if proposal.concerns.iter().any(|it| all.concerns.contains(it))
-                || proposal.recipe.edits.iter().any(overlaps)
-            {
-                continue;
+            if !fitting.iter().any(|earlier| earlier.clashes_with(proposal)) {
+                fitting.push(proposal);
             }
-            titles.push(&*proposal.title);
-            all.concerns.extend(&proposal.concerns);
-            all.caveats.extend(proposal.caveats.clone());
-            all.recipe.edits.extend(proposal.recipe.edits.clone());
-            all.recipe.nvcc_arguments.extend(proposal.recipe.nvcc_arguments.clone());
-            all.recipe.ptxas_arguments.extend(proposal.recipe.ptxas_arguments.clone());
-            all.recipe.register_cap = all.recipe.register_cap.or(proposal.recipe.register_cap);
         }
-        (titles.len() > 1).then(|| Self { title: titles.join(" + "), ..all })
+        let (&first, rest) = fitting.split_first().filter(|(_, rest)| !rest.is_empty())?;
+        let first = Self { is_speculative: false, ..first.clone() };
+        Some(rest.iter().fold(first, |all, next| all.and(next)))
+    }
+
+    fn clashes_with(&self, other: &Self) -> bool {
+        let overlaps = |(file, edit): &(PathBuf, Edit)| {
+            let touches = |other: &Edit| edit.range.start <= other.range.end && other.range.start <= edit.range.end;
+            other.recipe.edits.iter().any(|(other_file, other)| file == other_file && touches(other))
+        };
+        self.concerns.iter().any(|it| other.concerns.contains(it)) || self.recipe.edits.iter().any(overlaps)
+    }
+
+    fn and(mut self, other: &Self) -> Self {
+        self.title = format!("{} + {}", self.title, other.title);
+        self.concerns.extend(&other.concerns);
+        self.caveats.extend(other.caveats.clone());
+        self.recipe.edits.extend(other.recipe.edits.clone());
+        self.recipe.nvcc_arguments.extend(other.recipe.nvcc_arguments.clone());
+        self.recipe.ptxas_arguments.extend(other.recipe.ptxas_arguments.clone());
+        self.recipe.register_cap = self.recipe.register_cap.or(other.recipe.register_cap);
+        self
     }
 }
 

@@ -165,6 +165,15 @@ fn an_early_load_makes_room_for_more_warps() {
     let (before, after) = change(&tried, "/occupancy/warps_per_sm");
     assert!(after > before, "{tried}");
     assert_eq!(change(&tried, "/spills/store_bytes"), (0, 0));
+    let unrolls =
+        |tried: &serde_json::Value| tried["trials"][0]["patch"].as_str().unwrap().contains("+#pragma unroll 8");
+    assert!(unrolls(&tried), "the loop reads what the load brought into the cache: {tried}");
+
+    let apart =
+        files[0].1.replace("int steps)", "int steps, const float* rates)").replace("weights[step]", "rates[step]");
+    let tried = Project { files: &[("k.cu", &apart)], options: "--block-size 256", ..Project::default() }.tried("");
+    assert!(tried["trials"][0]["title"].as_str().unwrap().starts_with("load bias"), "{tried}");
+    assert!(!unrolls(&tried), "{tried}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Less unrolling where registers are short, and more where an index keeps an array on the stack or loads wait in line.
 
-use crate::analysis::{Estimate, Unit};
+use crate::analysis::{Estimate, LoopId, Unit};
 use crate::insight::diagnoses::Diagnosis;
 use crate::source::Unrolling;
 use crate::trial::{Concern, Proposal, Recipe, Scene};
@@ -52,8 +52,11 @@ fn for_arrays(scene: &Scene) -> Option<Proposal> {
 
 /// The source's loop behind the innermost one that the code has around a row.
 fn innermost_loop(scene: &Scene, row: usize, unrolling: Unrolling) -> Option<Proposal> {
-    let latch = scene.analysis.loops[scene.analysis.work_loops_around(row).next()?].latch;
-    let (file, at) = scene.lines_of(latch).into_iter().next()?;
+    of_loop(scene, scene.analysis.work_loops_around(row).next()?, unrolling)
+}
+
+pub fn of_loop(scene: &Scene, id: LoopId, unrolling: Unrolling) -> Option<Proposal> {
+    let (file, at) = scene.lines_of(scene.analysis.loops[id].latch).into_iter().next()?;
     let edit = file.unroll(&file.loops_around(at.line).pop()?, unrolling)?;
     Some(Proposal::new(format!("{unrolling} at {at}"), Concern::Unrolling, Recipe::of_edits(&at.file, [edit])))
 }
@@ -61,6 +64,6 @@ fn innermost_loop(scene: &Scene, row: usize, unrolling: Unrolling) -> Option<Pro
 fn for_latency(scene: &Scene) -> Option<Proposal> {
     let analysis = scene.analysis;
     Estimate::of(analysis, scene.launch).filter(|it| it.bound == Unit::Latency && !scene.is_short_of_registers())?;
-    let proposal = innermost_loop(scene, analysis.loops[analysis.main_loop()?].latch, Unrolling::By(4))?;
+    let proposal = of_loop(scene, analysis.main_loop()?, Unrolling::By(4))?;
     Some(Proposal { is_speculative: true, ..proposal })
 }

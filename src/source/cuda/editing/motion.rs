@@ -25,6 +25,8 @@ pub struct Motion {
     pub before_line: u32,
     /// The parameters that were made `__restrict__`, because memory is written in between.
     pub restricted: Vec<String>,
+    /// What it passes reads through the same pointer.
+    pub shares_source: bool,
 }
 
 /// What a statement does, by the names in it.
@@ -87,6 +89,7 @@ impl Editable {
             edits: vec![Edit { range: from.clone(), text: String::new() }, Edit::insert(to, &self.text[from])],
             before_line: rest[0].start_position().row as u32 + 1,
             restricted: Vec::new(),
+            shares_source: between.iter().any(|&node| !effects(node).followed.is_disjoint(&moved.followed)),
         };
         if between.iter().any(|&node| effects(node).disturbs_memory) {
             self.rule_out_writes(line, &moved, &mut motion)?;
