@@ -33,7 +33,8 @@ fn calls_unseen_code(kernel: &Kernel, rows: &[Row]) -> bool {
         rows.iter().zip(&kernel.code.instructions).filter(|(row, _)| row.reachable && row.flow == Flow::OpaqueCall);
     let mut targets = calls.map(|(_, call)| call.syntax()).filter(|call| call.has("ABS")).map(|call| call.label());
     if info.awaits_link {
-        return targets.any(|name| !name.is_some_and(is_known));
+        let mut further = info.undefined_callees.iter();
+        return targets.any(|name| !name.is_some_and(is_known)) || further.any(|name| !is_known(name));
     }
     // In a listing of linked code, only the stack shows that a callee has a frame to spill to.
     let has_deeper_stack = info.stack_bytes.zip(info.frame_bytes).is_none_or(|(stack, frame)| stack > frame);

@@ -4,17 +4,21 @@ use crate::toolchain::Cancel;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::BTreeMap;
-use std::sync::mpsc;
+use std::sync::{LazyLock, mpsc};
 
 /// A worker may hold a whole cubin and an nvdisasm.
 const BYTES_PER_WORKER: u64 = 512 << 20;
 
-/// One for each core, as far as half the machine's memory goes.
+/// One for each core, as far as half the machine's or the container's memory goes.
 pub fn count() -> usize {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let memory = rustix::system::sysinfo();
-    let by_memory = memory.totalram * u64::from(memory.mem_unit) / 2 / BYTES_PER_WORKER;
-    cores.min(by_memory.max(2) as usize)
+    static COUNT: LazyLock<usize> = LazyLock::new(|| {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let Ok(mut system) = sysinfo::System::new() else { return cores };
+        system.refresh_memory();
+        let memory = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+        cores.min((memory / 2 / BYTES_PER_WORKER).max(2) as usize)
+    });
+    *COUNT
 }
 
 /// Workers wait on nvdisasm for seconds. With a pool for each call, that holds up neither

@@ -51,6 +51,8 @@ pub struct KernelInfo {
     /// The functions with a section of their own in its cubin that it can reach. `None` for a listing, which
     /// does not say whom a call goes to.
     pub callees: Option<Vec<LinkedCallee>>,
+    /// Those that it can reach, through its callees too, and that its cubin only names.
+    pub undefined_callees: Vec<String>,
     /// Compiled with `-G`.
     pub is_debug_build: Option<bool>,
 }

@@ -136,6 +136,20 @@ fn the_stack_is_a_bound_until_it_is_linked() {
 }
 
 #[test]
+#[ignore = "needs the CUDA tools"]
+fn spills_are_a_bound_if_a_callee_calls_code_that_is_not_linked_yet() {
+    let scratch = Scratch::new();
+    let source = "#include <cstdio>\nextern __device__ float far(float);\n\
+        __device__ __noinline__ float near(float x) { return far(x) * x; }\n\
+        __device__ __noinline__ void say(float x) { printf(\"%f\", x); }\n\
+        __global__ void open(float* p) { *p = near(*p); }\n__global__ void closed(float* p) { say(*p); }\n";
+    std::fs::write(scratch.path("k.cu"), source).unwrap();
+    scratch.shell("nvcc -arch=sm_90 -dc k.cu");
+    expect(&scratch, "check k.o -k open --max-spill-bytes 99", 2, "not linked yet");
+    expect(&scratch, "check k.o -k closed --max-spill-bytes 99", 0, "Passed");
+}
+
+#[test]
 fn a_denied_finding_fails_with_its_headline_and_place() {
     let scratch = builds();
     expect(&scratch, "check floats.sass --deny fp64,local_array", 0, "Passed");

@@ -1,15 +1,13 @@
 //! Which functions can call which.
 
 use crate::binary::{u32_at, u64_at};
-use crate::sass::Arch;
+use crate::sass::{Arch, INSTRUCTION_BYTES};
 use std::collections::{BTreeSet, HashMap};
 
 /// Each of the section's lists opens with a pair of zero and one of these.
 const DIRECT_CALLS: u32 = -1_i32 as u32;
 const ADDRESSES_TAKEN: u32 = -2_i32 as u32;
 const INDIRECT_CALLS: u32 = -3_i32 as u32;
-
-const INSTRUCTION_BYTES: usize = 16;
 
 #[derive(Default)]
 pub struct CallGraph(HashMap<u32, Vec<u32>>);

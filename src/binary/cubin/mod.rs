@@ -178,7 +178,7 @@ impl<'a> Cubin<'a> {
             let outline = self.outline(section);
             functions.push(Function { info, section: index, symbol, code_key, fingerprint, outline, reach });
         }
-        Self::link_callees(&graph.unwrap_or_default(), &mut functions);
+        self.link_callees(&graph.unwrap_or_default(), &mut functions);
         Ok(functions)
     }
 
@@ -212,7 +212,7 @@ impl<'a> Cubin<'a> {
         callees.map(|callee| Some(printable(self.elf.symbols.get(callee as usize)?.name))).collect()
     }
 
-    fn link_callees(graph: &CallGraph, functions: &mut [Function]) {
+    fn link_callees(&self, graph: &CallGraph, functions: &mut [Function]) {
         let by_symbol: HashMap<u32, &Function> = functions.iter().map(|function| (function.symbol, function)).collect();
         let mut described = HashMap::new();
         let mut lists = Vec::new();
@@ -230,16 +230,20 @@ impl<'a> Cubin<'a> {
                 };
                 described.entry(callee.symbol).or_insert_with(new).clone()
             };
-            lists.push(callees.filter(|callee| callee.symbol != kernel.symbol).map(describe).collect::<Vec<_>>());
+            let symbols = reached.iter().filter_map(|&symbol| self.elf.symbols.get(symbol as usize));
+            let undefined = symbols.filter(|symbol| symbol.section.is_none()).map(|symbol| printable(symbol.name));
+            let defined = callees.filter(|callee| callee.symbol != kernel.symbol).map(describe);
+            lists.push((Vec::from_iter(defined), Vec::from_iter(undefined)));
         }
-        for (function, mut callees) in functions.iter_mut().zip(lists) {
+        for (function, (mut callees, undefined)) in functions.iter_mut().zip(lists) {
             callees.sort_by(|one, other| one.name.cmp(&other.name));
             if !callees.is_empty() {
                 let mut hasher = Xxh3Default::new();
-                (function.fingerprint, &callees).hash(&mut hasher);
+                (function.fingerprint, &callees, &undefined).hash(&mut hasher);
                 function.fingerprint = hasher.digest128();
             }
             function.info.callees = Some(callees);
+            function.info.undefined_callees = undefined;
         }
     }
 
