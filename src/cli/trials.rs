@@ -6,7 +6,7 @@ use super::{Outcome, output, signals};
 use crate::listing::text::count;
 use crate::report::{Tried, json};
 use crate::toolchain::lock;
-use crate::workbench::{Subject, TriedKernel, Workbench};
+use crate::workbench::{Siblings, Subject, TriedKernel, Workbench};
 use std::io::Write;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -35,11 +35,14 @@ pub fn try_fixes(args: &TryArgs) -> anyhow::Result<Outcome> {
     } else if args.format == Format::Json {
         json::write(&mut out, &Vec::from_iter(reports))?;
     } else {
-        let shown = reports.filter(|report| kernels.len() == 1 || !report.had_nothing_to_try());
-        let mut texts = Vec::from_iter(shown.map(|report| report.text(args.all, output::page())));
-        if texts.len() < kernels.len() {
-            let idle = count(kernels.len() - texts.len(), if texts.is_empty() { "kernel" } else { "other kernel" });
-            texts.push(format!("Nothing to try for {idle}: no finding points to a change that can be made here.\n"));
+        let (shown, idle): (Vec<_>, Vec<_>) =
+            reports.partition(|report| kernels.len() == 1 || !report.had_nothing_to_try());
+        let mut texts = Vec::from_iter(shown.iter().map(|report| report.text(args.all, output::page())));
+        if !idle.is_empty() {
+            let number = count(idle.len(), if texts.is_empty() { "kernel" } else { "other kernel" });
+            let lead = format!("Nothing to try for {number}: no finding points to a change that can be made here.");
+            let shared = idle[0].limits.iter().filter(|limit| idle.iter().all(|other| other.limits.contains(limit)));
+            texts.push([&lead].into_iter().chain(shared).map(|line| format!("{line}\n")).collect());
         }
         out.write_all(texts.join("\n").as_bytes())?;
     }
@@ -60,6 +63,12 @@ fn patch_of(kernels: &[TriedKernel], number: usize) -> anyhow::Result<&str> {
     };
     if !arguments.is_empty() {
         output::warning(&format!("trial {number} also needs {arguments} among the compiler's arguments"));
+    }
+    if trial.leaves_folder() {
+        output::warning("the patch is for a file outside this folder: give git apply --unsafe-paths");
+    }
+    if matches!(&trial.siblings, Siblings::Compiled(harms) if !harms.is_empty()) {
+        output::warning(&format!("trial {number} harms other instantiations. Leave out --patch to see which"));
     }
     Ok(patch)
 }

@@ -1,7 +1,7 @@
 //! The costliest loop of each build.
 
 use super::Alignment;
-use crate::analysis::{Analysis, Certainty, Figure, Launch, Unit};
+use crate::analysis::{AccessKind, Analysis, Certainty, Figure, Launch, Unit};
 use crate::insight::SourceLine;
 
 /// One turn of a kernel's main loop, with the loops inside it.
@@ -10,6 +10,7 @@ pub struct Turn {
     pub line: Option<SourceLine>,
     pub instructions: usize,
     pub spill_bytes: Figure<u32>,
+    pub shared_spill_bytes: u32,
     pub least_cycles: Option<u64>,
     pub bound: Option<Unit>,
 }
@@ -20,10 +21,13 @@ impl Turn {
         let rows = || analysis.rows.iter().zip(rows_in_main_loop(analysis)).filter(|&(_, is_in)| is_in);
         let time = analysis.time.as_ref().map(|time| time.of_loop(analysis, id, launch));
         let certainty = if analysis.has_exact_accesses { Certainty::Exact } else { Certainty::Inferred };
+        let accesses = || rows().filter_map(|(row, _)| row.memory);
+        let bytes = |kind| accesses().filter(|it| it.kind == kind).map(|it| u32::from(it.bytes)).sum();
         Some(Self {
             line: SourceLine::of(analysis, analysis.loops[id].latch),
             instructions: rows().count(),
-            spill_bytes: Figure::new(rows().map(|(row, _)| row.spill_bytes()).sum(), certainty),
+            spill_bytes: Figure::new(bytes(AccessKind::Spill), certainty),
+            shared_spill_bytes: bytes(AccessKind::SharedSpill),
             least_cycles: time.as_ref().map(|time| time.cycles as u64),
             bound: time.map(|time| time.bound),
         })
@@ -48,7 +52,8 @@ impl MainLoops {
     }
 
     pub fn have_same_figures(&self) -> bool {
-        let figures = |turn: &Turn| (turn.instructions, turn.spill_bytes.unmarked(), turn.least_cycles);
+        let figures =
+            |turn: &Turn| (turn.instructions, turn.spill_bytes.unmarked(), turn.shared_spill_bytes, turn.least_cycles);
         self.turns[0].as_ref().map(figures) == self.turns[1].as_ref().map(figures)
     }
 }

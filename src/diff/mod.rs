@@ -23,5 +23,5 @@ pub use owners::{OwnerChange, OwnerChanges, owner_changes};
 pub use pairing::{Basis, pair_kernels};
 pub use sameness::first_difference;
 pub use standing::Standing;
-pub use summary::{LineChange, Studied, line_changes, opcode_changes};
+pub use summary::{LineChange, Studied, access_changes, line_changes, opcode_changes};
 pub use verdict::{Quantity, Shift, Verdict, constants_differ};

@@ -23,8 +23,12 @@ impl Standing {
     pub fn of(verdict: &Verdict, is_alike: bool) -> Self {
         let shifts = || verdict.shifts.iter().filter(|shift| shift.quantity != Quantity::Peak);
         let is_of_registers = |shift: &&Shift| shift.quantity == Quantity::Registers;
-        let mut marks = Vec::from_iter(shifts().filter(|it| !is_of_registers(it)).filter_map(|it| it.is_better));
-        marks.extend(verdict.time.and_then(|ratio| ratio.is_faster()));
+        let is_faster = verdict.time.and_then(|ratio| ratio.is_faster());
+        // Occupancy is a means to speed, and the estimate has weighed it.
+        let is_weighed =
+            |shift: &&Shift| is_faster.is_some() && matches!(shift.quantity, Quantity::Blocks | Quantity::Warps);
+        let costs = shifts().filter(|it| !is_of_registers(it) && !is_weighed(it));
+        let mut marks = Vec::from_iter(costs.filter_map(|it| it.is_better).chain(is_faster));
         marks.extend(verdict.findings.came.iter().map(|_| false));
         marks.extend(verdict.findings.went.iter().map(|_| true));
         // Registers matter for what they cost, so they count only when nothing else does.

@@ -3,6 +3,7 @@
 use super::Alignment;
 use crate::analysis::{Analysis, Certainty, Figure, Figures, Launch};
 use crate::insight::{Insight, SourceLine};
+use crate::sass::Class;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -15,10 +16,24 @@ pub struct Studied<'a> {
 
 /// Each opcode whose count changed, with the old and new counts. The largest change first.
 pub fn opcode_changes(old: &Analysis, new: &Analysis) -> Vec<(String, [u32; 2])> {
+    count_changes([old, new], |analysis, row| Some(analysis.instruction(row).syntax().opcode))
+}
+
+/// The same for accesses and barriers with their modifiers, as a width or a cache policy matters and moves no figure.
+pub fn access_changes(old: &Analysis, new: &Analysis) -> Vec<(String, [u32; 2])> {
+    count_changes([old, new], |analysis, row| {
+        let class = analysis.rows[row].effects.class;
+        let is_access = matches!(class, Class::GlobalMemory | Class::SharedMemory | Class::GenericMemory | Class::Sync);
+        is_access.then(|| analysis.instruction(row).syntax().mnemonic)
+    })
+}
+
+fn count_changes(builds: [&Analysis; 2], name_of: fn(&Analysis, usize) -> Option<&str>) -> Vec<(String, [u32; 2])> {
     let mut counts: BTreeMap<&str, [u32; 2]> = BTreeMap::new();
-    for (side, analysis) in [old, new].into_iter().enumerate() {
-        for row in (0..analysis.rows.len()).filter(|&row| analysis.rows[row].reachable) {
-            counts.entry(analysis.instruction(row).syntax().opcode).or_default()[side] += 1;
+    for (side, analysis) in builds.into_iter().enumerate() {
+        let rows = (0..analysis.rows.len()).filter(|&row| analysis.rows[row].reachable);
+        for name in rows.filter_map(|row| name_of(analysis, row)) {
+            counts.entry(name).or_default()[side] += 1;
         }
     }
     let mut changes: Vec<_> =

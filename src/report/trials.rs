@@ -6,11 +6,13 @@ use super::notes::ESTIMATE;
 use super::summary::Summary;
 use crate::analysis::Launch;
 use crate::diff::{FindingChanges, Quantity, Verdict};
+use crate::insight::Language;
+use crate::insight::diagnoses::Kind;
 use crate::listing::text::{span, wrap};
 use crate::listing::{Role, Span, changes, glyphs};
 use crate::sass::KernelInfo;
 use crate::trial::{Caveat, Concern};
-use crate::workbench::{Basis, Reason, Trial, TriedKernel};
+use crate::workbench::{Basis, Reason, Siblings, Trial, TriedKernel};
 use serde::Serialize;
 
 const WIDTH: usize = 110;
@@ -31,6 +33,8 @@ pub struct Tried {
     rejected: Vec<Rejected>,
     #[serde(skip)]
     basis_note: Option<String>,
+    #[serde(skip)]
+    pub limits: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -47,6 +51,8 @@ pub struct Helped {
     /// Its title is a setting of Triton's, whose user gives ptxas no arguments.
     #[serde(skip)]
     is_tritons: bool,
+    #[serde(skip)]
+    leaves_folder: bool,
 }
 
 #[derive(Serialize)]
@@ -67,8 +73,8 @@ impl Helped {
         ));
         let mut caveats = Vec::from_iter(trial.proposal.caveats.iter().map(caveat));
         caveats.dedup();
-        let is_shared =
-            kernel.base.entry.demangled().contains('<') || trial.proposal.concerns.contains(&Concern::Inlining);
+        caveats.extend(on_siblings(&trial.siblings));
+        let is_shared = trial.proposal.concerns.contains(&Concern::Inlining);
         if kernel.has_neighbours && (is_shared || !trial.arguments.is_empty()) {
             caveats.push("It may also change the file's other kernels.".to_owned());
         }
@@ -86,6 +92,7 @@ impl Helped {
             time_ratio: trial.outcome.time.map(|time| (time.value * 1000.0).round() / 1000.0),
             verdict: changes::verdict(&verdict),
             is_tritons,
+            leaves_folder: trial.leaves_folder(),
         }
     }
 
@@ -142,11 +149,43 @@ fn caveat(caveat: &Caveat) -> String {
     }
 }
 
+fn on_siblings(siblings: &Siblings) -> Option<String> {
+    const CHANGES: &str = "It changes the template's other instantiations too";
+    Some(match siblings {
+        Siblings::None => return None,
+        Siblings::NotCompiled => format!("{CHANGES}, which were not all compiled."),
+        Siblings::Compiled(harms) => match harms.split_first() {
+            None => format!("{CHANGES}. None in this file needs more stack or spill slots for it."),
+            Some((first, rest)) => {
+                let more = if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+                let before = first.entry.info.frame_bytes.unwrap_or_default();
+                let stack = format!("stack {before}{}{} B", glyphs::TO, first.stack_bytes);
+                format!("It harms another instantiation: {} ({stack}){more}.", first.entry.heading_name())
+            }
+        },
+    })
+}
+
+/// Why more could not be tried or judged.
+fn limits(kernel: &TriedKernel, launch: Launch) -> Vec<String> {
+    let mut limits = Vec::new();
+    let base = &kernel.base;
+    if !matches!(kernel.basis, Basis::Source) {
+        let is_cuda = matches!(Language::of(&base.analysis.kernel), Language::Cuda | Language::Cutlass);
+        let remedy = if is_cuda { " For edits, give its .cu file, and its flags with -p." } else { "" };
+        limits.push(format!("On compiled code, only ptxas's options are tried.{remedy}"));
+    }
+    if launch.block_size.or(base.entry.info.block_size).is_none() {
+        limits.push("Without --block-size, occupancy and whether it can launch are not judged.".to_owned());
+    }
+    if base.measured.kinds.contains(&Kind::CannotLaunch) && kernel.trials.is_empty() {
+        limits.push("It cannot launch, and no trial mends that. `sasscope explain` says why.".to_owned());
+    }
+    limits
+}
+
 fn basis_note(kernel: &TriedKernel) -> Option<String> {
-    const ONLY_PTXAS: &str = "With no source, only ptxas's options are tried.";
-    let Basis::PtxOfOtherCode(shipped) = &kernel.basis else {
-        return (!matches!(kernel.basis, Basis::Source)).then(|| ONLY_PTXAS.to_owned());
-    };
+    let Basis::PtxOfOtherCode(shipped) = &kernel.basis else { return None };
     let base = &kernel.base.entry.info;
     let size = |info: &KernelInfo| {
         let known = |count: Option<u32>| count.map_or("?".to_owned(), |count| count.to_string());
@@ -186,6 +225,7 @@ impl Tried {
                 Basis::PtxOfOtherCode(_) => Some(false),
             },
             basis_note: basis_note(kernel),
+            limits: limits(kernel, launch),
         }
     }
 
@@ -208,6 +248,7 @@ impl Tried {
             let titles = Vec::from_iter(self.rejected.iter().filter(|it| it.reason == reason).map(|it| &*it.title));
             notes.extend((!titles.is_empty()).then(|| format!("{lead}: {}.", titles.join("; "))));
         }
+        notes.extend(self.limits.iter().cloned());
         notes.extend(self.trials.iter().any(|trial| trial.time_ratio.is_some()).then(|| ESTIMATE.to_owned()));
         notes
     }
@@ -239,7 +280,9 @@ impl Tried {
             say(&mut out, 0, &note, Role::Faint);
         }
         if self.trials.iter().any(|trial| trial.patch.is_some()) {
-            say(&mut out, 0, "To apply one, run this again with --patch N, and pipe it to git apply.", Role::Faint);
+            let flag = if self.trials.iter().any(|trial| trial.leaves_folder) { " --unsafe-paths" } else { "" };
+            let words = format!("To apply one, run this again with --patch N, and pipe it to git apply{flag}.");
+            say(&mut out, 0, &words, Role::Faint);
         }
         out
     }

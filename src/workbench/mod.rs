@@ -18,7 +18,7 @@ pub use analyse::{Analysed, Notice};
 pub use compare::{Input, Side, Sides, compare, pair};
 pub use inventory::Inventory;
 pub use sweep::SweptKernel;
-pub use trials::{Basis, Reason, TIME_LIMIT, Trial, TriedKernel};
+pub use trials::{Basis, Reason, Siblings, TIME_LIMIT, Trial, TriedKernel};
 #[cfg(test)]
 pub use trials::{Build as TriedBuild, Reject};
 

@@ -37,6 +37,25 @@ fn a_summary_has_regressions_first_and_counts_trivial_changes() {
 }
 
 #[test]
+fn another_cache_policy_is_not_trivial() {
+    let scratch = samples();
+    scratch.shell("sed 's/LDG.E.CONSTANT/LDG.E.STRONG.GPU/' sgemm_fits.sass > new.sass");
+    assert!(run(&scratch, "diff sgemm_fits.sass new.sass --summary").1.starts_with("changed sgemm"));
+    let text = run(&scratch, "diff sgemm_fits.sass new.sass").1;
+    assert!(text.contains("accesses: LDG.E.CONSTANT -") && text.contains("LDG.E.STRONG.GPU +"), "{text}");
+}
+
+#[test]
+fn a_diff_says_why_it_has_no_owners() {
+    let scratch = samples();
+    let says = || run(&scratch, "diff sgemm_fits.sass sgemm_spills.sass").1.contains("no owners: a source is missing");
+    scratch.shell("touch *.sass");
+    assert!(!says());
+    scratch.shell("rm sgemm.cu");
+    assert!(says());
+}
+
+#[test]
 fn markdown_fits_a_comment_and_says_what_it_left_out() {
     let scratch = samples();
     for (side, adds) in [("old", 2), ("new", 12)] {

@@ -178,6 +178,25 @@ fn an_early_load_makes_room_for_more_warps() {
 
 #[test]
 #[ignore = "needs the CUDA tools"]
+fn a_patch_to_a_template_names_the_instantiation_that_it_harms() {
+    let source = "template <int N> __global__ void __launch_bounds__(256) mix(float* p, int steps) {
+          float v[N];
+          for (int i = 0; i < N; ++i) v[i] = p[i * 256 + threadIdx.x];
+          for (int s = 0; s < steps; ++s) for (int i = 0; i < N; ++i) v[i] += v[(i + 1) % N] * v[(i + 7) % N];
+          for (int i = 0; i < N; ++i) p[i * 256 + threadIdx.x] = v[i];
+        }
+        template __global__ void mix<70>(float*, int);
+        template __global__ void mix<100>(float*, int);\n";
+    let project = Project { files: &[("k.cu", source)], ..Project::default() };
+    let text = |options| String::from_utf8(project.run(options).stdout).unwrap();
+    let whole = text("--block-size 1024");
+    assert!(whole.contains("It harms another instantiation: "), "{whole}");
+    let alone = text("--block-size 1024 -k mix<70");
+    assert!(alone.contains("which were not all compiled"), "{alone}");
+}
+
+#[test]
+#[ignore = "needs the CUDA tools"]
 fn a_kernel_in_a_header_is_patched_there() {
     let files = &[("src/main.cu", "#include <lookup.cuh>\n"), ("include/lookup.cuh", PARAM_COPY)];
     let tried = Project { files, compiler_flags: "-Iinclude", ..Project::default() }.tried("");

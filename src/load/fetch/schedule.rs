@@ -78,10 +78,15 @@ impl<'a> Queues<'a> {
         if let Some(page) = self.pages.pop_front_if(|_| is_last_lap) {
             return Some(Task::Decode(page));
         }
+        // What is cached is read before anything is written, which could evict it. One page is decoded meanwhile.
+        if !self.direct.is_empty() {
+            let decode = self.pages.pop_front().map(Task::Decode);
+            let gather = || self.gatherer.take_if(|_| self.gathered.is_empty()).map(Task::Gather);
+            return decode.or_else(gather).or_else(|| self.direct.pop_front().map(Task::Direct));
+        }
         if let Some(ready) = self.gathered.iter().position(|gathered| gathered.book.is_ready()) {
             return self.gathered.remove(ready).map(Task::Rebuild);
         }
-        let decode = self.pages.pop_front().map(Task::Decode);
-        decode.or_else(|| self.gatherer.take().map(Task::Gather)).or_else(|| self.direct.pop_front().map(Task::Direct))
+        self.pages.pop_front().map(Task::Decode).or_else(|| self.gatherer.take().map(Task::Gather))
     }
 }

@@ -31,6 +31,7 @@ pub fn main_loop(loops: &MainLoops) -> String {
                 loops.have_same_figures().then(|| format!("still {} instructions", new.instructions)),
                 shift("instructions", "", |turn| Some(turn.instructions.to_string())),
                 shift("spills", " B", |turn| Some(turn.spill_bytes.to_string())),
+                shift("shared spills", " B", |turn| Some(turn.shared_spill_bytes.to_string())),
                 shift("least cycles", "", |turn| Some(turn.least_cycles?.to_string())),
                 shift("bound by", "", |turn| Some(unit_name(turn.bound?).to_string())),
             ]
@@ -44,9 +45,11 @@ pub fn main_loop(loops: &MainLoops) -> String {
 struct Rank {
     is_outside_loop: bool,
     is_untouched: bool,
+    is_no_new_spill: bool,
 }
 
-/// The changes side by side: those of the main loop first, and there and elsewhere those of `edited` lines.
+/// The changes side by side: those of the main loop first, and there and elsewhere those of `edited` lines,
+/// and then new spills.
 pub fn hunks(
     [old, new]: [&Analysis; 2],
     alignment: &Alignment,
@@ -66,7 +69,8 @@ pub fn hunks(
     let mut nearest: HashMap<usize, (Rank, usize)> = HashMap::new();
     for at in (0..pairs.len()).filter(|&at| pairs[at].change.is_real()) {
         let is_edited = pairs[at].new.is_some() && line_of(at).is_some_and(|line| edited.contains(&line));
-        let change = (Rank { is_outside_loop: !is_in_loop(&at), is_untouched: !is_edited }, at);
+        let is_no_new_spill = pairs[at].new.is_none_or(|row| new.rows[row].spill_bytes() == 0);
+        let change = (Rank { is_outside_loop: !is_in_loop(&at), is_untouched: !is_edited, is_no_new_spill }, at);
         for near in around(at) {
             nearest.entry(near).and_modify(|best| *best = change.min(*best)).or_insert(change);
         }

@@ -11,7 +11,7 @@ use super::summary::{Resources, Summary};
 use crate::analysis::{Analysis, Launch};
 use crate::diff::{
     Alignment, Change, FindingChanges, LineChange, MainLoops, OwnerChange, OwnerChanges, Quantity, Standing, Studied,
-    Verdict, constants_differ, line_changes, opcode_changes, owner_changes,
+    Verdict, access_changes, constants_differ, line_changes, opcode_changes, owner_changes,
 };
 use crate::insight::Insight;
 use crate::listing::text::{count, span, wrap};
@@ -90,6 +90,8 @@ struct Owner {
 struct Causes {
     lines: Vec<LineChange>,
     owners: Option<OwnerChanges>,
+    /// That is why there are no owners.
+    lacks_sources: bool,
 }
 
 impl Causes {
@@ -99,7 +101,9 @@ impl Causes {
         }
         let insights = builds.map(|(entry, analysis)| Insight::named(analysis, &sources.program(entry)));
         let [old, new] = [0, 1].map(|side| Studied { analysis: builds[side].1, insight: &insights[side] });
-        Self { lines: line_changes(old, new, alignment), owners: owner_changes(old, new) }
+        let owners = owner_changes(old, new);
+        let lacks_sources = owners.is_none() && !old.insight.coverage.is_comparable_with(&new.insight.coverage);
+        Self { lines: line_changes(old, new, alignment), owners, lacks_sources }
     }
 }
 
@@ -176,11 +180,13 @@ impl Comparison {
         let is_unchanged = is_same_code && !verdict.has_changes() && !self.constants_changed;
         let loops = MainLoops::of([old, new], &alignment, launch);
         let growth = alignment.count(Change::Added).abs_diff(alignment.count(Change::Removed));
+        let accesses = access_changes(old, new);
         let is_alike = loops.have_same_figures()
+            && accesses.is_empty()
             && growth <= alignment.pairs.len() / TRIVIAL_PART
             && !self.constants_changed
             && !self.is_guess;
-        let Causes { lines, owners } =
+        let Causes { lines, owners, lacks_sources } =
             if is_same_code { Causes::default() } else { Causes::of(builds, &alignment, sources) };
         let entries = if all { usize::MAX } else { BRIEF_ENTRIES };
         let rows = if all { usize::MAX } else { BRIEF_ROWS };
@@ -194,8 +200,13 @@ impl Comparison {
                 page.line(&mut causes, line);
             }
         }
-        if !opcodes.is_empty() {
-            let mix = format!("opcodes: {}", changes::mix(&opcodes[..opcodes.len().min(entries)]));
+        if lacks_sources {
+            let note = "no owners: a source is missing, or newer than its build";
+            page.line(&mut causes, &[span(note, Role::Faint)]);
+        }
+        for (title, counts) in [("opcodes", &opcodes), ("accesses", &accesses)].iter().filter(|(_, it)| !it.is_empty())
+        {
+            let mix = format!("{title}: {}", changes::mix(&counts[..counts.len().min(entries)]));
             for line in &wrap(&mix, Role::Plain, width) {
                 page.line(&mut causes, line);
             }

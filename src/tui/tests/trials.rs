@@ -32,6 +32,7 @@ fn trial(title: &str, patch: Option<&str>, arguments: &[&str], caveats: &[Caveat
         arguments: arguments.iter().map(|&argument| argument.to_owned()).collect(),
         proposal,
         build,
+        siblings: crate::workbench::Siblings::None,
     }
 }
 

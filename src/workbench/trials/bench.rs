@@ -108,6 +108,11 @@ pub fn with_module<T>(
 }
 
 impl Bench<'_> {
+    /// Of all the file's kernels, asked for or not.
+    pub fn symbols(&self) -> impl Iterator<Item = &str> {
+        self.assembler.outline().kernels().map(|kernel| kernel.symbol.as_str())
+    }
+
     /// `None` for a file that is not in UTF-8, or that a `#line` names but the compiler did not read.
     pub fn text_of(&self, file: &Path) -> Option<String> {
         let read = || {
@@ -142,6 +147,7 @@ impl Bench<'_> {
         let mut jobs: Vec<(&Recipe, Vec<&Entry>)> = Vec::new();
         for &(kernel, recipe) in orders {
             match jobs.iter_mut().find(|(other, _)| *other == recipe) {
+                Some((_, kernels)) if kernels.iter().any(|&other| std::ptr::eq(other, kernel)) => {}
                 Some((_, kernels)) => kernels.push(kernel),
                 None => jobs.push((recipe, vec![kernel])),
             }

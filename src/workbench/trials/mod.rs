@@ -2,8 +2,10 @@
 
 mod bench;
 mod shipped;
+mod siblings;
 
 pub use shipped::Basis;
+pub use siblings::Siblings;
 
 use super::{Notice, Subject, Workbench};
 use crate::analysis::{Analysis, Launch};
@@ -45,6 +47,7 @@ pub struct Trial {
     pub arguments: Vec<String>,
     pub build: Build,
     pub outcome: Outcome,
+    pub siblings: Siblings,
 }
 
 pub struct Reject {
@@ -124,6 +127,7 @@ impl Run<'_> {
         let winners = |kernel: &TriedKernel| Proposal::together(kernel.trials.iter().map(|trial| &trial.proposal));
         let combinations = kernels.iter().map(|kernel| Vec::from_iter(winners(kernel))).collect();
         self.round(&mut kernels, combinations);
+        self.check_siblings(&mut kernels);
         Some(kernels)
     }
 
@@ -212,11 +216,17 @@ impl Run<'_> {
             arguments: self.arguments(&proposal.recipe, base),
             proposal,
             build,
+            siblings: Siblings::None,
         }
     }
 }
 
 impl Trial {
+    /// Its patch is for a file outside the working directory, which `git apply` takes only with `--unsafe-paths`.
+    pub fn leaves_folder(&self) -> bool {
+        self.patch.iter().flat_map(|patch| patch.lines()).any(|line| line.starts_with("+++ b/../"))
+    }
+
     fn cost(&self) -> f64 {
         self.outcome.cost(&self.build.measured)
     }
