@@ -25,6 +25,7 @@ fn reads_what_ptxas_reported() {
     let parameters =
         [(0x210, 8), (0x218, 8), (0x220, 8), (0x228, 4)].map(|(offset, bytes)| Parameter { offset, bytes });
     let expected = KernelInfo {
+        undefined_callees: Vec::new(),
         awaits_link: false,
         name: "sgemm".to_owned(),
         arch: Some(Arch::new(90)),

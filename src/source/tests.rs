@@ -280,3 +280,17 @@ fn libraries_are_known_by_their_paths() {
         assert_eq!(libraries.author(path), author, "{path}");
     }
 }
+
+#[test]
+fn a_dependent_type_in_an_expression_costs_no_names() {
+    let text = "void add(Tile& to, float x) {
+            float* parts = reinterpret_cast<float*>(&to);
+            parts[1] += x; // @1
+        }
+        __global__ void k(Params p) {
+            typename Mma::Tile sums;
+            add(sums, walk(typename Mma::Iterator::Params{typename Mma::Layout(p.stride)}, p.x)); // @2
+        }";
+    assert_eq!(owner(text), "sums");
+    assert_eq!(owner(&text.replace("add(sums", "@ add(@")), "unknown");
+}

@@ -28,6 +28,8 @@ struct Question<'a> {
 struct Access {
     location: Option<LocationId>,
     operation: Operation,
+    /// It copies from one address to another.
+    has_two_addresses: bool,
 }
 
 /// Where those rows' results are read.
@@ -117,6 +119,10 @@ fn work(analysis: &Analysis, row: usize) -> Work {
     }
 }
 
+fn addresses_in(analysis: &Analysis, row: usize) -> usize {
+    analysis.instruction(row).syntax().operands().filter(|operand| operand.contains('[')).count()
+}
+
 fn names_of(memory: Vec<Memory>) -> Vec<String> {
     let names = BTreeSet::from_iter(memory.into_iter().map(|memory| memory.name));
     if names.len() > MAX_NAMES { Vec::new() } else { names.into_iter().collect() }
@@ -188,6 +194,7 @@ impl<'a> Namer<'a, '_> {
             let access = value.addresses.map(|access| Access {
                 location: locations[access],
                 operation: analysis.rows[access].effects.operation,
+                has_two_addresses: addresses_in(analysis, access) > 1,
             });
             Some(Question { location, opcode, made, access })
         };
@@ -257,11 +264,13 @@ impl<'a> Namer<'a, '_> {
 
     fn accessed(&self, access: Access) -> Vec<String> {
         let Some(trace) = access.location.map(|location| self.plain_trace(location)) else { return Vec::new() };
-        names_of(match access.operation {
+        let names = names_of(match access.operation {
             Operation::Load => trace.memory_read(),
             Operation::Store => trace.memory_written(),
             _ => [trace.memory_written(), trace.memory_read()].concat(),
-        })
+        });
+        // A lone name is one side's, and this address may be the other's.
+        if access.has_two_addresses && names.len() < 2 { Vec::new() } else { names }
     }
 
     /// Whether a load's address comes from a parameter that its line does not read through.

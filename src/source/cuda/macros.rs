@@ -19,6 +19,7 @@ static QUALIFIER: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// Up to its first operand.
 static ASSEMBLY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\b_*asm_*\b[\s\w]*\()([^:;]*):"));
+static TYPENAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\btypename\b"));
 static BEFORE_STATEMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(for|while|do|if)\b"));
 
 struct Macro {
@@ -127,6 +128,11 @@ pub fn without_unknown(text: &str) -> String {
         text.replace_range(word.start..end, &replacement);
     }
     text
+}
+
+/// The grammar takes no `typename` in an expression, and one can cost it the whole function. Nothing here needs the word.
+pub fn without_typename(text: &str) -> String {
+    TYPENAME.replace_all(text, |found: &Captures| blank(&found[0])).into_owned()
 }
 
 /// Macros among the strings of an `asm` are not C++ until they are expanded, so it all becomes strings.

@@ -74,6 +74,7 @@ impl File {
         // As a constructor, it needs no return type and may initialise members.
         let text = format!("S::S{}{}", header.parameters_and_initialisers, &self.code[function.body.clone()]);
         let text = macros::with_plain_assembly(&macros::without_unknown(&macros::expand(&text, macros)));
+        let text = macros::without_typename(&text);
         let tree = parse(&text, &tree_sitter_cuda::LANGUAGE.into())?;
         statements::lower(tree.root_node(), &text, first_line, header.callable)
     }

@@ -192,6 +192,10 @@ impl Trace<'_> {
             _ => Vec::new(),
         };
         match variable.storage {
+            // It points into an object that could not be followed, which may well be in registers.
+            Storage::Pointer if matches!(&variable.initial, Some(Expr::AddressOf(of)) if matches!(**of, Expr::Variable(_))) => {
+                places
+            }
             Storage::Pointer if places.is_empty() && position.is_none() => memory(None),
             // An object passed by value is a copy, and only a view of another reaches that.
             Storage::Value if places.is_empty() => itself,
