@@ -34,6 +34,8 @@ pub struct Entry {
     /// Equal only for kernels with equal code, resources, line info and variable names.
     pub fingerprint: u128,
     pub modified: Option<SystemTime>,
+    /// Inductor timed it, and runs another build of its source.
+    pub lost_autotuning: bool,
     pub(super) source: Source,
     pub(super) demangled: OnceLock<Arc<str>>,
     pub(super) heading_name: OnceLock<String>,
@@ -62,6 +64,7 @@ impl Entry {
             variant: None,
             fingerprint: 0,
             modified: None,
+            lost_autotuning: false,
             source,
             demangled,
             heading_name: OnceLock::new(),

@@ -8,6 +8,7 @@ mod fetch;
 mod file;
 mod images;
 mod index;
+mod inductor;
 mod line_info;
 mod memory;
 mod open_source;

@@ -86,6 +86,7 @@ impl<'a> Origin<'a> {
             variant,
             fingerprint,
             modified: self.modified,
+            lost_autotuning: self.launch.as_ref().is_some_and(|launch| launch.lost_autotuning),
             source,
             demangled: OnceLock::new(),
             spills: OnceLock::new(),

@@ -125,6 +125,9 @@ pub fn heading(out: &mut String, summary: &Summary, page: Page) {
         Role::Source,
     ));
     page.line(out, &facts);
+    if resources.lost_autotuning {
+        page.line(out, &[cell("Inductor timed this variant, and chose another to run.", Role::Warning)]);
+    }
 }
 
 pub fn listing_text(

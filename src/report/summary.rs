@@ -23,6 +23,7 @@ pub struct Resources {
     pub arch: Option<String>,
     pub path: String,
     pub variant: Option<String>,
+    pub lost_autotuning: bool,
     pub is_entry: Option<bool>,
     pub registers: Option<u32>,
     pub instruction_count: Option<u32>,
@@ -45,6 +46,7 @@ impl Resources {
             arch: info.arch.map(|arch| arch.to_string()),
             path: entry.path.display().to_string(),
             variant: entry.variant_label(),
+            lost_autotuning: entry.lost_autotuning,
             is_entry: info.is_entry,
             registers: info.registers,
             instruction_count: info.instruction_count,
@@ -316,6 +318,8 @@ pub fn name_columns<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Res
 /// Gives each row's id, and which file and variant it is, unless there is only one.
 pub fn origin_column<'a>(table: &mut Table, kernels: impl Iterator<Item = &'a Resources> + Clone) {
     table.column("id", Kind::Text, kernels.clone().map(|kernel| cell(&kernel.id, Role::Faint)));
+    let uses = kernels.clone().map(|kernel| cell(if kernel.lost_autotuning { "lost" } else { "" }, Role::Warning));
+    table.column("autotuning", Kind::Text, uses);
     let first = kernels.clone().next().map(|kernel| &kernel.path);
     let several_files = kernels.clone().any(|kernel| Some(&kernel.path) != first);
     let file_name = |kernel: &'a Resources| kernel.path.rsplit(['/', '\\']).next();

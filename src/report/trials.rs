@@ -171,8 +171,11 @@ fn limits(kernel: &TriedKernel, launch: Launch) -> Vec<String> {
     let mut limits = Vec::new();
     let base = &kernel.base;
     if !matches!(kernel.basis, Basis::Source) {
-        let is_cuda = matches!(Language::of(&base.analysis.kernel), Language::Cuda | Language::Cutlass);
-        let remedy = if is_cuda { " For edits, give its .cu file, and its flags with -p." } else { "" };
+        let remedy = match Language::of(&base.analysis.kernel) {
+            Language::Cuda | Language::Cutlass => " For edits, give its .cu file, and its flags with -p.",
+            Language::Julia => "",
+            _ => " Another num_warps or block size needs Triton itself: see `sasscope explain`.",
+        };
         limits.push(format!("On compiled code, only ptxas's options are tried.{remedy}"));
     }
     if launch.block_size.or(base.entry.info.block_size).is_none() {

@@ -197,3 +197,18 @@ fn real_builds_are_paired_and_gated() {
     assert!(report.contains("<=100%") && report.contains("holds up to 28160 B"), "{report}");
     assert!(run(&scratch, "check k.cubin --min-occupancy 50").1.contains("Give --dynamic-shared"));
 }
+
+#[test]
+fn a_variant_that_inductor_passed_over_is_marked() {
+    let scratch = Scratch::new();
+    for (warps, folder, source) in [(2, "LOSER", "cab1"), (4, "WINNER", "cab1"), (8, "UNTUNED", "cab2")] {
+        let stem = format!("cache/triton/0/{folder}/k");
+        write(&scratch, &format!("{stem}.sass"), &listing("k", CLEAN));
+        write(&scratch, &format!("{stem}.json"), &json!({"num_warps": warps, "shared": 0}).to_string());
+        write(&scratch, &format!("{stem}.ttgir"), &format!("#loc = loc(\"/moved/ab/{source}.py\":18:0)\n"));
+    }
+    write(&scratch, "cache/ab/1.best_config", r#"{"num_warps": 4, "triton_cache_hash": "WINNER"}"#);
+    let kernels = scratch.kernels("report cache");
+    let lost = kernels.iter().filter(|kernel| kernel["lost_autotuning"] == true);
+    assert_eq!(Vec::from_iter(lost.map(|kernel| &kernel["path"])), ["cache/triton/0/LOSER/k.sass"]);
+}

@@ -35,7 +35,11 @@ pub fn at_each_cap(
     notify: &(dyn Fn(Notice) + Sync),
 ) -> Result<Compiled, Problem> {
     let language = request.language_of(path).ok_or_else(|| {
-        Problem::new(path, "a sweep compiles its input, and this is no source", "Name a .cu or .ptx file.")
+        Problem::new(
+            path,
+            "a sweep compiles its input, and this is no source",
+            "Name a .cu or .ptx file. Triton keeps a .ptx beside each cubin.",
+        )
     })?;
     notify(Notice::Compiling { done: 0, total: 1 });
     let source = OpenSource::new(request, path, language, cancel)?;
