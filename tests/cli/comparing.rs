@@ -194,7 +194,8 @@ fn diff_names_what_changed_unless_a_source_is_newer_than_its_build() {
     assert_eq!(new - old, peak("new") - peak("old"));
 
     scratch.shell("touch -t 200001010000 fits.sass");
-    assert!(!run(&scratch, "diff fits.sass spills.sass").1.contains("owners"));
+    let text = run(&scratch, "diff fits.sass spills.sass").1;
+    assert!(!text.contains("owners at") && text.contains("no owners: "), "{text}");
     assert_eq!(scratch.kernels("diff fits.sass spills.sass")[0]["owners"], json!(null));
 }
 
