@@ -8,6 +8,7 @@ mod control;
 mod dominators;
 mod dynamic_shared;
 mod figures;
+mod focus;
 mod graph;
 mod ids;
 mod linked;
@@ -29,6 +30,7 @@ pub use crate::sass::{Spills, Traffic};
 pub use approximation::Approximation;
 pub use control::Function;
 pub use figures::{Certainty, Figure, Figures};
+pub use focus::Focus;
 pub use graph::record;
 pub use ids::{BlockId, FunctionId, LoopId};
 pub use liveness::CallSite;
@@ -38,7 +40,7 @@ pub use occupancy::{Launch, Limit, MAX_BLOCK_SIZE, Multiprocessor, Occupancy, RE
 pub use peaks::Peak;
 pub use ranges::LiveRange;
 pub use runs::{LoopKind, Runs, Trips};
-pub use time::{Estimate, LoopTime, Ratio, Relief, Time, Unit};
+pub use time::{Bound, Estimate, LoopTime, Ratio, Relief, Time, Unit};
 
 use crate::sass::{Condition, Effects, Flow, Instruction, Kernel, Predicate, RegSet};
 use graph::Graph;

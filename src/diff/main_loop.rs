@@ -29,7 +29,7 @@ impl Turn {
             spill_bytes: Figure::new(bytes(AccessKind::Spill), certainty),
             shared_spill_bytes: bytes(AccessKind::SharedSpill),
             least_cycles: time.as_ref().map(|time| time.cycles as u64),
-            bound: time.map(|time| time.bound),
+            bound: time.map(|time| time.bound.unit),
         })
     }
 }

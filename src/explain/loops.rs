@@ -2,7 +2,7 @@
 
 use super::traffic::stored_and_loaded;
 use super::{Explainer, Notes, counted, series};
-use crate::analysis::{LoopId, LoopKind, LoopTime, Traffic, Trips, Unit};
+use crate::analysis::{Bound, Focus, LoopId, LoopKind, LoopTime, Traffic, Trips, Unit};
 use crate::insight::LoopProfile;
 use crate::listing::text::{count, span};
 use crate::listing::{Role, bar, glyphs};
@@ -32,6 +32,15 @@ pub fn bound_words(unit: Unit) -> String {
         Unit::Special => "special-function-bound".to_owned(),
         Unit::Shared => "shared-memory-bound".to_owned(),
         _ => format!("{}-bound", unit_name(unit)),
+    }
+}
+
+/// `FMA-bound`, or `FMA- or memory-bound`
+pub(super) fn either_bound(bound: Bound) -> String {
+    let first = bound_words(bound.unit);
+    match bound.rival {
+        Some(rival) => format!("{} or {}", first.trim_end_matches("bound"), bound_words(rival)),
+        None => first,
     }
 }
 
@@ -129,20 +138,19 @@ impl Explainer<'_> {
         let role = |id: LoopId| self.analysis.rows[self.analysis.loops[id].header].budget;
         let main = work.iter().copied().find(|&other| role(other) == role(id));
         match role(id) {
-            _ if main != Some(id) || work.len() == 1 => None,
-            Some(budget) => Some(format!("main loop of the role with {budget} registers")),
-            None if self.analysis.clearly_leads(id) => Some("main loop".to_owned()),
-            None => None,
+            _ if work.len() == 1 => None,
+            Some(budget) => (main == Some(id)).then(|| format!("main loop of the role with {budget} registers")),
+            None => (self.analysis.focus() == Focus::Main(id)).then(|| "main loop".to_owned()),
         }
     }
 
     /// `FMA-bound: at least 1056 cycles a turn, 8 turns`
     fn pace(&self, id: LoopId, time: &LoopTime) -> String {
         let least = format!("at least {} a turn", count(time.cycles.floor() as usize, "cycle"));
-        let mut words = if time.bound == time.least_bound {
-            format!("{}: {least}", bound_words(time.bound))
+        let mut words = if time.bound.unit == time.least_bound {
+            format!("{}: {least}", either_bound(time.bound))
         } else {
-            format!("likely {}; {least}, set by {}", bound_words(time.bound), unit_name(time.least_bound))
+            format!("likely {}; {least}, set by {}", either_bound(time.bound), unit_name(time.least_bound))
         };
         let mut nested = self.analysis.loops.iter().zip(&self.analysis.runs.loops);
         if nested.any(|(inner, run)| inner.parent == Some(id) && run.kind == LoopKind::Work) {
@@ -164,7 +172,7 @@ fn tell_loads(notes: &mut Notes, time: &LoopTime) {
         let rest = cells(load.cycles) - spilled;
         let mut spans = vec![
             span(format!("    {:8}", unit_name(load.unit)), Role::Plain),
-            span(bar(1, 1, rest), if load.unit == time.bound { Role::Accent } else { Role::Faint }),
+            span(bar(1, 1, rest), if load.unit == time.bound.unit { Role::Accent } else { Role::Faint }),
             span(glyphs::MEDIUM_SHADE.repeat(spilled), Role::Spill),
             span(format!("{:pad$} {:.0}", "", load.cycles, pad = width - rest - spilled), Role::Plain),
         ];

@@ -152,10 +152,9 @@ impl Explainer<'_> {
         text.map_or_else(|| self.analysis.instruction(row).text.to_string(), |text| text.trim().to_owned())
     }
 
-    /// A loop is named for its branch back, which carries the line of the `for` or `while`.
     fn loop_place(&self, id: LoopId) -> String {
         let shape = &self.analysis.loops[id];
-        SourceLine::of(self.analysis, shape.latch).map_or_else(|| self.address(shape.header), |line| line.to_string())
+        SourceLine::of_loop(self.analysis, id).map_or_else(|| self.address(shape.header), |line| line.to_string())
     }
 
     fn loop_name(&self, id: LoopId) -> String {

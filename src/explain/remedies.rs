@@ -1,9 +1,15 @@
 //! Remedies in the words of a kernel's own language.
 
 use super::Explainer;
-use crate::analysis::{Launch, Occupancy};
+use crate::analysis::{Launch, Occupancy, WARP};
 use crate::insight::{Callee, Language, Routine};
-use crate::sass::Kernel;
+use crate::sass::{Class, Kernel};
+
+/// In threads. Beyond it, twice the warps would also halve the registers that each thread can have.
+const MAX_BLOCK_AT_FULL_REGISTERS: u32 = 128;
+const MAX_BLOCK_TO_DOUBLE: u32 = 256;
+/// With no more registers than this, a thread's part of a tile is small already.
+const FEW_REGISTERS: u32 = 64;
 
 impl Explainer<'_> {
     pub(super) fn language(&self) -> Language {
@@ -18,6 +24,29 @@ impl Explainer<'_> {
     pub(super) fn spell_cap(&self, registers: u32, threads: Option<u32>) -> String {
         let launch = Launch { block_size: threads.or(self.launch.block_size), ..self.launch };
         spell_cap(&self.analysis.kernel, launch, registers)
+    }
+
+    /// Triton shares a tile out among a block's threads, so with more of them each holds less.
+    fn more_warps(&self, largest_block: u32) -> Option<String> {
+        let warps = 2 * self.block_size().filter(|&threads| threads <= largest_block)? / WARP;
+        let config = match self.language() {
+            Language::Triton => "",
+            Language::Inductor => " in its Triton config",
+            _ => return None,
+        };
+        Some(format!("num_warps={warps}{config}, which halves each thread's part"))
+    }
+
+    pub(super) fn more_warps_for_spills(&self) -> Option<String> {
+        self.more_warps(MAX_BLOCK_AT_FULL_REGISTERS)
+    }
+
+    /// Not for a matrix product, whose smaller parts would each read more of shared memory.
+    pub(super) fn more_warps_for_occupancy(&self) -> Option<String> {
+        let now = Occupancy::of(&self.analysis.kernel.info, self.launch)?;
+        let has_products = self.analysis.rows.iter().any(|row| row.effects.class == Class::Tensor);
+        let is_crowded = now.registers > FEW_REGISTERS && 2 * now.warps_per_sm <= now.max_warps_per_sm;
+        self.more_warps(MAX_BLOCK_TO_DOUBLE).filter(|_| is_crowded && !has_products)
     }
 
     /// How to change the `setmaxnreg` at this row.

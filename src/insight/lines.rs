@@ -1,12 +1,14 @@
 //! The source line to blame for a row.
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, LoopId};
 use crate::sass::{LineTable, Location, LocationId, Operation};
 use std::fmt;
 use std::sync::Arc;
 
 /// How many rows back to look for the start of a batch of warpgroup MMAs.
 const MAX_BATCH: usize = 256;
+/// How many of a loop's rows are asked which function they are from.
+const MAX_SAMPLES: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SourceLine {
@@ -21,6 +23,22 @@ impl SourceLine {
 
     pub fn of(analysis: &Analysis, row: usize) -> Option<Self> {
         Some(Self::preferred(&analysis.kernel.code.lines, location_of(analysis, row)?))
+    }
+
+    /// A loop's branch back mostly carries the line of its `for` or `while`. Where that is in a helper which has
+    /// only a part of the loop, this is the line that calls the helper.
+    pub fn of_loop(analysis: &Analysis, id: LoopId) -> Option<Self> {
+        let (shape, lines) = (&analysis.loops[id], &analysis.kernel.code.lines);
+        let rows = shape.header.min(shape.latch)..=shape.header.max(shape.latch);
+        let step = 1 + shape.header.abs_diff(shape.latch) / MAX_SAMPLES;
+        let located = Vec::from_iter(rows.step_by(step).filter_map(|row| analysis.instruction(row).location));
+        let holds_loop = |&frame: &LocationId| {
+            let Some(call) = lines.get(frame).inlined_at else { return true };
+            let within = located.iter().filter(|&&it| lines.frames(it).any(|outer| outer == call)).count();
+            3 * within >= 2 * located.len()
+        };
+        let frame = lines.frames(location_of(analysis, shape.latch)?).find(holds_loop)?;
+        Some(Self::preferred(lines, frame))
     }
 
     /// The user's innermost line in an inline chain, or with none, a library's that is more than a wrapper.

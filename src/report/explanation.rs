@@ -280,7 +280,7 @@ impl Explanation {
                 kind: run.kind,
                 trips: if let Trips::Constant(turns) = run.trips { Some(turns) } else { None },
                 cycles: time.as_ref().map(|time| time.cycles as u64),
-                bound: time.as_ref().map(|time| time.bound),
+                bound: time.as_ref().map(|time| time.bound.unit),
                 loads: loads.collect(),
                 depth: shape.depth,
                 peak: analysis.rows[profile.peak_row].live,

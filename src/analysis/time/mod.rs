@@ -2,6 +2,7 @@
 //!
 //! The code alone cannot show cache misses, bank conflicts or divergence, so this ranks builds and predicts no time.
 
+mod bound;
 mod cost;
 mod lanes;
 mod load;
@@ -12,13 +13,14 @@ mod saving;
 mod tests;
 mod work;
 
+pub use bound::Bound;
 pub use load::Unit;
 pub use saving::Relief;
 pub use work::Ratio;
 
 use super::occupancy::WARP;
 use super::values::Body;
-use super::{Analysis, FunctionId, Launch, Loop, LoopId, LoopKind, Multiprocessor, Occupancy, Trips};
+use super::{Analysis, FunctionId, Launch, LoopId, LoopKind, Multiprocessor, Occupancy, Trips};
 use cost::Cost;
 use index_vec::{IndexVec, index_vec};
 use load::{Load, Part};
@@ -33,6 +35,8 @@ pub struct Time {
     rates: Rates,
     /// One warp's, from start to end.
     total: Cost,
+    /// The same, with each loop counted once.
+    once: Cost,
     /// One turn's, with the loops inside it counted once.
     turns: IndexVec<LoopId, Cost>,
     /// One warp's in each loop, without the loops inside it.
@@ -53,6 +57,7 @@ struct Residence {
 pub struct Estimate {
     /// A warp's share of a scheduler's time.
     pub cycles: f64,
+    /// That of its [`super::Focus`].
     pub bound: Unit,
     sm: u16,
     work: Work,
@@ -65,8 +70,8 @@ pub struct LoopTime {
     pub cycles: f64,
     /// The unit that sets those.
     pub least_bound: Unit,
-    /// The busiest once global accesses miss the cache, and what may be skipped is counted.
-    pub bound: Unit,
+    /// Once global accesses miss the cache, and what may be skipped is counted.
+    pub bound: Bound,
     /// On those terms, and the busiest first.
     pub loads: Vec<UnitLoad>,
 }
@@ -90,6 +95,7 @@ impl Time {
         let mut functions: IndexVec<FunctionId, Cost> = index_vec![Cost::default(); analysis.functions.len()];
         let mut turns = index_vec![Cost::default(); loops.len()];
         let mut own = turns.clone();
+        let mut once = Cost::default();
         let turns_of = |id: LoopId| runs.per_call[graph.block_of(loops[id].header)].max(f64::MIN_POSITIVE);
         for &id in &graph.postorder {
             let block = &graph.blocks[id];
@@ -101,14 +107,20 @@ impl Time {
             if let Some(inner) = first.innermost_loop {
                 turns[inner].add(&costs[id], runs.per_call[id] / turns_of(inner));
                 own[inner].add(&costs[id], runs.per_warp[id]);
+            } else if first.function == FunctionId::BODY {
+                once.add(&costs[id], runs.per_call[id]);
             }
         }
         for (id, shape) in loops.iter_enumerated() {
-            let (Some(parent), turn) = (shape.parent, turns[id]) else { continue };
-            turns[parent].add(&turn, runs.loops[id].entries / turns_of(parent));
+            let (turn, entries) = (turns[id], runs.loops[id].entries);
+            match shape.parent {
+                Some(parent) => turns[parent].add(&turn, entries / turns_of(parent)),
+                None if rows[shape.header].function == FunctionId::BODY => once.add(&turn, entries),
+                None => {}
+            }
         }
         let has_control_codes = analysis.kernel.why_no_control_codes().is_none();
-        Some(Self { rates, total, turns, own, has_control_codes })
+        Some(Self { rates, total, once, turns, own, has_control_codes })
     }
 
     /// `registers` stands in for the kernel's own count.
@@ -141,7 +153,14 @@ impl Time {
         loads.sort_by(|one, other| one.cycles.total_cmp(&other.cycles));
         loads.reverse();
         let (least_bound, cycles) = turn.least.busiest(warps);
-        LoopTime { cycles, least_bound, bound: loads[0].unit, loads }
+        LoopTime { cycles, least_bound, bound: Bound::of(&likely, warps), loads }
+    }
+
+    /// Of a turn of that loop, or of the kernel with each loop counted once.
+    pub fn bound(&self, analysis: &Analysis, id: Option<LoopId>, launch: Launch) -> Bound {
+        let residence = self.residence(analysis, launch, None);
+        let cost = id.map_or(&self.once, |id| &self.turns[id]);
+        Bound::of(&likely(cost, residence), residence.map(|it| it.warps))
     }
 
     fn main_loop(&self, analysis: &Analysis) -> Option<MainLoop> {
@@ -159,22 +178,6 @@ impl Time {
 }
 
 impl Analysis {
-    /// Whether the code shows that this loop costs more than those beside it, whatever their counts turn out to be.
-    pub fn clearly_leads(&self, id: LoopId) -> bool {
-        let shape = &self.loops[id];
-        let is_counted = |id: LoopId| !matches!(self.runs.loops[id].trips, Trips::Unknown { .. });
-        let is_rival = |(other, rival): (LoopId, &Loop)| {
-            let is_beside = rival.latch < shape.header || shape.latch < rival.header;
-            let is_larger = rival.latch.abs_diff(rival.header) > shape.latch.abs_diff(shape.header);
-            is_beside
-                && is_larger
-                && self.runs.loops[other].kind == LoopKind::Work
-                && !(is_counted(id) && is_counted(other))
-        };
-        let feeds_tensor_cores = self.time.as_ref().is_some_and(|time| time.own[id].likely[Part::Tensor] > 0.0);
-        self.kernel.code.profile.is_some() || feeds_tensor_cores || !self.loops.iter_enumerated().any(is_rival)
-    }
-
     pub fn main_loop(&self) -> Option<LoopId> {
         self.ranked_loops().into_iter().next().filter(|&id| self.runs.loops[id].kind == LoopKind::Work)
     }
@@ -204,15 +207,9 @@ impl Estimate {
     pub fn of(analysis: &Analysis, launch: Launch) -> Option<Self> {
         let time = analysis.time.as_ref().filter(|_| analysis.kernel.info.is_entry != Some(false))?;
         let residence = time.residence(analysis, launch, None)?;
-        let mut bound = likely(&time.total, Some(residence)).busiest(Some(residence.warps)).0;
-        // Warps with other roles wait beside the one that feeds the tensor cores, and not before it.
-        let feeds_tensor_cores = |id| time.of_loop(analysis, id, launch).bound == Unit::Tensor;
-        if bound == Unit::Latency && analysis.main_loop().is_some_and(feeds_tensor_cores) {
-            bound = Unit::Tensor;
-        }
         Some(Self {
             cycles: joined(&time.total, Some(residence)),
-            bound,
+            bound: time.bound(analysis, analysis.focus().loop_id(), launch).unit,
             sm: analysis.kernel.info.arch?.sm,
             work: time.total.work,
             main_loop: time.main_loop(analysis),

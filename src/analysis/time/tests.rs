@@ -40,7 +40,7 @@ fn an_architecture_without_rates_gets_no_cycles() {
 #[test]
 fn a_guarded_instruction_adds_only_its_issue_to_the_least() {
     let time = turn(90, &"@P1 MUFU.EX2 R4, R5; ".repeat(4)).unwrap();
-    assert_eq!((time.least_bound, time.cycles, time.bound), (Unit::Issue, 5.0, Unit::Special));
+    assert_eq!((time.least_bound, time.cycles, time.bound.unit), (Unit::Issue, 5.0, Unit::Special));
 }
 
 #[test]

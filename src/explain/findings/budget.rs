@@ -14,10 +14,7 @@ impl Explainer<'_> {
                     .then(|| format!(" No role claims {} of the block's registers.", grouped(u64::from(*unclaimed))));
                 return self.word_better_split(fact, *starved, budgets, peaks + &pool.unwrap_or_default());
             }
-            Split::Fits => (
-                format!("setmaxnreg's split of {counts} registers fits: no role spills."),
-                Some(self.bound_and_work().join(" ")).filter(|words| !words.is_empty()),
-            ),
+            Split::Fits => (format!("setmaxnreg's split of {counts} registers fits: no role spills."), None),
             Split::Exhausted => {
                 (format!("setmaxnreg's split of {counts} registers has no more to give a role that spills."), None)
             }

@@ -26,7 +26,7 @@ impl Explainer<'_> {
 
     /// Its `for` or `while`, from the source.
     fn loop_statement(&self, id: LoopId) -> Option<String> {
-        let line = SourceLine::of(self.analysis, self.analysis.loops[id].latch)?;
+        let line = SourceLine::of_loop(self.analysis, id)?;
         let text = (self.source)(&line)?;
         let text = text.trim().trim_end_matches(['{', ' ']);
         ["for", "while"].iter().any(|word| text.starts_with(word)).then(|| text.to_owned())

@@ -30,7 +30,7 @@ use std::cmp::Ordering;
 
 /// A smaller share of the time is not worth a warning, nor a change to the code.
 const WORTHWHILE: f64 = 0.01;
-/// Below this, the first finding also says where the time goes.
+/// Below this, where the time goes comes first.
 const MINOR: f64 = 0.03;
 /// The cells that a finding's number takes.
 const INDENT: usize = 3;
@@ -59,19 +59,19 @@ impl Explainer<'_> {
         if let Some(costliest) = found.iter_mut().find(has_spills) {
             self.add_cause_of_spills(costliest);
         }
-        if found.is_empty() {
-            found.push(self.calm());
-        }
-        self.add_context(&mut found[0]);
+        let first = found.iter().position(|finding| !self.is_minor(finding));
+        let leader = first.map_or_else(|| self.calm(), |first| found.remove(first));
+        found.insert(0, leader);
         found
     }
 
-    /// A first finding that matters little must not pass for the kernel's whole story.
-    fn add_context(&self, first: &mut Finding) {
-        let is_minor = self.time_at_stake(first).is_some_and(|share| share < MINOR);
-        let mut sentences = if is_minor { self.bound_and_work() } else { Vec::new() };
-        sentences.extend(self.unestimated_costs());
-        sentences.iter().for_each(|sentence| first.evidence += &format!(" {sentence}"));
+    /// It matters too little to pass for the kernel's story. How often a loop spills is mostly a guess.
+    fn is_minor(&self, finding: &Finding) -> bool {
+        let least = if finding.kind == Kind::LoopSpills { WORTHWHILE } else { MINOR };
+        match self.time_at_stake(finding) {
+            Some(share) => share < least,
+            None => finding.kind == Kind::Budget && finding.stake == Stake::Nothing && self.has_estimate(),
+        }
     }
 
     fn word(&self, diagnosis: &Diagnosis) -> Finding {

@@ -14,12 +14,16 @@ impl Explainer<'_> {
             None => format!("No row needs more than the {target} live that this allows."),
         };
         let fewer = counted(registers_now - registers, "register");
+        let more_warps = self.more_warps_for_occupancy().map(|more| more + "; or ").unwrap_or_default();
         Finding {
             kind: Kind::Occupancy,
             stake: Stake::Time(fact.saving),
             headline: format!("{fewer} fewer ({registers_now} to {registers}) would fit {warps} warps per SM."),
             evidence: format!("{} {above}", self.residency()),
-            remedy: Some(format!("{}; then check for spills, and time it", self.spell_cap(registers, None))),
+            remedy: Some(format!(
+                "{more_warps}{}; then check for spills, and time it",
+                self.spell_cap(registers, None)
+            )),
             row: fact.row_above,
         }
     }

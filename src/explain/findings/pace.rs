@@ -1,83 +1,111 @@
-//! Where a kernel's time goes, for a first finding that is not about that.
+//! What else bears on the pace of the code that a calm finding is about.
 
-use crate::analysis::{Estimate, LoopId};
-use crate::explain::{Explainer, bound_words, series};
-use crate::insight::SourceLine;
+use super::calm::{listed, tally_words};
+use crate::analysis::{Focus, LoopId, LoopKind, Unit};
+use crate::explain::{Explainer, series};
+use crate::insight::{Inventory, SourceLine};
 use crate::listing::text::count;
+use crate::sass::{Author, Class, Operation};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// A line that runs a smaller share of the instructions does not stand out.
-const LARGE_SHARE: f64 = 0.2;
-/// Fewer atomics, fences or barriers than this are usual.
-const MANY: usize = 16;
+/// In percent of the code. A function with this much is looked into, and one with less than a part goes unsaid.
+const NEARLY_ALL: usize = 70;
+const PART: usize = 15;
+/// A line with less does not stand out.
+const LARGE_LINE: usize = 25;
 
 impl Explainer<'_> {
-    /// `None` unless it is clear, and most of the kernel's work.
-    pub(super) fn dominant_loop(&self) -> Option<LoopId> {
-        self.analysis.main_loop().filter(|_| self.are_weights_clear() && self.is_mostly_in_loops())
-    }
-
-    fn are_weights_clear(&self) -> bool {
-        self.analysis.main_loop().is_none_or(|id| self.analysis.clearly_leads(id))
-    }
-
-    pub(super) fn bound_and_work(&self) -> Vec<String> {
-        let bound = Estimate::of(self.analysis, self.launch)
-            .map(|it| format!("The kernel is likely {}.", bound_words(it.bound)));
-        bound.into_iter().chain(self.work()).collect()
-    }
-
-    /// A sentence each for its main loop and for what it runs most.
-    pub(super) fn work(&self) -> Vec<String> {
-        let main = self.dominant_loop().map(|id| format!("Its main loop is at {}.", self.loop_place(id)));
-        let busiest =
-            self.are_weights_clear().then(|| self.busiest_line().or_else(|| self.commonest_opcodes())).flatten();
-        main.into_iter().chain(busiest).collect()
-    }
-
-    /// The share of the instructions run that each key has, the largest first.
-    fn shares_by<K: Ord>(&self, key: impl Fn(usize) -> Option<K>) -> Vec<(K, f64)> {
-        let mut runs: BTreeMap<K, f64> = BTreeMap::new();
-        let working = (0..self.analysis.rows.len()).filter(|&row| !self.analysis.rows[row].never_runs());
-        for (row, key) in working.filter_map(|row| Some((row, key(row)?))) {
-            *runs.entry(key).or_default() += self.analysis.runs_of(row);
+    pub(super) fn surroundings(&self, focus: Focus, code: &Inventory<'_>) -> Vec<String> {
+        let loops = self.analysis.runs.loops.iter().filter(|run| run.kind == LoopKind::Work).count();
+        let mut sentences = Vec::from_iter(code.waits_on_mbarrier.then(|| "It waits on mbarriers.".to_owned()));
+        sentences.extend(focus.loop_id().and_then(|id| self.outer_turn(id)));
+        match focus {
+            Focus::Contender(_) => {
+                sentences.push(format!("Counts at run time decide which of the {loops} loops takes longest."));
+            }
+            Focus::Whole if self.is_slight(focus, code) => {
+                sentences.push("There is little to tune: its launch and its accesses likely set its time.".to_owned());
+            }
+            _ => {}
         }
-        let all = runs.values().sum::<f64>().max(f64::MIN_POSITIVE);
-        let mut shares = Vec::from_iter(runs.into_iter().map(|(key, runs)| (key, runs / all)));
-        shares.sort_by(|one, other| other.1.total_cmp(&one.1));
-        shares
+        sentences
     }
 
-    fn busiest_line(&self) -> Option<String> {
-        let (line, share) = self.shares_by(|row| SourceLine::of(self.analysis, row)).into_iter().next()?;
-        (share >= LARGE_SHARE).then(|| format!("About {:.0}% of the instructions run come from {line}.", 100.0 * share))
-    }
-
-    fn commonest_opcodes(&self) -> Option<String> {
-        let shares = self.shares_by(|row| Some(self.analysis.instruction(row).syntax().mnemonic));
-        let most = shares.get(..3)?.iter().map(|(mnemonic, share)| format!("{mnemonic} ({:.0}%)", 100.0 * share));
-        Some(format!("Its commonest instructions are likely {}.", series(most)))
-    }
-
-    pub(super) fn unestimated_costs(&self) -> Option<String> {
-        let counted = |starts: &[&str], noun| {
-            let is_one = |&row: &usize| starts.contains(&self.analysis.instruction(row).syntax().opcode);
-            let number = (0..self.analysis.rows.len()).filter(is_one).count();
-            (number >= MANY).then(|| count(number, noun))
+    /// The loop around a tile's product is often where the tile is fetched.
+    fn outer_turn(&self, id: LoopId) -> Option<String> {
+        let analysis = self.analysis;
+        let outer = analysis.work_loops_around(analysis.loops[id].header).nth(1)?;
+        let is_beside = |&row: &usize| {
+            analysis.loops_around(row).all(|it| it != id) && analysis.loops_around(row).any(|it| it == outer)
         };
+        let code = Inventory::of_rows(analysis, (0..analysis.rows.len()).filter(is_beside));
+        let accesses = code.opcodes.iter().filter(|tally| tally.unit == Unit::Memory).take(2).map(tally_words);
+        let items = Vec::from_iter(accesses.chain((code.barriers > 0).then(|| count(code.barriers, "barrier"))));
+        (!items.is_empty()).then(|| format!("The loop around it adds {}.", listed(&items)))
+    }
+
+    pub(super) fn busiest_code(&self, rows: &[usize]) -> Option<String> {
+        self.largest_functions(rows).or_else(|| self.largest_line(rows))
+    }
+
+    /// The outermost level of inlining at which the code divides.
+    fn largest_functions(&self, rows: &[usize]) -> Option<String> {
+        let mut paths = Vec::from_iter(rows.iter().filter_map(|&row| self.insight.owners.made_in(row)));
+        let all = paths.len();
+        let mut parts = Vec::new();
+        for depth in 1.. {
+            let functions = paths.iter().filter_map(|path| path.get(depth)).filter(|it| it.author != Author::Primitive);
+            let mut inner = percentages(functions.map(|function| &function.name), all);
+            inner.retain(|&(_, percent)| percent >= PART);
+            let Some(&(name, percent)) = inner.first() else { break };
+            parts = inner;
+            if percent < NEARLY_ALL {
+                break;
+            }
+            paths.retain(|path| path.get(depth).is_some_and(|function| function.name == *name));
+        }
+        let parts = series(parts.iter().take(3).map(|(name, percent)| format!("`{name}` ({percent}%)")));
+        (!parts.is_empty()).then(|| format!("Much of this code is from {parts}."))
+    }
+
+    fn largest_line(&self, rows: &[usize]) -> Option<String> {
+        let lines = &self.analysis.kernel.code.lines;
+        let means_something = |&&row: &&usize| {
+            let location = self.analysis.instruction(row).location;
+            location.is_some_and(|id| lines.chain(id).any(|frame| frame.author != Author::Primitive))
+        };
+        let places = rows.iter().filter(means_something).filter_map(|&row| SourceLine::of(self.analysis, row));
+        let (line, percent) = percentages(places, rows.len()).into_iter().next()?;
+        (percent >= LARGE_LINE).then(|| format!("About {percent}% of this code is from {line}."))
+    }
+
+    /// Time that depends on other threads, which the code cannot show.
+    pub(super) fn unestimated_costs(&self, code: &Inventory<'_>) -> Option<String> {
+        let analysis = self.analysis;
+        let polls_a_flag = |&row: &usize| {
+            let effects = &analysis.rows[row].effects;
+            let is_global = matches!(effects.class, Class::GlobalMemory | Class::GenericMemory);
+            let is_waiting = |id: LoopId| analysis.runs.loops[id].kind == LoopKind::Wait;
+            is_global
+                && effects.operation == Operation::Load
+                && analysis.rows[row].innermost_loop.is_some_and(is_waiting)
+        };
+        let poll = code.rows.iter().copied().find(polls_a_flag).and_then(|row| analysis.rows[row].innermost_loop);
         let costs = [
-            counted(&["ATOM", "ATOMG", "ATOMS", "RED", "REDG"], "atomic"),
-            counted(&["MEMBAR"], "fence"),
-            counted(&["BAR"], "barrier"),
+            poll.map(|id| format!("the wait for other blocks at {}", self.loop_place(id))),
+            (code.atomics > 0).then(|| format!("contention for its {}", count(code.atomics, "atomic"))),
         ];
         let costs = series(costs.into_iter().flatten());
-        (!costs.is_empty()).then(|| format!("It has {costs}, whose contention the estimate cannot see."))
+        (!costs.is_empty()).then(|| format!("The code cannot show the cost of {costs}."))
     }
+}
 
-    fn is_mostly_in_loops(&self) -> bool {
-        let rows = 0..self.analysis.rows.len();
-        let runs = |row| self.analysis.runs_of(row);
-        let in_loops = rows.clone().filter(|&row| self.analysis.work_loops_around(row).next().is_some());
-        2.0 * in_loops.map(runs).sum::<f64>() > rows.map(runs).sum()
-    }
+/// Of `all`, the largest first.
+fn percentages<K: Ord>(keys: impl Iterator<Item = K>, all: usize) -> Vec<(K, usize)> {
+    let mut counts: BTreeMap<K, usize> = BTreeMap::new();
+    keys.for_each(|key| *counts.entry(key).or_default() += 1);
+    let mut shares = Vec::from_iter(counts.into_iter().map(|(key, count)| (key, 100 * count / all)));
+    shares.sort_by_key(|&(_, percent)| Reverse(percent));
+    shares
 }

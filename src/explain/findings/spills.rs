@@ -85,6 +85,10 @@ impl Explainer<'_> {
 
     fn against_spills(&self, demand: Demand) -> String {
         let fewer = self.fewer_values();
+        let fewer = match self.more_warps_for_spills() {
+            Some(more) => format!("{more}; or {fewer}"),
+            None => fewer,
+        };
         match demand.headroom {
             Headroom::Step { step, saving } if saving > 0.0 || !self.has_estimate() => {
                 let cap = self.spell_cap(step.registers, None);
@@ -94,12 +98,6 @@ impl Explainer<'_> {
             Headroom::FullMultiprocessor if matches!(self.language(), Language::Cuda | Language::Julia) => {
                 format!("a smaller block, as this one has all of an SM's registers; or {fewer}")
             }
-            Headroom::FullThread if self.language() == Language::Triton => match self.block_size() {
-                Some(threads @ ..=128) => {
-                    format!("num_warps={}, which halves each thread's part; or {fewer}", threads / 16)
-                }
-                _ => fewer,
-            },
             _ => fewer,
         }
     }
@@ -121,7 +119,7 @@ impl Explainer<'_> {
             Language::Triton => format!(
                 "keep fewer values live at {place}{largest}: use smaller blocks, in a loop if they must cover a row"
             ),
-            Language::Inductor => "smaller blocks or more warps, which mode=\"max-autotune\" searches for".to_owned(),
+            Language::Inductor => "smaller blocks, which mode=\"max-autotune\" searches for".to_owned(),
             Language::Cutlass => format!("a smaller tile per warp, to keep fewer values live at {place}{largest}"),
             Language::Cuda if is_in_library => "fewer items per thread, in the library's tuning policy".to_owned(),
             Language::Cuda | Language::Julia => format!("keep fewer values live at {place}{largest}"),

@@ -2,7 +2,7 @@
 
 use super::occupancy::gain_by_freeing;
 use crate::analysis::{Analysis, Launch, LoopId, Relief};
-use crate::insight::{Insight, Owner, Share};
+use crate::insight::{Insight, Language, Owner, Share};
 use crate::sass::{Author, Class, Operation, Pipe, RegSet};
 use std::cmp::Reverse;
 
@@ -32,6 +32,10 @@ pub struct IdleValues<'a> {
 impl<'a> IdleValues<'a> {
     /// Those at `row` that could be made later, and whose registers are wanted. The largest first.
     pub fn find(analysis: &Analysis, insight: &'a Insight, launch: Launch, row: usize) -> Vec<Self> {
+        // Nobody edits generated code.
+        if Language::of(&analysis.kernel) == Language::Inductor {
+            return Vec::new();
+        }
         let live = u32::from(analysis.rows[row].live);
         let makers = Vec::from_iter(insight.makers(analysis, row));
         let group_of = |registers: RegSet| {

@@ -1,6 +1,6 @@
 //! How many registers must go for more warps to fit.
 
-use crate::analysis::{Analysis, Estimate, Launch, Multiprocessor, Occupancy, Ratio, Relief, Row, WARP};
+use crate::analysis::{Analysis, Estimate, Launch, Multiprocessor, Occupancy, Ratio, Relief, Row, Unit, WARP};
 use crate::insight::{Allocation, stretches_above};
 use crate::sass::{DynamicShared, Flow};
 
@@ -40,10 +40,8 @@ impl OccupancyStep {
         let peak = u32::from(peak.live);
         let target = step.registers.saturating_sub(Allocation::reserved(analysis));
         let saving = analysis.saving(launch, Relief { rows: &[], registers: Some(step.registers) });
-        if Estimate::of(analysis, launch).is_none() {
-            return Err(Hindrance::NoStep);
-        }
-        if !Ratio::tells(saving) {
+        let bound = Estimate::of(analysis, launch).ok_or(Hindrance::NoStep)?.bound;
+        if !Ratio::tells(saving) || saturates_tensor_cores(analysis, launch, bound) {
             return Err(Hindrance::NoGain(step));
         }
         if peak > target + target / WITHIN_REACH {
@@ -52,6 +50,13 @@ impl OccupancyStep {
         let row_above = stretches_above(analysis, target).first().map(|&(_, top)| top);
         Ok(Self { registers_now, step, target, peak, row_above, saving })
     }
+}
+
+/// More warps only fill waits, and these leave the tensor cores few.
+fn saturates_tensor_cores(analysis: &Analysis, launch: Launch, bound: Unit) -> bool {
+    let time = analysis.time.as_ref().zip(analysis.focus().loop_id());
+    let busiest = time.map(|(time, id)| time.of_loop(analysis, id, launch).loads[0].unit);
+    bound == Unit::Tensor && busiest == Some(Unit::Tensor)
 }
 
 /// What it would save to have this many fewer live at the peak. `None` unless that reaches the next step.

@@ -1,0 +1,52 @@
+//! Which unit sets the pace, and which other is too close to rule out.
+
+use super::load::{Load, Unit};
+
+/// A unit with this share of the busiest one's load may be the real limit.
+const CLOSE: f64 = 0.7;
+/// The same for memory, which is slower than the L2 cache that its load supposes.
+const CLOSE_FOR_MEMORY: f64 = 0.5;
+/// The loads of memory and of latency overstate what a matrix pipeline overlaps and shares. Above this share of
+/// those, the tensor cores are the better guess.
+const TENSOR_SHARE: f64 = 0.45;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bound {
+    pub unit: Unit,
+    pub rival: Option<Unit>,
+}
+
+impl Bound {
+    pub(super) fn of(load: &Load, warps: Option<f64>) -> Self {
+        let loads = load.by_unit(warps);
+        let cycles = |unit| loads.iter().find(|it| it.0 == unit).map_or(0.0, |it| it.1);
+        let busiest = |admits: &dyn Fn(Unit) -> bool| {
+            loads.into_iter().filter(|it| admits(it.0)).max_by(|one, other| one.1.total_cmp(&other.1)).map(|it| it.0)
+        };
+        let yields =
+            |unit| matches!(unit, Unit::Memory | Unit::Latency) && cycles(Unit::Tensor) > TENSOR_SHARE * cycles(unit);
+        let unit = busiest(&|unit| !yields(unit)).unwrap_or(Unit::Issue);
+        // Issue slots that mostly go to FMAs are the FMA pipe's limit by another name.
+        let is_mostly_fma = cycles(Unit::Fma) >= CLOSE * cycles(Unit::Issue);
+        let is_arithmetic = matches!(unit, Unit::Tensor | Unit::Fma | Unit::Fp64) || is_mostly_fma;
+        let is_close = |other| match other {
+            _ if other == unit => false,
+            Unit::Latency => false,
+            Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
+            Unit::Memory if unit == Unit::Tensor => cycles(other) > cycles(unit),
+            Unit::Memory if !is_arithmetic => cycles(other) >= CLOSE_FOR_MEMORY * cycles(unit),
+            _ => cycles(other) >= CLOSE * cycles(unit),
+        };
+        let rival = match busiest(&is_close).filter(|_| cycles(unit) > 0.0) {
+            _ if !is_arithmetic && is_close(Unit::Memory) && cycles(unit) > 0.0 => Some(Unit::Memory),
+            Some(Unit::Issue) if is_mostly_fma => Some(Unit::Fma),
+            _ if unit == Unit::Issue && is_mostly_fma => Some(Unit::Fma),
+            rival => rival,
+        };
+        Self { unit, rival }
+    }
+
+    pub fn units(self) -> impl Iterator<Item = Unit> {
+        std::iter::once(self.unit).chain(self.rival)
+    }
+}

@@ -1,0 +1,81 @@
+//! The instructions that tell what some code does: its arithmetic, its accesses and its barriers.
+
+use crate::analysis::{Analysis, LoopId, Unit};
+use crate::sass::{Class, Operation, Pipe, access_bytes};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// Without slow paths, and with both sides of each branch.
+#[derive(Default)]
+pub struct Inventory<'a> {
+    pub rows: Vec<usize>,
+    /// The commonest first.
+    pub opcodes: Vec<Tally<'a>>,
+    /// Integer arithmetic, moves and predicates.
+    pub integer: usize,
+    pub barriers: usize,
+    pub atomics: usize,
+    pub waits_on_mbarrier: bool,
+}
+
+pub struct Tally<'a> {
+    pub opcode: &'a str,
+    pub unit: Unit,
+    pub operation: Operation,
+    pub count: usize,
+    /// What each moves for a thread, if they are accesses of one size.
+    pub bytes: Option<u8>,
+}
+
+impl<'a> Inventory<'a> {
+    /// Of a loop with those inside it, or of the kernel.
+    pub fn of(analysis: &'a Analysis, id: Option<LoopId>) -> Self {
+        let is_in = |&row: &usize| id.is_none_or(|id| analysis.loops_around(row).any(|around| around == id));
+        Self::of_rows(analysis, (0..analysis.rows.len()).filter(is_in))
+    }
+
+    pub fn of_rows(analysis: &'a Analysis, rows: impl Iterator<Item = usize>) -> Self {
+        let mut all = Self { rows: rows.filter(|&row| analysis.does_work(row)).collect(), ..Self::default() };
+        let mut tallies = BTreeMap::new();
+        for &row in &all.rows {
+            let (effects, syntax) = (&analysis.rows[row].effects, analysis.instruction(row).syntax());
+            let (opcode, operation) = (syntax.opcode, effects.operation);
+            all.barriers += usize::from(opcode == "BAR");
+            all.atomics += usize::from(matches!(opcode, "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG"));
+            all.waits_on_mbarrier |= syntax.has("PHASECHK");
+            let unit = match effects.class {
+                _ if effects.pipe == Pipe::Shuffle => Unit::Shared,
+                Class::Integer | Class::Move | Class::Predicate | Class::Uniform => {
+                    all.integer += 1;
+                    continue;
+                }
+                Class::Tensor if opcode.ends_with("MMA") => Unit::Tensor,
+                Class::Double => Unit::Fp64,
+                // ptxas also makes constants with these.
+                Class::Half if effects.reads.is_empty() => continue,
+                Class::Float | Class::Half if effects.pipe == Pipe::Alu => Unit::Alu,
+                Class::Float | Class::Half => Unit::Fma,
+                Class::Special | Class::Conversion if effects.pipe == Pipe::Special => Unit::Special,
+                Class::SharedMemory => Unit::Shared,
+                Class::GlobalMemory | Class::GenericMemory | Class::LocalMemory if operation.accesses_memory() => {
+                    Unit::Memory
+                }
+                Class::Texture => Unit::Memory,
+                _ => continue,
+            };
+            // A bulk copy's size is not in its instruction.
+            let is_sized = matches!(operation, Operation::Load | Operation::Store) && !opcode.starts_with('U');
+            let bytes = is_sized.then(|| access_bytes(&syntax));
+            let tally = tallies.entry(opcode).or_insert(Tally { opcode, unit, operation, count: 0, bytes });
+            tally.count += 1;
+            tally.bytes = tally.bytes.filter(|_| tally.bytes == bytes);
+        }
+        all.opcodes = tallies.into_values().collect();
+        all.opcodes.sort_by_key(|tally| Reverse(tally.count));
+        all
+    }
+
+    pub fn count(&self, admits: impl Fn(&Tally<'_>) -> bool) -> usize {
+        self.opcodes.iter().filter(|tally| admits(tally)).map(|tally| tally.count).sum()
+    }
+}
