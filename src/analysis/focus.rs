@@ -6,26 +6,8 @@ use index_vec::{IndexVec, index_vec};
 
 /// A loop whose count comes at run time must lead even with no more turns than this.
 const MODEST_TURNS: f64 = 8.0;
-/// The share of the code around it that a loop must have to lead.
-const CLEAR_SHARE: f64 = 0.6;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Focus {
-    /// No loop outweighs the code around it.
-    Whole,
-    Main(LoopId),
-    /// Counts at run time decide among several, and this is the likeliest.
-    Contender(LoopId),
-}
-
-impl Focus {
-    pub const fn loop_id(self) -> Option<LoopId> {
-        match self {
-            Self::Whole => None,
-            Self::Main(id) | Self::Contender(id) => Some(id),
-        }
-    }
-}
+/// A loop with this share of the leader's instructions may take longer, as unrolling and counts differ.
+const RIVAL_SHARE: f64 = 0.2;
 
 /// A work loop, or the kernel.
 #[derive(Clone, Default)]
@@ -35,7 +17,10 @@ struct Nest {
     /// Those of all its turns.
     weight: f64,
     inner: Vec<LoopId>,
+    /// The instructions of one turn, without those of its inner loops.
+    own: f64,
     multiplies_matrices: bool,
+    has_inner_products: bool,
     stores_shared: bool,
     /// It reads shared memory, meets at a barrier, or has results of its own.
     does_more: bool,
@@ -51,6 +36,7 @@ impl Nest {
         let effects = &analysis.rows[row].effects;
         let opcode = || analysis.instruction(row).syntax().opcode;
         self.turn += 1.0;
+        self.own += 1.0;
         match (effects.class, effects.operation) {
             (Class::Tensor, _) => self.multiplies_matrices |= opcode().ends_with("MMA"),
             (Class::SharedMemory, Operation::Store) => self.stores_shared = true,
@@ -63,29 +49,39 @@ impl Nest {
 }
 
 impl Analysis {
-    pub fn focus(&self) -> Focus {
+    /// The loops that do most of the work, the likeliest first. Counts at run time decide among several, and there
+    /// are none where no loop outweighs the code around it.
+    pub fn leading_loops(&self) -> Vec<LoopId> {
         if self.kernel.code.profile.is_some() {
-            return self.main_loop().map_or(Focus::Whole, Focus::Main);
+            return Vec::from_iter(self.main_loop());
         }
         let (kernel, nests) = self.nests();
-        let weight = |id: &LoopId| nests[*id].weight;
-        let heaviest = |ids: &[LoopId]| ids.iter().copied().max_by(|one, other| weight(one).total_cmp(&weight(other)));
-        let focus_on = |id, is_clear| if is_clear { Focus::Main(id) } else { Focus::Contender(id) };
-
         // The tensor cores do far more for an instruction, and other warps may do the rest meanwhile.
-        let products = Vec::from_iter(nests.indices().filter(|&id| nests[id].multiplies_matrices));
-        if let Some(id) = heaviest(&products) {
-            return focus_on(id, weight(&id) > CLEAR_SHARE * products.iter().map(weight).sum::<f64>());
-        }
-        let (mut focus, mut around, mut is_clear) = (Focus::Whole, &kernel, true);
-        loop {
-            let working = Vec::from_iter(around.inner.iter().copied().filter(|&id| !nests[id].only_fills()));
-            let fills = around.inner.iter().filter(|&&id| nests[id].only_fills()).map(weight).sum::<f64>();
-            let (all, in_loops) = (around.turn - fills, working.iter().map(weight).sum::<f64>());
-            let Some(id) = heaviest(&working).filter(|_| 2.0 * in_loops > all) else { return focus };
-            is_clear &= weight(&id) > CLEAR_SHARE * in_loops;
-            (focus, around) = (focus_on(id, is_clear), &nests[id]);
-        }
+        let multiplies = |&id: &LoopId| nests[id].multiplies_matrices && !nests[id].has_inner_products;
+        let mut candidates = Vec::from_iter(nests.indices().filter(multiplies));
+        let leader = heaviest(&nests, &candidates).or_else(|| {
+            let leader = descend(&kernel, &nests)?;
+            candidates = self.loops_beside(leader, &nests);
+            Some(leader)
+        });
+        let Some(leader) = leader else { return Vec::new() };
+        let is_counted = |id: LoopId| matches!(self.runs.loops[id].trips, Trips::Constant(_));
+        let size = |id: LoopId| nests[id].weight / nests[id].turn * nests[id].own;
+        candidates.retain(|&id| {
+            let is_large = !is_counted(id) && nests[id].own > nests[leader].own;
+            id != leader && (is_large || size(id) >= RIVAL_SHARE * size(leader))
+        });
+        candidates.sort_by(|&one, &other| size(other).total_cmp(&size(one)));
+        candidates.insert(0, leader);
+        candidates
+    }
+
+    /// Those that work, and are neither around this one nor inside it.
+    fn loops_beside(&self, id: LoopId, nests: &IndexVec<LoopId, Nest>) -> Vec<LoopId> {
+        let holds = |outer: LoopId, inner: LoopId| self.loops_around(self.loops[inner].header).any(|it| it == outer);
+        let works = |other: LoopId| nests[other].own > 0.0 && !nests[other].only_fills();
+        let is_remainder = |other: LoopId| self.runs.loops[other].trips == Trips::Remainder;
+        nests.indices().filter(|&it| works(it) && !is_remainder(it) && !holds(it, id) && !holds(id, it)).collect()
     }
 
     fn nests(&self) -> (Nest, IndexVec<LoopId, Nest>) {
@@ -109,9 +105,11 @@ impl Analysis {
             };
             let weight = turns * nests[id].turn;
             nests[id].weight = weight;
+            let has_products = nests[id].multiplies_matrices || nests[id].has_inner_products;
             let parent = self.loops[id].parent.and_then(|parent| working[parent]);
             let around = parent.map_or(&mut kernel, |parent| &mut nests[parent]);
             around.turn += weight;
+            around.has_inner_products |= has_products;
             around.inner.push(id);
         }
         (kernel, nests)
@@ -123,9 +121,22 @@ impl Analysis {
     }
 }
 
+fn heaviest(nests: &IndexVec<LoopId, Nest>, ids: &[LoopId]) -> Option<LoopId> {
+    ids.iter().copied().max_by(|&one, &other| nests[one].weight.total_cmp(&nests[other].weight))
+}
+
+/// Inwards by the heaviest loop, for as long as loops outweigh the code around them.
+fn descend(kernel: &Nest, nests: &IndexVec<LoopId, Nest>) -> Option<LoopId> {
+    let step = |around: &Nest| {
+        let working = Vec::from_iter(around.inner.iter().copied().filter(|&id| !nests[id].only_fills()));
+        let in_loops: f64 = working.iter().map(|&id| nests[id].weight).sum();
+        heaviest(nests, &working).filter(|&id| in_loops > around.own && 2.0 * nests[id].weight > around.own)
+    };
+    std::iter::successors(step(kernel), |&id| step(&nests[id])).last()
+}
+
 #[cfg(test)]
 mod tests {
-    use super::Focus;
     use crate::analysis::testing::analyse;
 
     fn looping(label: &str, body: &str, times: usize) -> String {
@@ -135,8 +146,8 @@ mod tests {
     /// The header of its loop, and whether that clearly leads.
     fn focus(parts: &[String]) -> Option<(usize, bool)> {
         let analysis = analyse(&format!("{} EXIT", parts.join(" ")));
-        let focus = analysis.focus();
-        focus.loop_id().map(|id| (analysis.loops[id].header, matches!(focus, Focus::Main(_))))
+        let leading = analysis.leading_loops();
+        leading.first().map(|&id| (analysis.loops[id].header, leading.len() == 1))
     }
 
     const MATH: &str = "FFMA R4, R5, R6, R4";
@@ -151,7 +162,14 @@ mod tests {
     #[test]
     fn loops_of_like_size_leave_it_in_doubt() {
         assert_eq!(focus(&[looping("one", MATH, 20), looping("other", MATH, 18)]), Some((0, false)));
-        assert_eq!(focus(&[looping("one", MATH, 20), looping("other", MATH, 4)]), Some((0, true)));
+        assert_eq!(focus(&[looping("one", MATH, 20), looping("other", MATH, 2)]), Some((0, true)));
+    }
+
+    #[test]
+    fn a_peeled_product_does_not_make_the_tile_loop_lead() {
+        let product = "HGMMA.64x128x16.F32 R24, gdesc[UR4], R24";
+        let tile = format!("{product}; {} {}", looping("k", product, 1), [MATH; 100].join("; "));
+        assert_eq!(focus(&[looping("tile", &tile, 1)]), Some((1, true)));
     }
 
     #[test]

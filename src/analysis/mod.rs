@@ -30,7 +30,6 @@ pub use crate::sass::{Spills, Traffic};
 pub use approximation::Approximation;
 pub use control::Function;
 pub use figures::{Certainty, Figure, Figures};
-pub use focus::Focus;
 pub use graph::record;
 pub use ids::{BlockId, FunctionId, LoopId};
 pub use liveness::CallSite;

@@ -2,7 +2,7 @@
 
 use super::traffic::stored_and_loaded;
 use super::{Explainer, Notes, counted, series};
-use crate::analysis::{Bound, Focus, LoopId, LoopKind, LoopTime, Traffic, Trips, Unit};
+use crate::analysis::{Bound, LoopId, LoopKind, LoopTime, Traffic, Trips, Unit};
 use crate::insight::LoopProfile;
 use crate::listing::text::{count, span};
 use crate::listing::{Role, bar, glyphs};
@@ -140,7 +140,7 @@ impl Explainer<'_> {
         match role(id) {
             _ if work.len() == 1 => None,
             Some(budget) => (main == Some(id)).then(|| format!("main loop of the role with {budget} registers")),
-            None => (self.analysis.focus() == Focus::Main(id)).then(|| "main loop".to_owned()),
+            None => (self.analysis.leading_loops() == [id]).then(|| "main loop".to_owned()),
         }
     }
 

@@ -205,6 +205,11 @@ fn series(items: impl IntoIterator<Item = impl ToString>) -> String {
         let more = format!("{} more", items.len() - 3);
         items.splice(3.., [more]);
     }
+    listed(&items)
+}
+
+/// The same, with none left out.
+fn listed(items: &[String]) -> String {
     match items.split_last() {
         Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
         _ => items.concat(),

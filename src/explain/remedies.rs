@@ -45,7 +45,8 @@ impl Explainer<'_> {
     pub(super) fn more_warps_for_occupancy(&self) -> Option<String> {
         let now = Occupancy::of(&self.analysis.kernel.info, self.launch)?;
         let has_products = self.analysis.rows.iter().any(|row| row.effects.class == Class::Tensor);
-        let is_crowded = now.registers > FEW_REGISTERS && 2 * now.warps_per_sm <= now.max_warps_per_sm;
+        let least = if now.block_size == WARP { FEW_REGISTERS / 2 } else { FEW_REGISTERS };
+        let is_crowded = now.registers > least && 2 * now.warps_per_sm <= now.max_warps_per_sm;
         self.more_warps(MAX_BLOCK_TO_DOUBLE).filter(|_| is_crowded && !has_products)
     }
 

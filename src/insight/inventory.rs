@@ -13,6 +13,8 @@ pub struct Inventory<'a> {
     pub opcodes: Vec<Tally<'a>>,
     /// Integer arithmetic, moves and predicates.
     pub integer: usize,
+    /// Those of them that take the FMA pipe.
+    pub integer_products: usize,
     pub barriers: usize,
     pub atomics: usize,
     pub waits_on_mbarrier: bool,
@@ -28,9 +30,9 @@ pub struct Tally<'a> {
 }
 
 impl<'a> Inventory<'a> {
-    /// Of a loop with those inside it, or of the kernel.
-    pub fn of(analysis: &'a Analysis, id: Option<LoopId>) -> Self {
-        let is_in = |&row: &usize| id.is_none_or(|id| analysis.loops_around(row).any(|around| around == id));
+    /// Of loops with those inside them, or with none, of the kernel.
+    pub fn of(analysis: &'a Analysis, loops: &[LoopId]) -> Self {
+        let is_in = |&row: &usize| loops.is_empty() || analysis.loops_around(row).any(|id| loops.contains(&id));
         Self::of_rows(analysis, (0..analysis.rows.len()).filter(is_in))
     }
 
@@ -47,6 +49,7 @@ impl<'a> Inventory<'a> {
                 _ if effects.pipe == Pipe::Shuffle => Unit::Shared,
                 Class::Integer | Class::Move | Class::Predicate | Class::Uniform => {
                     all.integer += 1;
+                    all.integer_products += usize::from(opcode == "IMAD" && !syntax.has("MOV"));
                     continue;
                 }
                 Class::Tensor if opcode.ends_with("MMA") => Unit::Tensor,

@@ -2,6 +2,7 @@
 
 use crate::analysis::{Analysis, LoopId};
 use crate::sass::{LineTable, Location, LocationId, Operation};
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -25,20 +26,23 @@ impl SourceLine {
         Some(Self::preferred(&analysis.kernel.code.lines, location_of(analysis, row)?))
     }
 
-    /// A loop's branch back mostly carries the line of its `for` or `while`. Where that is in a helper which has
-    /// only a part of the loop, this is the line that calls the helper.
+    /// A loop's branch back mostly carries the line of its `for` or `while`. Where it has that of a helper, which
+    /// makes only a part of the loop, this is a line of the function that makes most of it.
     pub fn of_loop(analysis: &Analysis, id: LoopId) -> Option<Self> {
         let (shape, lines) = (&analysis.loops[id], &analysis.kernel.code.lines);
+        let latch = location_of(analysis, shape.latch)?;
         let rows = shape.header.min(shape.latch)..=shape.header.max(shape.latch);
         let step = 1 + shape.header.abs_diff(shape.latch) / MAX_SAMPLES;
         let located = Vec::from_iter(rows.step_by(step).filter_map(|row| analysis.instruction(row).location));
-        let holds_loop = |&frame: &LocationId| {
-            let Some(call) = lines.get(frame).inlined_at else { return true };
-            let within = located.iter().filter(|&&it| lines.frames(it).any(|outer| outer == call)).count();
-            3 * within >= 2 * located.len()
-        };
-        let frame = lines.frames(location_of(analysis, shape.latch)?).find(holds_loop)?;
-        Some(Self::preferred(lines, frame))
+        // ptxas loses the callers of some helpers, so an outermost function is known only by its file.
+        let function = |frame: &Location| frame.inlined_at.ok_or_else(|| frame.file.clone());
+        let mut sizes = HashMap::new();
+        for frame in located.iter().flat_map(|&id| lines.chain(id)) {
+            *sizes.entry(function(frame)).or_insert(0) += 1;
+        }
+        let holds_loop = |&id: &LocationId| sizes.get(&function(lines.get(id))) > Some(&(located.len() / 2));
+        let mut frames = std::iter::once(latch).chain(located.iter().copied()).flat_map(|id| lines.frames(id));
+        Some(Self::preferred(lines, frames.find(holds_loop).unwrap_or(latch)))
     }
 
     /// The user's innermost line in an inline chain, or with none, a library's that is more than a wrapper.

@@ -15,7 +15,9 @@ pub fn is_wait(body: &Body, id: LoopId, rows: &[usize], trips: Trips) -> bool {
     let has_inner = id.index() > 0 && body.loops[id - 1].parent == Some(id);
     if rows.len() > MAX_ROWS || has_inner {
         let is_open = trips == Trips::Unknown { step: None } || (has_inner && matches!(trips, Trips::Unknown { .. }));
-        return is_open && gathers_flags(body, id);
+        // An unrolled sum over volatile data is long too, but polls in no loop of its own.
+        let sums = !has_inner && rows.iter().any(|&row| body.rows[row].effects.operation == Operation::MultiplyAdd);
+        return is_open && !sums && gathers_flags(body, id);
     }
     let stepped = rows.iter().map(|&row| &body.rows[row].effects).fold(RegSet::EMPTY, |all, it| all | it.writes)
         & body.rows[body.loops[id].header].live_in;

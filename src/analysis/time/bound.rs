@@ -6,6 +6,8 @@ use super::load::{Load, Unit};
 const CLOSE: f64 = 0.7;
 /// The same for memory, which is slower than the L2 cache that its load supposes.
 const CLOSE_FOR_MEMORY: f64 = 0.5;
+/// The same for arithmetic against shared memory, whose load falls by a third if threads read the same words.
+const CLOSE_TO_SHARED: f64 = 0.6;
 /// The loads of memory and of latency overstate what a matrix pipeline overlaps and shares. Above this share of
 /// those, the tensor cores are the better guess.
 const TENSOR_SHARE: f64 = 0.45;
@@ -35,6 +37,7 @@ impl Bound {
             Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
             Unit::Memory if unit == Unit::Tensor => cycles(other) > cycles(unit),
             Unit::Memory if !is_arithmetic => cycles(other) >= CLOSE_FOR_MEMORY * cycles(unit),
+            Unit::Fma | Unit::Fp64 if unit == Unit::Shared => cycles(other) >= CLOSE_TO_SHARED * cycles(unit),
             _ => cycles(other) >= CLOSE * cycles(unit),
         };
         let rival = match busiest(&is_close).filter(|_| cycles(unit) > 0.0) {
@@ -44,6 +47,16 @@ impl Bound {
             rival => rival,
         };
         Self { unit, rival }
+    }
+
+    /// Of two pieces of code together. `None` if that would take three units.
+    pub fn with(self, other: Self) -> Option<Self> {
+        match self.rival {
+            _ if self.units().any(|unit| unit == other.unit) => Some(self),
+            _ if other.rival == Some(self.unit) => Some(self),
+            None => Some(Self { rival: Some(other.unit), ..self }),
+            Some(_) => None,
+        }
     }
 
     pub fn units(self) -> impl Iterator<Item = Unit> {

@@ -57,7 +57,7 @@ struct Residence {
 pub struct Estimate {
     /// A warp's share of a scheduler's time.
     pub cycles: f64,
-    /// That of its [`super::Focus`].
+    /// That of its leading loop, if it has one.
     pub bound: Unit,
     sm: u16,
     work: Work,
@@ -156,6 +156,11 @@ impl Time {
         LoopTime { cycles, least_bound, bound: Bound::of(&likely, warps), loads }
     }
 
+    /// As on chips for graphics and inference.
+    pub fn has_few_fp64_units(&self) -> bool {
+        self.rates.fp64_lanes < self.rates.special_lanes
+    }
+
     /// Of a turn of that loop, or of the kernel with each loop counted once.
     pub fn bound(&self, analysis: &Analysis, id: Option<LoopId>, launch: Launch) -> Bound {
         let residence = self.residence(analysis, launch, None);
@@ -209,7 +214,7 @@ impl Estimate {
         let residence = time.residence(analysis, launch, None)?;
         Some(Self {
             cycles: joined(&time.total, Some(residence)),
-            bound: time.bound(analysis, analysis.focus().loop_id(), launch).unit,
+            bound: time.bound(analysis, analysis.leading_loops().first().copied(), launch).unit,
             sm: analysis.kernel.info.arch?.sm,
             work: time.total.work,
             main_loop: time.main_loop(analysis),

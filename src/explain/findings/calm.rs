@@ -1,38 +1,61 @@
 //! With little to change, it says where the work is, what sets its pace, and why fewer registers are not offered.
 
+use super::contents::Contents;
 use super::{Finding, Kind, Stake};
-use crate::analysis::{Bound, Focus, LoopKind, Occupancy, Trips, Unit};
+use crate::analysis::{Bound, LoopId, Occupancy, Trips, Unit};
 use crate::explain::loops::either_bound;
-use crate::explain::{Explainer, series};
+use crate::explain::{Explainer, listed, series};
 use crate::insight::diagnoses::{Hindrance, OccupancyStep, Step, warps};
-use crate::insight::{Inventory, Language, Tally};
+use crate::insight::{Inventory, Language};
 use crate::listing::text::count;
 use crate::sass::Operation;
 
-/// With no loop and no more instructions than this, a bound says little.
+/// In instructions, with no main loop. For a tiny kernel a bound says little, and a short one needs a large grid.
 const TINY: usize = 32;
-/// Of the kinds of arithmetic, those with less than one part in this many of the instructions go unsaid.
-const RARE_ARITHMETIC: usize = 12;
-const MAX_OPCODES: usize = 6;
-/// Shared loads that each feed no more arithmetic than this leave room for a larger tile in registers.
-const LITTLE_REUSE: usize = 4;
+const SHORT: usize = 150;
+/// No bound is named if over one instruction in this many is in an inner loop of unknown count, or is an atomic.
+const GUESSED_PART: usize = 6;
+const ATOMIC_PART: usize = 10;
+/// More would not fit in a headline.
+const MAX_LOOPS: usize = 4;
+/// Shared loads that each feed no more products than this leave room for a larger tile in registers.
+const LITTLE_REUSE: usize = 2;
+/// Triton would join this many narrow loads, if it could.
+const MANY_LOADS: usize = 8;
 
 impl Explainer<'_> {
     pub(super) fn calm(&self) -> Finding {
-        let focus = self.analysis.focus();
-        let code = Inventory::of(self.analysis, focus.loop_id());
-        let bound = self.sure_bound(focus, &code);
-        let (leading, rest) = contents(&code, bound);
-        let subject = self.subject(focus);
+        let all_leading = self.analysis.leading_loops();
+        let loops = &all_leading[..all_leading.len().min(MAX_LOOPS)];
+        let code = Inventory::of(self.analysis, loops);
+        let is_slight = loops.is_empty() && self.is_slight(&code);
+        let bound = self.sure_bound(loops, &code).filter(|_| !is_slight);
+        let Contents { leading, rest } = Contents::of(&code, bound);
+        let (subject, [is, has, it_also_has]) = match loops {
+            [] => ("It has no main loop. Its code".to_owned(), ["is", "has", "It also has"]),
+            &[id] => (format!("Its main loop, at {},", self.loop_place(id)), ["is", "has", "It also has"]),
+            _ => (self.name_loops(loops, all_leading.len()), ["are", "have", "They also have"]),
+        };
         let size = count(code.rows.len(), "instruction");
         let headline = match bound {
-            _ if leading.is_empty() => format!("{subject} has {size}, and no accesses or floating-point work."),
-            Some(bound) => format!("{subject} is likely {}: {} in {size}.", either_bound(bound), listed(&leading)),
-            None => format!("{subject} has {} in {size}.", listed(&leading)),
+            _ if leading.is_empty() && is_slight && code.rows.len() <= 2 => "It is empty: it only exits.".to_owned(),
+            _ if leading.is_empty() => format!("{subject} {has} {size}, with no accesses or floating point."),
+            Some(bound) => format!("{subject} {is} likely {}: {} in {size}.", either_bound(bound), listed(&leading)),
+            None => format!("{subject} {has} {} in {size}.", listed(&leading)),
         };
-        let mut sentences = Vec::from_iter((!rest.is_empty()).then(|| format!("It also has {}.", listed(&rest))));
-        sentences.extend(self.surroundings(focus, &code));
+        let mut sentences = Vec::from_iter((!rest.is_empty()).then(|| format!("{it_also_has} {}.", listed(&rest))));
+        sentences.extend(code.waits_on_mbarrier.then(|| "Its warps wait on mbarriers.".to_owned()));
         sentences.extend(self.busiest_code(&code.rows));
+        sentences.extend(match loops {
+            [] if is_slight => Some("There is little to tune: its launch likely takes much of its time.".to_owned()),
+            [] => (code.rows.len() <= SHORT).then(|| "On a small grid, its launch takes longer.".to_owned()),
+            &[id] => self.neighbouring_loops(id),
+            _ => Some("Counts at run time decide which loop takes longest.".to_owned()),
+        });
+        let lacks_fp64 = self.analysis.time.as_ref().is_some_and(|time| time.has_few_fp64_units());
+        if lacks_fp64 && bound.is_some_and(|bound| bound.unit == Unit::Fp64) {
+            sentences.push("This architecture has few FP64 units.".to_owned());
+        }
         sentences.extend(self.unestimated_costs(&code));
         sentences.extend(self.registers_verdict());
         Finding {
@@ -40,40 +63,43 @@ impl Explainer<'_> {
             stake: Stake::Nothing,
             headline,
             evidence: sentences.join(" "),
-            remedy: bound.and_then(|bound| self.against_bound(bound, focus, &code)),
-            row: focus.loop_id().map(|id| self.analysis.loops[id].header),
+            remedy: self.more_throughput(bound, loops, &code),
+            row: loops.first().map(|&id| self.analysis.loops[id].header),
         }
     }
 
-    /// `None` where it would rest on the guessed count of an inner loop, or the launch is likely to take longer.
-    fn sure_bound(&self, focus: Focus, code: &Inventory<'_>) -> Option<Bound> {
+    /// `None` where it would rest on guessed counts or on contention, or the loops differ too much.
+    fn sure_bound(&self, loops: &[LoopId], code: &Inventory<'_>) -> Option<Bound> {
         let analysis = self.analysis;
-        let is_guessed = |&row: &usize| {
-            let inner = analysis.work_loops_around(row).next().filter(|&inner| Some(inner) != focus.loop_id());
+        let is_guessed = |&&row: &&usize| {
+            let inner = analysis.work_loops_around(row).next().filter(|inner| !loops.contains(inner));
             inner.is_some_and(|inner| !matches!(analysis.runs.loops[inner].trips, Trips::Constant(_)))
         };
-        let is_mostly_guessed = 3 * code.rows.iter().filter(|row| is_guessed(row)).count() > code.rows.len();
-        let is_sure = !is_mostly_guessed && !self.is_slight(focus, code);
-        analysis.time.as_ref().filter(|_| is_sure).map(|time| time.bound(analysis, focus.loop_id(), self.launch))
+        let guessed = if loops.is_empty() { 0 } else { code.rows.iter().filter(is_guessed).count() };
+        let is_sure = (GUESSED_PART * guessed).max(ATOMIC_PART * code.atomics) <= code.rows.len();
+        let time = analysis.time.as_ref().filter(|_| is_sure)?;
+        let first = time.bound(analysis, loops.first().copied(), self.launch);
+        loops.iter().skip(1).try_fold(first, |all, &id| all.with(time.bound(analysis, Some(id), self.launch)))
     }
 
     /// It is over in a few instructions, or meant for one thread.
-    pub(super) fn is_slight(&self, focus: Focus, code: &Inventory<'_>) -> bool {
+    fn is_slight(&self, code: &Inventory<'_>) -> bool {
         let reads_index = |&row: &usize| {
             ["SR_TID", "SR_LANEID", "SR_CTAID"].iter().any(|name| self.analysis.instruction(row).text.contains(name))
         };
-        let is_kernel = self.analysis.kernel.info.is_entry != Some(false);
-        focus == Focus::Whole && is_kernel && (code.rows.len() <= TINY || !code.rows.iter().any(reads_index))
+        let works_alone = self.analysis.kernel.info.is_entry != Some(false)
+            && !code.rows.iter().any(|&row| self.analysis.rows[row].is_call());
+        let has_loops = code.rows.iter().any(|&row| self.analysis.rows[row].innermost_loop.is_some());
+        works_alone && !has_loops && (code.rows.len() <= TINY || !code.rows.iter().any(reads_index))
     }
 
-    fn subject(&self, focus: Focus) -> String {
-        let has_loops = self.analysis.runs.loops.iter().any(|run| run.kind == LoopKind::Work);
-        match focus {
-            Focus::Main(id) => format!("Its main loop, at {},", self.loop_place(id)),
-            Focus::Contender(id) => format!("One of its heaviest loops, at {},", self.loop_place(id)),
-            Focus::Whole if has_loops => "No loop stands out. Its code".to_owned(),
-            Focus::Whole => "Its straight-line code".to_owned(),
-        }
+    /// `all` counts those too that are left out.
+    fn name_loops(&self, loops: &[LoopId], all: usize) -> String {
+        let mut places = Vec::from_iter(loops.iter().map(|&id| self.loop_place(id)));
+        let mut seen = std::collections::HashSet::new();
+        places.retain(|place| seen.insert(place.clone()));
+        let which = if all > loops.len() { format!("{} of its", loops.len()) } else { format!("Its {all}") };
+        format!("{which} chief loops, at {},", series(places))
     }
 
     fn registers_verdict(&self) -> Vec<String> {
@@ -103,7 +129,7 @@ impl Explainer<'_> {
             }
             Err(Hindrance::OutOfReach { step: Step { registers, warps }, peak }) => {
                 let place = analysis.peaks.first().map(|peak| self.peak_words(peak.row)).unwrap_or_default();
-                Some(format!("{warps} would allow {registers} registers, but {peak} are live at {place}."))
+                Some(format!("{warps} warps would allow {registers} registers, but {peak} are live at {place}."))
             }
             _ => None,
         });
@@ -115,68 +141,28 @@ impl Explainer<'_> {
         self.place(row) + &owners.map(|owners| format!(", led by {owners}")).unwrap_or_default()
     }
 
-    fn against_bound(&self, bound: Bound, focus: Focus, code: &Inventory<'_>) -> Option<String> {
+    fn more_throughput(&self, bound: Option<Bound>, loops: &[LoopId], code: &Inventory<'_>) -> Option<String> {
         let shared_loads = code.count(|it| it.opcode == "LDS");
         let products = code.count(|it| it.operation == Operation::MultiplyAdd);
         let only_reads = 4 * shared_loads >= 3 * code.count(|it| it.unit == Unit::Shared);
-        let lacks_reuse = bound == Bound { unit: Unit::Shared, rival: None }
-            && matches!(focus, Focus::Main(_))
+        let lacks_reuse = bound == Some(Bound { unit: Unit::Shared, rival: None })
+            && loops.len() == 1
             && only_reads
-            && (shared_loads..=LITTLE_REUSE * shared_loads).contains(&(2 * products));
-        if lacks_reuse && self.language() == Language::Cuda {
-            return Some("more results per thread, so that each shared load feeds more arithmetic".to_owned());
+            && shared_loads >= MANY_LOADS
+            && (shared_loads / 2..=LITTLE_REUSE * shared_loads).contains(&products);
+        let narrow_loads = code.count(|it| it.opcode == "LDG" && it.bytes.is_some_and(|bytes| bytes <= 4));
+        let waits_for_memory = bound.is_some_and(|it| it.units().any(|it| matches!(it, Unit::Memory | Unit::Latency)));
+        let more_warps = self.more_warps_for_occupancy().map(|more| format!("{more}; then time it"));
+        match self.language() {
+            Language::Cuda if lacks_reuse => {
+                Some("more results per thread, so that each shared load feeds more arithmetic".to_owned())
+            }
+            Language::Triton if narrow_loads >= MANY_LOADS && waits_for_memory => {
+                let widen =
+                    "if the loads are contiguous, let Triton widen them, with sizes and strides that divide by 16";
+                Some(more_warps.map_or_else(|| widen.to_owned(), |more| format!("{widen}; or {more}")))
+            }
+            _ => more_warps,
         }
-        self.more_warps_for_occupancy().map(|more| format!("{more}; then time it"))
-    }
-}
-
-/// What loads the units of the bound, and the rest that is worth a mention.
-fn contents(code: &Inventory<'_>, bound: Option<Bound>) -> (Vec<String>, Vec<String>) {
-    let has = |unit| code.count(|it| it.unit == unit) > 0;
-    let leads = |unit: Unit| {
-        bound.is_none_or(|bound| {
-            bound.units().any(|limit| match limit {
-                Unit::Issue => matches!(unit, Unit::Fma | Unit::Alu),
-                Unit::Latency => unit == if has(Unit::Memory) { Unit::Memory } else { Unit::Shared },
-                _ => unit == limit,
-            })
-        })
-    };
-    let is_largest_of_unit = |tally: &Tally<'_>| {
-        code.opcodes.iter().find(|it| it.unit == tally.unit).is_some_and(|it| std::ptr::eq(it, tally))
-    };
-    let matters = |tally: &&Tally<'_>| {
-        matches!(tally.unit, Unit::Memory | Unit::Shared | Unit::Tensor)
-            || tally.count * RARE_ARITHMETIC >= code.rows.len()
-            || (is_largest_of_unit(tally) && (leads(tally.unit) || tally.unit != Unit::Alu))
-    };
-    let mut items = Vec::from_iter(code.opcodes.iter().filter(matters).map(|it| (leads(it.unit), tally_words(it))));
-    if 2 * code.integer > code.rows.len() || (bound.is_some() && leads(Unit::Alu) && 4 * code.integer > code.rows.len())
-    {
-        let leads = bound.is_some() && (leads(Unit::Alu) || (leads(Unit::Fma) && code.integer > code.count(|_| true)));
-        items.insert(0, (leads, format!("{} integer or move operations", code.integer)));
-    }
-    let has_leader = items.iter().any(|item| item.0);
-    let (mut leading, mut rest) = (Vec::new(), Vec::new());
-    for (leads, words) in items {
-        let is_leading = (leads || (!has_leader && bound.is_some())) && leading.len() < MAX_OPCODES / 2;
-        if is_leading { &mut leading } else { &mut rest }.push(words);
-    }
-    rest.truncate(MAX_OPCODES);
-    rest.extend((code.barriers > 0).then(|| count(code.barriers, "barrier")));
-    (leading, rest)
-}
-
-/// `32 LDS of 8 B`
-pub(super) fn tally_words(tally: &Tally<'_>) -> String {
-    let size = tally.bytes.filter(|_| tally.unit == Unit::Memory || tally.opcode == "LDS");
-    format!("{} {}{}", tally.count, tally.opcode, size.map(|bytes| format!(" of {bytes} B")).unwrap_or_default())
-}
-
-/// As [`series`], with none left out.
-pub(super) fn listed(items: &[String]) -> String {
-    match items.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => items.concat(),
     }
 }

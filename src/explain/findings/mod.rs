@@ -7,6 +7,7 @@ mod budget_overflow;
 mod callee_registers;
 mod calm;
 mod cannot_launch;
+mod contents;
 mod costly_call;
 mod fp64;
 mod generic_access;
@@ -31,7 +32,9 @@ use std::cmp::Ordering;
 /// A smaller share of the time is not worth a warning, nor a change to the code.
 const WORTHWHILE: f64 = 0.01;
 /// Below this, where the time goes comes first.
-const MINOR: f64 = 0.03;
+const MINOR: f64 = 0.05;
+/// The same for more warps, whose gain the estimate is less sure of.
+const MINOR_FOR_WARPS: f64 = 0.1;
 /// The cells that a finding's number takes.
 const INDENT: usize = 3;
 
@@ -67,7 +70,11 @@ impl Explainer<'_> {
 
     /// It matters too little to pass for the kernel's story. How often a loop spills is mostly a guess.
     fn is_minor(&self, finding: &Finding) -> bool {
-        let least = if finding.kind == Kind::LoopSpills { WORTHWHILE } else { MINOR };
+        let least = match finding.kind {
+            Kind::LoopSpills => WORTHWHILE,
+            Kind::Occupancy => MINOR_FOR_WARPS,
+            _ => MINOR,
+        };
         match self.time_at_stake(finding) {
             Some(share) => share < least,
             None => finding.kind == Kind::Budget && finding.stake == Stake::Nothing && self.has_estimate(),

@@ -1,8 +1,8 @@
 //! What else bears on the pace of the code that a calm finding is about.
 
-use super::calm::{listed, tally_words};
-use crate::analysis::{Focus, LoopId, LoopKind, Unit};
-use crate::explain::{Explainer, series};
+use super::contents::tally_words;
+use crate::analysis::{LoopId, LoopKind, Unit};
+use crate::explain::{Explainer, listed, series};
 use crate::insight::{Inventory, SourceLine};
 use crate::listing::text::count;
 use crate::sass::{Author, Class, Operation};
@@ -16,20 +16,11 @@ const PART: usize = 15;
 const LARGE_LINE: usize = 25;
 
 impl Explainer<'_> {
-    pub(super) fn surroundings(&self, focus: Focus, code: &Inventory<'_>) -> Vec<String> {
-        let loops = self.analysis.runs.loops.iter().filter(|run| run.kind == LoopKind::Work).count();
-        let mut sentences = Vec::from_iter(code.waits_on_mbarrier.then(|| "It waits on mbarriers.".to_owned()));
-        sentences.extend(focus.loop_id().and_then(|id| self.outer_turn(id)));
-        match focus {
-            Focus::Contender(_) => {
-                sentences.push(format!("Counts at run time decide which of the {loops} loops takes longest."));
-            }
-            Focus::Whole if self.is_slight(focus, code) => {
-                sentences.push("There is little to tune: its launch and its accesses likely set its time.".to_owned());
-            }
-            _ => {}
-        }
-        sentences
+    pub(super) fn neighbouring_loops(&self, id: LoopId) -> Option<String> {
+        let loops = self.analysis.loops.iter().zip(&self.analysis.runs.loops);
+        let inner = loops.filter(|(shape, run)| shape.parent == Some(id) && run.kind == LoopKind::Work).count();
+        let inner = (inner > 0).then(|| format!("These counts include {}, once.", count(inner, "inner loop")));
+        inner.into_iter().chain(self.outer_turn(id)).reduce(|one, other| format!("{one} {other}"))
     }
 
     /// The loop around a tile's product is often where the tile is fetched.
@@ -65,7 +56,7 @@ impl Explainer<'_> {
             }
             paths.retain(|path| path.get(depth).is_some_and(|function| function.name == *name));
         }
-        let parts = series(parts.iter().take(3).map(|(name, percent)| format!("`{name}` ({percent}%)")));
+        let parts = series(parts.iter().take(3).map(|(name, percent)| format!("`{name}` (~{percent}%)")));
         (!parts.is_empty()).then(|| format!("Much of this code is from {parts}."))
     }
 
@@ -94,10 +85,10 @@ impl Explainer<'_> {
         let poll = code.rows.iter().copied().find(polls_a_flag).and_then(|row| analysis.rows[row].innermost_loop);
         let costs = [
             poll.map(|id| format!("the wait for other blocks at {}", self.loop_place(id))),
-            (code.atomics > 0).then(|| format!("contention for its {}", count(code.atomics, "atomic"))),
+            (code.atomics > 0).then(|| "contention among its atomics".to_owned()),
         ];
         let costs = series(costs.into_iter().flatten());
-        (!costs.is_empty()).then(|| format!("The code cannot show the cost of {costs}."))
+        (!costs.is_empty()).then(|| format!("The estimate cannot see {costs}."))
     }
 }
 

@@ -84,10 +84,10 @@ impl Explainer<'_> {
     }
 
     fn against_spills(&self, demand: Demand) -> String {
-        let fewer = self.fewer_values();
         let fewer = match self.more_warps_for_spills() {
-            Some(more) => format!("{more}; or {fewer}"),
-            None => fewer,
+            Some(more) if self.language() == Language::Inductor => more,
+            Some(more) => format!("{more}; or {}", self.fewer_values()),
+            None => self.fewer_values(),
         };
         match demand.headroom {
             Headroom::Step { step, saving } if saving > 0.0 || !self.has_estimate() => {

@@ -54,7 +54,7 @@ impl OccupancyStep {
 
 /// More warps only fill waits, and these leave the tensor cores few.
 fn saturates_tensor_cores(analysis: &Analysis, launch: Launch, bound: Unit) -> bool {
-    let time = analysis.time.as_ref().zip(analysis.focus().loop_id());
+    let time = analysis.time.as_ref().zip(analysis.leading_loops().first().copied());
     let busiest = time.map(|(time, id)| time.of_loop(analysis, id, launch).loads[0].unit);
     bound == Unit::Tensor && busiest == Some(Unit::Tensor)
 }

@@ -1,0 +1,66 @@
+//! What some code has, in a few counts.
+
+use crate::analysis::{Bound, Unit};
+use crate::insight::{Inventory, Tally};
+use crate::listing::text::count;
+
+/// A kind of arithmetic with less than one part in this many of the instructions goes unsaid, unless it is the commonest.
+const RARE_ARITHMETIC: usize = 12;
+const MAX_LEADING: usize = 3;
+const MAX_REST: usize = 6;
+
+pub(super) struct Contents {
+    /// What loads the units of the bound. Without one, what there is most of.
+    pub leading: Vec<String>,
+    pub rest: Vec<String>,
+}
+
+impl Contents {
+    pub fn of(code: &Inventory<'_>, bound: Option<Bound>) -> Self {
+        let mut items = items(code, bound);
+        let has = |unit| code.count(|it| it.unit == unit) > 0;
+        let mut leading = Vec::new();
+        for limit in bound.into_iter().flat_map(Bound::units) {
+            let loads_it = |unit| match limit {
+                Unit::Issue => matches!(unit, Unit::Fma | Unit::Alu),
+                Unit::Latency => unit == if has(Unit::Memory) { Unit::Memory } else { Unit::Shared },
+                _ => unit == limit,
+            };
+            let room = (MAX_LEADING - leading.len()).min(2);
+            leading.extend(items.extract_if(.., |item| loads_it(item.0)).take(room).map(|item| item.1));
+        }
+        if leading.is_empty() {
+            leading.extend(items.extract_if(.., |item| item.0 != Unit::Alu).take(MAX_LEADING).map(|item| item.1));
+        }
+        // Accesses to global memory are few, but never beside the point.
+        items.sort_by_key(|item| item.0 != Unit::Memory);
+        let mut rest = Vec::from_iter(items.into_iter().take(MAX_REST).map(|item| item.1));
+        rest.extend((code.barriers > 0).then(|| count(code.barriers, "barrier")));
+        Self { leading, rest }
+    }
+}
+
+/// The commonest first.
+fn items(code: &Inventory<'_>, bound: Option<Bound>) -> Vec<(Unit, String)> {
+    let is_limit = |unit| bound.is_some_and(|bound| bound.units().any(|limit| limit == unit));
+    let matters = |tally: &&Tally<'_>| {
+        let is_commonest = code.opcodes.iter().all(|other| other.unit != tally.unit || other.count <= tally.count);
+        matches!(tally.unit, Unit::Memory | Unit::Shared | Unit::Tensor)
+            || tally.count * RARE_ARITHMETIC >= code.rows.len()
+            || (is_commonest && tally.unit != Unit::Alu)
+    };
+    let mut items = Vec::from_iter(code.opcodes.iter().filter(matters).map(|it| (it.unit, tally_words(it))));
+    let integer = format!("{} integer or move operations", code.integer);
+    if is_limit(Unit::Fma) && code.integer_products > code.count(|it| it.unit == Unit::Fma) {
+        items.insert(0, (Unit::Fma, format!("{} IMAD", code.integer_products)));
+    } else if code.integer > 1 && (2 * code.integer > code.rows.len() || is_limit(Unit::Alu)) {
+        items.insert(0, (Unit::Alu, integer));
+    }
+    items
+}
+
+/// `32 LDS of 8 B`
+pub(super) fn tally_words(tally: &Tally<'_>) -> String {
+    let size = tally.bytes.filter(|_| tally.unit == Unit::Memory || tally.opcode == "LDS");
+    format!("{} {}{}", tally.count, tally.opcode, size.map(|bytes| format!(" of {bytes} B")).unwrap_or_default())
+}
