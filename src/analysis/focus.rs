@@ -3,9 +3,12 @@
 use super::{Analysis, LoopId, LoopKind, Trips};
 use crate::sass::{Class, Operation};
 use index_vec::{IndexVec, index_vec};
+use std::collections::HashSet;
 
 /// A loop whose count comes at run time must lead even with no more turns than this.
 const MODEST_TURNS: f64 = 8.0;
+/// The same inside another loop, where it may do no more than a tile's edge.
+const MODEST_INNER_TURNS: f64 = 3.0;
 /// A loop with this share of the leader's instructions may take longer, as unrolling and counts differ.
 const RIVAL_SHARE: f64 = 0.2;
 
@@ -40,7 +43,7 @@ impl Nest {
         match (effects.class, effects.operation) {
             (Class::Tensor, _) => self.multiplies_matrices |= opcode().ends_with("MMA"),
             (Class::SharedMemory, Operation::Store) => self.stores_shared = true,
-            (Class::GlobalMemory | Class::GenericMemory, Operation::Load) => {}
+            (Class::GlobalMemory | Class::GenericMemory, Operation::Load) => self.stores_shared |= opcode() == "LDGSTS",
             (Class::SharedMemory | Class::GlobalMemory | Class::GenericMemory, _) => self.does_more = true,
             (Class::Sync, _) => self.does_more |= opcode() == "BAR",
             _ => {}
@@ -65,12 +68,16 @@ impl Analysis {
             Some(leader)
         });
         let Some(leader) = leader else { return Vec::new() };
-        let is_counted = |id: LoopId| matches!(self.runs.loops[id].trips, Trips::Constant(_));
         let size = |id: LoopId| nests[id].weight / nests[id].turn * nests[id].own;
         candidates.retain(|&id| {
-            let is_large = !is_counted(id) && nests[id].own > nests[leader].own;
-            id != leader && (is_large || size(id) >= RIVAL_SHARE * size(leader))
+            let (own, leaders) = (nests[id].own, nests[leader].own);
+            let is_counted = matches!(self.runs.loops[id].trips, Trips::Constant(_));
+            let is_close = own >= RIVAL_SHARE * leaders && size(id) >= RIVAL_SHARE * size(leader);
+            id != leader && (is_close || (own > leaders && !is_counted))
         });
+        // A loop answers for those inside it.
+        let outer = HashSet::<LoopId>::from_iter(candidates.iter().copied());
+        candidates.retain(|&id| !self.loops_around(self.loops[id].header).skip(1).any(|it| outer.contains(&it)));
         candidates.sort_by(|&one, &other| size(other).total_cmp(&size(one)));
         candidates.insert(0, leader);
         candidates
@@ -98,15 +105,16 @@ impl Analysis {
         }
         for id in self.loops.indices().filter(|&id| working[id] == Some(id)) {
             let run = &self.runs.loops[id];
+            let parent = self.loops[id].parent.and_then(|parent| working[parent]);
             let turns = match run.trips {
                 _ if nests[id].only_fills() => 1.0,
                 Trips::Constant(_) => run.turns,
+                _ if parent.is_some() => run.turns.min(MODEST_INNER_TURNS),
                 _ => run.turns.min(MODEST_TURNS),
             };
             let weight = turns * nests[id].turn;
             nests[id].weight = weight;
             let has_products = nests[id].multiplies_matrices || nests[id].has_inner_products;
-            let parent = self.loops[id].parent.and_then(|parent| working[parent]);
             let around = parent.map_or(&mut kernel, |parent| &mut nests[parent]);
             around.turn += weight;
             around.has_inner_products |= has_products;

@@ -15,6 +15,8 @@ pub struct Inventory<'a> {
     pub integer: usize,
     /// Those of them that take the FMA pipe.
     pub integer_products: usize,
+    /// Those that may go either way.
+    pub branches: usize,
     pub barriers: usize,
     pub atomics: usize,
     pub waits_on_mbarrier: bool,
@@ -42,6 +44,7 @@ impl<'a> Inventory<'a> {
         for &row in &all.rows {
             let (effects, syntax) = (&analysis.rows[row].effects, analysis.instruction(row).syntax());
             let (opcode, operation) = (syntax.opcode, effects.operation);
+            all.branches += usize::from(opcode == "BRA" && syntax.guard.is_some());
             all.barriers += usize::from(opcode == "BAR");
             all.atomics += usize::from(matches!(opcode, "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG"));
             all.waits_on_mbarrier |= syntax.has("PHASECHK");

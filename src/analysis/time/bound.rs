@@ -6,8 +6,10 @@ use super::load::{Load, Unit};
 const CLOSE: f64 = 0.7;
 /// The same for memory, which is slower than the L2 cache that its load supposes.
 const CLOSE_FOR_MEMORY: f64 = 0.5;
-/// The same for arithmetic against shared memory, whose load falls by a third if threads read the same words.
-const CLOSE_TO_SHARED: f64 = 0.6;
+/// The same for memory against latency, much of which is its own.
+const CLOSE_TO_LATENCY: f64 = 0.3;
+/// The same for arithmetic against shared memory, whose load falls if threads read the same words.
+const CLOSE_TO_SHARED: f64 = 0.45;
 /// The loads of memory and of latency overstate what a matrix pipeline overlaps and shares. Above this share of
 /// those, the tensor cores are the better guess.
 const TENSOR_SHARE: f64 = 0.45;
@@ -36,6 +38,7 @@ impl Bound {
             Unit::Latency => false,
             Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
             Unit::Memory if unit == Unit::Tensor => cycles(other) > cycles(unit),
+            Unit::Memory if unit == Unit::Latency && !is_arithmetic => cycles(other) >= CLOSE_TO_LATENCY * cycles(unit),
             Unit::Memory if !is_arithmetic => cycles(other) >= CLOSE_FOR_MEMORY * cycles(unit),
             Unit::Fma | Unit::Fp64 if unit == Unit::Shared => cycles(other) >= CLOSE_TO_SHARED * cycles(unit),
             _ => cycles(other) >= CLOSE * cycles(unit),

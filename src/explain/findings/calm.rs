@@ -2,13 +2,14 @@
 
 use super::contents::Contents;
 use super::{Finding, Kind, Stake};
-use crate::analysis::{Bound, LoopId, Occupancy, Trips, Unit};
+use crate::analysis::{Bound, LoopId, LoopKind, Occupancy, Trips, Unit};
 use crate::explain::loops::either_bound;
 use crate::explain::{Explainer, listed, series};
 use crate::insight::diagnoses::{Hindrance, OccupancyStep, Step, warps};
 use crate::insight::{Inventory, Language};
 use crate::listing::text::count;
 use crate::sass::Operation;
+use std::collections::HashSet;
 
 /// In instructions, with no main loop. For a tiny kernel a bound says little, and a short one needs a large grid.
 const TINY: usize = 32;
@@ -16,7 +17,9 @@ const SHORT: usize = 150;
 /// No bound is named if over one instruction in this many is in an inner loop of unknown count, or is an atomic.
 const GUESSED_PART: usize = 6;
 const ATOMIC_PART: usize = 10;
-/// More would not fit in a headline.
+/// With more, a thread is unlikely to run all the code.
+const FEW_BRANCHES: usize = 4;
+/// More would say the same again.
 const MAX_LOOPS: usize = 4;
 /// Shared loads that each feed no more products than this leave room for a larger tile in registers.
 const LITTLE_REUSE: usize = 2;
@@ -31,11 +34,16 @@ impl Explainer<'_> {
         let is_slight = loops.is_empty() && self.is_slight(&code);
         let bound = self.sure_bound(loops, &code).filter(|_| !is_slight);
         let Contents { leading, rest } = Contents::of(&code, bound);
-        let (subject, [is, has, it_also_has]) = match loops {
-            [] => ("It has no main loop. Its code".to_owned(), ["is", "has", "It also has"]),
-            &[id] => (format!("Its main loop, at {},", self.loop_place(id)), ["is", "has", "It also has"]),
-            _ => (self.name_loops(loops, all_leading.len()), ["are", "have", "They also have"]),
+        let work_loops = self.analysis.runs.loops.iter().filter(|run| run.kind == LoopKind::Work).count();
+        let subject = match *loops {
+            [] if work_loops == 0 => "It has no main loop. Its code".to_owned(),
+            [] => "No one loop outweighs the rest. Its code".to_owned(),
+            [id] => format!("Its main loop, at {},", self.loop_place(id)),
+            _ if all_leading.len() > loops.len() => format!("{} of its chief loops", loops.len()),
+            _ => format!("Its {} chief loops", loops.len()),
         };
+        let [is, has, it_also_has] =
+            if loops.len() > 1 { ["are", "have", "They also have"] } else { ["is", "has", "It also has"] };
         let size = count(code.rows.len(), "instruction");
         let headline = match bound {
             _ if leading.is_empty() && is_slight && code.rows.len() <= 2 => "It is empty: it only exits.".to_owned(),
@@ -48,9 +56,10 @@ impl Explainer<'_> {
         sentences.extend(self.busiest_code(&code.rows));
         sentences.extend(match loops {
             [] if is_slight => Some("There is little to tune: its launch likely takes much of its time.".to_owned()),
-            [] => (code.rows.len() <= SHORT).then(|| "On a small grid, its launch takes longer.".to_owned()),
+            [] if code.rows.len() <= SHORT => Some("On a small grid, its launch may take longer.".to_owned()),
+            [] => (code.branches > FEW_BRANCHES).then(|| "These counts cover all its paths.".to_owned()),
             &[id] => self.neighbouring_loops(id),
-            _ => Some("Counts at run time decide which loop takes longest.".to_owned()),
+            _ => Some(self.rivals(loops)),
         });
         let lacks_fp64 = self.analysis.time.as_ref().is_some_and(|time| time.has_few_fp64_units());
         if lacks_fp64 && bound.is_some_and(|bound| bound.unit == Unit::Fp64) {
@@ -71,15 +80,17 @@ impl Explainer<'_> {
     /// `None` where it would rest on guessed counts or on contention, or the loops differ too much.
     fn sure_bound(&self, loops: &[LoopId], code: &Inventory<'_>) -> Option<Bound> {
         let analysis = self.analysis;
-        let is_guessed = |&&row: &&usize| {
-            let inner = analysis.work_loops_around(row).next().filter(|inner| !loops.contains(inner));
-            inner.is_some_and(|inner| !matches!(analysis.runs.loops[inner].trips, Trips::Constant(_)))
-        };
-        let guessed = if loops.is_empty() { 0 } else { code.rows.iter().filter(is_guessed).count() };
-        let is_sure = (GUESSED_PART * guessed).max(ATOMIC_PART * code.atomics) <= code.rows.len();
-        let time = analysis.time.as_ref().filter(|_| is_sure)?;
-        let first = time.bound(analysis, loops.first().copied(), self.launch);
-        loops.iter().skip(1).try_fold(first, |all, &id| all.with(time.bound(analysis, Some(id), self.launch)))
+        let time = analysis.time.as_ref().filter(|_| ATOMIC_PART * code.atomics <= code.rows.len())?;
+        let bound_of = |id| time.bound(analysis, id, self.launch);
+        let first = bound_of(loops.first().copied());
+        let bound = loops.iter().skip(1).try_fold(first, |all, &id| all.with(bound_of(Some(id))))?;
+        let inner = code.rows.iter().filter_map(|&row| analysis.work_loops_around(row).next());
+        let is_guessed = |id: &LoopId| !matches!(analysis.runs.loops[*id].trips, Trips::Constant(_));
+        let guessed = Vec::from_iter(inner.filter(|id| !loops.is_empty() && !loops.contains(id)).filter(is_guessed));
+        // Loops that fill a tile are memory-bound, whatever the work on the tile is.
+        let is_alike = code.count(|it| it.opcode == "STS") == 0
+            && guessed.iter().all(|&id| bound.units().any(|unit| unit == bound_of(Some(id)).unit));
+        (is_alike || GUESSED_PART * guessed.len() <= code.rows.len()).then_some(bound)
     }
 
     /// It is over in a few instructions, or meant for one thread.
@@ -93,13 +104,11 @@ impl Explainer<'_> {
         works_alone && !has_loops && (code.rows.len() <= TINY || !code.rows.iter().any(reads_index))
     }
 
-    /// `all` counts those too that are left out.
-    fn name_loops(&self, loops: &[LoopId], all: usize) -> String {
+    fn rivals(&self, loops: &[LoopId]) -> String {
         let mut places = Vec::from_iter(loops.iter().map(|&id| self.loop_place(id)));
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         places.retain(|place| seen.insert(place.clone()));
-        let which = if all > loops.len() { format!("{} of its", loops.len()) } else { format!("Its {all}") };
-        format!("{which} chief loops, at {},", series(places))
+        format!("The loops are at {}, and counts at run time decide which takes longest.", series(places))
     }
 
     fn registers_verdict(&self) -> Vec<String> {
