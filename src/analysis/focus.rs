@@ -12,6 +12,9 @@ const MODEST_INNER_TURNS: f64 = 3.0;
 /// A loop with this share of the leader's instructions may take longer, as unrolling and counts differ.
 const RIVAL_SHARE: f64 = 0.2;
 
+/// Code with this many floating-point instructions is not led by a loop that has fewer.
+const SMALLEST_TILE: f64 = 32.0;
+
 /// A work loop, or the kernel.
 #[derive(Clone, Default)]
 struct Nest {
@@ -24,15 +27,22 @@ struct Nest {
     own: f64,
     multiplies_matrices: bool,
     has_inner_products: bool,
+    /// Its own floating-point instructions.
+    math: f64,
+    loads_global: bool,
     stores_shared: bool,
     /// It reads shared memory, meets at a barrier, or has results of its own.
     does_more: bool,
 }
 
 impl Nest {
+    fn turns(&self) -> f64 {
+        self.weight / self.turn
+    }
+
     /// It prepares for other code, so it is never where the work is.
     fn only_fills(&self) -> bool {
-        self.stores_shared && !self.does_more && self.inner.is_empty()
+        self.loads_global && self.stores_shared && !self.does_more && self.inner.is_empty()
     }
 
     fn add(&mut self, analysis: &Analysis, row: usize) {
@@ -42,8 +52,12 @@ impl Nest {
         self.own += 1.0;
         match (effects.class, effects.operation) {
             (Class::Tensor, _) => self.multiplies_matrices |= opcode().ends_with("MMA"),
+            (Class::Float | Class::Double | Class::Half, _) => self.math += 1.0,
             (Class::SharedMemory, Operation::Store) => self.stores_shared = true,
-            (Class::GlobalMemory | Class::GenericMemory, Operation::Load) => self.stores_shared |= opcode() == "LDGSTS",
+            (Class::GlobalMemory | Class::GenericMemory, Operation::Load) => {
+                self.loads_global = true;
+                self.stores_shared |= opcode() == "LDGSTS";
+            }
             (Class::SharedMemory | Class::GlobalMemory | Class::GenericMemory, _) => self.does_more = true,
             (Class::Sync, _) => self.does_more |= opcode() == "BAR",
             _ => {}
@@ -68,7 +82,7 @@ impl Analysis {
             Some(leader)
         });
         let Some(leader) = leader else { return Vec::new() };
-        let size = |id: LoopId| nests[id].weight / nests[id].turn * nests[id].own;
+        let size = |id: LoopId| nests[id].turns() * nests[id].own;
         candidates.retain(|&id| {
             let (own, leaders) = (nests[id].own, nests[leader].own);
             let is_counted = matches!(self.runs.loops[id].trips, Trips::Constant(_));
@@ -81,6 +95,11 @@ impl Analysis {
         candidates.sort_by(|&one, &other| size(other).total_cmp(&size(one)));
         candidates.insert(0, leader);
         candidates
+    }
+
+    /// For each loop, whether it does no more than bring a tile into shared memory.
+    pub fn fill_loops(&self) -> IndexVec<LoopId, bool> {
+        self.nests().1.iter().map(Nest::only_fills).collect()
     }
 
     /// Those that work, and are neither around this one nor inside it.
@@ -138,7 +157,11 @@ fn descend(kernel: &Nest, nests: &IndexVec<LoopId, Nest>) -> Option<LoopId> {
     let step = |around: &Nest| {
         let working = Vec::from_iter(around.inner.iter().copied().filter(|&id| !nests[id].only_fills()));
         let in_loops: f64 = working.iter().map(|&id| nests[id].weight).sum();
-        heaviest(nests, &working).filter(|&id| in_loops > around.own && 2.0 * nests[id].weight > around.own)
+        let outweighs = |inner: &Nest| {
+            let is_aside = inner.inner.is_empty() && around.math > SMALLEST_TILE.max(inner.turns() * inner.math);
+            in_loops > around.own && 2.0 * inner.weight > around.own && !is_aside
+        };
+        heaviest(nests, &working).filter(|&id| outweighs(&nests[id]))
     };
     std::iter::successors(step(kernel), |&id| step(&nests[id])).last()
 }

@@ -107,5 +107,5 @@ fn the_split_that_is_offered_removes_the_spills() {
         "setmaxnreg.dec 56 in place of 120 at k.cu:15 and setmaxnreg.inc 224 in place of 192",
     );
     assert!(has(&starved, "loop_spills"));
-    assert_says(&with_split(56, 224)[0], "headline", "fits: no role spills");
+    assert_says(&with_split(56, 224)[1], "headline", "fits: no role spills");
 }

@@ -57,6 +57,12 @@ fn a_look_back_around_a_poll_is_a_wait() {
 }
 
 #[test]
+fn an_unrolled_sum_of_volatile_data_is_work() {
+    let term = "LDG.E.STRONG.GPU R0, desc[UR4][R2.64]; FFMA R5, R0, R6, R5; ".repeat(40);
+    assert_eq!(only_loop(&format!("top: {term}@P0 BRA `(top); EXIT")).0, LoopKind::Work);
+}
+
+#[test]
 fn a_loop_s_guard_weighs_the_same_in_either_layout() {
     let body = "top: FADD R4, R4, 1; @P1 BRA `(top); end: FADD R4, R4, 2; STG.E [R2.64], R4; EXIT";
     let entries = |guard: &str| analyse(&format!("{guard}; {body}")).runs.loops[0].entries;

@@ -1,6 +1,6 @@
 //! Which unit sets the pace, and which other is too close to rule out.
 
-use super::load::{Load, Unit};
+use super::load::{Load, Part, Unit};
 
 /// A unit with this share of the busiest one's load may be the real limit.
 const CLOSE: f64 = 0.7;
@@ -30,12 +30,15 @@ impl Bound {
         let yields =
             |unit| matches!(unit, Unit::Memory | Unit::Latency) && cycles(Unit::Tensor) > TENSOR_SHARE * cycles(unit);
         let unit = busiest(&|unit| !yields(unit)).unwrap_or(Unit::Issue);
+        // ptxas moves integer work to the FMA pipe only while that has room.
+        let has_floats = 2.0 * load[Part::FmaHeavy] < cycles(Unit::Fma);
         // Issue slots that mostly go to FMAs are the FMA pipe's limit by another name.
-        let is_mostly_fma = cycles(Unit::Fma) >= CLOSE * cycles(Unit::Issue);
+        let is_mostly_fma = has_floats && cycles(Unit::Fma) >= CLOSE * cycles(Unit::Issue);
         let is_arithmetic = matches!(unit, Unit::Tensor | Unit::Fma | Unit::Fp64) || is_mostly_fma;
         let is_close = |other| match other {
             _ if other == unit => false,
             Unit::Latency => false,
+            Unit::Fma if !has_floats => false,
             Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
             Unit::Memory if unit == Unit::Tensor => cycles(other) > cycles(unit),
             Unit::Memory if unit == Unit::Latency && !is_arithmetic => cycles(other) >= CLOSE_TO_LATENCY * cycles(unit),

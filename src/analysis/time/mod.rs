@@ -156,6 +156,12 @@ impl Time {
         LoopTime { cycles, least_bound, bound: Bound::of(&likely, warps), loads }
     }
 
+    /// Of a loop without those inside it.
+    pub fn own_bound(&self, analysis: &Analysis, id: LoopId, launch: Launch) -> Bound {
+        let residence = self.residence(analysis, launch, None);
+        Bound::of(&likely(&self.own[id], residence), residence.map(|it| it.warps))
+    }
+
     /// As on chips for graphics and inference.
     pub fn has_few_fp64_units(&self) -> bool {
         self.rates.fp64_lanes < self.rates.special_lanes

@@ -44,6 +44,17 @@ fn a_guarded_instruction_adds_only_its_issue_to_the_least() {
 }
 
 #[test]
+fn tensor_cores_that_are_half_busy_lead_the_memory_that_feeds_them() {
+    let bound = |loads: usize| {
+        let copies = "LDGSTS.E.128 [R2], desc[UR4][R2.64]; ".repeat(loads);
+        let time = turn(90, &format!("{copies}HGMMA.64x256x16.F32 R24, gdesc[UR4], R24;")).unwrap();
+        Vec::from_iter(time.bound.units())
+    };
+    assert_eq!(bound(2), [Unit::Tensor, Unit::Memory]);
+    assert_eq!(bound(8), [Unit::Memory]);
+}
+
+#[test]
 fn spills_are_told_apart_in_a_unit_s_load() {
     let time = turn(90, "LDL R4, [R1]!; LDL R5, [R1+0x4]!; FADD R6, R4, R5;").unwrap();
     let memory = time.loads[0];

@@ -9,13 +9,14 @@ use crate::insight::diagnoses::{Hindrance, OccupancyStep, Step, warps};
 use crate::insight::{Inventory, Language};
 use crate::listing::text::count;
 use crate::sass::Operation;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// In instructions, with no main loop. For a tiny kernel a bound says little, and a short one needs a large grid.
 const TINY: usize = 32;
 const SHORT: usize = 150;
-/// No bound is named if over one instruction in this many is in an inner loop of unknown count, or is an atomic.
+/// With over one instruction in this many in inner loops of unknown count, a turn's load is a guess.
 const GUESSED_PART: usize = 6;
+/// With over one in this many an atomic, contention decides.
 const ATOMIC_PART: usize = 10;
 /// With more, a thread is unlikely to run all the code.
 const FEW_BRANCHES: usize = 4;
@@ -77,20 +78,26 @@ impl Explainer<'_> {
         }
     }
 
-    /// `None` where it would rest on guessed counts or on contention, or the loops differ too much.
+    /// `None` where it would rest on contention, or the loops differ too much.
     fn sure_bound(&self, loops: &[LoopId], code: &Inventory<'_>) -> Option<Bound> {
         let analysis = self.analysis;
         let time = analysis.time.as_ref().filter(|_| ATOMIC_PART * code.atomics <= code.rows.len())?;
-        let bound_of = |id| time.bound(analysis, id, self.launch);
-        let first = bound_of(loops.first().copied());
-        let bound = loops.iter().skip(1).try_fold(first, |all, &id| all.with(bound_of(Some(id))))?;
+        if loops.is_empty() {
+            return Some(time.bound(analysis, None, self.launch));
+        }
         let inner = code.rows.iter().filter_map(|&row| analysis.work_loops_around(row).next());
         let is_guessed = |id: &LoopId| !matches!(analysis.runs.loops[*id].trips, Trips::Constant(_));
-        let guessed = Vec::from_iter(inner.filter(|id| !loops.is_empty() && !loops.contains(id)).filter(is_guessed));
-        // Loops that fill a tile are memory-bound, whatever the work on the tile is.
-        let is_alike = code.count(|it| it.opcode == "STS") == 0
-            && guessed.iter().all(|&id| bound.units().any(|unit| unit == bound_of(Some(id)).unit));
-        (is_alike || GUESSED_PART * guessed.len() <= code.rows.len()).then_some(bound)
+        let inner = Vec::from_iter(inner.filter(|id| !loops.contains(id)));
+        let bounds = if GUESSED_PART * inner.iter().filter(|id| is_guessed(id)).count() <= code.rows.len() {
+            Vec::from_iter(loops.iter().map(|&id| time.bound(analysis, Some(id), self.launch)))
+        } else {
+            // Each part must answer for itself. A fill is memory-bound, whatever the work on its tile is.
+            let fills = analysis.fill_loops();
+            let working = BTreeSet::from_iter(inner.into_iter().filter(|&id| !fills[id]));
+            let parts = loops.iter().copied().chain(working);
+            Vec::from_iter(parts.map(|id| time.own_bound(analysis, id, self.launch)))
+        };
+        bounds.iter().try_fold(bounds[0], |all, &other| all.with(other))
     }
 
     /// It is over in a few instructions, or meant for one thread.

@@ -21,6 +21,8 @@ mod parameter_copy;
 mod recursion;
 mod serialized_wgmma;
 mod spills;
+#[cfg(test)]
+mod tests;
 
 use super::{Explainer, Notes};
 use crate::analysis::{Estimate, Relief};
@@ -68,10 +70,10 @@ impl Explainer<'_> {
         found
     }
 
-    /// It matters too little to pass for the kernel's story. How often a loop spills is mostly a guess.
+    /// It matters too little to pass for the kernel's story. A plain fault in the source needs the least.
     fn is_minor(&self, finding: &Finding) -> bool {
         let least = match finding.kind {
-            Kind::LoopSpills => WORTHWHILE,
+            Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy | Kind::Fp64 => WORTHWHILE,
             Kind::Occupancy => MINOR_FOR_WARPS,
             _ => MINOR,
         };

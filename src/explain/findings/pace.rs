@@ -17,9 +17,14 @@ const LARGE_LINE: usize = 25;
 
 impl Explainer<'_> {
     pub(super) fn neighbouring_loops(&self, id: LoopId) -> Option<String> {
-        let loops = self.analysis.loops.iter().zip(&self.analysis.runs.loops);
-        let inner = loops.filter(|(shape, run)| shape.parent == Some(id) && run.kind == LoopKind::Work).count();
-        let inner = (inner > 0).then(|| format!("These counts include {}, once.", count(inner, "inner loop")));
+        let analysis = self.analysis;
+        let is_inner =
+            |&it: &LoopId| analysis.loops[it].parent == Some(id) && analysis.runs.loops[it].kind == LoopKind::Work;
+        let inner = Vec::from_iter(analysis.loops.indices().filter(is_inner));
+        let fills = analysis.fill_loops();
+        let doubt = if inner.iter().any(|&it| fills[it]) { "; filling shared memory may add to the time" } else { "" };
+        let inner = (!inner.is_empty())
+            .then(|| format!("These counts include {}, once{doubt}.", count(inner.len(), "inner loop")));
         inner.into_iter().chain(self.outer_turn(id)).reduce(|one, other| format!("{one} {other}"))
     }
 
