@@ -1,18 +1,21 @@
 //! Where a kernel's work is, as far as that holds whatever its loops' counts turn out to be.
 
 use super::{Analysis, LoopId, LoopKind, Trips};
-use crate::sass::{Class, Operation};
+use crate::sass::{Class, Operation, Pipe};
 use index_vec::{IndexVec, index_vec};
 use std::collections::HashSet;
 
 /// A loop whose count comes at run time must lead even with no more turns than this.
 const MODEST_TURNS: f64 = 8.0;
+/// The same for one that streams its input, and the loads that show a sum to do so.
+const STREAM_TURNS: f64 = 32.0;
+const STREAM_LOADS: u32 = 4;
 /// The same inside another loop, where it may do no more than a tile's edge.
 const MODEST_INNER_TURNS: f64 = 3.0;
 /// A loop with this share of the leader's instructions may take longer, as unrolling and counts differ.
 const RIVAL_SHARE: f64 = 0.2;
 
-/// Code with this many floating-point instructions is not led by a loop that has fewer.
+/// Code with this much arithmetic is not led by a loop that has less.
 const SMALLEST_TILE: f64 = 32.0;
 
 /// A work loop, or the kernel.
@@ -27,12 +30,13 @@ struct Nest {
     own: f64,
     multiplies_matrices: bool,
     has_inner_products: bool,
-    /// Its own floating-point instructions.
+    /// Its own arithmetic, apart from that of integers.
     math: f64,
-    loads_global: bool,
+    global_loads: u32,
+    writes_global: bool,
+    has_barrier: bool,
     stores_shared: bool,
-    /// It reads shared memory, meets at a barrier, or has results of its own.
-    does_more: bool,
+    reads_shared: bool,
 }
 
 impl Nest {
@@ -42,7 +46,13 @@ impl Nest {
 
     /// It prepares for other code, so it is never where the work is.
     fn only_fills(&self) -> bool {
-        self.loads_global && self.stores_shared && !self.does_more && self.inner.is_empty()
+        let does_more = self.reads_shared || self.has_barrier || self.writes_global;
+        self.global_loads > 0 && self.stores_shared && !does_more && self.inner.is_empty()
+    }
+
+    /// It takes its input in tile by tile, or sums much of it up, so it is likely to run long.
+    fn streams(&self) -> bool {
+        self.global_loads > 0 && (self.has_barrier || (self.global_loads >= STREAM_LOADS && !self.writes_global))
     }
 
     fn add(&mut self, analysis: &Analysis, row: usize) {
@@ -52,14 +62,16 @@ impl Nest {
         self.own += 1.0;
         match (effects.class, effects.operation) {
             (Class::Tensor, _) => self.multiplies_matrices |= opcode().ends_with("MMA"),
-            (Class::Float | Class::Double | Class::Half, _) => self.math += 1.0,
+            (Class::Float | Class::Double | Class::Half, _) if effects.pipe != Pipe::Alu => self.math += 1.0,
+            (_, Operation::SumOfProducts) => self.math += 1.0,
             (Class::SharedMemory, Operation::Store) => self.stores_shared = true,
             (Class::GlobalMemory | Class::GenericMemory, Operation::Load) => {
-                self.loads_global = true;
+                self.global_loads += 1;
                 self.stores_shared |= opcode() == "LDGSTS";
             }
-            (Class::SharedMemory | Class::GlobalMemory | Class::GenericMemory, _) => self.does_more = true,
-            (Class::Sync, _) => self.does_more |= opcode() == "BAR",
+            (Class::SharedMemory, _) => self.reads_shared = true,
+            (Class::GlobalMemory | Class::GenericMemory, _) => self.writes_global = true,
+            (Class::Sync, _) => self.has_barrier |= opcode() == "BAR",
             _ => {}
         }
     }
@@ -128,6 +140,7 @@ impl Analysis {
             let turns = match run.trips {
                 _ if nests[id].only_fills() => 1.0,
                 Trips::Constant(_) => run.turns,
+                _ if nests[id].streams() && parent.is_none() => run.turns.min(STREAM_TURNS),
                 _ if parent.is_some() => run.turns.min(MODEST_INNER_TURNS),
                 _ => run.turns.min(MODEST_TURNS),
             };
@@ -194,6 +207,13 @@ mod tests {
     fn loops_of_like_size_leave_it_in_doubt() {
         assert_eq!(focus(&[looping("one", MATH, 20), looping("other", MATH, 18)]), Some((0, false)));
         assert_eq!(focus(&[looping("one", MATH, 20), looping("other", MATH, 2)]), Some((0, true)));
+    }
+
+    #[test]
+    fn a_loop_over_tiles_leads_a_long_epilogue() {
+        let tile =
+            format!("LDG.E R8, desc[UR4][R2.64]; BAR.SYNC 0x0; {}", ["IDP.4A.S8.S8 R4, R5, R6, R4"; 8].join("; "));
+        assert_eq!(focus(&[looping("k", &tile, 1), format!("{MATH}; ").repeat(200)]), Some((0, true)));
     }
 
     #[test]

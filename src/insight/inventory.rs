@@ -50,6 +50,7 @@ impl<'a> Inventory<'a> {
             all.waits_on_mbarrier |= syntax.has("PHASECHK");
             let unit = match effects.class {
                 _ if effects.pipe == Pipe::Shuffle => Unit::Shared,
+                Class::Integer if operation == Operation::SumOfProducts => Unit::Fma,
                 Class::Integer | Class::Move | Class::Predicate | Class::Uniform => {
                     all.integer += 1;
                     all.integer_products += usize::from(opcode == "IMAD" && !syntax.has("MOV"));

@@ -55,14 +55,12 @@ impl Bound {
         Self { unit, rival }
     }
 
-    /// Of two pieces of code together. `None` if that would take three units.
-    pub fn with(self, other: Self) -> Option<Self> {
-        match self.rival {
-            _ if self.units().any(|unit| unit == other.unit) => Some(self),
-            _ if other.rival == Some(self.unit) => Some(self),
-            None => Some(Self { rival: Some(other.unit), ..self }),
-            Some(_) => None,
-        }
+    /// Of several pieces of code, the likeliest first. `None` if they have more than two units among them.
+    pub fn joint(parts: &[Self]) -> Option<Self> {
+        let first = *parts.first()?;
+        let mut others = parts.iter().map(|part| part.unit).filter(|&unit| unit != first.unit);
+        let Some(rival) = others.next() else { return Some(first) };
+        others.all(|unit| unit == rival).then_some(Self { rival: Some(rival), ..first })
     }
 
     pub fn units(self) -> impl Iterator<Item = Unit> {

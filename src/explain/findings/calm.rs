@@ -94,10 +94,10 @@ impl Explainer<'_> {
             // Each part must answer for itself. A fill is memory-bound, whatever the work on its tile is.
             let fills = analysis.fill_loops();
             let working = BTreeSet::from_iter(inner.into_iter().filter(|&id| !fills[id]));
-            let parts = loops.iter().copied().chain(working);
+            let parts = working.into_iter().chain(loops.iter().copied());
             Vec::from_iter(parts.map(|id| time.own_bound(analysis, id, self.launch)))
         };
-        bounds.iter().try_fold(bounds[0], |all, &other| all.with(other))
+        Bound::joint(&bounds)
     }
 
     /// It is over in a few instructions, or meant for one thread.
