@@ -38,7 +38,7 @@ impl Explainer<'_> {
         let work_loops = self.analysis.runs.loops.iter().filter(|run| run.kind == LoopKind::Work).count();
         let subject = match *loops {
             [] if work_loops == 0 => "It has no main loop. Its code".to_owned(),
-            [] => "No one loop outweighs the rest. Its code".to_owned(),
+            [] => "No one loop dominates. Its code".to_owned(),
             [id] => format!("Its main loop, at {},", self.loop_place(id)),
             _ if all_leading.len() > loops.len() => format!("{} of its chief loops", loops.len()),
             _ => format!("Its {} chief loops", loops.len()),
