@@ -56,7 +56,10 @@ impl Explainer<'_> {
         sentences.extend(code.waits_on_mbarrier.then(|| "Its warps wait on mbarriers.".to_owned()));
         sentences.extend(self.busiest_code(&code.rows));
         sentences.extend(match loops {
-            [] if is_slight => Some("There is little to tune: its launch likely takes much of its time.".to_owned()),
+            [] if is_slight && leading.is_empty() => None,
+            [] if is_slight => Some(
+                "There is little to tune: its accesses likely set its time, or on a small grid its launch.".to_owned(),
+            ),
             [] if code.rows.len() <= SHORT => Some("On a small grid, its launch may take longer.".to_owned()),
             [] => (code.branches > FEW_BRANCHES).then(|| "These counts cover all its paths.".to_owned()),
             &[id] => self.neighbouring_loops(id),

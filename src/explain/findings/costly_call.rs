@@ -13,7 +13,12 @@ impl Explainer<'_> {
             kind: Kind::CostlyCall,
             stake: gain.map_or_else(|| self.stake_of(&callee.spills_near), Stake::Time),
             headline: format!("The call to {} ({}) {cost}.", callee.name, count(callee.sites.len(), "site")),
-            evidence: self.call_cost(callee),
+            evidence: match gain {
+                Some(_) => {
+                    format!("{} Without those, more warps would fit. {}", self.call_cost(callee), self.residency())
+                }
+                None => self.call_cost(callee),
+            },
             remedy: self.to_avoid(callee),
             row: callee.sites.first().copied(),
         }
