@@ -126,6 +126,7 @@ fn bounds_that_are_too_tight_are_loosened() {
 fn a_parameter_is_no_longer_copied() {
     let tried = Project { files: &[("k.cu", PARAM_COPY)], ..Project::default() }.tried("");
     assert_first_removes(&tried, "/stack_bytes");
+    assert_eq!(tried["trials"][0]["changes_results"], false, "inlining gains next to nothing more: {tried}");
 }
 
 #[test]

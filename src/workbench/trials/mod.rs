@@ -22,6 +22,8 @@ use std::time::{Duration, Instant};
 pub const TIME_LIMIT: Duration = Duration::from_secs(120);
 /// Several changes at once must beat the best of them by this much.
 const WORTH_COMBINING: f64 = 0.97;
+/// To lead, a change that can alter results must save this much more of the original's time than one that cannot.
+const WORTH_A_RISK: f64 = 0.03;
 
 pub struct TriedKernel {
     pub base: Build,
@@ -188,7 +190,7 @@ impl Run<'_> {
         }
         for kernel in kernels {
             kernel.trials.sort_by(|one, other| {
-                other.outcome.is_rescue.cmp(&one.outcome.is_rescue).then(one.cost().total_cmp(&other.cost()))
+                other.outcome.is_rescue.cmp(&one.outcome.is_rescue).then(one.rank().total_cmp(&other.rank()))
             });
             // Two caps that are both roomy enough give one result.
             kernel.trials.dedup_by(|later, earlier| {
@@ -225,6 +227,10 @@ impl Trial {
     /// Its patch is for a file outside the working directory, which `git apply` takes only with `--unsafe-paths`.
     pub fn leaves_folder(&self) -> bool {
         self.patch.iter().flat_map(|patch| patch.lines()).any(|line| line.starts_with("+++ b/../"))
+    }
+
+    fn rank(&self) -> f64 {
+        self.cost() + if self.proposal.changes_results() { WORTH_A_RISK } else { 0.0 }
     }
 
     fn cost(&self) -> f64 {
