@@ -14,7 +14,7 @@ const UNRECORDED: [Kind; 2] = [Kind::IdleValues, Kind::MeasuredSpills];
 
 /// Reads a value of `--deny`.
 pub fn deniable() -> impl TypedValueParser<Value = Kind> {
-    let kinds = Kind::value_variants().iter().filter(|&&kind| kind != Kind::Calm);
+    let kinds = Kind::value_variants().iter().filter(|kind| !kind.is_summary());
     PossibleValuesParser::new(kinds.filter_map(Kind::to_possible_value)).try_map(|name| Kind::from_str(&name, false))
 }
 

@@ -49,7 +49,7 @@ const fn finding(kind: Kind) -> &'static str {
         Kind::CalleeRegisters => "callee sets regs",
         Kind::Occupancy => "occupancy step",
         Kind::Budget => "setmaxnreg",
-        Kind::Calm => "nothing to change",
+        Kind::Pace | Kind::Calm => "nothing to change",
     }
 }
 

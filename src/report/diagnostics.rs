@@ -4,7 +4,7 @@ use super::checked::{owners, owners_title, sources as source_lines};
 use super::{Checked, Page, Resources};
 use crate::explain::Explainer;
 use crate::insight::SourceLine;
-use crate::insight::diagnoses::{Kind, Stake};
+use crate::insight::diagnoses::Stake;
 use crate::listing::text::span;
 use crate::listing::{Look, Role, safe};
 use crate::load::{Entry, Sources};
@@ -21,7 +21,7 @@ impl Diagnostics<'_> {
     pub fn findings(&self, explainer: &Explainer<'_>, row: usize) -> String {
         let analysis = explainer.analysis;
         let mut out = String::new();
-        for finding in explainer.findings(row).iter().filter(|it| it.kind != Kind::Calm && it.stake != Stake::Nothing) {
+        for finding in explainer.findings(row).iter().filter(|it| !it.kind.is_summary() && it.stake != Stake::Nothing) {
             let row = finding.row.unwrap_or(row);
             let line = SourceLine::of(analysis, row);
             let mut text = finding.headline.trim_end_matches('.').to_owned() + ".";

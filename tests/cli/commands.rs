@@ -110,7 +110,9 @@ fn the_remedies_that_explain_suggests_work() {
     };
     assert!(!explain("early_load.cu -DLATE")["findings"].to_string().contains("idle_values"));
     let exact = explain("divide.cu -maxrregcount=64 -DSIZE=6");
-    assert!(exact["findings"][0]["remedy"].as_str().unwrap().contains("-prec-div=false"));
+    // The spills beside the calls are on slow paths, so the others rank first.
+    assert_eq!([0, 1].map(|rank| &exact["findings"][rank]["kind"]), ["spills", "costly_call"]);
+    assert!(exact["findings"][1]["remedy"].as_str().unwrap().contains("-prec-div=false"));
     let fast = explain("divide.cu -maxrregcount=64 -DSIZE=6 -prec-div=false");
     assert_eq!((&exact["spills"]["store_bytes"], &fast["spills"]["store_bytes"]), (&json!(100), &json!(24)));
 }

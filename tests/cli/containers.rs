@@ -154,7 +154,10 @@ fn a_rebuild_disassembles_only_the_kernel_that_changed() {
     );
     let report = || {
         scratch.shell("nvcc -arch=sm_90 -lineinfo -cubin five.cu; : >asked");
-        let kernels = crate::common::kernels(scratch.sasscope("dump five.cubin").env("SASSCOPE_NVDISASM", "./logged"));
+        let mut command = scratch.sasscope("dump five.cubin");
+        // Only whole cubins are asked for by kernel.
+        command.env("SASSCOPE_NVDISASM", "./logged").env("SASSCOPE_WHOLE_CUBINS", "1");
+        let kernels = crate::common::kernels(&mut command);
         (kernels, scratch.shell("cat asked").split([',', '\n']).count() - 1)
     };
     assert_eq!(report().1, 5);
@@ -162,6 +165,10 @@ fn a_rebuild_disassembles_only_the_kernel_that_changed() {
     let (partly_cached, asked) = report();
     assert_eq!(asked, 1);
     assert!(partly_cached == scratch.kernels("dump --no-cache five.cubin"));
+
+    scratch.shell("sed -i 's/+ 4;/+ p[9];/' five.cu; nvcc -arch=sm_90 -lineinfo -cubin five.cu");
+    let by_word = scratch.kernels("dump five.cubin");
+    assert!(report() == (by_word, 0), "what was decoded word by word is cached too");
 }
 
 #[test]

@@ -101,5 +101,5 @@ fn no_flag_is_offered_against_an_exact_intrinsic() {
 fn a_fault_that_costs_next_to_nothing_comes_after_where_the_time_goes() {
     let source = "__global__ void k(float* x) {
         float v = x[threadIdx.x]; for (int i = 0; i < 9999; ++i) v = __expf(v) * x[i]; x[threadIdx.x] = v * 0.1; }";
-    assert_eq!(kinds(&findings_of(source, "", "")), ["calm", "fp64"]);
+    assert_eq!(kinds(&findings_of(source, "", "")), ["pace", "fp64"]);
 }

@@ -167,7 +167,7 @@ fn a_denied_finding_fails_with_its_headline_and_place() {
         assert_eq!([&failure["budget"], &failure["kind"]], ["deny", kind]);
         assert_eq!([&failure["address"], &failure["lines"][0]["line"]], [&finding["address"], &finding["line"]]);
     }
-    for unknown in ["fp46", "calm", "accumulators"] {
+    for unknown in ["fp46", "calm", "pace", "accumulators"] {
         let text = expect(&scratch, &format!("check floats.sass --deny {unknown}"), 2, "serialized_wgmma, ");
         assert!(!text.contains(", calm"), "{text}");
     }

@@ -4,7 +4,7 @@ use super::contents::Contents;
 use super::{Finding, Kind, Stake};
 use crate::analysis::{Bound, LoopId, LoopKind, Occupancy, Trips, Unit};
 use crate::explain::loops::either_bound;
-use crate::explain::{Explainer, listed, series};
+use crate::explain::{Explainer, listed, occupancy_doubt, series};
 use crate::insight::diagnoses::{Hindrance, OccupancyStep, Step, warps};
 use crate::insight::{Inventory, Language};
 use crate::listing::text::count;
@@ -126,8 +126,9 @@ impl Explainer<'_> {
         let info = &analysis.kernel.info;
         let has_spills = analysis.spill_rows().next().is_some();
         let mut sentences = vec![if has_spills { "Its spills cost little." } else { self.no_spills() }.to_owned()];
-        sentences.extend(info.awaits_link.then(|| "Linking its callees may add registers.".to_owned()));
         let occupancy = Occupancy::of(info, self.launch);
+        let is_unsaid = info.awaits_link && occupancy.is_none();
+        sentences.extend(is_unsaid.then(|| "Linking its callees may add registers.".to_owned()));
         sentences.push(match (occupancy, info.registers.zip(warps(analysis, self.launch))) {
             (Some(now), _) if now.blocks_per_sm > 0 => {
                 let limits = format!(", limited by {}", series(now.limited_by()));
@@ -142,6 +143,7 @@ impl Explainer<'_> {
             (None, Some((registers, warps))) => format!("Its {registers} registers allow {warps} warps per SM."),
             _ => self.residency(),
         });
+        sentences.extend(occupancy.filter(|now| now.blocks_per_sm > 0).and_then(occupancy_doubt));
         sentences.extend(match OccupancyStep::find(analysis, self.launch) {
             Err(Hindrance::NoGain(Step { registers, warps })) => {
                 Some(format!("{registers} registers would fit {warps}, but likely gain little."))

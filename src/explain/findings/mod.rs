@@ -65,7 +65,12 @@ impl Explainer<'_> {
             self.add_cause_of_spills(costliest);
         }
         let first = found.iter().position(|finding| !self.is_minor(finding));
-        let leader = first.map_or_else(|| self.calm(), |first| found.remove(first));
+        let leader = match first {
+            Some(first) => found.remove(first),
+            None if found.is_empty() => self.calm(),
+            // Programs take `calm` to mean that there is nothing else.
+            None => Finding { kind: Kind::Pace, ..self.calm() },
+        };
         found.insert(0, leader);
         found
     }

@@ -1,4 +1,4 @@
-//! What else bears on the pace of the code that a calm finding is about.
+//! What else bears on the pace of the code that a `pace` or `calm` finding is about.
 
 use super::contents::tally_words;
 use crate::analysis::{LoopId, LoopKind, Unit};

@@ -20,7 +20,16 @@ pub enum Kind {
     CalleeRegisters,
     Occupancy,
     Budget,
+    /// Where the time goes, ahead of findings that all cost little.
+    Pace,
     Calm,
+}
+
+impl Kind {
+    /// It sums the kernel up, and names no fault.
+    pub const fn is_summary(self) -> bool {
+        matches!(self, Self::Pace | Self::Calm)
+    }
 }
 
 impl std::fmt::Display for Kind {

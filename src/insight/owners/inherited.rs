@@ -14,7 +14,7 @@ const MAX_NEIGHBOURS: usize = 64;
 struct Anchor {
     ptx_line: u32,
     location: LocationId,
-    /// Only the calls in one block are scheduled together.
+    /// Only the calls in one block are scheduled together, though one PTX statement may reach into the next.
     block: BlockId,
 }
 
@@ -56,7 +56,7 @@ fn likeliest(code: &Code, anchors: &[Anchor], stated: Anchor) -> LocationId {
         twin.between.iter().all(|anchor| lines.frames(anchor.location).any(|id| id == call))
     };
     let adjacent = twins.iter().flatten().filter(is_adjacent).map(|twin| twin.anchor);
-    let adjacent = adjacent.filter(|anchor| anchor.block == stated.block);
+    let adjacent = adjacent.filter(|anchor| anchor.block == stated.block || !is_parted(code, anchor, &stated));
     let nearest = adjacent.min_by_key(|anchor| (is_parted(code, anchor, &stated), anchor.location != stated.location));
     nearest.unwrap_or(&stated).location
 }
