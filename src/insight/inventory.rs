@@ -15,6 +15,8 @@ pub struct Inventory<'a> {
     pub integer: usize,
     /// Those of them that take the FMA pipe.
     pub integer_products: usize,
+    /// Of integers, by a divisor that comes at run time. Each takes the high half of a product with its reciprocal.
+    pub divisions: usize,
     /// Those that may go either way.
     pub branches: usize,
     pub barriers: usize,
@@ -77,6 +79,7 @@ impl<'a> Inventory<'a> {
             tally.count += 1;
             tally.bytes = tally.bytes.filter(|_| tally.bytes == bytes);
         }
+        all.divisions = divisions(analysis, &all.rows);
         all.opcodes = tallies.into_values().collect();
         all.opcodes.sort_by_key(|tally| Reverse(tally.count));
         all
@@ -85,4 +88,17 @@ impl<'a> Inventory<'a> {
     pub fn count(&self, admits: impl Fn(&Tally<'_>) -> bool) -> usize {
         self.opcodes.iter().filter(|tally| admits(tally)).map(|tally| tally.count).sum()
     }
+}
+
+fn divisions(analysis: &Analysis, rows: &[usize]) -> usize {
+    let syntax = |row: usize| analysis.instruction(row).syntax();
+    let starts_reciprocal = |&row: &usize| syntax(row).opcode.starts_with("I2F") && syntax(row).has("RP");
+    if !(0..analysis.rows.len()).any(|row| starts_reciprocal(&row)) {
+        return 0;
+    }
+    // A constant divisor's reciprocal is a literal.
+    let is_high_half =
+        |&&row: &&usize| syntax(row).mnemonic == "IMAD.HI.U32" && !syntax(row).operand_text.contains("0x");
+    // One more refines each reciprocal.
+    rows.iter().filter(is_high_half).count().saturating_sub(rows.iter().copied().filter(starts_reciprocal).count())
 }

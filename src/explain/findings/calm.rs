@@ -26,6 +26,13 @@ const MAX_LOOPS: usize = 4;
 const LITTLE_REUSE: usize = 2;
 /// Triton would join this many narrow loads, if it could.
 const MANY_LOADS: usize = 8;
+/// The fewest instructions in an integer division, and the part of the code from which those are worth a word.
+const DIVISION: usize = 8;
+const DIVIDING_PART: usize = 8;
+
+fn divides_much(code: &Inventory<'_>) -> bool {
+    code.divisions > 1 && code.divisions * DIVISION * DIVIDING_PART >= code.rows.len()
+}
 
 impl Explainer<'_> {
     pub(super) fn calm(&self) -> Finding {
@@ -53,6 +60,10 @@ impl Explainer<'_> {
             None => format!("{subject} {has} {} in {size}.", listed(&leading)),
         };
         let mut sentences = Vec::from_iter((!rest.is_empty()).then(|| format!("{it_also_has} {}.", listed(&rest))));
+        sentences.extend(divides_much(&code).then(|| {
+            let divisions = count(code.divisions, "integer division");
+            format!("It has about {divisions} by run-time values, at {DIVISION} or more instructions each.")
+        }));
         sentences.extend(code.waits_on_mbarrier.then(|| "Its warps wait on mbarriers.".to_owned()));
         sentences.extend(self.busiest_code(&code.rows));
         sentences.extend(match loops {
@@ -61,10 +72,13 @@ impl Explainer<'_> {
                 "There is little to tune: its accesses likely set its time, or on a small grid its launch.".to_owned(),
             ),
             [] if code.rows.len() <= SHORT => Some("On a small grid, its launch may take longer.".to_owned()),
-            [] => (code.branches > FEW_BRANCHES).then(|| "These counts cover all its paths.".to_owned()),
+            [] => None,
             &[id] => self.neighbouring_loops(id),
             _ => Some(self.rivals(loops)),
         });
+        let has_many_paths =
+            code.branches > FEW_BRANCHES + loops.len() && (code.rows.len() > SHORT || !loops.is_empty());
+        sentences.extend(has_many_paths.then(|| "The counts cover all paths.".to_owned()));
         let lacks_fp64 = self.analysis.time.as_ref().is_some_and(|time| time.has_few_fp64_units());
         if lacks_fp64 && bound.is_some_and(|bound| bound.unit == Unit::Fp64) {
             sentences.push("This architecture has few FP64 units.".to_owned());
@@ -174,7 +188,12 @@ impl Explainer<'_> {
         let narrow_loads = code.count(|it| it.opcode == "LDG" && it.bytes.is_some_and(|bytes| bytes <= 4));
         let waits_for_memory = bound.is_some_and(|it| it.units().any(|it| matches!(it, Unit::Memory | Unit::Latency)));
         let more_warps = self.more_warps_for_occupancy().map(|more| format!("{more}; then time it"));
+        let computes = bound.is_some_and(|it| matches!(it.unit, Unit::Issue | Unit::Alu | Unit::Fma));
         match self.language() {
+            Language::Triton if computes && divides_much(code) => Some("make the divisors tl.constexpr".to_owned()),
+            Language::Cuda if computes && divides_much(code) => {
+                Some("make the divisors constants, or divide fewer times".to_owned())
+            }
             Language::Cuda if lacks_reuse => {
                 Some("more results per thread, so that each shared load feeds more arithmetic".to_owned())
             }

@@ -75,3 +75,13 @@ fn triton_is_offered_more_warps_where_registers_keep_warps_out() {
     assert_eq!(remedy(32, LOAD), "");
     assert_eq!(remedy(128, "HMMA.16816.F32 R4, R8, R12, R4;"), "");
 }
+
+#[test]
+fn divisions_are_counted_unless_their_divisor_is_constant() {
+    let evidence = |reciprocal: &str| {
+        let division = format!("IMAD.HI.U32 R5, R4, {reciprocal}, RZ; IMAD R4, R5, R7, R4; ").repeat(4);
+        first(kernel(&format!("I2F.U32.RP R6, R7; top: {LOAD}{division}@P0 BRA `(top);"))).evidence
+    };
+    assert!(evidence("R6").contains("about 4 integer divisions by run-time values"));
+    assert!(!evidence("0x55555556").contains("division"));
+}

@@ -1,9 +1,12 @@
 //! Where a kernel's work is, as far as that holds whatever its loops' counts turn out to be.
 
+#[cfg(test)]
+mod tests;
+
 use super::{Analysis, LoopId, LoopKind, Trips};
 use crate::sass::{Class, Operation, Pipe};
 use index_vec::{IndexVec, index_vec};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 /// A loop whose count comes at run time must lead even with no more turns than this.
 const MODEST_TURNS: f64 = 8.0;
@@ -14,13 +17,18 @@ const STREAM_LOADS: u32 = 4;
 const MODEST_INNER_TURNS: f64 = 3.0;
 /// A loop with this share of the leader's instructions may take longer, as unrolling and counts differ.
 const RIVAL_SHARE: f64 = 0.2;
+/// The same for one that goes an element at a time beside a loop over tiles, and so may do only their ragged edge.
+const EDGE_SHARE: f64 = 0.5;
 
 /// Code with this much arithmetic is not led by a loop that has less.
 const SMALLEST_TILE: f64 = 32.0;
 
+/// A loop with no more instructions than this for each store computes nothing but addresses.
+const BARE_STORE: f64 = 16.0;
+
 /// A work loop, or the kernel.
 #[derive(Clone, Default)]
-struct Nest {
+struct Nest<'a> {
     /// The instructions of one turn, with those of its inner loops.
     turn: f64,
     /// Those of all its turns.
@@ -37,9 +45,44 @@ struct Nest {
     has_barrier: bool,
     stores_shared: bool,
     reads_shared: bool,
+    stores: u32,
+    /// Its own accesses and floating point, by mnemonic.
+    mix: BTreeMap<&'a str, u32>,
+    /// The instructions of one of the source's turns, where a neighbour shows that the compiler unrolled it.
+    rolled: Option<f64>,
+    /// It does what such a neighbour leaves over.
+    is_leftover: bool,
+    /// It brings a tile in, clears one or writes one out, for other loops.
+    is_side_work: bool,
 }
 
-impl Nest {
+impl<'a> Nest<'a> {
+    /// Its own instructions, without the compiler's unrolling.
+    fn size(&self) -> f64 {
+        self.rolled.unwrap_or(self.own)
+    }
+
+    /// What loops are compared by. Unrolling makes none do more work.
+    fn merit(&self) -> f64 {
+        self.weight * self.rolled.map_or(1.0, |rolled| rolled / self.own)
+    }
+
+    /// Whether it has several times each access and operation of the other, and no more.
+    fn unrolls(&self, other: &Self) -> bool {
+        let Some((one, two)) = self.mix.values().zip(other.mix.values()).next() else { return false };
+        let times = one / two;
+        let repeated = other.mix.iter().map(|(&mnemonic, count)| (mnemonic, count * times));
+        let is_innermost = self.inner.is_empty() && other.inner.is_empty();
+        is_innermost && times > 1 && repeated.eq(self.mix.iter().map(|(&mnemonic, &count)| (mnemonic, count)))
+    }
+
+    /// It clears memory, or copies a tile out of shared memory.
+    fn only_stores(&self) -> bool {
+        let does_more = self.global_loads > 0 || self.math > 0.0 || self.has_barrier || self.multiplies_matrices;
+        let stays_in_shared = self.reads_shared && !self.writes_global;
+        !does_more && !stays_in_shared && self.own <= BARE_STORE * f64::from(self.stores) + BARE_STORE
+    }
+
     fn turns(&self) -> f64 {
         self.weight / self.turn
     }
@@ -55,11 +98,16 @@ impl Nest {
         self.global_loads > 0 && (self.has_barrier || (self.global_loads >= STREAM_LOADS && !self.writes_global))
     }
 
-    fn add(&mut self, analysis: &Analysis, row: usize) {
+    fn add(&mut self, analysis: &'a Analysis, row: usize) {
         let effects = &analysis.rows[row].effects;
         let opcode = || analysis.instruction(row).syntax().opcode;
         self.turn += 1.0;
         self.own += 1.0;
+        let accesses = effects.operation.accesses_memory() && effects.class != Class::ConstantMemory;
+        if accesses || (matches!(effects.class, Class::Float | Class::Double | Class::Tensor)) {
+            *self.mix.entry(analysis.instruction(row).syntax().mnemonic).or_default() += 1;
+        }
+        self.stores += u32::from(accesses && effects.operation != Operation::Load);
         match (effects.class, effects.operation) {
             (Class::Tensor, _) => self.multiplies_matrices |= opcode().ends_with("MMA"),
             (Class::Float | Class::Double | Class::Half, _) if effects.pipe != Pipe::Alu => self.math += 1.0,
@@ -94,11 +142,13 @@ impl Analysis {
             Some(leader)
         });
         let Some(leader) = leader else { return Vec::new() };
-        let size = |id: LoopId| nests[id].turns() * nests[id].own;
+        let size = |id: LoopId| nests[id].turns() * nests[id].size();
         candidates.retain(|&id| {
-            let (own, leaders) = (nests[id].own, nests[leader].own);
+            let (own, leaders) = (nests[id].size(), nests[leader].size());
             let is_counted = matches!(self.runs.loops[id].trips, Trips::Constant(_));
-            let is_close = own >= RIVAL_SHARE * leaders && size(id) >= RIVAL_SHARE * size(leader);
+            let may_be_edge = nests[id].rolled.is_some() && nests[leader].rolled.is_none();
+            let share = if may_be_edge { EDGE_SHARE } else { RIVAL_SHARE };
+            let is_close = own >= share * leaders && size(id) >= share * size(leader);
             id != leader && (is_close || (own > leaders && !is_counted))
         });
         // A loop answers for those inside it.
@@ -117,12 +167,11 @@ impl Analysis {
     /// Those that work, and are neither around this one nor inside it.
     fn loops_beside(&self, id: LoopId, nests: &IndexVec<LoopId, Nest>) -> Vec<LoopId> {
         let holds = |outer: LoopId, inner: LoopId| self.loops_around(self.loops[inner].header).any(|it| it == outer);
-        let works = |other: LoopId| nests[other].own > 0.0 && !nests[other].only_fills();
-        let is_remainder = |other: LoopId| self.runs.loops[other].trips == Trips::Remainder;
-        nests.indices().filter(|&it| works(it) && !is_remainder(it) && !holds(it, id) && !holds(id, it)).collect()
+        let works = |other: LoopId| nests[other].own > 0.0 && !nests[other].is_side_work;
+        nests.indices().filter(|&it| works(it) && !nests[it].is_leftover && !holds(it, id) && !holds(id, it)).collect()
     }
 
-    fn nests(&self) -> (Nest, IndexVec<LoopId, Nest>) {
+    fn nests(&self) -> (Nest<'_>, IndexVec<LoopId, Nest<'_>>) {
         let mut kernel = Nest::default();
         let mut nests: IndexVec<LoopId, Nest> = index_vec![Nest::default(); self.loops.len()];
         let mut working: IndexVec<LoopId, Option<LoopId>> = index_vec![None; self.loops.len()];
@@ -151,8 +200,36 @@ impl Analysis {
             around.turn += weight;
             around.has_inner_products |= has_products;
             around.inner.push(id);
+            nests[id].is_leftover = run.trips == Trips::Remainder;
         }
+        let families = Vec::from_iter(nests.iter().chain([&kernel]).map(|around| around.inner.clone()));
+        families.iter().for_each(|siblings| self.find_unrolled(siblings, &mut nests));
+        find_side_work(&mut nests);
         (kernel, nests)
+    }
+
+    /// The compiler puts the forms of one loop side by side, in either order.
+    fn find_unrolled(&self, siblings: &[LoopId], nests: &mut IndexVec<LoopId, Nest>) {
+        let mut siblings = siblings.to_vec();
+        siblings.sort_by_key(|&id| self.loops[id].header);
+        let is_rising = |&one: &LoopId, &next: &LoopId| nests[next].unrolls(&nests[one]);
+        let is_falling = |&one: &LoopId, &next: &LoopId| nests[one].unrolls(&nests[next]);
+        let rising = Vec::from_iter(siblings.chunk_by(is_rising));
+        let falling = Vec::from_iter(siblings.chunk_by(is_falling));
+        // `1, 16, 1, 16` can be read both ways. The reading that leaves fewer loops is the likelier.
+        let (likelier, other) = if falling.len() < rising.len() { (falling, rising) } else { (rising, falling) };
+        let mut families = Vec::from_iter(likelier.into_iter().filter(|forms| forms.len() > 1));
+        let taken = HashSet::<LoopId>::from_iter(families.concat());
+        families
+            .extend(other.into_iter().filter(|forms| forms.len() > 1 && !forms.iter().any(|id| taken.contains(id))));
+        for forms in families {
+            let sizes = || forms.iter().map(|&id| nests[id].own);
+            let (smallest, largest) = (sizes().fold(f64::MAX, f64::min), sizes().fold(0.0, f64::max));
+            for &id in forms {
+                nests[id].rolled = Some(smallest);
+                nests[id].is_leftover = nests[id].own < largest;
+            }
+        }
     }
 
     /// It can run, and is on no slow path.
@@ -161,72 +238,33 @@ impl Analysis {
     }
 }
 
+/// Inner loops come first. A kernel that does nothing but store has its work there.
+fn find_side_work(nests: &mut IndexVec<LoopId, Nest>) {
+    for id in nests.indices() {
+        let only_stores = nests[id].only_stores() && nests[id].inner.iter().all(|&inner| nests[inner].is_side_work);
+        nests[id].is_side_work = nests[id].only_fills() || (only_stores && nests[id].stores > 0);
+    }
+    if nests.iter().all(|nest| nest.is_side_work || nest.own == 0.0) {
+        nests.iter_mut().for_each(|nest| nest.is_side_work = nest.only_fills());
+    }
+}
+
 fn heaviest(nests: &IndexVec<LoopId, Nest>, ids: &[LoopId]) -> Option<LoopId> {
-    ids.iter().copied().max_by(|&one, &other| nests[one].weight.total_cmp(&nests[other].weight))
+    ids.iter().copied().max_by(|&one, &other| nests[one].merit().total_cmp(&nests[other].merit()))
 }
 
 /// Inwards by the heaviest loop, for as long as loops outweigh the code around them.
 fn descend(kernel: &Nest, nests: &IndexVec<LoopId, Nest>) -> Option<LoopId> {
     let step = |around: &Nest| {
-        let working = Vec::from_iter(around.inner.iter().copied().filter(|&id| !nests[id].only_fills()));
+        let working = Vec::from_iter(around.inner.iter().copied().filter(|&id| !nests[id].is_side_work));
         let in_loops: f64 = working.iter().map(|&id| nests[id].weight).sum();
+        let whole = Vec::from_iter(working.into_iter().filter(|&id| !nests[id].is_leftover));
+        let most = whole.iter().map(|&id| nests[id].weight).fold(0.0, f64::max);
         let outweighs = |inner: &Nest| {
             let is_aside = inner.inner.is_empty() && around.math > SMALLEST_TILE.max(inner.turns() * inner.math);
-            in_loops > around.own && 2.0 * inner.weight > around.own && !is_aside
+            in_loops > around.own && 2.0 * most > around.own && !is_aside
         };
-        heaviest(nests, &working).filter(|&id| outweighs(&nests[id]))
+        heaviest(nests, &whole).filter(|&id| outweighs(&nests[id]))
     };
     std::iter::successors(step(kernel), |&id| step(&nests[id])).last()
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::analysis::testing::analyse;
-
-    fn looping(label: &str, body: &str, times: usize) -> String {
-        format!("{label}: {}@P0 BRA `({label});", format!("{body}; ").repeat(times))
-    }
-
-    /// The header of its loop, and whether that clearly leads.
-    fn focus(parts: &[String]) -> Option<(usize, bool)> {
-        let analysis = analyse(&format!("{} EXIT", parts.join(" ")));
-        let leading = analysis.leading_loops();
-        leading.first().map(|&id| (analysis.loops[id].header, leading.len() == 1))
-    }
-
-    const MATH: &str = "FFMA R4, R5, R6, R4";
-
-    #[test]
-    fn an_unrolled_fill_never_leads() {
-        let fill = looping("fill", "LDG.E R8, desc[UR4][R2.64]; FADD R8, -R8, RZ; STS [R9], R8", 50);
-        assert_eq!(focus(&[looping("math", MATH, 8), fill.clone()]), Some((0, true)));
-        assert_eq!(focus(&[fill]), None);
-    }
-
-    #[test]
-    fn loops_of_like_size_leave_it_in_doubt() {
-        assert_eq!(focus(&[looping("one", MATH, 20), looping("other", MATH, 18)]), Some((0, false)));
-        assert_eq!(focus(&[looping("one", MATH, 20), looping("other", MATH, 2)]), Some((0, true)));
-    }
-
-    #[test]
-    fn a_loop_over_tiles_leads_a_long_epilogue() {
-        let tile =
-            format!("LDG.E R8, desc[UR4][R2.64]; BAR.SYNC 0x0; {}", ["IDP.4A.S8.S8 R4, R5, R6, R4"; 8].join("; "));
-        assert_eq!(focus(&[looping("k", &tile, 1), format!("{MATH}; ").repeat(200)]), Some((0, true)));
-    }
-
-    #[test]
-    fn a_peeled_product_does_not_make_the_tile_loop_lead() {
-        let product = "HGMMA.64x128x16.F32 R24, gdesc[UR4], R24";
-        let tile = format!("{product}; {} {}", looping("k", product, 1), [MATH; 100].join("; "));
-        assert_eq!(focus(&[looping("tile", &tile, 1)]), Some((1, true)));
-    }
-
-    #[test]
-    fn a_small_loop_leads_a_long_kernel_only_with_matrix_products() {
-        let rest = format!("{MATH}; ").repeat(100);
-        assert_eq!(focus(&[looping("search", MATH, 4), rest.clone()]), None);
-        assert_eq!(focus(&[looping("k", "HMMA.16816.F32 R4, R8, R12, R4", 4), rest]), Some((0, true)));
-    }
 }
