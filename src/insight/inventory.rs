@@ -21,6 +21,8 @@ pub struct Inventory<'a> {
     pub branches: usize,
     pub barriers: usize,
     pub atomics: usize,
+    /// Those that wait for the whole device to see earlier writes.
+    pub fences: usize,
     pub waits_on_mbarrier: bool,
 }
 
@@ -49,6 +51,7 @@ impl<'a> Inventory<'a> {
             all.branches += usize::from(opcode == "BRA" && syntax.guard.is_some());
             all.barriers += usize::from(opcode == "BAR");
             all.atomics += usize::from(matches!(opcode, "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG"));
+            all.fences += usize::from(opcode == "MEMBAR" && (syntax.has("GPU") || syntax.has("SYS")));
             all.waits_on_mbarrier |= syntax.has("PHASECHK");
             let unit = match effects.class {
                 _ if effects.pipe == Pipe::Shuffle => Unit::Shared,

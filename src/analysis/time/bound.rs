@@ -6,6 +6,8 @@ use super::load::{Load, Part, Unit};
 const CLOSE: f64 = 0.7;
 /// The same for memory, which is slower than the L2 cache that its load supposes.
 const CLOSE_FOR_MEMORY: f64 = 0.5;
+/// The same against FP64 with no tile in shared memory, where each byte may come from DRAM.
+const CLOSE_IF_STREAMED: f64 = 0.1;
 /// The same for memory against latency, much of which is its own.
 const CLOSE_TO_LATENCY: f64 = 0.3;
 /// The same for arithmetic against shared memory, whose load falls if threads read the same words.
@@ -41,6 +43,9 @@ impl Bound {
             Unit::Fma if !has_floats => false,
             Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
             Unit::Memory if unit == Unit::Tensor => cycles(other) > cycles(unit),
+            Unit::Memory if unit == Unit::Fp64 && cycles(Unit::Shared) == 0.0 => {
+                cycles(other) >= CLOSE_IF_STREAMED * cycles(unit)
+            }
             Unit::Memory if unit == Unit::Latency && !is_arithmetic => cycles(other) >= CLOSE_TO_LATENCY * cycles(unit),
             Unit::Memory if !is_arithmetic => cycles(other) >= CLOSE_FOR_MEMORY * cycles(unit),
             Unit::Fma | Unit::Fp64 if unit == Unit::Shared => cycles(other) >= CLOSE_TO_SHARED * cycles(unit),

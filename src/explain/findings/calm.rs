@@ -8,8 +8,8 @@ use crate::explain::{Explainer, listed, occupancy_doubt, series};
 use crate::insight::diagnoses::{Hindrance, OccupancyStep, Step, warps};
 use crate::insight::{Inventory, Language};
 use crate::listing::text::count;
-use crate::sass::Operation;
-use std::collections::{BTreeSet, HashSet};
+use crate::sass::{Flow, Operation, access_bytes};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// In instructions, with no main loop. For a tiny kernel a bound says little, and a short one needs a large grid.
 const TINY: usize = 32;
@@ -34,13 +34,18 @@ fn divides_much(code: &Inventory<'_>) -> bool {
     code.divisions > 1 && code.divisions * DIVISION * DIVIDING_PART >= code.rows.len()
 }
 
+fn has_fenced_atomics(code: &Inventory<'_>) -> bool {
+    code.fences > 1 && code.atomics >= code.fences
+}
+
 impl Explainer<'_> {
     pub(super) fn calm(&self) -> Finding {
         let all_leading = self.analysis.leading_loops();
         let loops = &all_leading[..all_leading.len().min(MAX_LOOPS)];
         let code = Inventory::of(self.analysis, loops);
         let is_slight = loops.is_empty() && self.is_slight(&code);
-        let bound = self.sure_bound(loops, &code).filter(|_| !is_slight);
+        let is_lone_block = loops.is_empty() && self.is_for_one_block();
+        let bound = self.sure_bound(loops, &code).filter(|_| !is_slight && !is_lone_block);
         let Contents { leading, rest } = Contents::of(&code, bound);
         let work_loops = self.analysis.runs.loops.iter().filter(|run| run.kind == LoopKind::Work).count();
         let subject = match *loops {
@@ -71,6 +76,10 @@ impl Explainer<'_> {
             [] if is_slight => Some(
                 "There is little to tune: its accesses likely set its time, or on a small grid its launch.".to_owned(),
             ),
+            [] if is_lone_block => Some(
+                "It never reads its block's index, so it is likely one block, whose launch and latency set its time."
+                    .to_owned(),
+            ),
             [] if code.rows.len() <= SHORT => Some("On a small grid, its launch may take longer.".to_owned()),
             [] => None,
             &[id] => self.neighbouring_loops(id),
@@ -98,7 +107,10 @@ impl Explainer<'_> {
     /// `None` where it would rest on contention, or the loops differ too much.
     fn sure_bound(&self, loops: &[LoopId], code: &Inventory<'_>) -> Option<Bound> {
         let analysis = self.analysis;
-        let time = analysis.time.as_ref().filter(|_| ATOMIC_PART * code.atomics <= code.rows.len())?;
+        let time = analysis
+            .time
+            .as_ref()
+            .filter(|_| ATOMIC_PART * code.atomics <= code.rows.len() && !has_fenced_atomics(code))?;
         if loops.is_empty() {
             return Some(time.bound(analysis, None, self.launch));
         }
@@ -126,6 +138,19 @@ impl Explainer<'_> {
             && !code.rows.iter().any(|&row| self.analysis.rows[row].is_call());
         let has_loops = code.rows.iter().any(|&row| self.analysis.rows[row].innermost_loop.is_some());
         works_alone && !has_loops && (code.rows.len() <= TINY || !code.rows.iter().any(reads_index))
+    }
+
+    /// Nothing tells its blocks apart: no index, no ticket from an atomic, and no callee.
+    fn is_for_one_block(&self) -> bool {
+        let analysis = self.analysis;
+        let may_tell = |row: usize| {
+            let instruction = analysis.instruction(row);
+            let reads_place = ["SR_CTAID", "SR_VIRT", "SR_SMID"].iter().any(|it| instruction.text.contains(it));
+            reads_place
+                || instruction.syntax().opcode.starts_with("ATOM")
+                || analysis.rows[row].flow == Flow::OpaqueCall
+        };
+        analysis.kernel.info.is_entry == Some(true) && !(0..analysis.rows.len()).any(may_tell)
     }
 
     fn rivals(&self, loops: &[LoopId]) -> String {
@@ -176,6 +201,18 @@ impl Explainer<'_> {
         self.place(row) + &owners.map(|owners| format!(", led by {owners}")).unwrap_or_default()
     }
 
+    /// Only where a thread has several elements of one `tl.load` is there anything to join.
+    fn most_narrow_loads_on_a_line(&self, code: &Inventory<'_>) -> usize {
+        let mut by_line: HashMap<_, usize> = HashMap::new();
+        for instruction in code.rows.iter().map(|&row| self.analysis.instruction(row)) {
+            let syntax = instruction.syntax();
+            if syntax.opcode == "LDG" && access_bytes(&syntax) <= 4 && instruction.location.is_some() {
+                *by_line.entry(instruction.location).or_default() += 1;
+            }
+        }
+        by_line.into_values().max().unwrap_or(0)
+    }
+
     fn more_throughput(&self, bound: Option<Bound>, loops: &[LoopId], code: &Inventory<'_>) -> Option<String> {
         let shared_loads = code.count(|it| it.opcode == "LDS");
         let products = code.count(|it| it.operation == Operation::MultiplyAdd);
@@ -185,11 +222,14 @@ impl Explainer<'_> {
             && only_reads
             && shared_loads >= MANY_LOADS
             && (shared_loads / 2..=LITTLE_REUSE * shared_loads).contains(&products);
-        let narrow_loads = code.count(|it| it.opcode == "LDG" && it.bytes.is_some_and(|bytes| bytes <= 4));
         let waits_for_memory = bound.is_some_and(|it| it.units().any(|it| matches!(it, Unit::Memory | Unit::Latency)));
         let more_warps = self.more_warps_for_occupancy().map(|more| format!("{more}; then time it"));
         let computes = bound.is_some_and(|it| matches!(it.unit, Unit::Issue | Unit::Alu | Unit::Fma));
         match self.language() {
+            Language::Triton if has_fenced_atomics(code) => Some(
+                "sem=\"relaxed\" on the atomics drops their fences, if no other access relies on their order"
+                    .to_owned(),
+            ),
             Language::Triton if computes && divides_much(code) => Some("make the divisors tl.constexpr".to_owned()),
             Language::Cuda if computes && divides_much(code) => {
                 Some("make the divisors constants, or divide fewer times".to_owned())
@@ -197,7 +237,7 @@ impl Explainer<'_> {
             Language::Cuda if lacks_reuse => {
                 Some("more results per thread, so that each shared load feeds more arithmetic".to_owned())
             }
-            Language::Triton if narrow_loads >= MANY_LOADS && waits_for_memory => {
+            Language::Triton if self.most_narrow_loads_on_a_line(code) >= MANY_LOADS && waits_for_memory => {
                 let widen =
                     "if the loads are contiguous, let Triton widen them, with sizes and strides that divide by 16";
                 Some(more_warps.map_or_else(|| widen.to_owned(), |more| format!("{widen}; or {more}")))

@@ -36,6 +36,7 @@ impl Contents {
         items.sort_by_key(|item| item.0 != Unit::Memory);
         let mut rest = Vec::from_iter(items.into_iter().take(MAX_REST).map(|item| item.1));
         rest.extend((code.barriers > 0).then(|| count(code.barriers, "barrier")));
+        rest.extend((code.fences > 0).then(|| count(code.fences, "device-wide fence")));
         Self { leading, rest }
     }
 }

@@ -90,6 +90,7 @@ impl Explainer<'_> {
         let poll = code.rows.iter().copied().find(polls_a_flag).and_then(|row| analysis.rows[row].innermost_loop);
         let costs = [
             poll.map(|id| format!("the wait for other blocks at {}", self.loop_place(id))),
+            (code.fences > 0).then(|| "the long waits at its fences".to_owned()),
             (code.atomics > 0).then(|| "contention among its atomics".to_owned()),
         ];
         let costs = series(costs.into_iter().flatten());

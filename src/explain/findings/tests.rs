@@ -85,3 +85,26 @@ fn divisions_are_counted_unless_their_divisor_is_constant() {
     assert!(evidence("R6").contains("about 4 integer divisions by run-time values"));
     assert!(!evidence("0x55555556").contains("division"));
 }
+
+#[test]
+fn fenced_atomics_get_no_bound_and_in_triton_a_remedy() {
+    let add =
+        format!("{LOAD}{}MEMBAR.ALL.GPU; ATOMG.E.ADD.F32.STRONG.GPU PT, RZ, desc[UR4][R2.64], R4; ", MATH.repeat(12));
+    let mut kernel = kernel(&add.repeat(4));
+    kernel.info.dynamic_shared_bytes = Some(0);
+    let found = first(kernel);
+    assert!(!found.headline.contains("-bound") && found.evidence.contains("4 device-wide fences"), "{found:?}");
+    assert!(found.remedy.unwrap().starts_with("sem=\"relaxed\""));
+}
+
+#[test]
+fn a_kernel_that_reads_no_block_index_is_taken_for_one_block() {
+    let found = |index: &str| {
+        let mut kernel = kernel(&format!("S2R R2, {index}; {}", format!("{LOAD}{MATH}").repeat(30)));
+        kernel.info.is_entry = Some(true);
+        kernel.code.instructions[0].text = "S2R R3, SR_TID.X".into();
+        first(kernel)
+    };
+    assert!(found("SR_TID.Y").evidence.contains("likely one block") && !found("SR_TID.Y").headline.contains("-bound"));
+    assert!(found("SR_CTAID.X").headline.contains("-bound"));
+}
