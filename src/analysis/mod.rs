@@ -35,7 +35,9 @@ pub use ids::{BlockId, FunctionId, LoopId};
 pub use liveness::CallSite;
 pub use loops::Loop;
 pub use memory::{Access, AccessKind, immediate};
-pub use occupancy::{Launch, Limit, MAX_BLOCK_SIZE, Multiprocessor, Occupancy, REGISTER_GRANULE, Unknown, WARP};
+pub use occupancy::{
+    Launch, Limit, MAX_BLOCK_SIZE, MAX_REGISTERS, Multiprocessor, Occupancy, REGISTER_GRANULE, Unknown, WARP,
+};
 pub use peaks::Peak;
 pub use ranges::LiveRange;
 pub use runs::{LoopKind, Runs, Trips};

@@ -52,7 +52,7 @@ impl Counterparts<'_> {
         self.gone.retain(|earlier| arch.zip(earlier.arch()).is_none_or(|(asked, built_for)| asked.selects(built_for)));
         if let Some(pattern) = pattern {
             self.pairs.retain(|(entry, _)| entry.matches(pattern));
-            self.gone.retain(|earlier| pattern.is_match(&earlier.name) || pattern.is_match(earlier.demangled()));
+            self.gone.retain(|earlier| Entry::name_matches(pattern, &earlier.name, || earlier.demangled()));
         }
     }
 

@@ -152,7 +152,7 @@ impl Judge<'_> {
         let multiprocessor = self.analysis.kernel.info.arch.and_then(Multiprocessor::of);
         let allowed = |registers: Option<u32>| {
             let multiprocessor = multiprocessor?;
-            Some(multiprocessor.warps_by_registers(registers?).min(multiprocessor.warps))
+            Some(multiprocessor.resident_warps(registers?))
         };
         match (earlier.registers.zip(allowed(earlier.registers)), now.zip(allowed(now))) {
             (Some((then, warps_then)), Some((now, warps_now))) if warps_now < warps_then => {

@@ -7,7 +7,7 @@ use crate::listing::text::count;
 use crate::report::{Tried, json};
 use crate::toolchain::lock;
 use crate::workbench::{Siblings, Subject, TriedKernel, Workbench};
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ pub fn try_fixes(args: &TryArgs) -> anyhow::Result<Outcome> {
     if let Some(number) = args.patch {
         // A patch must reach `git apply` byte for byte, but a terminal only as text.
         let patch = patch_of(&kernels, number.into())?;
-        if output::page().width.is_some() {
+        if std::io::stdout().is_terminal() {
             patch.lines().try_for_each(|line| writeln!(out, "{}", crate::listing::safe(line)))?;
         } else {
             std::io::stdout().write_all(patch.as_bytes())?;
@@ -47,7 +47,7 @@ pub fn try_fixes(args: &TryArgs) -> anyhow::Result<Outcome> {
         out.write_all(texts.join("\n").as_bytes())?;
     }
     out.flush()?;
-    Ok(Outcome::Success)
+    Ok(lock(&messages).outcome())
 }
 
 fn patch_of(kernels: &[TriedKernel], number: usize) -> anyhow::Result<&str> {

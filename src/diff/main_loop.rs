@@ -1,4 +1,4 @@
-//! The costliest loop of each build.
+//! The main loop of each build.
 
 use super::Alignment;
 use crate::analysis::{AccessKind, Analysis, Certainty, Figure, Launch, Unit};
@@ -18,13 +18,14 @@ pub struct Turn {
 impl Turn {
     fn of(analysis: &Analysis, launch: Launch) -> Option<Self> {
         let id = analysis.main_loop()?;
-        let rows = || analysis.rows.iter().zip(rows_in_main_loop(analysis)).filter(|&(_, is_in)| is_in);
+        let is_inside = rows_in_main_loop(analysis);
+        let rows = || analysis.rows.iter().zip(&is_inside).filter(|&(_, &is_in)| is_in);
         let time = analysis.time.as_ref().map(|time| time.of_loop(analysis, id, launch));
         let certainty = if analysis.has_exact_accesses { Certainty::Exact } else { Certainty::Inferred };
         let accesses = || rows().filter_map(|(row, _)| row.memory);
         let bytes = |kind| accesses().filter(|it| it.kind == kind).map(|it| u32::from(it.bytes)).sum();
         Some(Self {
-            line: SourceLine::of(analysis, analysis.loops[id].latch),
+            line: SourceLine::of_loop(analysis, id),
             instructions: rows().count(),
             spill_bytes: Figure::new(bytes(AccessKind::Spill), certainty),
             shared_spill_bytes: bytes(AccessKind::SharedSpill),
@@ -45,9 +46,12 @@ impl MainLoops {
     pub fn of(builds: [&Analysis; 2], alignment: &Alignment, launch: Launch) -> Self {
         let turns = builds.map(|build| Turn::of(build, launch));
         let [old, new] = turns.each_ref().map(|turn| turn.as_ref()?.line.as_ref());
-        let has_moved = old
-            .zip(new)
-            .is_some_and(|(old, new)| alignment.lines.now(old).is_none_or(|now| now.to_string() != new.to_string()));
+        let has_moved = old.zip(new).is_some_and(|(old, new)| {
+            alignment
+                .lines
+                .now(old)
+                .is_none_or(|now| now.line != new.line || now.location().file_name() != new.location().file_name())
+        });
         Self { turns, has_moved }
     }
 

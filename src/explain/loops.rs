@@ -50,10 +50,11 @@ impl Explainer<'_> {
         let of_kind =
             |kind| Vec::from_iter(ranked.iter().copied().filter(|&id| self.analysis.runs.loops[id].kind == kind));
         let work = of_kind(LoopKind::Work);
+        let leading = self.analysis.leading_loops();
         if ranked.is_empty() {
             notes.say(0, "No loops: any in the source were unrolled.", Role::Faint);
         }
-        notes.list(work.iter(), |notes, &id| self.tell_loop(notes, id, &work));
+        notes.list(work.iter(), |notes, &id| self.tell_loop(notes, id, self.standing(id, &work, &leading)));
         for (kind, noun, meaning) in [
             (LoopKind::Wait, "wait", "for a barrier, a flag or an atomic"),
             (LoopKind::Helper, "loop", "of the compiler's own"),
@@ -87,12 +88,12 @@ impl Explainer<'_> {
     }
 
     /// `work` is all the work loops, the costliest first.
-    fn tell_loop(&self, notes: &mut Notes, id: LoopId, work: &[LoopId]) {
+    fn tell_loop(&self, notes: &mut Notes, id: LoopId, standing: Option<String>) {
         let shape = &self.analysis.loops[id];
         let profile = &self.insight.loops[id];
         let time = self.analysis.time.as_ref().map(|time| time.of_loop(self.analysis, id, self.launch));
         let mut spans = vec![span(format!("{}  ", self.loop_place(id)), Role::Source)];
-        spans.extend(self.standing(id, work).map(|words| span(format!("{words}  "), Role::Accent)));
+        spans.extend(standing.map(|words| span(format!("{words}  "), Role::Accent)));
         spans.extend([
             span(format!("depth {}, peak {}, ", shape.depth, self.analysis.rows[profile.peak_row].live), Role::Strong),
             span(format!("{}  ", counted(profile.instructions, "instruction")), Role::Plain),
@@ -134,13 +135,13 @@ impl Explainer<'_> {
     }
 
     /// Under `setmaxnreg`, each role has a main loop of its own.
-    fn standing(&self, id: LoopId, work: &[LoopId]) -> Option<String> {
+    fn standing(&self, id: LoopId, work: &[LoopId], leading: &[LoopId]) -> Option<String> {
         let role = |id: LoopId| self.analysis.rows[self.analysis.loops[id].header].budget;
         let main = work.iter().copied().find(|&other| role(other) == role(id));
         match role(id) {
             _ if work.len() == 1 => None,
             Some(budget) => (main == Some(id)).then(|| format!("main loop of the role with {budget} registers")),
-            None => (self.analysis.leading_loops() == [id]).then(|| "main loop".to_owned()),
+            None => (leading == [id]).then(|| "main loop".to_owned()),
         }
     }
 

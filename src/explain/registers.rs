@@ -147,7 +147,7 @@ impl Explainer<'_> {
             _ if info.is_entry == Some(false) => "A device function has no occupancy of its own.".to_owned(),
             (Some(registers), Some(multiprocessor)) => format!(
                 "The block size is unknown (give --block-size). Registers alone allow {} of {} warps per SM.",
-                multiprocessor.warps_by_registers(registers).min(multiprocessor.warps),
+                multiprocessor.resident_warps(registers),
                 multiprocessor.warps
             ),
             (None, _) => {

@@ -1,5 +1,5 @@
 //! Why pressure is what it is: where each value came from, what was spilled, what each loop holds,
-//! and what each call costs. This takes longer than [`Analysis`], so `list` and `report` do without it.
+//! and what each call costs. This takes longer than [`Analysis`], so `report` runs only the diagnoses that need no owners.
 
 mod accumulators;
 mod allocation;

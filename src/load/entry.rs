@@ -114,24 +114,32 @@ impl Entry {
     /// A name copied from a listing matches too, though its brackets mean something else in a regex.
     /// So do its id, the word that picks its variant, and the start of its Triton cache folder's name.
     pub fn matches(&self, pattern: &regex::Regex) -> bool {
-        pattern.is_match(&self.info.name)
-            || pattern.is_match(self.demangled())
-            || self.demangled().strip_prefix("void ").is_some_and(|listed| pattern.is_match(listed))
-            || self.demangled().contains(pattern.as_str())
+        Self::name_matches(pattern, &self.info.name, || self.demangled())
             || self.has_id(pattern.as_str())
             || self.variant.as_ref().is_some_and(|variant| picking_word(variant) == pattern.as_str())
             || self.is_in_cache_folder(pattern.as_str().trim_start_matches('^').trim_end_matches('/'))
+    }
+
+    /// The name is demangled only if its symbol does not match.
+    pub fn name_matches<'a>(pattern: &regex::Regex, symbol: &str, demangled: impl Fn() -> &'a str) -> bool {
+        pattern.is_match(symbol)
+            || pattern.is_match(demangled())
+            || demangled().strip_prefix("void ").is_some_and(|listed| pattern.is_match(listed))
+            || demangled().contains(pattern.as_str())
     }
 
     /// Whether `start` begins the name of its folder in Triton's cache.
     fn is_in_cache_folder(&self, start: &str) -> bool {
         let folder = self.path.parent().and_then(Path::file_name).and_then(|name| name.to_str()).unwrap_or_default();
         let is_base32 = || folder.bytes().all(|letter| matches!(letter, b'A'..=b'Z' | b'2'..=b'7'));
-        let is_tritons = self.variant.as_ref().and_then(Variant::triton).is_some();
         start.len() >= MIN_FOLDER_PREFIX
             && folder.len() >= MIN_FOLDER_NAME
             && folder.starts_with(start)
-            && (is_tritons || is_base32())
+            && (self.is_tritons() || is_base32())
+    }
+
+    pub fn is_tritons(&self) -> bool {
+        self.variant.as_ref().and_then(Variant::triton).is_some()
     }
 
     /// Its variant, for people to read.
@@ -163,7 +171,7 @@ impl Entry {
     /// Whether its source or its PTX should be at hand, as far as can be told without reading a file.
     pub fn can_be_recompiled(&self) -> bool {
         super::is_source(&self.path)
-            || self.variant.as_ref().and_then(Variant::triton).is_some()
+            || self.is_tritons()
             || matches!(&self.source, Source::Cubin(place) if place.cubin.image.has_ptx)
     }
 

@@ -55,7 +55,7 @@ impl Step {
         let known = entry.info.arch.and_then(Multiprocessor::of).zip(entry.info.registers);
         Self {
             cap: 0,
-            warps_by_registers: known.map(|(sm, registers)| sm.warps_by_registers(registers).min(sm.warps)),
+            warps_by_registers: known.map(|(sm, registers)| sm.resident_warps(registers)),
             sets_own_budget: analysis.rows.iter().any(|row| row.budget.is_some()),
             summary: Summary::of(entry, analysis, launch),
         }

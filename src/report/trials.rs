@@ -78,7 +78,7 @@ impl Helped {
         if kernel.has_neighbours && (is_shared || !trial.arguments.is_empty()) {
             caveats.push("It may also change the file's other kernels.".to_owned());
         }
-        let is_tritons = kernel.base.entry.variant.as_ref().is_some_and(|variant| variant.triton().is_some());
+        let is_tritons = kernel.base.entry.is_tritons();
         if trial.proposal.recipe.register_cap.is_some() && !matches!(kernel.basis, Basis::Source) && !is_tritons {
             caveats.push("Only ptxas saw this limit. The figures may move once the whole compiler does.".to_owned());
         }

@@ -93,6 +93,7 @@ impl fmt::Display for Variant {
     }
 }
 
+/// Baselines are paired by this label, and ids are hashes of it, so its form is fixed.
 impl fmt::Display for TritonSettings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = [

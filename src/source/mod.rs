@@ -149,7 +149,9 @@ impl<'a> Program<'a> {
             let Some(name) = names.get(index).cloned() else { break };
             if let Some(File::Cuda(code)) = self.file(&name).as_deref() {
                 let folder = Path::new(&name).parent().unwrap_or(Path::new(""));
-                names.extend(code.includes.iter().map(|include| folder.join(include).to_string_lossy().into_owned()));
+                let headers = code.includes.iter().map(|include| folder.join(include).to_string_lossy().into_owned());
+                let new = Vec::from_iter(headers.filter(|header| !names.contains(header)));
+                names.extend(new);
             }
         }
         names.truncate(MAX_INCLUDES);

@@ -294,3 +294,11 @@ fn a_dependent_type_in_an_expression_costs_no_names() {
     assert_eq!(owner(text), "sums");
     assert_eq!(owner(&text.replace("add(sums", "@ add(@")), "unknown");
 }
+
+#[test]
+fn a_swap_is_followed_to_an_end() {
+    let text = "def k(x):\n    a, b = x * 2, x\n    a, b = b * x, a  # @1\n    a, b = b, a\n    use(a, b)\n";
+    let frame = Frame { file: "k.py".into(), line: 3, author: Author::User, read_at: vec![5], is_read_later: true };
+    let verdict = Trace::new(&program(text), vec![frame]).owner(Made::PRODUCT);
+    assert!(matches!(verdict, Verdict::Variables(_)), "{verdict:?}");
+}

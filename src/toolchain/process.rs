@@ -38,13 +38,26 @@ fn lines(output: &str) -> Vec<String> {
     output.replace('\t', "    ").trim_end().lines().map(|line| safe(line).into_owned()).collect()
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// Of a line that a tool printed. A build echoes commands, whose flags may hold these words too.
+pub fn severity(line: &str) -> Option<Severity> {
+    let words = || line.split([' ', ':']);
+    if words().any(|word| matches!(word, "error" | "fatal")) {
+        return Some(Severity::Error);
+    }
+    words().any(|word| word.eq_ignore_ascii_case("warning")).then_some(Severity::Warning)
+}
+
 /// The first error or warning, or else the last thing said.
 pub fn summary(stderr: &str) -> String {
     let mut lines = stderr.lines().filter(|line| !line.trim().is_empty());
-    // A build echoes commands, whose flags may hold these words too.
-    let says = |line: &str, word| line.split([' ', ':']).any(|said| said == word);
-    let first = |words: [&'static str; 2]| lines.clone().find(|line| words.iter().any(|&word| says(line, word)));
-    let line = first(["error", "fatal"]).or_else(|| first(["warning", "Warning"])).or(lines.next_back());
+    let first = |wanted| lines.clone().find(|line| severity(line) == Some(wanted));
+    let line = first(Severity::Error).or_else(|| first(Severity::Warning)).or(lines.next_back());
     let words = line.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
     words.map_or(String::new(), |words| format!(": {:.300}", words.trim_end_matches('.')))
 }

@@ -72,7 +72,7 @@ impl BuildCommand {
             let cause = format!("`{}` {failure}", self.command);
             Problem::new(flag, cause, "Fix that, or the command.").with_log(failure.log())
         })?;
-        if !log.iter().any(|line| line.to_lowercase().contains("warning")) {
+        if !log.iter().any(|line| process::severity(line) == Some(process::Severity::Warning)) {
             return Ok(None);
         }
         let cause = format!("`{}` printed warnings{}", self.command, process::summary(&log.join("\n")));

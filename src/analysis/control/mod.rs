@@ -23,7 +23,8 @@ pub struct Function {
 impl Function {
     /// One that the compiler adds for itself, such as the slow path of a division.
     pub fn is_helper(&self) -> bool {
-        self.name.as_deref().is_some_and(|name| name.contains("__internal_") || name.contains("__cuda_"))
+        let mut parts = self.name.iter().flat_map(|name| name.split('$'));
+        parts.any(|part| part.starts_with("__internal_") || part.starts_with("__cuda_"))
     }
 }
 

@@ -130,7 +130,7 @@ impl Analysis {
     /// are none where no loop outweighs the code around it.
     pub fn leading_loops(&self) -> Vec<LoopId> {
         if self.kernel.code.profile.is_some() {
-            return Vec::from_iter(self.main_loop());
+            return Vec::from_iter(self.costliest_loop());
         }
         let (kernel, nests) = self.nests();
         // The tensor cores do far more for an instruction, and other warps may do the rest meanwhile.
@@ -157,6 +157,11 @@ impl Analysis {
         candidates.sort_by(|&one, &other| size(other).total_cmp(&size(one)));
         candidates.insert(0, leader);
         candidates
+    }
+
+    /// The likeliest of those, or with none, the loop that costs most.
+    pub fn main_loop(&self) -> Option<LoopId> {
+        self.leading_loops().first().copied().or_else(|| self.costliest_loop())
     }
 
     /// For each loop, whether it does no more than bring a tile into shared memory.

@@ -7,8 +7,8 @@
 //! variables, are left unsure.
 
 use super::{Access, AccessKind, Frames, FunctionId, Row, immediate, untagged_in_frame};
-use crate::analysis::REGISTER_GRANULE;
 use crate::analysis::graph::Graph;
+use crate::analysis::{MAX_REGISTERS, REGISTER_GRANULE};
 use crate::sass::{Code, Kernel, Reg, RegFile, RegSet};
 use index_vec::{IndexVec, index_vec};
 use std::collections::BTreeMap;
@@ -17,7 +17,6 @@ use std::collections::BTreeMap;
 const NEEDLESS_REACH: usize = 64;
 /// ptxas counts two registers above the highest that it uses.
 const RESERVED_REGISTERS: u32 = 2;
-const MAX_REGISTERS: u32 = 255;
 
 /// How the fixed-offset accesses use one word of the frame.
 #[derive(Clone, Copy, Default)]

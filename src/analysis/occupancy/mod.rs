@@ -8,7 +8,7 @@ pub const WARP: u32 = 32;
 /// The hardware hands out registers in multiples of this many per thread.
 pub const REGISTER_GRANULE: u32 = 8;
 pub const MAX_BLOCK_SIZE: u32 = 1024;
-const MAX_REGISTERS: u32 = 255;
+pub const MAX_REGISTERS: u32 = 255;
 const VIRTUAL_RESOURCES: u32 = 128;
 /// What sm_107 carves out on request.
 const OVERSIZED_SHARED_BYTES: u32 = 328 * 1024;
@@ -65,9 +65,14 @@ impl Multiprocessor {
         partitions * (file / partitions / per_warp)
     }
 
+    /// The same, as far as there are slots for them.
+    pub fn resident_warps(self, registers: u32) -> u32 {
+        self.warps_by_registers(registers).min(self.warps)
+    }
+
     /// The most registers at each number of warps that the register file holds, and those warps.
     pub fn register_steps(self) -> impl Iterator<Item = (u32, u32)> {
-        let warps = move |registers: u32| self.warps_by_registers(registers).min(self.warps);
+        let warps = move |registers: u32| self.resident_warps(registers);
         let is_last = move |&registers: &u32| registers == MAX_REGISTERS || warps(registers + 1) < warps(registers);
         (1..=MAX_REGISTERS).filter(is_last).map(move |registers| (registers, warps(registers)))
     }

@@ -92,3 +92,14 @@ fn a_path_that_only_traps_is_rare() {
     let runs = |row: usize| analysis.runs.per_warp[analysis.graph.block_of(row)];
     assert!(runs(1) < 0.01 && runs(2) > 0.99);
 }
+
+#[test]
+fn a_kernel_is_no_helper_for_a_word_in_its_name() {
+    let is_helper = |name: &str| {
+        let mut function = crate::analysis::testing::analyse("EXIT").functions.raw.remove(0);
+        function.name = Some(name.into());
+        function.is_helper()
+    };
+    assert!(is_helper("$__internal_0_$__cuda_sm20_div_u64") && is_helper("$k$__internal_accurate_pow"));
+    assert!(!is_helper("my__cuda_kernel") && !is_helper("$my__cuda_kernel$_Z4stepf"));
+}

@@ -129,7 +129,7 @@ impl Time {
         let multiprocessor = Multiprocessor::of(info.arch?).filter(|_| self.has_control_codes)?;
         let registers = registers.or(info.registers)?;
         let occupancy = Occupancy::of(info, launch).map(|it| it.with_registers(registers));
-        let by_registers = multiprocessor.warps_by_registers(registers).min(multiprocessor.warps);
+        let by_registers = multiprocessor.resident_warps(registers);
         let warps = Some(occupancy.map_or(by_registers, |it| it.warps_per_sm)).filter(|&warps| warps > 0)?;
         let shared = occupancy.map_or(0, |it| it.shared_bytes.unwrap_or(0) * u64::from(it.blocks_per_sm));
         let room = (self.rates.cache_kib * 1024.0 - shared as f64).max(0.0);
@@ -176,7 +176,7 @@ impl Time {
 
     fn main_loop(&self, analysis: &Analysis) -> Option<MainLoop> {
         let runs = &analysis.runs.loops;
-        let id = analysis.main_loop()?;
+        let id = analysis.costliest_loop()?;
         let is_open = |&id: &LoopId| matches!(runs[id].trips, Trips::Unknown { .. });
         let open = std::iter::successors(Some(id), |&inner| analysis.loops[inner].parent).find(is_open);
         let step = match open.map(|id| runs[id].trips) {
@@ -189,7 +189,7 @@ impl Time {
 }
 
 impl Analysis {
-    pub fn main_loop(&self) -> Option<LoopId> {
+    pub fn costliest_loop(&self) -> Option<LoopId> {
         self.ranked_loops().into_iter().next().filter(|&id| self.runs.loops[id].kind == LoopKind::Work)
     }
 

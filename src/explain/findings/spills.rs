@@ -80,7 +80,7 @@ impl Explainer<'_> {
             }
             None => format!("Without spills it would need up to {needed} registers."),
         };
-        if demand.needed.is_exact() { words } else { words + " These spills are inferred." }
+        if self.analysis.has_exact_accesses { words } else { words + " These spills are inferred." }
     }
 
     fn against_spills(&self, demand: Demand) -> String {

@@ -1,11 +1,10 @@
 //! Spills that are in no loop, and what would give a kernel that spills the registers that it needs.
 
 use super::occupancy::{Step, steps};
-use crate::analysis::{Analysis, Figure, Launch, Relief, Traffic};
+use crate::analysis::{Analysis, Figure, Launch, MAX_REGISTERS, Relief, Traffic};
 use crate::insight::{Allocation, Insight, Story};
 
 /// The most that a thread can have.
-const MAX_REGISTERS: u32 = 255;
 
 #[derive(Clone, Copy)]
 pub struct Demand {

@@ -4,6 +4,9 @@ use super::places::{Held, Place};
 use super::{Arrival, Made, Site, Trace, Verdict};
 use crate::source::syntax::{Action, Expr, Statement, Storage, VariableId};
 
+/// A swap is a circle of copies, and each takes stack.
+const MAX_COPIES: u32 = 32;
+
 /// Where a variable stands in an expression that only passes it on.
 #[derive(Clone, Copy)]
 struct Passed {
@@ -16,8 +19,19 @@ struct Passed {
 impl Trace<'_> {
     /// Whose a value is in the end, which `writer` puts in `held`.
     pub(super) fn after_copies(&self, held: Held, writer: &Statement, made: Made) -> Verdict {
+        let depth = self.copies.replace(self.copies.get() + 1);
+        let verdict = self.follow_copies(held, writer, made);
+        self.copies.set(depth);
+        verdict
+    }
+
+    fn follow_copies(&self, held: Held, writer: &Statement, made: Made) -> Verdict {
         let itself = self.named(&held).map_or(Verdict::Unknown, |named| Verdict::Variables(vec![named]));
-        let Some(definition) = self.definition(held.site.frame).filter(|_| !self.is_spent()) else { return itself };
+        let Some(definition) =
+            self.definition(held.site.frame).filter(|_| !self.is_spent() && self.copies.get() <= MAX_COPIES)
+        else {
+            return itself;
+        };
         let frame = &self.frames[held.site.frame];
         let start = if definition.statements.iter().any(|each| std::ptr::eq(each, writer)) {
             *writer.lines.start()

@@ -123,12 +123,14 @@ pub struct Trace<'a> {
     frames: Vec<Frame>,
     definitions: Vec<Option<Rc<Definition>>>,
     steps: Cell<u32>,
+    /// How many the value in hand has been followed through.
+    copies: Cell<u32>,
 }
 
 impl<'a> Trace<'a> {
     pub fn new(program: &'a Program<'a>, frames: Vec<Frame>) -> Self {
         let definitions = frames.iter().map(|frame| program.definition(&frame.file, frame.line)).collect();
-        Self { program, frames, definitions, steps: Cell::new(0) }
+        Self { program, frames, definitions, steps: Cell::new(0), copies: Cell::new(0) }
     }
 
     pub fn owner(&self, made: Made) -> Verdict {

@@ -1,6 +1,7 @@
 //! Less unrolling where registers are short, and more where an index keeps an array on the stack or loads wait in line.
 
 use crate::analysis::{Estimate, LoopId, Unit};
+use crate::insight::SourceLine;
 use crate::insight::diagnoses::Diagnosis;
 use crate::source::Unrolling;
 use crate::trial::{Concern, Proposal, Recipe, Scene};
@@ -22,7 +23,7 @@ fn each_loop(scene: &Scene, row: usize, unrolling: Unrolling) -> Vec<Proposal> {
     let mut proposals = Vec::new();
     for (file, at) in scene.lines_of(row).into_iter().rev() {
         for target in file.loops_around(at.line) {
-            let title = format!("{unrolling} at {}", crate::insight::SourceLine { line: target.line, ..at.clone() });
+            let title = format!("{unrolling} at {}", SourceLine { line: target.line, ..at.clone() });
             let recipe = file.unroll(&target, unrolling).map(|edit| Recipe::of_edits(&at.file, [edit]));
             proposals.extend(recipe.map(|recipe| Proposal::new(title, Concern::Unrolling, recipe)));
         }
@@ -57,7 +58,9 @@ fn innermost_loop(scene: &Scene, row: usize, unrolling: Unrolling) -> Option<Pro
 
 pub fn of_loop(scene: &Scene, id: LoopId, unrolling: Unrolling) -> Option<Proposal> {
     let (file, at) = scene.lines_of(scene.analysis.loops[id].latch).into_iter().next()?;
-    let edit = file.unroll(&file.loops_around(at.line).pop()?, unrolling)?;
+    let target = file.loops_around(at.line).pop()?;
+    let edit = file.unroll(&target, unrolling)?;
+    let at = SourceLine { line: target.line, ..at };
     Some(Proposal::new(format!("{unrolling} at {at}"), Concern::Unrolling, Recipe::of_edits(&at.file, [edit])))
 }
 

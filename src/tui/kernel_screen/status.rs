@@ -1,5 +1,6 @@
 //! The line that says where the cursor is.
 
+use crate::analysis::Certainty;
 use crate::insight::SourceLine;
 use crate::listing::Role;
 use crate::tui::canvas::Canvas;
@@ -51,10 +52,12 @@ pub fn draw(
     }
     let caveat = if !analysis.approximate.is_empty() {
         Some("approximate")
-    } else if !analysis.spills.is_exact() {
-        Some("spills inferred")
     } else {
-        None
+        match analysis.spills.certainty() {
+            Certainty::Exact => None,
+            Certainty::Inferred => Some("spills inferred"),
+            Certainty::AtLeast | Certainty::AtMost => Some("spills are a bound"),
+        }
     };
     canvas.ends(cx.layout.status, &left, &troubles(cx, catalog, caveat, keymap::Context::Listing));
 }

@@ -141,14 +141,14 @@ impl BuildTable {
         let blocks = figures
             .occupancy
             .map_or("?".to_owned(), |occupancy| format!("{bound}{}", occupancy.unmarked().blocks_per_sm));
-        let in_loops = build.analysis.spill_bytes_in_loops();
+        let in_loops = figures.spills.map(|_| build.analysis.spill_bytes_in_loops());
         let in_view = if build.id == shown.id { "in view  " } else { "" };
         let pinned = if history.is_pinned(build) { "pinned  " } else { "" };
         vec![
             span(format!("{:8.8}{:>4}", build.name, known(figures.registers)), Role::Strong),
             span(format!("{:>5}", known(figures.peak)), Role::Plain),
             span(format!("{spills:>14}"), spill_role(spills.unmarked().bytes())),
-            span(format!("{in_loops:>10}"), spill_role(in_loops)),
+            span(format!("{in_loops:>10}"), spill_role(in_loops.unmarked())),
             span(format!("{blocks:>11}  "), Role::Plain),
             span(run, Role::Strong),
             span(format!("{in_view}{pinned}"), Role::Accent),

@@ -1,7 +1,9 @@
 //! Text to read and scroll: help, the messages about the input, and a summary of changes.
 
+use crate::explain::spill_doubt;
 use crate::listing::{Look, Role, changes, glyphs};
 use crate::problem::Problem;
+use crate::toolchain::process::{self, Severity};
 use crate::tui::canvas::Canvas;
 use crate::tui::clipboard::{clipping, copy};
 use crate::tui::command::Command;
@@ -101,14 +103,10 @@ impl Page {
     pub fn failures(title: &'static str, problems: &[&Problem]) -> Self {
         let mut paragraphs = Vec::new();
         for problem in problems.iter().take(MAX_MESSAGES) {
-            let role = |line: &str| {
-                if line.contains("error") || line.contains("fatal") {
-                    Role::Error
-                } else if line.contains("warning") {
-                    Role::Warning
-                } else {
-                    Role::Plain
-                }
+            let role = |line: &str| match process::severity(line) {
+                Some(Severity::Error) => Role::Error,
+                Some(Severity::Warning) => Role::Warning,
+                None => Role::Plain,
             };
             paragraphs.extend(problem.log.iter().map(|line| (line.clone(), role(line))));
             // The cause repeats the log's first error.
@@ -157,11 +155,7 @@ impl Page {
         section("This is the last good build", Role::Warning, Vec::from_iter(loading.stale.clone()));
         if let Some(view) = view {
             section("Why this kernel's figures are approximate", Role::Warning, view.analysis().why_approximate());
-            let inferred = "This input cannot carry the compiler's spill tags, so spills are told from other local \
-                memory by how they are used. For exact figures, open a cubin from CUDA 12.6 or later.";
-            if !view.analysis().spills.is_exact() {
-                section("Spills are inferred", Role::Warning, vec![inferred.to_owned()]);
-            }
+            section("Why its spills are not exact", Role::Warning, Vec::from_iter(spill_doubt(view.analysis())));
         }
         let errors =
             loading.catalog.found.errors.iter().chain(loading.catalog.failures.values()).chain(&loading.watch_failure);

@@ -60,7 +60,7 @@ impl Picker {
             spans.extend(text::padded(vec![span(&names[at], Role::Plain)], name_width + 2));
             // Settings say the most at their start, and a file's name at its end.
             spans.push(span(
-                if place.contains('=') { place.clone() } else { text::tail(place, place_width) },
+                if entry.is_tritons() { place.clone() } else { text::tail(place, place_width) },
                 Role::Faint,
             ));
             canvas.item(row, &spans, index == self.scroll.selected, 0);

@@ -4,7 +4,6 @@ use super::catalog::Catalog;
 use crate::diff::pair_kernels;
 use crate::load::Entry;
 use crate::problem::Problem;
-use crate::sass::Variant;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -33,9 +32,7 @@ pub fn fate<'a>(old: &Entry, before: &[Arc<Entry>], catalog: &'a Catalog) -> Fat
 
 /// Triton compiles an edited kernel into a new folder, and leaves the old one as it was.
 fn newest_variant<'a>(old: &Entry, before: &[Arc<Entry>], now: &'a [Arc<Entry>]) -> Option<&'a Arc<Entry>> {
-    let is_variant = |entry: &&Arc<Entry>| {
-        entry.info.name == old.info.name && entry.variant.as_ref().and_then(Variant::triton).is_some()
-    };
+    let is_variant = |entry: &&Arc<Entry>| entry.info.name == old.info.name && entry.is_tritons();
     let known: HashSet<_> = before.iter().filter(is_variant).map(|entry| (&entry.path, entry.modified)).collect();
     let mut fresh = Vec::from_iter(now.iter().filter(is_variant));
     fresh.retain(|entry| !known.contains(&(&entry.path, entry.modified)));

@@ -3,7 +3,6 @@
 use crate::analysis::Analysis;
 use crate::insight::Insight;
 use crate::load::{Entry, Sources};
-use crate::sass::Variant;
 use crate::workbench::benchmark::Measurement;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -134,7 +133,7 @@ impl History {
         let newest: HashMap<usize, &Arc<Build>> = self.builds.iter().map(|build| (build.lineage, build)).collect();
         for build in newest.values().filter(|build| kernels.contains(&build.entry.fingerprint)) {
             // Triton's cache also keeps the variants that nothing runs any more.
-            let is_tritons = build.entry.variant.as_ref().and_then(Variant::triton).is_some();
+            let is_tritons = build.entry.is_tritons();
             if !is_tritons || build.lineage == shown.lineage {
                 self.measurements.insert(build.id, measurement.clone());
             }

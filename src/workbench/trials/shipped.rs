@@ -106,9 +106,7 @@ fn no_ptx(path: &Path, first: &Entry, kernels: usize) -> Problem {
     let others = if kernels > 1 { format!(" and {} more", kernels - 1) } else { String::new() };
     let cause = format!("it holds no PTX to try changes on, for {}{target}{others}", shorten(first.demangled(), 40));
     let remedy = match first.info.arch {
-        _ if first.variant.as_ref().is_some_and(|variant| variant.triton().is_some()) => {
-            "Keep the .ptx file that Triton writes beside the cubin.".to_owned()
-        }
+        _ if first.is_tritons() => "Keep the .ptx file that Triton writes beside the cubin.".to_owned(),
         Some(arch) => {
             let compute = format!("compute_{}{}", arch.sm, String::from_iter(arch.suffix));
             format!("Name the .cu file, or build with -gencode arch={compute},code={compute} as well.")

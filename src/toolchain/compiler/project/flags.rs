@@ -178,7 +178,8 @@ fn parted(argument: &str) -> (&str, Option<&str>) {
 fn forwarded(list: &str) -> Vec<String> {
     let (mut is_quoted, mut is_escaped) = (false, false);
     let is_separator = |letter| {
-        let is_plain = !std::mem::replace(&mut is_escaped, letter == '\\');
+        let is_plain = !is_escaped;
+        is_escaped = is_plain && letter == '\\';
         is_quoted ^= is_plain && letter == '"';
         is_plain && !is_quoted && letter == ','
     };
