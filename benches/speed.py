@@ -79,12 +79,14 @@ class Bench:
         return max(self.scratch.glob("libcurand*.cubin"), key=lambda path: path.stat().st_size)
 
     @cached_property
-    def nvdisasm_liveness(self) -> Cost:
-        return measure(["nvdisasm", "-c", "-lrm", "count", self.cubin], rounds=self.rounds)[0]
+    def on_cubin(self) -> list[Cost]:
+        """sasscope with no cache, and nvdisasm's liveness. They take turns, as the machine's speed drifts."""
+        own: Command = [self.sasscope, "report", "--no-cache", self.cubin]
+        return measure(own, ["nvdisasm", "-c", "-lrm", "count", self.cubin], rounds=self.rounds)
 
     def cubin_rows(self) -> Iterator[Result]:
-        peer = ("nvdisasm -c -lrm count", self.nvdisasm_liveness)
-        [cold] = measure([self.sasscope, "report", "--no-cache", self.cubin], rounds=self.rounds)
+        cold, liveness = self.on_cubin
+        peer = ("nvdisasm -c -lrm count", liveness)
         yield faster("`report` on cuRAND's largest sm_90 cubin, no cache", cold, *peer, 6)
         run([self.sasscope, "report", self.cubin])
         [cached] = measure([self.sasscope, "report", self.cubin], rounds=3 * self.rounds)
@@ -121,7 +123,7 @@ class Bench:
             self.write_copies(path, count)
         small, large = measure(*([self.sasscope, "report", path] for path in (tenth, whole)), rounds=self.rounds)
         total = 10 * copies * instructions
-        own, peer = large.seconds / total, self.nvdisasm_liveness.seconds / instructions
+        own, peer = large.seconds / total, self.on_cubin[1].seconds / instructions
         figures = f"**{peer / own:.0f}x**: {describe(large)}, {own * 1e6:.2f} µs each; nvdisasm {peer * 1e6:.0f} µs each"
         yield Result(f"`report` on its text, repeated to {total:,} instructions", figures, "40x", peer / own >= 40)
         yield memory(large.megabytes, 400)

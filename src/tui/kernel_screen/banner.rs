@@ -1,6 +1,5 @@
 //! The lines under the title: why the view is stale, or whether this build is better than its baseline.
 
-use crate::analysis::Figures;
 use crate::diff::Verdict;
 use crate::listing::{Role, changes};
 use crate::tui::command::Command;
@@ -30,7 +29,7 @@ pub fn lines(
     if let Some(reason) = stale {
         lines = text::wrap(&format!("Showing the last good build. {reason}"), Role::Warning, width);
     } else if let Some(baseline) = comparing.baseline(view) {
-        let [old, new] = [baseline, &view.build].map(|build| Figures::of(&build.analysis, setup.launch));
+        let [old, new] = [baseline, &view.build].map(|build| build.figures(setup.launch));
         let guess = if comparing.is_guess(view) { " (paired by a guess)" } else { "" };
         let heading = format!("{} vs {}{guess}", view.build.name, comparing.history.name(baseline, &view.build));
         lines.push(vec![span(heading, Role::Accent)]);

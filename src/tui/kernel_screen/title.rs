@@ -1,6 +1,5 @@
 //! The first line: which kernel this is, its figures, and what the explorer is doing.
 
-use crate::analysis::{Estimate, Figures};
 use crate::explain::bound_words;
 use crate::listing::{Role, Span, glyphs};
 use crate::sass::{lone_name, shorten};
@@ -28,7 +27,10 @@ pub fn draw(cx: &Context<'_>, view: &KernelView, activity: Spans<'static>, canva
     let spare =
         width.saturating_sub(2 + text::width(&state) + shorten(view.entry.demangled(), MIN_NAME).chars().count());
     let arch = if arch.width() + text::width(&figures) <= spare { arch } else { Span::blank(0) };
-    let bound = Estimate::of(view.analysis(), cx.setup.launch)
+    let bound = view
+        .build
+        .figures(cx.setup.launch)
+        .estimate
         .map(|it| span(format!("  {}", bound_words(it.bound)), Role::Plain));
     let room = spare.saturating_sub(arch.width() + text::width(&figures));
     figures.extend(bound.filter(|bound| bound.width() <= room));
@@ -50,7 +52,7 @@ pub fn draw(cx: &Context<'_>, view: &KernelView, activity: Spans<'static>, canva
 }
 
 fn figures(cx: &Context<'_>, view: &KernelView) -> Spans<'static> {
-    let figures = Figures::of(view.analysis(), cx.setup.launch);
+    let figures = view.build.figures(cx.setup.launch);
     let label = |text: &str| span(text, Role::Faint);
     let mut spans = match figures.registers {
         Some(registers) => vec![span(format!("   {registers}"), Role::Strong), label(" regs")],

@@ -1,6 +1,6 @@
 //! A table of builds to open, diff or pin.
 
-use crate::analysis::{Figure, Figures, Launch, Spills};
+use crate::analysis::{Figure, Launch, Spills};
 use crate::listing::{Role, glyphs};
 use crate::tui::builds::BuildList;
 use crate::tui::canvas::Canvas;
@@ -133,7 +133,7 @@ impl BuildTable {
         launch: Launch,
     ) -> Spans<'static> {
         let (build, remark) = &self.list.items[index];
-        let figures = Figures::of(&build.analysis, launch);
+        let figures = build.figures(launch);
         let known = |figure: Option<Figure<u32>>| figure.map_or("?".to_owned(), |figure| figure.to_string());
         let spill_role = |bytes: u32| if bytes > 0 { Role::Spill } else { Role::Faint };
         let spills = figures.spills.map(Spills::total);

@@ -1,12 +1,13 @@
 //! The builds seen so far, in bounded memory.
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Figures, Launch};
 use crate::insight::Insight;
 use crate::load::{Entry, Sources};
+use crate::toolchain::lock;
 use crate::workbench::benchmark::Measurement;
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 const MAX_BUILDS: usize = 24;
 /// In all builds together. The newest two and the pinned one stay, whatever their size.
@@ -51,12 +52,30 @@ pub struct Build {
     lineage: usize,
     /// Counts from 1 within the lineage. An alternative has none.
     number: Option<usize>,
+    /// For the last launch that they were asked for.
+    figures: Mutex<Option<(Launch, Figures)>>,
 }
 
 impl Build {
+    /// They take passes over the kernel, and every frame shows them.
+    pub fn figures(&self, launch: Launch) -> Figures {
+        let mut kept = lock(&self.figures);
+        let known = kept.filter(|&(then, _)| then == launch);
+        kept.insert(known.unwrap_or_else(|| (launch, Figures::of(&self.analysis, launch)))).1
+    }
+
     /// Something to set beside this build, which is no part of the history.
     pub fn alternative(&self, name: String, entry: Arc<Entry>, Named { analysis, insight }: Named) -> Self {
-        Self { id: BuildId::fresh(), name, entry, analysis, insight, lineage: self.lineage, number: None }
+        Self {
+            id: BuildId::fresh(),
+            name,
+            entry,
+            analysis,
+            insight,
+            lineage: self.lineage,
+            number: None,
+            figures: Mutex::default(),
+        }
     }
 
     pub fn named(&self) -> Named {
@@ -95,7 +114,14 @@ impl History {
     /// Gives a build other names for its values. It stays the same build.
     pub fn rename(&mut self, build: &Build, Named { analysis, insight }: Named) -> Arc<Build> {
         let name = build.name.clone();
-        let renamed = Arc::new(Build { name, entry: build.entry.clone(), analysis, insight, ..*build });
+        let renamed = Arc::new(Build {
+            name,
+            entry: build.entry.clone(),
+            analysis,
+            insight,
+            figures: Mutex::default(),
+            ..*build
+        });
         for seen in self.builds.iter_mut().chain(&mut self.pinned).filter(|seen| seen.id == build.id) {
             *seen = renamed.clone();
         }
@@ -106,6 +132,7 @@ impl History {
         let number =
             self.builds.iter().rfind(|build| build.lineage == lineage).and_then(|last| last.number).unwrap_or(0) + 1;
         let build = Arc::new(Build {
+            figures: Mutex::default(),
             id: BuildId::fresh(),
             name: format!("#{number}"),
             entry,
