@@ -141,6 +141,9 @@ fn occupancy_that_may_be_lower_is_marked() {
     let mut kernel = view.analysis().kernel.clone();
     kernel.info.registers = Some(128);
     view.listing = crate::listing::Listing::of(crate::analysis::Analysis::of(kernel));
+    let mut named = view.build.named();
+    named.analysis = view.listing.analysis.clone();
+    view.build = view.build.alternative(view.build.name.clone(), view.entry.clone(), named).into();
     explorer.press("= '256' enter").shows("≤2 blocks/SM").shows("at most 2 blocks");
 }
 
