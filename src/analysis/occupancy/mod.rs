@@ -8,6 +8,7 @@ pub const WARP: u32 = 32;
 /// The hardware hands out registers in multiples of this many per thread.
 pub const REGISTER_GRANULE: u32 = 8;
 pub const MAX_BLOCK_SIZE: u32 = 1024;
+/// The most that a thread can have.
 pub const MAX_REGISTERS: u32 = 255;
 const VIRTUAL_RESOURCES: u32 = 128;
 /// What sm_107 carves out on request.

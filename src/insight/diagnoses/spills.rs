@@ -4,8 +4,6 @@ use super::occupancy::{Step, steps};
 use crate::analysis::{Analysis, Figure, Launch, MAX_REGISTERS, Relief, Traffic};
 use crate::insight::{Allocation, Insight, Story};
 
-/// The most that a thread can have.
-
 #[derive(Clone, Copy)]
 pub struct Demand {
     /// The most that registers and spill slots hold together, with those reserved. As certain as the spills are.
