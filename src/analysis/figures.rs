@@ -92,6 +92,11 @@ impl Figures {
     }
 
     pub fn of(analysis: &Analysis, launch: Launch) -> Self {
+        Self { estimate: Estimate::of(analysis, launch), ..Self::untimed(analysis, launch) }
+    }
+
+    /// Without the estimate, which takes longer than all the rest.
+    pub fn untimed(analysis: &Analysis, launch: Launch) -> Self {
         let info = &analysis.kernel.info;
         let of_liveness = if analysis.approximate.is_empty() { Certainty::Exact } else { Certainty::Inferred };
         Self {
@@ -103,7 +108,7 @@ impl Figures {
             spill_slot_bytes: spill_slot_bytes(analysis),
             occupancy: Occupancy::of(info, launch).map(Occupancy::figure),
             instructions: analysis.rows.len() as u32,
-            estimate: Estimate::of(analysis, launch),
+            estimate: None,
         }
     }
 }

@@ -23,6 +23,7 @@ mod runs;
 mod scoreboards;
 #[cfg(test)]
 pub mod testing;
+mod threads;
 mod time;
 mod values;
 
@@ -41,12 +42,15 @@ pub use occupancy::{
 pub use peaks::Peak;
 pub use ranges::LiveRange;
 pub use runs::{LoopKind, Runs, Trips};
+pub use threads::{Crew, Grid, LINE, Pattern, SECTOR, Spacing, Threads, Visit};
 pub use time::{Bound, Estimate, LoopTime, Ratio, Relief, Time, Unit};
 
 use crate::sass::{Condition, Effects, Flow, Instruction, Kernel, Predicate, RegSet};
 use graph::Graph;
 use index_vec::IndexVec;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+use values::Body;
 
 pub type Functions = IndexVec<FunctionId, Function>;
 
@@ -75,9 +79,10 @@ pub struct Analysis {
     /// Reasons why liveness may be off.
     pub approximate: Vec<Approximation>,
     pub graph: Graph,
-    pub runs: Runs,
-    /// `None` where the architecture's rates are not known.
-    pub time: Option<Time>,
+    /// These take as long as all the rest, and a table of figures needs none of them.
+    runs: OnceLock<Runs>,
+    time: OnceLock<Option<Time>>,
+    leading_loops: OnceLock<Vec<LoopId>>,
 }
 
 #[derive(Default)]
@@ -153,8 +158,7 @@ impl Analysis {
         let has_exact_accesses = spills.is_exact();
         let spills = linked::with_callees(spills, &kernel, &rows);
         kernel.info.dynamic_shared = dynamic_shared::usage(&kernel, &rows);
-        let runs = Runs::of(&values::Body { code: &kernel.code, rows: &rows, loops: &loops }, &graph, &functions);
-        let mut analysis = Self {
+        Self {
             peaks: peaks::rank(&rows),
             used: rows.iter().fold(RegSet::EMPTY, |used, row| used | row.occupied),
             approximate: approximation::list(&kernel, &functions, &rows),
@@ -168,11 +172,31 @@ impl Analysis {
             calls,
             recursive,
             graph,
-            runs,
-            time: None,
-        };
-        analysis.time = Time::of(&analysis);
-        analysis
+            runs: OnceLock::new(),
+            time: OnceLock::new(),
+            leading_loops: OnceLock::new(),
+        }
+    }
+
+    fn body(&self) -> Body<'_> {
+        Body { code: &self.kernel.code, rows: &self.rows, loops: &self.loops }
+    }
+
+    pub fn runs(&self) -> &Runs {
+        self.runs.get_or_init(|| Runs::of(self))
+    }
+
+    pub fn threads(&self) -> &Threads {
+        &self.runs().threads
+    }
+
+    /// `None` where the architecture's rates are not known.
+    pub fn time(&self) -> Option<&Time> {
+        self.time.get_or_init(|| Time::of(self)).as_ref()
+    }
+
+    pub fn crew(&self, row: usize) -> Crew {
+        self.threads().blocks[self.graph.block_of(row)].crew
     }
 
     pub fn instruction(&self, row: usize) -> &Instruction {
@@ -239,17 +263,17 @@ impl Analysis {
 
     /// Waits and the compiler's own loops left out.
     pub fn work_loops_around(&self, row: usize) -> impl Iterator<Item = LoopId> + '_ {
-        self.loops_around(row).filter(|&id| self.runs.loops[id].kind == LoopKind::Work)
+        self.loops_around(row).filter(|&id| self.runs().loops[id].kind == LoopKind::Work)
     }
 
     /// How often a warp is likely to run it.
     pub fn runs_of(&self, row: usize) -> f64 {
-        self.runs.per_warp[self.graph.block_of(row)]
+        self.runs().per_warp[self.graph.block_of(row)]
     }
 
     /// It is rarely run, or in one of the compiler's helpers.
     pub fn is_slow_path(&self, row: usize) -> bool {
-        self.runs.is_rare[self.graph.block_of(row)] || self.functions[self.rows[row].function].is_helper()
+        self.runs().is_rare[self.graph.block_of(row)] || self.functions[self.rows[row].function].is_helper()
     }
 
     /// The rows that can follow `row` in its function, stepping over calls.

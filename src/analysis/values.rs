@@ -113,13 +113,22 @@ fn computed(syntax: &Syntax<'_>, operation: Operation, reg: Reg) -> Value {
             Value::Constant(mask @ 1..=MAX_MASK) => Value::Masked(mask),
             _ => Value::Unknown,
         },
-        // A small integer, written as the subnormal half that has the same bits.
-        ("HFMA2", ["-RZ", "RZ", "0", low]) => match low.trim().parse::<f64>().map(|half| half * 2_f64.powi(24)) {
-            Ok(bits @ 0.0..1024.0) => Value::Constant(bits.round() as i64),
-            _ => Value::Unknown,
-        },
+        ("HFMA2", ["-RZ", "RZ", high, low]) => {
+            half_literals(high, low).map_or(Value::Unknown, |bits| Value::Constant((bits as i32).into()))
+        }
         _ => Value::Unknown,
     }
+}
+
+/// An integer that is written as the two halves that have the same bits.
+pub fn half_literals(high: &str, low: &str) -> Option<u32> {
+    let bits = |text: &str| {
+        let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite())?;
+        let exponent = number.abs().log2().floor().clamp(-14.0, 15.0);
+        let magnitude = (exponent + 14.0 + number.abs() / exponent.exp2()) * 1024.0;
+        Some(u32::from(number.is_sign_negative()) << 15 | (magnitude.round() as u32).min(0x7fff))
+    };
+    Some(bits(high)? << 16 | bits(low)?)
 }
 
 fn sum(terms: &[&str]) -> Value {

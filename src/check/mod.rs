@@ -129,7 +129,7 @@ pub fn judge(
 
 impl<'a> Judge<'a> {
     fn new(analysis: &'a Analysis, view: View<'a>, launch: Launch) -> Self {
-        let figures = Figures::of(analysis, launch);
+        let figures = Figures::untimed(analysis, launch);
         Self { analysis, launch, figures, view, insight: OnceCell::new(), judgement: Judgement::default() }
     }
 

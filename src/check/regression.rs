@@ -120,7 +120,7 @@ impl Judge<'_> {
         let Some(then) = earlier.occupancy else { return self.lost_warps_to_registers(earlier) };
         let block_size = self.launch.block_size.or(info.block_size).unwrap_or(then.block_size);
         let launch = Launch { block_size: Some(block_size), ..self.launch };
-        let Some(figure) = Figures::of(self.analysis, launch).occupancy else {
+        let Some(figure) = Figures::untimed(self.analysis, launch).occupancy else {
             return self.lost_warps_to_registers(earlier);
         };
         let now = figure.unmarked();

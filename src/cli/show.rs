@@ -59,9 +59,10 @@ pub fn report(args: &ReportArgs) -> anyhow::Result<Outcome> {
     batch.warn_of_impossible(launch);
     let inventory = batch.inventory();
     let copies: HashMap<_, _> = inventory.listed.iter().map(|entry| entry.key()).zip(inventory.other_files()).collect();
+    let summarise = if matches!(args.format, ReportFormat::Json) { Summary::of } else { Summary::for_table };
     let mut kernels = batch.collect(|entry, analysis| {
         let whereabouts = Whereabouts::of(inventory.input_of(entry), &copies[&entry.key()]);
-        Summary { whereabouts: Some(whereabouts), ..Summary::of(entry, &analysis, launch) }
+        Summary { whereabouts: Some(whereabouts), ..summarise(entry, &analysis, launch) }
     })?;
     kernels.sort_by_key(|kernel| {
         Reverse(args.sort.and_then(|figure| match figure {
@@ -114,7 +115,7 @@ pub fn dump(args: &DumpArgs) -> anyhow::Result<Outcome> {
             let mut separator = "";
             batch.for_each(
                 |entry, analysis| {
-                    let summary = Summary::of(entry, &analysis, launch);
+                    let summary = Summary::for_table(entry, &analysis, launch);
                     let insight = args.names.then(|| Insight::named(&analysis, &sources.program(entry)));
                     let listing = match &insight {
                         Some(insight) => Listing::of(analysis).with_owners(insight),

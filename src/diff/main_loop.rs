@@ -20,7 +20,7 @@ impl Turn {
         let id = analysis.main_loop()?;
         let is_inside = rows_in_main_loop(analysis);
         let rows = || analysis.rows.iter().zip(&is_inside).filter(|&(_, &is_in)| is_in);
-        let time = analysis.time.as_ref().map(|time| time.of_loop(analysis, id, launch));
+        let time = analysis.time().map(|time| time.of_loop(analysis, id, launch));
         let certainty = if analysis.has_exact_accesses { Certainty::Exact } else { Certainty::Inferred };
         let accesses = || rows().filter_map(|(row, _)| row.memory);
         let bytes = |kind| accesses().filter(|it| it.kind == kind).map(|it| u32::from(it.bytes)).sum();

@@ -59,8 +59,8 @@ pub fn line_changes(before: Studied, after: Studied, alignment: &Alignment) -> V
     if old.kernel.code.lines.is_empty() || new.kernel.code.lines.is_empty() {
         return Vec::new();
     }
-    let peak_certainty =
-        [old, new].map(|build| Figures::of(build, Launch::default()).peak.map(Figure::certainty).unwrap_or_default());
+    let peak_certainty = [old, new]
+        .map(|build| Figures::untimed(build, Launch::default()).peak.map(Figure::certainty).unwrap_or_default());
     let spill_certainty =
         [old, new].map(|build| if build.has_exact_accesses { Certainty::Exact } else { Certainty::Inferred });
     // By file name, as the builds may come from two checkouts.

@@ -1,5 +1,6 @@
 //! What one instruction does, which registers it uses, and how it is scheduled.
 
+use super::addresses::{bank_words, line_words};
 use super::measured::{grouped, stall_mix};
 use super::{Note, counted, series};
 use crate::analysis::{AccessKind, Analysis};
@@ -7,7 +8,7 @@ use crate::describe::Description;
 use crate::listing::measured::percent;
 use crate::listing::text::{self, span};
 use crate::listing::{Role, Span, highlight};
-use crate::sass::{RegSet, Scoreboard};
+use crate::sass::{Class, RegSet, Scoreboard};
 
 /// For the names in front of values.
 const NAME_WIDTH: usize = 8;
@@ -72,6 +73,10 @@ impl Facts {
             Some((None, _)) => self.add("runs", "never: its guard is always false", Role::Plain),
             None if !facts.reachable => self.add("runs", "never: no known path leads here", Role::Plain),
             None => {}
+        }
+        if let Some(pattern) = analysis.threads().pattern(row) {
+            let words = if facts.effects.class == Class::SharedMemory { bank_words } else { line_words };
+            self.add("lanes", &words(pattern), Role::Plain);
         }
         for (name, meaning) in &description.modifiers {
             if let Some(meaning) = meaning {

@@ -48,13 +48,13 @@ impl Explainer<'_> {
     pub(super) fn tell_loops(&self, notes: &mut Notes) {
         let ranked = self.analysis.ranked_loops();
         let of_kind =
-            |kind| Vec::from_iter(ranked.iter().copied().filter(|&id| self.analysis.runs.loops[id].kind == kind));
+            |kind| Vec::from_iter(ranked.iter().copied().filter(|&id| self.analysis.runs().loops[id].kind == kind));
         let work = of_kind(LoopKind::Work);
         let leading = self.analysis.leading_loops();
         if ranked.is_empty() {
             notes.say(0, "No loops: any in the source were unrolled.", Role::Faint);
         }
-        notes.list(work.iter(), |notes, &id| self.tell_loop(notes, id, self.standing(id, &work, &leading)));
+        notes.list(work.iter(), |notes, &id| self.tell_loop(notes, id, self.standing(id, &work, leading)));
         for (kind, noun, meaning) in [
             (LoopKind::Wait, "wait", "for a barrier, a flag or an atomic"),
             (LoopKind::Helper, "loop", "of the compiler's own"),
@@ -78,11 +78,11 @@ impl Explainer<'_> {
     }
 
     fn time_caveat(&self) -> &'static str {
-        match &self.analysis.time {
+        match self.analysis.time() {
             None => "No cycles: the rates of this architecture are not known.",
             Some(_) => {
                 "Cycles are per warp, on one scheduler. The bars assume that global accesses miss the L1 cache, \
-                 and are blind to bank conflicts and divergence."
+                 and are blind to addresses and branches that depend on data."
             }
         }
     }
@@ -91,7 +91,7 @@ impl Explainer<'_> {
     fn tell_loop(&self, notes: &mut Notes, id: LoopId, standing: Option<String>) {
         let shape = &self.analysis.loops[id];
         let profile = &self.insight.loops[id];
-        let time = self.analysis.time.as_ref().map(|time| time.of_loop(self.analysis, id, self.launch));
+        let time = self.analysis.time().map(|time| time.of_loop(self.analysis, id, self.launch));
         let mut spans = vec![span(format!("{}  ", self.loop_place(id)), Role::Source)];
         spans.extend(standing.map(|words| span(format!("{words}  "), Role::Accent)));
         spans.extend([
@@ -153,11 +153,11 @@ impl Explainer<'_> {
         } else {
             format!("likely {}; {least}, set by {}", either_bound(time.bound), unit_name(time.least_bound))
         };
-        let mut nested = self.analysis.loops.iter().zip(&self.analysis.runs.loops);
+        let mut nested = self.analysis.loops.iter().zip(&self.analysis.runs().loops);
         if nested.any(|(inner, run)| inner.parent == Some(id) && run.kind == LoopKind::Work) {
             words += ", inner loops counted once";
         }
-        match self.analysis.runs.loops[id].trips {
+        match self.analysis.runs().loops[id].trips {
             Trips::Constant(turns) => words + &format!(". {}", count(turns as usize, "turn")),
             _ => words,
         }

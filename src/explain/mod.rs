@@ -1,6 +1,7 @@
 //! What [`Insight`] found, in words: the one wording behind both the explorer's panes and `explain`.
 //! Nothing is said here that the figures do not support.
 
+mod addresses;
 mod findings;
 mod instruction;
 mod live;

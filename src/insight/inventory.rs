@@ -1,11 +1,11 @@
 //! The instructions that tell what some code does: its arithmetic, its accesses and its barriers.
 
-use crate::analysis::{Analysis, LoopId, Unit};
+use crate::analysis::{Analysis, Unit};
 use crate::sass::{Class, Operation, Pipe, access_bytes};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// Without slow paths, and with both sides of each branch.
+/// Without slow paths.
 #[derive(Default)]
 pub struct Inventory<'a> {
     pub rows: Vec<usize>,
@@ -17,8 +17,6 @@ pub struct Inventory<'a> {
     pub integer_products: usize,
     /// Of integers, by a divisor that comes at run time. Each takes the high half of a product with its reciprocal.
     pub divisions: usize,
-    /// Those that may go either way.
-    pub branches: usize,
     pub barriers: usize,
     pub atomics: usize,
     /// Those that wait for the whole device to see earlier writes.
@@ -36,11 +34,10 @@ pub struct Tally<'a> {
 }
 
 impl<'a> Inventory<'a> {
-    /// Of loops with those inside them, or with none, of the kernel.
-    pub fn of(analysis: &'a Analysis, loops: &[LoopId]) -> Self {
-        let is_in = |&row: &usize| loops.is_empty() || analysis.loops_around(row).any(|id| loops.contains(&id));
-        Self::of_rows(analysis, (0..analysis.rows.len()).filter(is_in))
-    }
+    /// The fewest instructions in an integer division.
+    pub const DIVISION: usize = 8;
+    /// Divisions are worth a word if they are one part in this many of the code.
+    const DIVIDING_PART: usize = 8;
 
     pub fn of_rows(analysis: &'a Analysis, rows: impl Iterator<Item = usize>) -> Self {
         let mut all = Self { rows: rows.filter(|&row| analysis.does_work(row)).collect(), ..Self::default() };
@@ -48,7 +45,6 @@ impl<'a> Inventory<'a> {
         for &row in &all.rows {
             let (effects, syntax) = (&analysis.rows[row].effects, analysis.instruction(row).syntax());
             let (opcode, operation) = (syntax.opcode, effects.operation);
-            all.branches += usize::from(opcode == "BRA" && syntax.guard.is_some());
             all.barriers += usize::from(opcode == "BAR");
             all.atomics += usize::from(matches!(opcode, "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG"));
             all.fences += usize::from(opcode == "MEMBAR" && (syntax.has("GPU") || syntax.has("SYS")));
@@ -86,6 +82,14 @@ impl<'a> Inventory<'a> {
         all.opcodes = tallies.into_values().collect();
         all.opcodes.sort_by_key(|tally| Reverse(tally.count));
         all
+    }
+
+    pub const fn divides_much(&self) -> bool {
+        self.divisions > 1 && self.divisions * Self::DIVISION * Self::DIVIDING_PART >= self.rows.len()
+    }
+
+    pub const fn has_fenced_atomics(&self) -> bool {
+        self.fences > 1 && self.atomics >= self.fences
     }
 
     pub fn count(&self, admits: impl Fn(&Tally<'_>) -> bool) -> usize {

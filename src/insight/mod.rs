@@ -25,6 +25,7 @@ mod stories;
 mod tests;
 mod tree;
 mod uses;
+mod work;
 
 pub use allocation::{Allocation, Region, rows_using_highest, stretches_above};
 pub use calls::{Callee, Routine};
@@ -44,6 +45,7 @@ pub use stack::depot;
 pub use stack::{Cause, CopiedParameter, Stack, StackObject, function_at};
 pub use stories::Story;
 pub use tree::{Branch, Holding, Making};
+pub use work::Work;
 
 use crate::analysis::{Analysis, LoopId};
 use crate::source::Program;

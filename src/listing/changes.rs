@@ -43,6 +43,8 @@ const fn finding(kind: Kind) -> &'static str {
         Kind::LocalArray => "local array",
         Kind::Recursion => "recursion",
         Kind::GenericAccess => "generic accesses",
+        Kind::UncoalescedAccess => "uncoalesced accesses",
+        Kind::BankConflicts => "bank conflicts",
         Kind::Fp64 => "FP64",
         Kind::IdleValues => "idle values",
         Kind::CostlyCall => "costly call",

@@ -4,11 +4,11 @@ use super::Page;
 use super::notes::Note;
 use super::summary::Summary;
 use super::table::{cell, known};
-use crate::analysis::{AccessKind, Analysis};
+use crate::analysis::{AccessKind, Analysis, Pattern, Spacing, Visit};
 use crate::explain::names_note;
 use crate::insight::Insight;
 use crate::listing::{ColumnChoices, Emphasis, Fill, Filter, Listing, LongLines, Role, Span};
-use crate::sass::{Flow, Reg, RegSet};
+use crate::sass::{Class, Flow, Reg, RegSet};
 use serde::{Serialize, Serializer};
 
 #[derive(Serialize)]
@@ -27,6 +27,7 @@ struct Instruction<'a> {
     occupied: Registers,
     live: u8,
     memory: Option<&'static str>,
+    access: Option<Access>,
     targets: Vec<u32>,
     loop_depth: u8,
     callee_adds: Option<u8>,
@@ -37,6 +38,25 @@ struct Instruction<'a> {
     samples: Option<u64>,
     executed: Option<u64>,
     stall: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Access {
+    passes: u32,
+    least_passes: u32,
+    sectors: Option<u32>,
+}
+
+impl Access {
+    /// Only where the code alone settles it.
+    fn of(analysis: &Analysis, row: usize) -> Option<Self> {
+        let visit = analysis.threads().visits[row].filter(Visit::is_certain)?;
+        let Pattern { passes, least_passes, sectors, spacing: Spacing::Fixed(_), .. } = visit.pattern else {
+            return None;
+        };
+        let is_global = analysis.rows[row].effects.class != Class::SharedMemory;
+        Some(Self { passes, least_passes, sectors: is_global.then_some(sectors) })
+    }
 }
 
 #[derive(Serialize)]
@@ -87,6 +107,7 @@ impl<'a> Instruction<'a> {
                 AccessKind::Save => "save",
                 AccessKind::Argument | AccessKind::Array | AccessKind::Unsure => "local",
             }),
+            access: Access::of(analysis, at),
             targets: targets.into_iter().map(|target| analysis.instruction(target).address).collect(),
             loop_depth: row.loop_depth,
             callee_adds: analysis.callee_adds(at),

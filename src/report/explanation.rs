@@ -267,8 +267,8 @@ impl Explanation {
             executed: measured.and_then(|profile| profile.sum(story.rows()).executed),
         });
         let loops = analysis.ranked_loops().into_iter().map(|id| {
-            let (shape, profile, run) = (&analysis.loops[id], &insight.loops[id], analysis.runs.loops[id]);
-            let time = analysis.time.as_ref().map(|time| time.of_loop(analysis, id, explainer.launch));
+            let (shape, profile, run) = (&analysis.loops[id], &insight.loops[id], analysis.runs().loops[id]);
+            let time = analysis.time().map(|time| time.of_loop(analysis, id, explainer.launch));
             let loads = time.iter().flat_map(|time| &time.loads).map(|load| Load {
                 unit: load.unit,
                 cycles: load.cycles.round() as u64,

@@ -213,6 +213,17 @@ impl Summary {
         Self {
             figures,
             estimate: figures.estimate.map(|it| Estimated { cycles: it.cycles.round() as u64, bound: it.bound }),
+            finding_kinds: diagnoses::kinds(analysis, launch),
+            ..Self::for_table(entry, analysis, launch)
+        }
+    }
+
+    /// Without the estimate and the findings, which only JSON shows.
+    pub fn for_table(entry: &Entry, analysis: &Analysis, launch: Launch) -> Self {
+        let figures = Figures::untimed(analysis, launch);
+        Self {
+            figures,
+            estimate: None,
             resources: Resources {
                 instruction_count: Some(figures.instructions),
                 stack_bytes: analysis.kernel.info.stack_bytes,
@@ -231,7 +242,7 @@ impl Summary {
             spills: Spills { bytes_in_loops: Some(analysis.spill_bytes_in_loops()), ..Spills::of(analysis) },
             saves: Saves { store_bytes: analysis.saves.store_bytes, load_bytes: analysis.saves.load_bytes },
             occupancy: figures.occupancy.map(Residency::of),
-            finding_kinds: diagnoses::kinds(analysis, launch),
+            finding_kinds: BTreeSet::new(),
             approximate: analysis.why_approximate(),
             certainty: Certainties {
                 registers: figures.registers.map(Figure::certainty),

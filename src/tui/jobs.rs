@@ -216,7 +216,7 @@ impl Job {
             Task::Notes(wording) => report(Report::Notes(wording.notes())),
             Task::Summarise(entries) => {
                 workbench.fetch(&entries, cancel, &|at, kernel| {
-                    let figures = kernel.map(|kernel| Figures::of(&Analysis::of(kernel), Launch::default()));
+                    let figures = kernel.map(|kernel| Figures::untimed(&Analysis::of(kernel), Launch::default()));
                     report(Report::Summary(entries[at].fingerprint, figures.map(Box::new)));
                 });
                 report(Report::Summarised);

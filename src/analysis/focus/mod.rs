@@ -1,9 +1,10 @@
 //! Where a kernel's work is, as far as that holds whatever its loops' counts turn out to be.
 
+mod path;
 #[cfg(test)]
 mod tests;
 
-use super::{Analysis, LoopId, LoopKind, Trips};
+use super::{Analysis, Crew, LoopId, LoopKind, Trips};
 use crate::sass::{Class, Operation, Pipe};
 use index_vec::{IndexVec, index_vec};
 use std::collections::{BTreeMap, HashSet};
@@ -54,6 +55,8 @@ struct Nest<'a> {
     is_leftover: bool,
     /// It brings a tile in, clears one or writes one out, for other loops.
     is_side_work: bool,
+    /// One warp of the block runs it.
+    is_lone: bool,
 }
 
 impl<'a> Nest<'a> {
@@ -128,7 +131,11 @@ impl<'a> Nest<'a> {
 impl Analysis {
     /// The loops that do most of the work, the likeliest first. Counts at run time decide among several, and there
     /// are none where no loop outweighs the code around it.
-    pub fn leading_loops(&self) -> Vec<LoopId> {
+    pub fn leading_loops(&self) -> &[LoopId] {
+        self.leading_loops.get_or_init(|| self.find_leading_loops())
+    }
+
+    fn find_leading_loops(&self) -> Vec<LoopId> {
         if self.kernel.code.profile.is_some() {
             return Vec::from_iter(self.costliest_loop());
         }
@@ -145,7 +152,7 @@ impl Analysis {
         let size = |id: LoopId| nests[id].turns() * nests[id].size();
         candidates.retain(|&id| {
             let (own, leaders) = (nests[id].size(), nests[leader].size());
-            let is_counted = matches!(self.runs.loops[id].trips, Trips::Constant(_));
+            let is_counted = matches!(self.runs().loops[id].trips, Trips::Constant(_));
             let may_be_edge = nests[id].rolled.is_some() && nests[leader].rolled.is_none();
             let share = if may_be_edge { EDGE_SHARE } else { RIVAL_SHARE };
             let is_close = own >= share * leaders && size(id) >= share * size(leader);
@@ -181,15 +188,19 @@ impl Analysis {
         let mut nests: IndexVec<LoopId, Nest> = index_vec![Nest::default(); self.loops.len()];
         let mut working: IndexVec<LoopId, Option<LoopId>> = index_vec![None; self.loops.len()];
         for (id, shape) in self.loops.iter_enumerated().rev() {
-            let is_work = self.runs.loops[id].kind == LoopKind::Work;
+            let is_work = self.runs().loops[id].kind == LoopKind::Work;
             working[id] = if is_work { Some(id) } else { shape.parent.and_then(|parent| working[parent]) };
         }
         for row in (0..self.rows.len()).filter(|&row| self.does_work(row)) {
             let id = self.rows[row].innermost_loop.and_then(|id| working[id]);
-            id.map_or(&mut kernel, |id| &mut nests[id]).add(self, row);
+            match id {
+                Some(id) => nests[id].add(self, row),
+                None if self.crew(row) == Crew::Many => kernel.add(self, row),
+                None => {}
+            }
         }
-        for id in self.loops.indices().filter(|&id| working[id] == Some(id)) {
-            let run = &self.runs.loops[id];
+        for id in self.loops.indices().filter(|&id| working[id] == Some(id) && self.does_work(self.loops[id].latch)) {
+            let run = &self.runs().loops[id];
             let parent = self.loops[id].parent.and_then(|parent| working[parent]);
             let turns = match run.trips {
                 _ if nests[id].only_fills() => 1.0,
@@ -206,6 +217,7 @@ impl Analysis {
             around.has_inner_products |= has_products;
             around.inner.push(id);
             nests[id].is_leftover = run.trips == Trips::Remainder;
+            nests[id].is_lone = self.crew(self.loops[id].header) != Crew::Many;
         }
         let families = Vec::from_iter(nests.iter().chain([&kernel]).map(|around| around.inner.clone()));
         families.iter().for_each(|siblings| self.find_unrolled(siblings, &mut nests));
@@ -237,9 +249,12 @@ impl Analysis {
         }
     }
 
-    /// It can run, and is on no slow path.
+    /// An ordinary block of a large launch can run it, and it is on no slow path.
     pub fn does_work(&self, row: usize) -> bool {
-        self.rows[row].reachable && !self.rows[row].never_runs() && !self.is_slow_path(row)
+        self.rows[row].reachable
+            && !self.rows[row].never_runs()
+            && !self.is_slow_path(row)
+            && self.crew(row) != Crew::Nobody
     }
 }
 
@@ -251,6 +266,9 @@ fn find_side_work(nests: &mut IndexVec<LoopId, Nest>) {
     }
     if nests.iter().all(|nest| nest.is_side_work || nest.own == 0.0) {
         nests.iter_mut().for_each(|nest| nest.is_side_work = nest.only_fills());
+    }
+    if nests.iter().any(|nest| !nest.is_side_work && !nest.is_lone && nest.own > 0.0) {
+        nests.iter_mut().for_each(|nest| nest.is_side_work |= nest.is_lone);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Which way a branch is likely to go.
 
 use crate::analysis::graph::{Block, Graph};
+use crate::analysis::threads::Attendance;
 use crate::analysis::values::Body;
 use crate::analysis::{BlockId, Functions, LoopId};
 use crate::sass::Flow;
@@ -24,6 +25,27 @@ pub struct Edge {
     pub leaves: Option<LoopId>,
     /// It goes back to the top of a loop.
     pub goes_round: bool,
+    /// The share of warps that do not exit on the way.
+    pub survivors: f64,
+}
+
+/// Replaces guesses by the warps that were seen to go each way.
+pub fn weigh(edges: &mut [Edge], attendance: &Attendance) {
+    let is_plain = edges.iter().all(|edge| !edge.is_rare && !edge.goes_round && edge.leaves.is_none());
+    let Some(onward) = attendance.onward.as_ref().filter(|_| is_plain && attendance.share > 0.0) else { return };
+    let share = |at: usize| onward[at] / attendance.share;
+    let floored = |share: f64| if share > 0.0 { share } else { EARLY_EXIT };
+    match edges {
+        [only] => only.survivors = floored(share(0)),
+        // A warp whose lanes part here does not miss what some of them go round.
+        [body, round] if round.weight < body.weight => {
+            (body.weight, round.weight) = (floored(share(0)), floored(1.0 - share(0)))
+        }
+        [round, body] if round.weight < body.weight => {
+            (body.weight, round.weight) = (floored(share(1)), floored(1.0 - share(1)))
+        }
+        _ => edges.iter_mut().enumerate().for_each(|(at, edge)| edge.weight = floored(share(at))),
+    }
 }
 
 pub fn edges(body: &Body, graph: &Graph, functions: &Functions, from: BlockId) -> Vec<Edge> {
@@ -46,7 +68,7 @@ pub fn edges(body: &Body, graph: &Graph, functions: &Functions, from: BlockId) -
             () if block.successors.len() == 2 && is_taken && skips(body, last, first) => SKIP,
             () => 1.0,
         };
-        Edge { to, weight, is_rare, leaves, goes_round: entered.is_some_and(|id| body.is_in(last, id)) }
+        Edge { to, weight, is_rare, leaves, goes_round: entered.is_some_and(|id| body.is_in(last, id)), survivors: 1.0 }
     };
     let mut edges = Vec::from_iter(block.successors.iter().map(edge));
     if edges.iter().all(|edge| edge.is_rare) {

@@ -10,8 +10,9 @@ mod waits;
 pub use trips::Trips;
 
 use super::graph::Graph;
+use super::threads::{Ground, Threads};
 use super::values::Body;
-use super::{BlockId, FunctionId, Functions, LoopId};
+use super::{Analysis, BlockId, FunctionId, Functions, LoopId};
 use branches::Edge;
 use index_vec::{IndexVec, index_vec};
 
@@ -43,12 +44,17 @@ pub struct Runs {
     pub per_warp: IndexVec<BlockId, f64>,
     /// Only a slow path, a divergence or an error leads to it.
     pub is_rare: IndexVec<BlockId, bool>,
+    pub threads: Threads,
 }
 
 impl Runs {
-    pub fn of(body: &Body, graph: &Graph, functions: &Functions) -> Self {
-        let edges = graph.blocks.indices().map(|id| branches::edges(body, graph, functions, id)).collect();
+    pub fn of(analysis: &Analysis) -> Self {
+        let Analysis { graph, functions, calls, kernel, .. } = analysis;
+        let body = &analysis.body();
+        let mut edges = graph.blocks.indices().map(|id| branches::edges(body, graph, functions, id)).collect();
         let is_rare = rare_blocks(body, graph, functions, &edges);
+        let threads = Threads::of(Ground { body, graph, calls, is_rare: &is_rare }, &kernel.info);
+        edges.iter_mut().zip(&threads.blocks).for_each(|(edges, attendance)| branches::weigh(edges, attendance));
         let mut members: IndexVec<LoopId, Vec<BlockId>> = index_vec![Vec::new(); body.loops.len()];
         for (id, block) in graph.blocks.iter_enumerated() {
             body.rows[block.rows.start].innermost_loop.into_iter().for_each(|inner| members[inner].push(id));
@@ -68,7 +74,7 @@ impl Runs {
             LoopRun { kind, trips, turns: 1.0, entries: 0.0 }
         };
         let loops = members.iter_enumerated().map(describe).collect();
-        let mut runs = Self { loops, per_call: graph.per_block(0.0), per_warp: graph.per_block(0.0), is_rare };
+        let mut runs = Self { loops, per_call: graph.per_block(0.0), per_warp: graph.per_block(0.0), is_rare, threads };
         turns::assume(body, &mut runs.loops);
         runs.spread(body, graph, functions, &edges);
         runs.count_per_warp(body, graph, functions);
@@ -93,7 +99,7 @@ impl Runs {
             for edge in edges[id].iter().filter(|edge| !edge.goes_round) {
                 self.per_call[edge.to] += match edge.leaves {
                     Some(left) => self.loops[left].entries * edge.weight / exits[left],
-                    None => self.per_call[id] * edge.weight / staying,
+                    None => self.per_call[id] * edge.survivors * edge.weight / staying,
                 };
             }
         }

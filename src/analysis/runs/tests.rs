@@ -4,7 +4,7 @@ use crate::analysis::testing::analyse;
 fn only_loop(source: &str) -> (LoopKind, Trips) {
     let analysis = analyse(source);
     assert_eq!(analysis.loops.len(), 1);
-    (analysis.runs.loops[0].kind, analysis.runs.loops[0].trips)
+    (analysis.runs().loops[0].kind, analysis.runs().loops[0].trips)
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn a_look_back_around_a_poll_is_a_wait() {
     let poll = "poll: LDG.E.STRONG.GPU R0, desc[UR4][R2.64]; ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 BRA `(poll)";
     for (work, kind) in [("FADD R5, R5, R0", LoopKind::Wait), ("STG.E [R6.64], R0", LoopKind::Work)] {
         let analysis = analyse(&format!("back: IADD3 R2, R2, -0x80, RZ; {poll}; {work}; @P1 BRA `(back); EXIT"));
-        assert_eq!(analysis.runs.loops[1].kind, kind);
+        assert_eq!(analysis.runs().loops[1].kind, kind);
     }
 }
 
@@ -89,7 +89,7 @@ fn a_long_epilogue_does_not_make_the_matrix_loop_an_edge() {
 #[test]
 fn a_path_that_only_traps_is_rare() {
     let analysis = analyse("@P0 BRA `(fine); BPT.TRAP 0x1; fine: FADD R0, R0, 1; STG.E [R2.64], R0; EXIT");
-    let runs = |row: usize| analysis.runs.per_warp[analysis.graph.block_of(row)];
+    let runs = |row: usize| analysis.runs().per_warp[analysis.graph.block_of(row)];
     assert!(runs(1) < 0.01 && runs(2) > 0.99);
 }
 

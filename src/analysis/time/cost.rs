@@ -5,7 +5,7 @@ use super::rates::{ALU_LANES, MULTIPLY_LANES, REFILL_BYTES, Rates, SCHEDULERS};
 use super::work::Work;
 use crate::analysis::occupancy::WARP;
 use crate::analysis::values::{Body, Value};
-use crate::analysis::{AccessKind, BlockId, Row, Runs};
+use crate::analysis::{AccessKind, BlockId, Crew, LINE, Pattern, Row, Runs, SECTOR, Spacing};
 use crate::sass::{Class, Operation, Pipe, Product, RegFile, Syntax, access_bytes};
 use index_vec::IndexVec;
 
@@ -41,9 +41,9 @@ impl Cost {
     }
 
     /// Returns how long it holds up the next of its kind.
-    pub fn charge(&mut self, body: &Body, at: usize, is_broadcast: bool, rates: &Rates) -> f64 {
+    pub fn charge(&mut self, body: &Body, at: usize, setting: Setting, rates: &Rates) -> f64 {
         let row = &body.rows[at];
-        let mut charge = Charge { cost: self, row, is_broadcast, longest: 0.0 };
+        let mut charge = Charge { cost: self, row, setting, longest: 0.0 };
         charge.busy(Part::Issue, 1.0, 1.0);
         if !row.never_runs() {
             match row.effects.class {
@@ -58,16 +58,37 @@ impl Cost {
     }
 }
 
+/// What is known of the threads that run an instruction.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    /// Without one, an access is taken to have its lanes' addresses in a row.
+    pub pattern: Option<Pattern>,
+    /// What it moves comes from the DRAM.
+    pub is_private: bool,
+    pub crew: Crew,
+}
+
+impl Setting {
+    /// The whole warp reads one address, which other warps are likely to have fetched.
+    pub fn is_broadcast(self) -> bool {
+        self.pattern.is_some_and(|it| it.bytes == it.width && it.lanes > 1)
+    }
+}
+
 struct Charge<'a> {
     cost: &'a mut Cost,
     row: &'a Row,
-    is_broadcast: bool,
+    setting: Setting,
     longest: f64,
 }
 
 /// A scheduler's cycles for a warp's worth, of something that a multiprocessor does at this rate.
 fn cycles(per_thread: f64, rate: f64) -> f64 {
     per_thread * f64::from(WARP) * SCHEDULERS / rate
+}
+
+fn passes(pattern: Pattern, rates: &Rates) -> f64 {
+    f64::from(pattern.passes * LINE) * SCHEDULERS / rates.cache_bytes
 }
 
 impl Charge<'_> {
@@ -79,7 +100,7 @@ impl Charge<'_> {
         if self.row.spill_bytes() > 0 {
             self.cost.spills[part] += likely;
         }
-        if !matches!(part, Part::Misses) {
+        if !matches!(part, Part::Misses | Part::Dram) {
             self.longest = self.longest.max(likely);
         }
     }
@@ -122,6 +143,8 @@ impl Charge<'_> {
         let of_halves = if is_group { rates.group_products } else { rates.warp_products };
         let rate = if product.input_bits == 64 {
             rates.fp64_products
+        } else if syntax.opcode == "IMMA" && (syntax.has("8816") || syntax.has("8832")) {
+            rates.small_integer_products * 8.0 / f64::from(product.input_bits)
         } else {
             of_halves * 16.0 / f64::from(product.input_bits)
         };
@@ -148,22 +171,24 @@ impl Charge<'_> {
         let likely = multiplies(columns.unwrap_or(USUAL_COLUMNS));
         // One thread is elected to start it, so its guard skips nothing.
         self.cost.least[Part::Tensor] += multiplies(columns.unwrap_or(FEWEST_COLUMNS)) / rates.group_products;
-        self.cost.likely[Part::Tensor] += likely / rates.group_products;
-        self.cost.work.arithmetic += 2.0 * likely / f64::from(WARP);
+        // Unless one warp is seen to run this code, each of a warpgroup answers for its quarter.
+        let part = if self.setting.crew == Crew::Many { 1.0 } else { SCHEDULERS };
+        self.cost.likely[Part::Tensor] += part * likely / rates.group_products;
+        self.cost.work.arithmetic += 2.0 * part * likely / f64::from(WARP);
     }
 
-    /// Threads that read the same words share them, which only the addresses would tell.
+    /// Threads that read the same words share them.
     fn shared(&mut self, syntax: &Syntax<'_>, rates: &Rates) {
         let effects = &self.row.effects;
         let full = cycles(access_bytes(syntax).max(4).into(), rates.cache_bytes);
         let can_share = effects.operation == Operation::Load && syntax.opcode != "LDSM" && self.row.spill_bytes() == 0;
         let least = if can_share || effects.operation != Operation::Load { (full / 2.0).max(SCHEDULERS) } else { full };
-        let likely = match (can_share, self.is_broadcast) {
-            (true, true) => least,
-            (true, false) => least.midpoint(full),
-            (false, _) => full,
+        let likely = match self.setting.pattern.filter(|it| it.spacing != Spacing::RunTime) {
+            Some(pattern) => passes(pattern, rates),
+            None if can_share => least.midpoint(full),
+            None => full,
         };
-        self.busy(Part::Shared, least, likely);
+        self.busy(Part::Shared, least.min(likely), likely);
     }
 
     fn global(&mut self, syntax: &Syntax<'_>, rates: &Rates) {
@@ -172,11 +197,18 @@ impl Charge<'_> {
         if !effects.operation.accesses_memory() || syntax.opcode.starts_with('U') {
             return;
         }
-        let is_broadcast = self.is_broadcast;
         let bytes = f64::from(access_bytes(syntax));
-        self.busy(Part::Cache, SCHEDULERS, cycles(if is_broadcast { 4.0 } else { bytes.max(4.0) }, rates.cache_bytes));
-        if !is_broadcast {
-            self.busy(Part::Misses, 0.0, cycles(bytes, rates.miss_bytes));
+        let Setting { pattern, is_private, .. } = self.setting;
+        let through_cache = pattern.map_or(cycles(bytes.max(4.0), rates.cache_bytes), |it| passes(it, rates));
+        self.busy(Part::Cache, SCHEDULERS, through_cache);
+        let per_thread = |sectors: u32| f64::from(sectors * SECTOR) / f64::from(WARP);
+        let new_bytes = pattern.map_or(bytes, |it| per_thread(it.new_sectors));
+        if !self.setting.is_broadcast() || effects.operation != Operation::Load {
+            let asked = pattern.map_or(bytes, |it| f64::from(it.bytes) / f64::from(WARP));
+            self.busy(Part::Misses, 0.0, cycles(asked.max(new_bytes), rates.miss_bytes));
+        }
+        if is_private {
+            self.busy(Part::Dram, 0.0, cycles(new_bytes, rates.dram_bytes));
         }
         match effects.operation {
             Operation::Load => self.cost.work.loaded += bytes,

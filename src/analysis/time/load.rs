@@ -34,6 +34,8 @@ pub enum Part {
     Cache,
     /// The same, beyond it.
     Misses,
+    /// The same, of what no other block brings into the L2 cache.
+    Dram,
     /// One warp's time with the scheduler to itself.
     Alone,
 }
@@ -71,7 +73,7 @@ impl Load {
         [
             (Unit::Latency, warps.map_or(0.0, |warps| self[Part::Alone] / warps)),
             (Unit::Issue, self[Part::Issue]),
-            (Unit::Memory, cache.max(self[Part::Misses])),
+            (Unit::Memory, cache.max(self[Part::Misses]).max(self[Part::Dram])),
             (Unit::Shared, shared),
             (Unit::Alu, self[Part::Alu]),
             (Unit::Special, self[Part::Special]),

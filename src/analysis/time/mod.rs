@@ -1,10 +1,9 @@
 //! What bounds each loop, and a relative estimate of a kernel's time.
 //!
-//! The code alone cannot show cache misses, bank conflicts or divergence, so this ranks builds and predicts no time.
+//! The code alone cannot show cache misses, or what depends on data, so this ranks builds and predicts no time.
 
 mod bound;
 mod cost;
-mod lanes;
 mod load;
 mod pace;
 mod rates;
@@ -19,7 +18,6 @@ pub use saving::Relief;
 pub use work::Ratio;
 
 use super::occupancy::WARP;
-use super::values::Body;
 use super::{Analysis, FunctionId, Launch, LoopId, LoopKind, Multiprocessor, Occupancy, Trips};
 use cost::Cost;
 use index_vec::{IndexVec, index_vec};
@@ -87,9 +85,9 @@ pub struct UnitLoad {
 impl Time {
     pub fn of(analysis: &Analysis) -> Option<Self> {
         let rates = Rates::of(analysis.kernel.info.arch?).filter(|_| !analysis.rows.is_empty())?;
-        let Analysis { graph, runs, rows, loops, .. } = analysis;
-        let body = Body { code: &analysis.kernel.code, rows, loops };
-        let mut costs = pace::costs(&body, graph, runs, &rates, &[]);
+        let Analysis { graph, rows, loops, .. } = analysis;
+        let runs = analysis.runs();
+        let mut costs = pace::costs(analysis, &rates, Relief::default());
         let total = Cost::total(&costs, runs);
 
         let mut functions: IndexVec<FunctionId, Cost> = index_vec![Cost::default(); analysis.functions.len()];
@@ -175,7 +173,7 @@ impl Time {
     }
 
     fn main_loop(&self, analysis: &Analysis) -> Option<MainLoop> {
-        let runs = &analysis.runs.loops;
+        let runs = &analysis.runs().loops;
         let id = analysis.costliest_loop()?;
         let is_open = |&id: &LoopId| matches!(runs[id].trips, Trips::Unknown { .. });
         let open = std::iter::successors(Some(id), |&inner| analysis.loops[inner].parent).find(is_open);
@@ -190,7 +188,7 @@ impl Time {
 
 impl Analysis {
     pub fn costliest_loop(&self) -> Option<LoopId> {
-        self.ranked_loops().into_iter().next().filter(|&id| self.runs.loops[id].kind == LoopKind::Work)
+        self.ranked_loops().into_iter().next().filter(|&id| self.runs().loops[id].kind == LoopKind::Work)
     }
 
     /// The costliest work loop first, then the rest of those, the waits and the compiler's own.
@@ -198,15 +196,15 @@ impl Analysis {
     pub fn ranked_loops(&self) -> Vec<LoopId> {
         let mut costs: IndexVec<LoopId, f64> = index_vec![0.0; self.loops.len()];
         let sampled = self.kernel.code.profile.as_ref().filter(|profile| profile.total.samples > Some(0));
-        for (block, &runs) in self.graph.blocks.iter().zip(&self.runs.per_warp) {
+        for (block, &runs) in self.graph.blocks.iter().zip(&self.runs().per_warp) {
             let Some(id) = self.rows[block.rows.start].innermost_loop else { continue };
-            match (sampled, &self.time) {
+            match (sampled, self.time()) {
                 (Some(profile), _) => costs[id] += profile.sum(block.rows.clone()).samples.unwrap_or(0) as f64,
                 (None, Some(time)) => costs[id] = time.own[id].likely.busiest(None).1,
                 (None, None) => costs[id] += runs * block.rows.len() as f64,
             }
         }
-        let kind = |id: LoopId| self.runs.loops[id].kind;
+        let kind = |id: LoopId| self.runs().loops[id].kind;
         let mut ranked = Vec::from_iter(costs.indices());
         ranked.sort_by(|&one, &other| kind(one).cmp(&kind(other)).then(costs[other].total_cmp(&costs[one])));
         ranked
@@ -216,7 +214,7 @@ impl Analysis {
 impl Estimate {
     /// `None` unless the architecture's rates, the control codes and the register count are known, and it can launch.
     pub fn of(analysis: &Analysis, launch: Launch) -> Option<Self> {
-        let time = analysis.time.as_ref().filter(|_| analysis.kernel.info.is_entry != Some(false))?;
+        let time = analysis.time().filter(|_| analysis.kernel.info.is_entry != Some(false))?;
         let residence = time.residence(analysis, launch, None)?;
         Some(Self {
             cycles: joined(&time.total, Some(residence)),

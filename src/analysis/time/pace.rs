@@ -1,13 +1,11 @@
 //! One warp's time with a scheduler to itself, from the stall counts and scoreboards in its control codes.
 
-use super::cost::Cost;
-use super::lanes::broadcasts;
+use super::Relief;
+use super::cost::{Cost, Setting};
 use super::load::Part;
 use super::rates::{Rates, latency};
-use crate::analysis::graph::Graph;
-use crate::analysis::runs::Runs;
 use crate::analysis::values::Body;
-use crate::analysis::{BlockId, Row};
+use crate::analysis::{Analysis, BlockId, Crew, Pattern, Row, Visit};
 use crate::sass::{Class, ControlCode, Flow, Operation, Pipe, Scoreboard};
 use index_vec::IndexVec;
 
@@ -19,7 +17,7 @@ enum Misses {
     GlobalAndLocal,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Step {
     is_left_out: bool,
     is_broadcast: bool,
@@ -40,21 +38,26 @@ struct Clock {
 }
 
 /// Each block's cost for one run. Blocks are taken in order of address, and an innermost loop twice, so that what it
-/// fetches ahead is waited for on the next turn. The rows in `left_out` cost nothing.
-pub fn costs(body: &Body, graph: &Graph, runs: &Runs, rates: &Rates, left_out: &[usize]) -> IndexVec<BlockId, Cost> {
+/// fetches ahead is waited for on the next turn.
+pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec<BlockId, Cost> {
+    let (body, graph, runs) = (&analysis.body(), &analysis.graph, analysis.runs());
     let mut costs = graph.per_block(Cost::default());
     let start = |misses| Clock { misses, now: 0.0, scoreboards: [0.0; 6], queue: 0.0, products: [0.0; 2] };
     let mut clocks = [Misses::None, Misses::Global, Misses::GlobalAndLocal].map(start);
-    let mut steps = Vec::from_iter(broadcasts(body, graph).into_iter().map(|is_broadcast| Step {
-        is_left_out: false,
-        is_broadcast,
-        hold: 0.0,
-    }));
-    left_out.iter().for_each(|&row| steps[row].is_left_out = true);
+    let mut steps = vec![Step::default(); body.rows.len()];
+    relief.rows.iter().for_each(|&row| steps[row].is_left_out = true);
+    let has_products = body.rows.iter().any(|row| row.effects.class == Class::Tensor);
     for id in graph.reachable(body.rows) {
         let block = &graph.blocks[id];
-        for row in block.rows.clone().filter(|row| left_out.binary_search(row).is_err()) {
-            steps[row].hold = costs[id].charge(body, row, steps[row].is_broadcast, rates);
+        for row in block.rows.clone().filter(|row| relief.rows.binary_search(row).is_err()) {
+            let mut pattern = runs.threads.visits[row].filter(Visit::is_certain).map(|visit| visit.pattern);
+            if relief.straightened.binary_search(&row).is_ok() {
+                pattern = pattern.map(Pattern::straightened);
+            }
+            let is_private = runs.threads.pattern(row).is_some_and(|it| it.is_private) && !has_products;
+            let setting = Setting { pattern, is_private, crew: runs.threads.blocks[id].crew };
+            steps[row].is_broadcast = setting.is_broadcast();
+            steps[row].hold = costs[id].charge(body, row, setting, rates);
         }
         let mut aside = clocks;
         let used = if runs.is_rare[id] { &mut aside } else { &mut clocks };
@@ -66,6 +69,13 @@ pub fn costs(body: &Body, graph: &Graph, runs: &Runs, rates: &Rates, left_out: &
         let is_own = |&other: &BlockId| body.rows[graph.blocks[other].rows.start].innermost_loop == Some(closed);
         for other in turn.map(BlockId::new).filter(is_own).filter(|&other| !runs.is_rare[other]) {
             time(body, graph.blocks[other].rows.clone(), &steps, &mut clocks, &mut costs[other]);
+        }
+    }
+    // The rest of a block waits for its one warp, or has left its place empty. A role's warps run beside the others.
+    for (id, attendance) in runs.threads.blocks.iter_enumerated() {
+        let is_role = body.rows[graph.blocks[id].rows.start].budget.is_some();
+        if matches!(attendance.crew, Crew::OneThread | Crew::OneWarp) && !is_role {
+            costs[id].likely[Part::Alone] /= attendance.share;
         }
     }
     costs

@@ -19,12 +19,16 @@ pub struct Rates {
     pub warp_products: f64,
     pub group_products: f64,
     pub fp64_products: f64,
+    /// Of bytes, in Turing's shape, which later chips run at half their rate.
+    pub small_integer_products: f64,
     /// Through shared memory and the L1 cache, which are one array.
     pub cache_bytes: f64,
     /// The size of that array.
     pub cache_kib: f64,
     /// For what misses it. The L2 cache's rate on an A100, and elsewhere an H100's.
     pub miss_bytes: f64,
+    /// The peak bandwidth of the largest chip, over its multiprocessors and its clock.
+    pub dram_bytes: f64,
 }
 
 pub const SCHEDULERS: f64 = 4.0;
@@ -56,9 +60,11 @@ impl Rates {
             warp_products: 512.0,
             group_products: 512.0,
             fp64_products: 64.0,
+            small_integer_products: 1024.0,
             cache_bytes: 128.0,
             cache_kib: 128.0,
             miss_bytes: 24.0,
+            dram_bytes: 7.5,
         };
         let consumer = Self { fp32_lanes: 128.0, fp64_lanes: 2.0, fp64_products: 2.0, ..volta };
         let hopper = Self {
@@ -68,14 +74,25 @@ impl Rates {
             group_products: 2048.0,
             fp64_products: 128.0,
             cache_kib: 256.0,
+            dram_bytes: 14.5,
             ..consumer
         };
-        let blackwell = Self { warp_products: 2048.0, group_products: 4096.0, fp64_products: 64.0, ..hopper };
+        let blackwell =
+            Self { warp_products: 2048.0, group_products: 4096.0, fp64_products: 64.0, dram_bytes: 24.0, ..hopper };
         Some(match arch.sm {
             70 => volta,
-            75 => Self { fp64_lanes: 2.0, cache_bytes: 64.0, cache_kib: 96.0, ..volta },
-            80 => Self { fp16_lanes: 128.0, warp_products: 1024.0, cache_kib: 192.0, miss_bytes: 47.0, ..volta },
-            86 | 88 | 89 | 120 | 121 => consumer,
+            75 => Self { fp64_lanes: 2.0, cache_bytes: 64.0, cache_kib: 96.0, dram_bytes: 5.5, ..volta },
+            80 => Self {
+                fp16_lanes: 128.0,
+                warp_products: 1024.0,
+                cache_kib: 192.0,
+                miss_bytes: 47.0,
+                dram_bytes: 13.0,
+                ..volta
+            },
+            86 | 88 => Self { dram_bytes: 6.5, ..consumer },
+            89 => Self { dram_bytes: 3.0, ..consumer },
+            120 | 121 => Self { dram_bytes: 4.5, ..consumer },
             87 => Self { warp_products: 1024.0, cache_kib: 192.0, ..consumer },
             90 => hopper,
             100 => blackwell,

@@ -2,7 +2,6 @@
 
 use super::cost::Cost;
 use super::{joined, pace};
-use crate::analysis::values::Body;
 use crate::analysis::{Analysis, Launch};
 
 /// What a fix would do to the code, if all else stayed.
@@ -10,6 +9,8 @@ use crate::analysis::{Analysis, Launch};
 pub struct Relief<'a> {
     /// These would go. In order.
     pub rows: &'a [usize],
+    /// These accesses would have their lanes' addresses in a row. In order.
+    pub straightened: &'a [usize],
     /// The new count per thread.
     pub registers: Option<u32>,
 }
@@ -17,14 +18,13 @@ pub struct Relief<'a> {
 impl Analysis {
     /// As a share of the estimated time, and negative for a loss. Without rates, as a share of the instructions run.
     pub fn saving(&self, launch: Launch, relief: Relief<'_>) -> f64 {
-        let Some(time) = &self.time else {
+        let Some(time) = self.time() else {
             let all: f64 = (0..self.rows.len()).map(|row| self.runs_of(row)).sum();
             return relief.rows.iter().map(|&row| self.runs_of(row)).sum::<f64>() / all.max(f64::MIN_POSITIVE);
         };
         let mut relieved = time.total;
-        if !relief.rows.is_empty() {
-            let body = Body { code: &self.kernel.code, rows: &self.rows, loops: &self.loops };
-            relieved = Cost::total(&pace::costs(&body, &self.graph, &self.runs, &time.rates, relief.rows), &self.runs);
+        if !relief.rows.is_empty() || !relief.straightened.is_empty() {
+            relieved = Cost::total(&pace::costs(self, &time.rates, relief), self.runs());
         }
         let before = joined(&time.total, time.residence(self, launch, None));
         let after = joined(&relieved, time.residence(self, launch, relief.registers));

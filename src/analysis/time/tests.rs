@@ -8,7 +8,7 @@ fn turn(sm: u16, body: &str) -> Option<LoopTime> {
     let mut kernel = assemble(&format!("S2R R2, SR_TID.X; top: {body} @P0 BRA `(top); EXIT"));
     kernel.info.arch = Some(Arch::new(sm));
     let analysis = Analysis::of(kernel);
-    Some(analysis.time.as_ref()?.of_loop(&analysis, LoopId::new(0), Launch::default()))
+    Some(analysis.time()?.of_loop(&analysis, LoopId::new(0), Launch::default()))
 }
 
 /// Hopper's are those of `benches/time/results/h100/units.json`.

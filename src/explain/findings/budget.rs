@@ -42,7 +42,7 @@ impl Explainer<'_> {
         let taker = &fact.roles[starved];
         let changed = fact.roles.iter().zip(budgets).filter(|&(role, &new)| new != role.registers);
         let changes = changed.map(|(role, &new)| self.spell_budget(role.first_row, role.registers, new));
-        let saving = self.analysis.saving(self.launch, Relief { rows: &taker.spill_rows, registers: None });
+        let saving = self.analysis.saving(self.launch, Relief { rows: &taker.spill_rows, ..Relief::default() });
         Finding {
             kind: Kind::Budget,
             // Just above the spills themselves.

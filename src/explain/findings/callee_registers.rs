@@ -32,7 +32,9 @@ impl Explainer<'_> {
         };
         Finding {
             kind: Kind::CalleeRegisters,
-            stake: Stake::Time(self.analysis.saving(self.launch, Relief { rows: &[], registers: Some(reached) })),
+            stake: Stake::Time(
+                self.analysis.saving(self.launch, Relief { registers: Some(reached), ..Relief::default() }),
+            ),
             headline: format!("{name} sets the kernel's register count, at {registers}."),
             evidence: format!("The rest of the kernel needs {without}. {how} The estimate leaves out its time."),
             remedy: matches!(self.language(), Language::Cuda | Language::Cutlass).then_some(remedy),

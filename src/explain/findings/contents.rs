@@ -10,7 +10,7 @@ const MAX_LEADING: usize = 3;
 const MAX_REST: usize = 6;
 
 pub(super) struct Contents {
-    /// What loads the units of the bound. Without one, what there is most of.
+    /// What loads the units of the bound. Without one, its accesses and then what there is most of.
     pub leading: Vec<String>,
     pub rest: Vec<String>,
 }
@@ -29,11 +29,11 @@ impl Contents {
             let room = (MAX_LEADING - leading.len()).min(2);
             leading.extend(items.extract_if(.., |item| loads_it(item.0)).take(room).map(|item| item.1));
         }
+        // Accesses to global memory are few, but never beside the point.
+        items.sort_by_key(|item| item.0 != Unit::Memory);
         if leading.is_empty() {
             leading.extend(items.extract_if(.., |item| item.0 != Unit::Alu).take(MAX_LEADING).map(|item| item.1));
         }
-        // Accesses to global memory are few, but never beside the point.
-        items.sort_by_key(|item| item.0 != Unit::Memory);
         let mut rest = Vec::from_iter(items.into_iter().take(MAX_REST).map(|item| item.1));
         rest.extend((code.barriers > 0).then(|| count(code.barriers, "barrier")));
         rest.extend((code.fences > 0).then(|| count(code.fences, "device-wide fence")));

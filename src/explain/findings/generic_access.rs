@@ -51,7 +51,7 @@ impl Explainer<'_> {
         };
         Finding {
             kind: Kind::GenericAccess,
-            stake: Stake::Time(AVOIDABLE * self.analysis.saving(self.launch, Relief { rows, registers: None })),
+            stake: Stake::Time(AVOIDABLE * self.analysis.saving(self.launch, Relief { rows, ..Relief::default() })),
             headline: format!("{} at {}.", series(kinds), series(self.places(rows))),
             evidence: format!(
                 "{which} pointer {why}, so the compiler cannot use the instructions for global or shared memory."

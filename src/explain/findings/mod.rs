@@ -2,6 +2,7 @@
 //!
 //! A diagnosis has two files of one name: a fact without words in `insight::diagnoses`, and its wording here.
 
+mod bank_conflicts;
 mod budget;
 mod budget_overflow;
 mod callee_registers;
@@ -15,14 +16,18 @@ mod idle_values;
 mod local_array;
 mod loop_spills;
 mod measured_spills;
+mod movement;
 mod occupancy;
 mod pace;
 mod parameter_copy;
 mod recursion;
+mod room;
 mod serialized_wgmma;
 mod spills;
 #[cfg(test)]
 mod tests;
+mod throughput;
+mod uncoalesced_access;
 
 use super::{Explainer, Notes};
 use crate::analysis::{Estimate, Relief};
@@ -35,8 +40,8 @@ use std::cmp::Ordering;
 const WORTHWHILE: f64 = 0.01;
 /// Below this, where the time goes comes first.
 const MINOR: f64 = 0.05;
-/// The same for more warps, whose gain the estimate is less sure of.
-const MINOR_FOR_WARPS: f64 = 0.1;
+/// The same for more warps and better addresses, whose gain the estimate is less sure of.
+const MINOR_IF_DOUBTFUL: f64 = 0.1;
 /// The cells that a finding's number takes.
 const INDENT: usize = 3;
 
@@ -79,7 +84,7 @@ impl Explainer<'_> {
     fn is_minor(&self, finding: &Finding) -> bool {
         let least = match finding.kind {
             Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy | Kind::Fp64 => WORTHWHILE,
-            Kind::Occupancy => MINOR_FOR_WARPS,
+            Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts => MINOR_IF_DOUBTFUL,
             _ => MINOR,
         };
         match self.time_at_stake(finding) {
@@ -99,6 +104,8 @@ impl Explainer<'_> {
             Diagnosis::LocalArray(fact) => self.word_local_array(fact),
             Diagnosis::Recursion(fact) => self.word_recursion(fact),
             Diagnosis::GenericAccess(fact) => self.word_generic_access(fact),
+            Diagnosis::UncoalescedAccess(fact) => self.word_uncoalesced_access(fact),
+            Diagnosis::BankConflicts(fact) => self.word_bank_conflicts(fact),
             Diagnosis::Fp64(fact) => self.word_fp64(fact),
             Diagnosis::CostlyCall(fact) => self.word_costly_call(fact),
             Diagnosis::CalleeRegisters(fact) => self.word_callee_registers(fact),
@@ -109,7 +116,12 @@ impl Explainer<'_> {
 
     /// What it would save to be rid of these rows, which are in order.
     fn stake_of(&self, rows: &[usize]) -> Stake {
-        Stake::Time(self.analysis.saving(self.launch, Relief { rows, registers: None }))
+        Stake::Time(self.analysis.saving(self.launch, Relief { rows, ..Relief::default() }))
+    }
+
+    /// The same if these accesses had their lanes' addresses in a row.
+    fn stake_of_straightening(&self, rows: &[usize]) -> Stake {
+        Stake::Time(self.analysis.saving(self.launch, Relief { straightened: rows, ..Relief::default() }))
     }
 
     fn has_estimate(&self) -> bool {

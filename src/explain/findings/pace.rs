@@ -1,25 +1,68 @@
 //! What else bears on the pace of the code that a `pace` or `calm` finding is about.
 
 use super::contents::tally_words;
-use crate::analysis::{LoopId, LoopKind, Unit};
+use crate::analysis::{Crew, LoopId, LoopKind, Unit};
 use crate::explain::{Explainer, listed, series};
-use crate::insight::{Inventory, SourceLine};
+use crate::insight::{Inventory, SourceLine, Work};
 use crate::listing::text::count;
 use crate::sass::{Author, Class, Operation};
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 /// In percent of the code. A function with this much is looked into, and one with less than a part goes unsaid.
 const NEARLY_ALL: usize = 70;
 const PART: usize = 15;
 /// A line with less does not stand out.
 const LARGE_LINE: usize = 25;
+/// What one warp does alone goes unsaid if it is less than one part in this many.
+const LONE_PART: usize = 10;
 
 impl Explainer<'_> {
-    pub(super) fn neighbouring_loops(&self, id: LoopId) -> Option<String> {
+    pub(super) fn other_loops(&self, work: &Work<'_>) -> Vec<String> {
+        let beside = match work.loops[..] {
+            [] => None,
+            [id] => self.neighbouring_loops(id, &work.code),
+            _ => Some(format!(
+                "The loops are at {}, and counts at run time decide which takes longest.",
+                self.loop_places(&work.loops)
+            )),
+        };
+        let instead = (!work.alternatives.is_empty()).then(|| {
+            let loops = count(work.alternatives.len(), "other loop");
+            format!("Another path has {loops} instead, at {}.", self.loop_places(&work.alternatives))
+        });
+        beside.into_iter().chain(instead).collect()
+    }
+
+    fn loop_places(&self, loops: &[LoopId]) -> String {
+        let mut places = Vec::from_iter(loops.iter().map(|&id| self.loop_place(id)));
+        let mut seen = HashSet::new();
+        places.retain(|place| seen.insert(place.clone()));
+        series(places)
+    }
+
+    pub(super) fn lone_work(&self, work: &Work<'_>) -> Option<String> {
+        let rows = Some(&work.lone_rows).filter(|rows| LONE_PART * rows.len() >= work.code.rows.len())?;
+        let is_one_thread = rows.iter().all(|&row| self.analysis.crew(row) == Crew::OneThread);
+        let who = if is_one_thread { "One thread" } else { "One warp" };
+        let more = count(rows.len(), "more instruction");
+        Some(format!("{who} of the block runs {more} alone, from {}.", self.place(*rows.first()?)))
+    }
+
+    pub(super) fn divisions(&self, code: &Inventory<'_>) -> Option<String> {
+        let divisions = count(code.divisions, "integer division");
+        let each = Inventory::DIVISION;
+        code.divides_much()
+            .then(|| format!("It has about {divisions} by run-time values, at {each} or more instructions each."))
+    }
+
+    fn neighbouring_loops(&self, id: LoopId, code: &Inventory<'_>) -> Option<String> {
         let analysis = self.analysis;
-        let is_inner =
-            |&it: &LoopId| analysis.loops[it].parent == Some(id) && analysis.runs.loops[it].kind == LoopKind::Work;
+        let is_inner = |&it: &LoopId| {
+            analysis.loops[it].parent == Some(id)
+                && analysis.runs().loops[it].kind == LoopKind::Work
+                && code.rows.contains(&analysis.loops[it].header)
+        };
         let inner = Vec::from_iter(analysis.loops.indices().filter(is_inner));
         let fills = analysis.fill_loops();
         let doubt = if inner.iter().any(|&it| fills[it]) { "; filling shared memory may add to the time" } else { "" };
@@ -32,10 +75,8 @@ impl Explainer<'_> {
     fn outer_turn(&self, id: LoopId) -> Option<String> {
         let analysis = self.analysis;
         let outer = analysis.work_loops_around(analysis.loops[id].header).nth(1)?;
-        let is_beside = |&row: &usize| {
-            analysis.loops_around(row).all(|it| it != id) && analysis.loops_around(row).any(|it| it == outer)
-        };
-        let code = Inventory::of_rows(analysis, (0..analysis.rows.len()).filter(is_beside));
+        let is_beside = |&row: &usize| analysis.loops_around(row).all(|it| it != id);
+        let code = Inventory::of_rows(analysis, analysis.longest_path(Some(outer)).into_iter().filter(is_beside));
         let accesses = code.opcodes.iter().filter(|tally| tally.unit == Unit::Memory).take(2).map(tally_words);
         let items = Vec::from_iter(accesses.chain((code.barriers > 0).then(|| count(code.barriers, "barrier"))));
         (!items.is_empty()).then(|| format!("The loop around it adds {}.", listed(&items)))
@@ -82,7 +123,7 @@ impl Explainer<'_> {
         let polls_a_flag = |&row: &usize| {
             let effects = &analysis.rows[row].effects;
             let is_global = matches!(effects.class, Class::GlobalMemory | Class::GenericMemory);
-            let is_waiting = |id: LoopId| analysis.runs.loops[id].kind == LoopKind::Wait;
+            let is_waiting = |id: LoopId| analysis.runs().loops[id].kind == LoopKind::Wait;
             is_global
                 && effects.operation == Operation::Load
                 && analysis.rows[row].innermost_loop.is_some_and(is_waiting)

@@ -108,7 +108,7 @@ fn saving(analysis: &Analysis, insight: &Insight, launch: Launch, idle: u32) -> 
         // The spills themselves come first.
         let slots = insight.spill_slots.iter().max().copied().unwrap_or(0);
         let share = f64::from(idle) / f64::from(idle + slots);
-        return Some(share * analysis.saving(launch, Relief { rows: &spills, registers: None }));
+        return Some(share * analysis.saving(launch, Relief { rows: &spills, ..Relief::default() }));
     }
     if analysis.kernel.info.registers.is_none() { Some(0.0) } else { gain_by_freeing(analysis, launch, idle) }
 }

@@ -14,6 +14,8 @@ pub enum Kind {
     LocalArray,
     Recursion,
     GenericAccess,
+    UncoalescedAccess,
+    BankConflicts,
     Fp64,
     IdleValues,
     CostlyCall,

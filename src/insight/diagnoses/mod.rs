@@ -2,12 +2,14 @@
 //!
 //! [`diagnose`] needs only an [`Analysis`] and leaves early where nothing applies, so a report can run it on every kernel.
 
+mod bank_conflicts;
 mod blind_spots;
 mod budget;
 mod budget_overflow;
 mod callee_registers;
 mod cannot_launch;
 mod costly_call;
+mod extra_passes;
 mod fp64;
 mod generic_access;
 mod idle_values;
@@ -20,7 +22,9 @@ mod parameter_copy;
 mod recursion;
 mod serialized_wgmma;
 mod spills;
+mod uncoalesced_access;
 
+pub use bank_conflicts::BankConflicts;
 pub use blind_spots::BlindSpot;
 pub use budget::{RoleBudget, RoleBudgets, Split};
 pub use budget_overflow::BudgetOverflow;
@@ -39,6 +43,7 @@ pub use parameter_copy::ParameterCopy;
 pub use recursion::{Recursion, RecursiveFunction};
 pub use serialized_wgmma::{SerialCause, SerializedWgmma};
 pub use spills::{Demand, Headroom, StraightSpills, traffic_of};
+pub use uncoalesced_access::UncoalescedAccess;
 
 use crate::analysis::{Analysis, Launch};
 use crate::insight::Stack;
@@ -54,6 +59,8 @@ pub enum Diagnosis {
     LocalArray(LocalArray),
     Recursion(Recursion),
     GenericAccess(GenericAccess),
+    UncoalescedAccess(UncoalescedAccess),
+    BankConflicts(BankConflicts),
     Fp64(Fp64),
     CostlyCall(CostlyCall),
     CalleeRegisters(CalleeRegisters),
@@ -86,6 +93,8 @@ pub fn diagnose(analysis: &Analysis, launch: Launch) -> Vec<Diagnosis> {
     found.extend(LocalArray::find(&stack).into_iter().map(Diagnosis::LocalArray));
     found.extend(Recursion::find(analysis).map(Diagnosis::Recursion));
     found.extend(GenericAccess::find(analysis, &stack).map(Diagnosis::GenericAccess));
+    found.extend(UncoalescedAccess::find(analysis).map(Diagnosis::UncoalescedAccess));
+    found.extend(BankConflicts::find(analysis).map(Diagnosis::BankConflicts));
     found.extend(Fp64::find(analysis).map(Diagnosis::Fp64));
     found.extend(CostlyCall::find(analysis, launch).into_iter().map(Diagnosis::CostlyCall));
     found.extend(CalleeRegisters::find(analysis, launch).map(Diagnosis::CalleeRegisters));
@@ -111,6 +120,8 @@ impl Diagnosis {
             Self::LocalArray(_) => Kind::LocalArray,
             Self::Recursion(_) => Kind::Recursion,
             Self::GenericAccess(_) => Kind::GenericAccess,
+            Self::UncoalescedAccess(_) => Kind::UncoalescedAccess,
+            Self::BankConflicts(_) => Kind::BankConflicts,
             Self::Fp64(_) => Kind::Fp64,
             Self::CostlyCall(_) => Kind::CostlyCall,
             Self::CalleeRegisters(_) => Kind::CalleeRegisters,

@@ -39,7 +39,7 @@ impl OccupancyStep {
             facts().filter(|_| analysis.spill_rows().next().is_none()).ok_or(Hindrance::NoStep)?;
         let peak = u32::from(peak.live);
         let target = step.registers.saturating_sub(Allocation::reserved(analysis));
-        let saving = analysis.saving(launch, Relief { rows: &[], registers: Some(step.registers) });
+        let saving = analysis.saving(launch, Relief { registers: Some(step.registers), ..Relief::default() });
         let bound = Estimate::of(analysis, launch).ok_or(Hindrance::NoStep)?.bound;
         if !Ratio::tells(saving) || saturates_tensor_cores(analysis, launch, bound) {
             return Err(Hindrance::NoGain(step));
@@ -54,7 +54,7 @@ impl OccupancyStep {
 
 /// More warps only fill waits, and these leave the tensor cores few.
 fn saturates_tensor_cores(analysis: &Analysis, launch: Launch, bound: Unit) -> bool {
-    let time = analysis.time.as_ref().zip(analysis.leading_loops().first().copied());
+    let time = analysis.time().zip(analysis.leading_loops().first().copied());
     let busiest = time.map(|(time, id)| time.of_loop(analysis, id, launch).loads[0].unit);
     bound == Unit::Tensor && busiest == Some(Unit::Tensor)
 }
@@ -63,7 +63,7 @@ fn saturates_tensor_cores(analysis: &Analysis, launch: Launch, bound: Unit) -> b
 pub fn gain_by_freeing(analysis: &Analysis, launch: Launch, freed: u32) -> Option<f64> {
     let needed = u32::from(analysis.peaks.first()?.live).saturating_sub(freed) + Allocation::reserved(analysis);
     sure_step(analysis, launch).filter(|step| needed <= step.registers)?;
-    Some(analysis.saving(launch, Relief { rows: &[], registers: Some(needed) }))
+    Some(analysis.saving(launch, Relief { registers: Some(needed), ..Relief::default() }))
 }
 
 /// The next step, if nothing but this kernel's own registers stands in its way.
@@ -76,7 +76,7 @@ fn sure_step(analysis: &Analysis, launch: Launch) -> Option<Step> {
         |(at, row): (usize, &Row)| row.budget.is_some() || (row.flow == Flow::OpaqueCall && !analysis.is_slow_path(at));
     let has_callees = info.callees.as_ref().is_some_and(|callees| !callees.is_empty());
     let is_bound = has_callees || analysis.rows.iter().enumerate().any(binds);
-    if has_unknown_shared || is_bound {
+    if has_unknown_shared || is_bound || analysis.threads().grid.is_small() {
         return None;
     }
     let step = next_step(analysis, launch)?;

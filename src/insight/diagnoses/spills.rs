@@ -52,7 +52,10 @@ fn headroom(analysis: &Analysis, launch: Launch, registers: u32, needed: u32) ->
         return Headroom::FullMultiprocessor;
     };
     let rows = Vec::from_iter(analysis.spill_rows());
-    Headroom::Step { step, saving: analysis.saving(launch, Relief { rows: &rows, registers: Some(step.registers) }) }
+    Headroom::Step {
+        step,
+        saving: analysis.saving(launch, Relief { rows: &rows, registers: Some(step.registers), ..Relief::default() }),
+    }
 }
 
 /// Those in no work loop, or on a slow path.

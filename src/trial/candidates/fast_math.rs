@@ -10,7 +10,7 @@ pub fn propose(scene: &Scene) -> Vec<Proposal> {
     let flags = [(Routine::FloatDivision, "-prec-div=false"), (Routine::FloatRoot, "-prec-sqrt=false")];
     let narrow = Vec::from_iter(flags.into_iter().filter(|&(routine, _)| calls(routine)).map(|(_, flag)| flag));
     // The loop of a float sine's slow path is inlined.
-    let has_sines = scene.analysis.runs.loops.iter().any(|run| run.kind == LoopKind::Helper);
+    let has_sines = scene.analysis.runs().loops.iter().any(|run| run.kind == LoopKind::Helper);
     let broad = Vec::from_iter(has_sines.then_some("--use_fast_math"));
     let is_speculative = !scene.is_short_of_registers();
     let proposal = |flags: Vec<&str>| Proposal {

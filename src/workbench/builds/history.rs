@@ -36,6 +36,8 @@ impl Named {
     /// It reads and parses sources, so it is not for the thread that reads keys.
     pub fn of(analysis: impl Into<Arc<Analysis>>, entry: &Entry, sources: &Sources) -> Self {
         let analysis = analysis.into();
+        // Every frame shows the estimate.
+        analysis.time();
         let insight = Insight::named(&analysis, &sources.program(entry));
         Self { analysis, insight: Arc::new(insight) }
     }

@@ -1,0 +1,70 @@
+//! One way through the code, so that counts describe a run of it and add up no alternatives.
+
+use crate::analysis::{Analysis, BlockId, Crew, FunctionId, LoopId};
+use std::collections::HashSet;
+
+impl Analysis {
+    /// The longest that a thread of an ordinary block can take through a turn of a loop, or the kernel. In order.
+    /// It goes once through each loop and callee on its way.
+    pub fn longest_path(&self, scope: Option<LoopId>) -> Vec<usize> {
+        let blocks = &self.graph.blocks;
+        let start = scope.map_or(self.functions[FunctionId::BODY].entry, |id| self.loops[id].header);
+        let is_inside = |id: BlockId| {
+            let first = blocks[id].rows.start;
+            let is_callee = self.rows[first].function != self.rows[start].function;
+            is_callee || scope.is_none_or(|scope| self.loops_around(first).any(|it| it == scope))
+        };
+        // Only blocks further on have a length yet, so no way leads round a loop.
+        let mut lengths = self.graph.per_block(None::<usize>);
+        let mut next = self.graph.per_block(None);
+        for &id in self.graph.postorder.iter().filter(|&&id| is_inside(id)) {
+            let onward = self.ways_on(id).into_iter().filter_map(|to| Some((lengths[to]?, to))).max();
+            let own = blocks[id].rows.clone().filter(|&row| self.does_work(row)).count();
+            let called = blocks[id].callee.and_then(|callee| lengths[callee]);
+            lengths[id] = Some(own + called.unwrap_or(0) + onward.map_or(0, |(length, _)| length));
+            next[id] = onward.map(|(_, to)| to);
+        }
+        let mut seen = HashSet::new();
+        let mut pending = vec![self.graph.block_of(start)];
+        while let Some(id) = pending.pop() {
+            if seen.insert(id) {
+                pending.extend(next[id].into_iter().chain(blocks[id].callee));
+            }
+        }
+        let taken = blocks.iter_enumerated().filter(|(id, _)| seen.contains(id));
+        taken.flat_map(|(_, block)| block.rows.clone()).filter(|&row| self.does_work(row)).collect()
+    }
+
+    /// From the bottom of a loop that tests at its top, the way leads on to where the top leaves it.
+    fn ways_on(&self, id: BlockId) -> Vec<BlockId> {
+        let blocks = &self.graph.blocks;
+        let is_usual = |to: &BlockId| self.threads().blocks[*to].crew != Crew::Nobody;
+        let closed =
+            self.rows[blocks[id].last()].innermost_loop.filter(|&it| self.loops[it].latch == blocks[id].last());
+        let mut ways = blocks[id].successors.clone();
+        if let Some(closed) = closed.filter(|_| ways.len() == 1) {
+            let top = self.graph.block_of(self.loops[closed].header);
+            let all = blocks.raw.get(top.index()..id.index()).into_iter().flatten().flat_map(|it| &it.successors);
+            ways.extend(all.filter(|&&to| self.loops_around(blocks[to].rows.start).all(|it| it != closed)));
+        }
+        ways.retain(is_usual);
+        ways
+    }
+
+    /// Whether a thread that enters one of these loops skips the other, at least in that turn of any around both.
+    pub fn are_alternatives(&self, one: LoopId, other: LoopId) -> bool {
+        let tops = [one, other].map(|id| self.loops[id].header);
+        let [one, other] = tops.map(|row| self.graph.block_of(row));
+        self.rows[tops[0]].function == self.rows[tops[1]].function
+            && !self.leads_to(one, other)
+            && !self.leads_to(other, one)
+    }
+
+    fn leads_to(&self, from: BlockId, to: BlockId) -> bool {
+        let mut leads = self.graph.per_block(false);
+        for &id in &self.graph.postorder {
+            leads[id] = id == to || self.ways_on(id).into_iter().any(|next| leads[next]);
+        }
+        leads[from]
+    }
+}

@@ -1,0 +1,153 @@
+//! Runs loads and stores: notes their patterns, and makes up what a load returns.
+
+use super::machine::Machine;
+use super::patterns::{Pattern, Request, SECTOR, Spacing};
+use super::samples::made_up;
+use super::value::{Lanes, Reach, Sources, Word};
+use crate::analysis::Access;
+use crate::analysis::values::Body;
+use crate::sass::{Class, Operation, Reg, RegFile};
+use foldhash::{HashMap, HashSet};
+
+/// An access to global or shared memory, as far as it is known.
+#[derive(Clone, Copy, Debug)]
+pub struct Visit {
+    pub pattern: Pattern,
+    /// The first lane's address.
+    start: u32,
+    /// Each lane goes on to the bytes after its own, in the next turn or in a neighbouring instruction.
+    pub walks_a_row: bool,
+}
+
+impl Visit {
+    /// A stride that comes at run time may be 1, unless each lane has a row of its own.
+    pub fn is_certain(&self) -> bool {
+        match self.pattern.spacing {
+            _ if self.pattern.may_have_fewer_lanes && self.pattern.passes > self.pattern.least_passes => false,
+            Spacing::Fixed(_) => true,
+            Spacing::RunTime => self.walks_a_row,
+            Spacing::Indexed => false,
+        }
+    }
+}
+
+/// A lane that moves on by no more than this many times what it read is reading a row.
+const ROW_STEP: u32 = 32;
+
+pub struct Memory {
+    /// By row.
+    pub visits: Vec<Option<Visit>>,
+    /// The threads that write global memory.
+    pub writers: Reach,
+    /// By their word in the frame.
+    slots: HashMap<i32, Word>,
+    slots_stored_in_loops: HashSet<i32>,
+    /// Of all that has been put in shared memory.
+    in_shared: Sources,
+    /// Sectors, and whether they were written.
+    touched: HashSet<(u32, bool)>,
+}
+
+impl Memory {
+    pub fn new(body: &Body<'_>) -> Self {
+        let in_loops = body.rows.iter().filter(|row| row.innermost_loop.is_some()).filter_map(|row| row.memory);
+        Self {
+            visits: vec![None; body.rows.len()],
+            writers: Reach::NONE,
+            slots: HashMap::default(),
+            slots_stored_in_loops: in_loops.filter(|it| it.is_store).flat_map(|it| it.words()).collect(),
+            in_shared: Sources::empty(),
+            touched: HashSet::default(),
+        }
+    }
+
+    /// The code that comes next does not follow from the last.
+    pub fn start_afresh(&mut self) {
+        self.touched.clear();
+    }
+
+    pub fn run(&mut self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, mut reach: Reach) {
+        let (effects, syntax) = (&body.rows[at].effects, body.syntax(at));
+        if let Some(spill) = body.rows[at].memory.filter(Access::is_spill) {
+            return self.spill(machine, body, at, spill);
+        }
+        let is_shared = effects.class == Class::SharedMemory;
+        let is_global = matches!(effects.class, Class::GlobalMemory | Class::GenericMemory);
+        reach = machine.guard.map_or(reach, |guard| reach.and(guard.yes));
+        if !is_shared && effects.class != Class::LocalMemory && effects.operation != Operation::Load {
+            self.writers = self.writers.or(reach);
+        }
+        if is_shared && effects.operation != Operation::Load {
+            let sources = effects.reads.only(RegFile::R).iter().map(|reg| machine.register(reg).from);
+            self.in_shared |= sources.collect::<Sources>();
+        }
+        // A bulk copy's operand is a descriptor.
+        let is_addressed = (is_shared || is_global) && !syntax.opcode.starts_with('U');
+        let operand = syntax.operands().filter(|operand| is_addressed && operand.ends_with(']')).last();
+        let Some(address) = operand.and_then(|operand| machine.address(operand)) else {
+            return machine.forget(effects.writes, Sources::OPAQUE);
+        };
+        let request =
+            Request { address: &address, threads: reach.threads, syntax, operation: effects.operation, is_shared };
+        self.visit(machine, &request, at);
+        let loaded = effects.writes.only(RegFile::R);
+        let by_lane = match (address.varies(), effects.operation) {
+            (false, Operation::Load) if !request.is_matrix() => Sources::empty(),
+            _ if is_shared => Sources::OPAQUE | (self.in_shared & Sources::LOADED),
+            (_, Operation::Load) => Sources::LOADED,
+            _ => Sources::OPAQUE,
+        };
+        let from = (address.from - Sources::DATA) | by_lane | Sources::RUN_TIME;
+        machine.forget(effects.writes - effects.reads.only(RegFile::P), from | (by_lane & Sources::OPAQUE));
+        if by_lane.contains(Sources::OPAQUE) {
+            return;
+        }
+        // A guard only keeps a load within bounds.
+        machine.guard = None;
+        for (part, reg) in (0..).zip(loaded.iter()) {
+            let place = |sample: usize, lane: u32| address.lanes.0[sample][lane as usize].wrapping_add(4 * part);
+            machine.write(reg.name(), 0, Word::new(Lanes::by_lane(|it, lane| made_up(place(it, lane), it)), from));
+        }
+    }
+
+    fn visit(&mut self, machine: &Machine<'_>, request: &Request<'_>, at: usize) {
+        let (Some(mut pattern), Some(chief)) = (request.pattern(machine.samples), request.chief_sample()) else {
+            self.visits[at] = None;
+            return;
+        };
+        pattern.may_have_fewer_lanes = machine.guard.is_some_and(|guard| guard.from.contains(Sources::OPAQUE));
+        let start = request.address.lanes.0[chief][0];
+        let mut walks_a_row = false;
+        if !request.is_shared {
+            let is_written = request.operation != Operation::Load;
+            let sectors = request.addresses(chief).map(|address| (address / SECTOR, is_written));
+            let neighbour = (start.wrapping_sub(SECTOR) / SECTOR, is_written);
+            walks_a_row = self.touched.contains(&neighbour);
+            pattern.new_sectors = (sectors.filter(|&it| self.touched.insert(it)).count() as u32).min(pattern.sectors);
+        }
+        if let Some(before) = self.visits[at] {
+            let step = (start.wrapping_sub(before.start) as i32).unsigned_abs();
+            walks_a_row |= before.walks_a_row || (1..=ROW_STEP * pattern.width).contains(&step);
+            let least = if step == 0 { 0 } else { before.pattern.new_sectors.min(pattern.bytes.div_ceil(SECTOR)) };
+            let new_sectors = pattern.new_sectors.max(least);
+            let waste = |it: &Pattern| it.passes.div_ceil(it.least_passes);
+            pattern = Pattern { new_sectors, ..std::cmp::min_by_key(before.pattern, pattern, waste) };
+        }
+        self.visits[at] = Some(Visit { pattern, start, walks_a_row });
+    }
+
+    fn spill(&mut self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, access: Access) {
+        let operand = body.syntax(at).operands().nth(access.is_store.into()).unwrap_or_default();
+        if access.is_store {
+            let words = (0..).zip(access.words()).filter_map(|(part, slot)| Some((slot, machine.part(operand, part)?)));
+            return self.slots.extend(words);
+        }
+        for (part, slot) in (0..).zip(access.words()) {
+            let doubt = if self.slots_stored_in_loops.contains(&slot) { Sources::UNSURE } else { Sources::empty() };
+            match self.slots.get(&slot).filter(|_| Reg::parse(operand).is_some()) {
+                Some(word) => machine.write(operand, part, word.clone().also(doubt)),
+                None => machine.forget(body.rows[at].effects.writes, Sources::OPAQUE),
+            }
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Which threads run each block, and how a warp's addresses fall, from running a few warps' integer arithmetic.
+//!
+//! Arguments are made up: large, and aligned. Each value keeps what went into it, so nothing rests on their accidents.
+
+mod accesses;
+mod comparisons;
+mod integers;
+mod machine;
+mod operands;
+mod patterns;
+mod samples;
+#[cfg(test)]
+mod tests;
+mod value;
+mod walk;
+
+pub use accesses::Visit;
+pub use patterns::{LINE, Pattern, SECTOR, Spacing};
+pub use walk::Ground;
+
+use super::BlockId;
+use crate::sass::{Flow, KernelInfo};
+use index_vec::IndexVec;
+use samples::{FAR_BLOCK, ORDINARY, Premise, Samples};
+use value::{Mask, Sources};
+use walk::Walk;
+
+/// Who runs some code, in an ordinary block of a large launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Crew {
+    /// It is for the first or the last block, a ragged edge or an empty input.
+    Nobody,
+    OneThread,
+    OneWarp,
+    Many,
+}
+
+#[derive(Clone, Debug)]
+pub struct Attendance {
+    pub crew: Crew,
+    /// Of the block's warps.
+    pub share: f64,
+    /// The same for each successor, unless every thread may go to any of them, or that depends on its block.
+    pub onward: Option<Vec<f64>>,
+}
+
+pub struct Threads {
+    pub blocks: IndexVec<BlockId, Attendance>,
+    /// By row.
+    pub visits: Vec<Option<Visit>>,
+    pub grid: Grid,
+    /// It reads its thread's y or z, so a warp's addresses depend on the shape of its block.
+    pub has_rows: bool,
+}
+
+/// The blocks that have work to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grid {
+    /// Nothing tells its blocks apart: no index, no ticket from an atomic, and no callee.
+    Indistinct,
+    /// Later ones fail a test of their index, and write nothing.
+    AtMost(u32),
+    Unknown,
+}
+
+impl Grid {
+    /// Fewer leave most of a large GPU idle.
+    const FEW: u32 = 64;
+
+    pub const fn is_small(self) -> bool {
+        matches!(self, Self::Indistinct | Self::AtMost(..=Self::FEW))
+    }
+}
+
+impl Threads {
+    pub fn of(ground: Ground<'_>, info: &KernelInfo) -> Self {
+        let mut samples = Samples::new(info, ground.body.code);
+        let mut grid = None;
+        loop {
+            let walk = Walk::run(ground, &samples);
+            let writers = walk.memory.writers;
+            let grid = *grid.get_or_insert_with(|| grid_of(ground, info, &samples, writers.blocks));
+            let next = match samples.premise {
+                // No code writes, or an ordinary block does.
+                _ if writers.blocks == 0 || samples.share(writers.threads) > 0.0 => None,
+                Premise::OrdinaryBlock => Some(Premise::FirstBlock),
+                Premise::FirstBlock => Some(Premise::Nothing),
+                Premise::Nothing => None,
+            };
+            if let Some(next) = next {
+                samples.premise = next;
+                continue;
+            }
+            let blocks = walk.visitors.iter().zip(&walk.leavers).map(|(&mask, ways)| attendance(&samples, mask, ways));
+            return Self { blocks: blocks.collect(), visits: walk.memory.visits, grid, has_rows: samples.has_rows };
+        }
+    }
+
+    pub fn pattern(&self, row: usize) -> Option<Pattern> {
+        self.visits[row].map(|visit| visit.pattern)
+    }
+}
+
+fn grid_of(ground: Ground<'_>, info: &KernelInfo, samples: &Samples<'_>, writing: u32) -> Grid {
+    let body = ground.body;
+    let may_tell = |row: usize| {
+        ["SR_VIRT", "SR_SMID"].iter().any(|name| body.code.instructions[row].text.contains(name))
+            || matches!(body.syntax(row).opcode, "ATOM" | "ATOMG")
+            || body.rows[row].flow == Flow::OpaqueCall
+    };
+    match writing {
+        _ if info.is_entry != Some(true) => Grid::Unknown,
+        _ if samples.dimensions.is_empty() && !(0..body.rows.len()).any(may_tell) => Grid::Indistinct,
+        1.. if writing < u32::MAX && samples.dimensions == Sources::BLOCK_X => Grid::AtMost(writing),
+        _ => Grid::Unknown,
+    }
+}
+
+fn attendance(samples: &Samples<'_>, mask: Mask, ways: &[Mask]) -> Attendance {
+    // What only some blocks do is not for that reason rare.
+    let share_of = |mask: Mask| {
+        let is_elsewhere = samples.premise != Premise::FirstBlock && mask.0[FAR_BLOCK] != 0;
+        Some(samples.share(mask)).filter(|&share| share > 0.0 || !is_elsewhere)
+    };
+    let share = share_of(mask).unwrap_or(1.0);
+    let is_one_warp = share * f64::from(samples.warps) < 1.5;
+    let crew = match () {
+        () if share == 0.0 => Crew::Nobody,
+        () if is_one_warp && ORDINARY.map(|sample| mask.0[sample].count_ones()).max() == Some(1) => Crew::OneThread,
+        () if is_one_warp && samples.warps > 1 && !samples.has_rows => Crew::OneWarp,
+        () => Crew::Many,
+    };
+    let by_block = |way: &Mask| (way.0[0] == 0) != (way.0[FAR_BLOCK] == 0) && samples.premise != Premise::FirstBlock;
+    let is_open = ways.iter().all(|&way| way == mask) || ways.iter().any(by_block);
+    let onward = ways.iter().map(|&way| share_of(way)).collect::<Option<_>>().filter(|_| !is_open);
+    Attendance { crew, share, onward }
+}

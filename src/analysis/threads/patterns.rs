@@ -1,0 +1,164 @@
+//! What a warp's addresses cost: passes through the banks of shared memory, or lines and sectors of global memory.
+
+use super::samples::{COUNT, FAR_BLOCK, FAR_INDEX, FIRST_BLOCK, NARROW_BLOCK, OTHER_ARGUMENTS, Samples};
+use super::value::{LANES, Mask, Sources, Word};
+use crate::sass::{Operation, Syntax, access_bytes};
+
+pub const SECTOR: u32 = 32;
+/// Also the width of all the banks.
+pub const LINE: u32 = 128;
+const BANKS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spacing {
+    /// The code alone sets it. With the bytes from each lane to the next, if those are all the same.
+    Fixed(Option<u32>),
+    /// An argument sets it, so the figures are for a large one.
+    RunTime,
+    /// Each lane's comes from an index that it loaded, so the figures are for random ones.
+    Indexed,
+}
+
+/// One warp's access. Where the sampled warps differ, the cheapest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pattern {
+    pub spacing: Spacing,
+    pub lanes: u32,
+    /// What each asks for.
+    pub width: u32,
+    /// The different bytes that they ask for.
+    pub bytes: u32,
+    /// Through the banks, or one for each line of global memory.
+    pub passes: u32,
+    /// The same, had the addresses been in a row.
+    pub least_passes: u32,
+    pub sectors: u32,
+    /// Those that the warp has not just touched.
+    pub new_sectors: u32,
+    /// Each block has data of its own here, so no other will have brought it into a cache.
+    pub is_private: bool,
+    /// Its guard depends on data, so fewer lanes may take part.
+    pub may_have_fewer_lanes: bool,
+}
+
+impl Pattern {
+    /// With the same bytes in a row.
+    pub fn straightened(self) -> Self {
+        let sectors = self.bytes.div_ceil(SECTOR);
+        Self { passes: self.least_passes, sectors, new_sectors: self.new_sectors.min(sectors), ..self }
+    }
+}
+
+/// An access in every sampled warp.
+pub struct Request<'a> {
+    pub address: &'a Word,
+    pub threads: Mask,
+    pub syntax: Syntax<'a>,
+    pub operation: Operation,
+    pub is_shared: bool,
+}
+
+impl Request<'_> {
+    pub fn is_matrix(&self) -> bool {
+        matches!(self.syntax.opcode, "LDSM" | "STSM")
+    }
+
+    /// Of each lane's address. A matrix takes a row from each of eight lanes.
+    fn width(&self) -> u32 {
+        if self.is_matrix() { 16 } else { access_bytes(&self.syntax).into() }
+    }
+
+    fn lanes(&self, sample: usize) -> u32 {
+        let used = if self.is_matrix() { 2 * u32::from(access_bytes(&self.syntax)) } else { u32::BITS };
+        self.threads.0[sample] & !u32::MAX.unbounded_shl(used)
+    }
+
+    pub fn addresses(&self, sample: usize) -> impl Iterator<Item = u32> + Clone {
+        addresses(&self.address.lanes.0[sample], self.lanes(sample))
+    }
+
+    /// The warp to tell of.
+    pub fn chief_sample(&self) -> Option<usize> {
+        (0..COUNT).find(|&sample| self.lanes(sample) != 0)
+    }
+
+    /// `None` where the addresses are not known.
+    pub fn pattern(&self, samples: &Samples<'_>) -> Option<Pattern> {
+        let chief = self.chief_sample()?;
+        let from = self.address.from;
+        let offsets = |sample: usize| self.address.lanes.0[sample].map(|it| it.wrapping_sub(self.first(sample)));
+        let is_run_time = offsets(0) != offsets(OTHER_ARGUMENTS) && self.lanes(chief).count_ones() > 1;
+        let spacing = match () {
+            () if from.contains(Sources::LOADED) && (is_run_time || from.contains(Sources::OPAQUE)) => Spacing::Indexed,
+            () if from.contains(Sources::OPAQUE) => return None,
+            () if is_run_time => Spacing::RunTime,
+            () => Spacing::Fixed(self.stride(chief)),
+        };
+        let others = [FAR_BLOCK, OTHER_ARGUMENTS].into_iter().chain(samples.has_rows.then_some(NARROW_BLOCK));
+        let is_like = |&sample: &usize| self.lanes(sample) == self.lanes(chief) && sample != chief;
+        let measured = std::iter::once(chief).chain(others.filter(is_like)).map(|it| self.measure(it, spacing));
+        let cheapest = measured.min_by_key(|it| it.passes.div_ceil(it.least_passes))?;
+        let distance = self.first(FAR_BLOCK).wrapping_sub(self.first(FIRST_BLOCK)) as i32;
+        let is_private = from.contains(samples.dimensions)
+            && !from.contains(Sources::FOLDED)
+            && distance.unsigned_abs() >= FAR_INDEX * cheapest.bytes;
+        Some(Pattern { is_private, ..cheapest })
+    }
+
+    fn first(&self, sample: usize) -> u32 {
+        self.address.lanes.0[sample][0]
+    }
+
+    fn stride(&self, sample: usize) -> Option<u32> {
+        let all = self.addresses(sample);
+        let mut steps = all.clone().zip(all.skip(1)).map(|(one, next)| next.wrapping_sub(one) as i32);
+        let first = steps.next()?;
+        steps.all(|step| step == first).then_some(first.unsigned_abs())
+    }
+
+    fn measure(&self, sample: usize, spacing: Spacing) -> Pattern {
+        let mut sorted = Vec::from_iter(self.addresses(sample));
+        sorted.sort_unstable();
+        let distinct = |unit: u32| sorted.chunk_by(|one, next| one / unit == next / unit).count() as u32;
+        let bytes = distinct(self.width()) * self.width();
+        let (passes, least_passes) =
+            if self.is_shared { self.bank_passes(sample) } else { (distinct(LINE), bytes.div_ceil(LINE)) };
+        Pattern {
+            spacing,
+            lanes: sorted.len() as u32,
+            width: self.width(),
+            bytes,
+            passes,
+            least_passes,
+            sectors: distinct(SECTOR),
+            new_sectors: 0,
+            is_private: false,
+            may_have_fewer_lanes: false,
+        }
+    }
+
+    /// With conflicts, and without. Wide accesses go a half or a quarter of the warp at a time.
+    fn bank_passes(&self, sample: usize) -> (u32, u32) {
+        let (all, lanes) = (&self.address.lanes.0[sample], self.lanes(sample));
+        let is_in = |lane: usize| lanes >> lane & 1 == 1;
+        let pairs_up = |by: usize| (0..LANES).all(|it| !is_in(it) || !is_in(it ^ by) || all[it] == all[it ^ by]);
+        // Twice the lanes fit a pass if neighbours read the same.
+        let is_paired = self.operation == Operation::Load && !self.is_matrix() && (pairs_up(1) || pairs_up(2));
+        let group = (LINE / self.width().max(4) * if is_paired { 2 } else { 1 }).min(u32::BITS);
+        let groups =
+            (0..u32::BITS).step_by(group as usize).map(|first| lanes & u32::MAX >> (u32::BITS - group) << first);
+        let passes = groups.filter(|&lanes| lanes != 0).map(|lanes| {
+            let mut words = Vec::from_iter(addresses(all, lanes).map(|address| address / 4));
+            words.sort_unstable();
+            words.dedup();
+            let mut banks = [0; BANKS];
+            words.into_iter().for_each(|word| banks[word as usize % BANKS] += 1);
+            banks.into_iter().max().unwrap_or(1)
+        });
+        passes.fold((0, 0), |(all, least), passes| (all + passes, least + 1))
+    }
+}
+
+fn addresses(all: &[u32; LANES], lanes: u32) -> impl Iterator<Item = u32> + Clone {
+    all.iter().enumerate().filter(move |(lane, _)| lanes >> lane & 1 == 1).map(|(_, &address)| address)
+}

@@ -1,0 +1,236 @@
+//! What a register or a predicate holds in every sampled thread, and what went into it.
+
+use super::samples::COUNT;
+use crate::analysis::occupancy::WARP;
+use std::array::from_fn;
+use std::ops::{BitAnd, BitOr, Not};
+use std::rc::Rc;
+
+pub const LANES: usize = WARP as usize;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Sources: u16 {
+        const THREAD = 1;
+        const BLOCK_X = 1 << 1;
+        const BLOCK_Y = 1 << 2;
+        const BLOCK_Z = 1 << 3;
+        const ARGUMENT = 1 << 4;
+        /// Its size is an accident of the made-up values, so comparing it decides nothing.
+        const UNSURE = 1 << 5;
+        /// Lanes loaded it from different places in global memory.
+        const LOADED = 1 << 6;
+        /// It differs by lane in a way that is not followed.
+        const OPAQUE = 1 << 7;
+        /// The block's index was divided by an argument, as when blocks are dealt out over tiles.
+        const FOLDED = 1 << 8;
+
+        const BLOCK = Self::BLOCK_X.bits() | Self::BLOCK_Y.bits() | Self::BLOCK_Z.bits();
+        const RUN_TIME = Self::ARGUMENT.bits() | Self::UNSURE.bits();
+        const DATA = Self::LOADED.bits() | Self::OPAQUE.bits();
+    }
+}
+
+impl Sources {
+    /// Of a result of both. One large size is still large after arithmetic with indices, but two may cancel.
+    pub fn with(self, other: Self) -> Self {
+        if (self & other).contains(Self::ARGUMENT) { self | other | Self::UNSURE } else { self | other }
+    }
+
+    /// Of some of its bits.
+    pub fn cut(self) -> Self {
+        self.with(self)
+    }
+}
+
+/// For each sampled warp, each lane's.
+#[derive(Clone)]
+pub struct Lanes(pub [[u32; LANES]; COUNT]);
+
+impl Lanes {
+    pub const fn splat(value: u32) -> Self {
+        Self([[value; LANES]; COUNT])
+    }
+
+    pub fn by_lane(value: impl Fn(usize, u32) -> u32) -> Self {
+        let mut lanes = Self::splat(0);
+        for (sample, warp) in lanes.0.iter_mut().enumerate() {
+            (0..).zip(warp).for_each(|(lane, slot)| *slot = value(sample, lane));
+        }
+        lanes
+    }
+}
+
+#[derive(Clone)]
+pub struct Word {
+    pub lanes: Rc<Lanes>,
+    pub from: Sources,
+}
+
+impl Word {
+    pub fn new(lanes: Lanes, from: Sources) -> Self {
+        Self { lanes: Rc::new(lanes), from }
+    }
+
+    pub fn constant(value: u32) -> Self {
+        Self::new(Lanes::splat(value), Sources::empty())
+    }
+
+    /// Lane by lane.
+    pub fn of<const N: usize>(inputs: [&Self; N], result: impl Fn([u32; N]) -> u32) -> Self {
+        let flat = inputs.map(|input| input.lanes.0.as_flattened());
+        let mut lanes = Lanes::splat(0);
+        for (at, slot) in lanes.0.as_flattened_mut().iter_mut().enumerate() {
+            *slot = result(from_fn(|input| flat[input][at]));
+        }
+        Self::new(lanes, inputs.iter().fold(Sources::empty(), |all, input| all.with(input.from)))
+    }
+
+    pub fn also(self, from: Sources) -> Self {
+        Self { from: self.from | from, ..self }
+    }
+
+    pub fn cut(self) -> Self {
+        Self { from: self.from.cut(), ..self }
+    }
+
+    /// As the result of a division.
+    pub fn folded(self) -> Self {
+        let is_folded = self.from.intersects(Sources::BLOCK) && self.from.contains(Sources::ARGUMENT);
+        self.cut().also(if is_folded { Sources::FOLDED } else { Sources::empty() })
+    }
+
+    /// Within a warp.
+    pub fn varies(&self) -> bool {
+        let differs = |warp: &[u32; LANES]| warp.iter().fold(0, |bits, lane| bits | (lane ^ warp[0])) != 0;
+        self.from.intersects(Sources::DATA) || self.lanes.0.iter().any(differs)
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.lanes, &other.lanes)
+    }
+
+    pub fn nonzero(&self) -> Mask {
+        Mask(from_fn(|sample| self.lanes.0[sample].iter().rfold(0, |bits, &lane| bits << 1 | u32::from(lane != 0))))
+    }
+
+    /// This in the threads of the mask, and the other in the rest.
+    pub fn or_else(&self, mask: Mask, other: &Self) -> Self {
+        let from = self.from | other.from;
+        match mask {
+            Mask::ALL => self.clone().also(from),
+            Mask::NONE => other.clone().also(from),
+            _ => {
+                let holder = |sample, lane| if mask.has(sample, lane) { self } else { other };
+                Self::new(Lanes::by_lane(|sample, lane| holder(sample, lane).lanes.0[sample][lane as usize]), from)
+            }
+        }
+    }
+}
+
+/// Some of the sampled threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mask(pub [u32; COUNT]);
+
+impl Mask {
+    pub const ALL: Self = Self([u32::MAX; COUNT]);
+    pub const NONE: Self = Self([0; COUNT]);
+
+    pub const fn has(self, sample: usize, lane: u32) -> bool {
+        self.0[sample] >> lane & 1 == 1
+    }
+}
+
+impl BitAnd for Mask {
+    type Output = Self;
+    fn bitand(self, other: Self) -> Self {
+        Self(from_fn(|sample| self.0[sample] & other.0[sample]))
+    }
+}
+
+impl BitOr for Mask {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self(from_fn(|sample| self.0[sample] | other.0[sample]))
+    }
+}
+
+impl Not for Mask {
+    type Output = Self;
+    fn not(self) -> Self {
+        Self(self.0.map(|lanes| !lanes))
+    }
+}
+
+/// The threads in which something may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reach {
+    pub threads: Mask,
+    /// It holds in no block from this index on.
+    pub blocks: u32,
+}
+
+impl Reach {
+    pub const ALL: Self = Self::of(Mask::ALL);
+    pub const NONE: Self = Self { threads: Mask::NONE, blocks: 0 };
+
+    pub const fn of(threads: Mask) -> Self {
+        Self { threads, blocks: u32::MAX }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self { threads: self.threads & other.threads, blocks: self.blocks.min(other.blocks) }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self { threads: self.threads | other.threads, blocks: self.blocks.max(other.blocks) }
+    }
+}
+
+/// A predicate. Where a real launch could go either way, it is both `yes` and `no`.
+#[derive(Clone, Copy, Debug)]
+pub struct Truth {
+    /// With the made-up values.
+    pub value: Mask,
+    pub yes: Reach,
+    pub no: Reach,
+    pub from: Sources,
+}
+
+impl Truth {
+    pub const TRUE: Self = Self { value: Mask::ALL, yes: Reach::ALL, no: Reach::NONE, from: Sources::empty() };
+
+    pub fn decided(value: Mask, from: Sources) -> Self {
+        Self { value, yes: Reach::of(value), no: Reach::of(!value), from }
+    }
+
+    pub fn open(value: Mask, from: Sources) -> Self {
+        Self { value, yes: Reach::ALL, no: Reach::ALL, from: from | Sources::UNSURE }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        let (yes, no) = (self.yes.and(other.yes), self.no.or(other.no));
+        Self { value: self.value & other.value, yes, no, from: self.from | other.from }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        !(!self).and(!other)
+    }
+
+    pub fn choose(self, then: Self, otherwise: Self) -> Self {
+        self.and(then).or((!self).and(otherwise))
+    }
+
+    /// As a carry.
+    pub fn bit(self) -> Word {
+        let from = self.from - Sources::ARGUMENT;
+        Word::new(Lanes::by_lane(|sample, lane| self.value.has(sample, lane).into()), from)
+    }
+}
+
+impl Not for Truth {
+    type Output = Self;
+    fn not(self) -> Self {
+        Self { value: !self.value, yes: self.no, no: self.yes, ..self }
+    }
+}

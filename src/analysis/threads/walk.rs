@@ -1,0 +1,202 @@
+//! Takes the sampled threads through the graph: each block once, and then those of loops again for a second turn.
+
+use super::accesses::Memory;
+use super::machine::{Machine, Snapshot};
+use super::operands::Operands;
+use super::samples::Samples;
+use super::value::{Mask, Reach, Sources, Truth};
+use crate::analysis::graph::Graph;
+use crate::analysis::values::Body;
+use crate::analysis::{BlockId, CallSite, LoopId};
+use crate::sass::{Class, Condition, Effects, Flow, RegFile, RegSet};
+use index_vec::{IndexVec, index_vec};
+use std::collections::BTreeMap;
+
+/// What is known of the code before any thread is followed.
+#[derive(Clone, Copy)]
+pub struct Ground<'a> {
+    pub body: &'a Body<'a>,
+    pub graph: &'a Graph,
+    pub calls: &'a BTreeMap<usize, CallSite>,
+    pub is_rare: &'a IndexVec<BlockId, bool>,
+}
+
+struct Arrival {
+    registers: Snapshot,
+    reach: Reach,
+    /// Of the conditions on the way here.
+    decided_by: Sources,
+}
+
+pub struct Walk<'a> {
+    ground: Ground<'a>,
+    machine: Machine<'a>,
+    pub memory: Memory,
+    /// The threads that may run each block, and that may take each of its ways out.
+    pub visitors: IndexVec<BlockId, Mask>,
+    pub leavers: IndexVec<BlockId, Vec<Mask>>,
+    arrivals: IndexVec<BlockId, Vec<Arrival>>,
+    written_in: IndexVec<LoopId, RegSet>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn run(ground: Ground<'a>, samples: &'a Samples<'a>) -> Self {
+        let Ground { body, graph, .. } = ground;
+        let mut walk = Self {
+            ground,
+            machine: Machine::new(samples),
+            memory: Memory::new(body),
+            visitors: graph.per_block(Mask::NONE),
+            leavers: graph.per_block(Vec::new()),
+            arrivals: graph.blocks.iter().map(|_| Vec::new()).collect(),
+            written_in: written_in_loops(body),
+        };
+        let order = || graph.postorder.iter().rev().copied();
+        let mut last = None;
+        for id in order() {
+            if !last.is_some_and(|last| graph.blocks[id].predecessors.contains(&last)) {
+                walk.memory.start_afresh();
+            }
+            (walk.visitors[id], walk.leavers[id]) = walk.block(id);
+            last = Some(id);
+        }
+        // What is left has come round a loop.
+        for id in order().filter(|&id| body.rows[graph.blocks[id].rows.start].innermost_loop.is_some()) {
+            if walk.heads(id).is_some() {
+                walk.arrivals[id].truncate(1);
+            }
+            if !walk.arrivals[id].is_empty() {
+                walk.block(id);
+            }
+        }
+        walk
+    }
+
+    fn heads(&self, id: BlockId) -> Option<LoopId> {
+        let (body, first) = (self.ground.body, self.ground.graph.blocks[id].rows.start);
+        body.rows[first].innermost_loop.filter(|&it| body.loops[it].header == first)
+    }
+
+    fn block(&mut self, id: BlockId) -> (Mask, Vec<Mask>) {
+        let Ground { body, graph, is_rare, .. } = self.ground;
+        let block = &graph.blocks[id];
+        let (reach, decided_by) = self.arrive(id);
+        // Code that no sampled thread runs still has addresses.
+        let running = if reach.threads == Mask::NONE { Reach { threads: Mask::ALL, ..reach } } else { reach };
+        let writers = self.memory.writers;
+        block.rows.clone().for_each(|row| self.instruction(row, running));
+        if reach.threads == Mask::NONE {
+            self.memory.writers.threads = writers.threads;
+        }
+        let last = &body.rows[block.last()];
+        if last.is_call() {
+            self.return_from_call(block.last());
+        }
+        let taken = self.condition(block.last());
+        let leave = |&to: &BlockId| {
+            let first = graph.blocks[to].rows.start;
+            let way = match (last.flow, first == block.last() + 1) {
+                _ if is_rare[to] && !is_rare[id] => Reach::NONE,
+                (Flow::Jump, _) if block.successors.len() == 1 => Reach::ALL,
+                (Flow::Jump | Flow::Exit | Flow::Return, true) => or_unsampled(taken.no, taken.from),
+                (Flow::Jump, false) => or_unsampled(taken.yes, taken.from),
+                _ => Reach::ALL,
+            };
+            let is_only_way = block.successors.iter().all(|&other| other == to || is_rare[other]);
+            let reach = if is_only_way && last.flow == Flow::Jump { reach } else { reach.and(way) };
+            let registers = self.machine.snapshot(body.rows[first].live_in);
+            let own = if block.successors.len() > 1 && !is_only_way { taken.from } else { decided_by };
+            self.arrivals[to].push(Arrival { registers, reach, decided_by: own });
+            reach.threads
+        };
+        (reach.threads, block.successors.iter().map(leave).collect())
+    }
+
+    fn arrive(&mut self, id: BlockId) -> (Reach, Sources) {
+        let live = self.ground.body.rows[self.ground.graph.blocks[id].rows.start].live_in;
+        let mut arrivals = std::mem::take(&mut self.arrivals[id]);
+        let blocks = arrivals.iter().map(|it| it.reach.blocks).max().unwrap_or(u32::MAX);
+        if arrivals.iter().any(|it| it.reach.threads != Mask::NONE) {
+            arrivals.retain(|it| it.reach.threads != Mask::NONE);
+        }
+        let mut arrivals = arrivals.into_iter();
+        let Some(Arrival { registers, reach, mut decided_by }) = arrivals.next() else {
+            // A function's arguments are not followed.
+            self.machine.forget(live, Sources::OPAQUE);
+            return (Reach::ALL, Sources::empty());
+        };
+        let mut threads = reach.threads;
+        self.machine.restore(registers);
+        for other in arrivals {
+            let is_open = threads & other.reach.threads != Mask::NONE;
+            let doubt = other.decided_by | decided_by | if is_open { Sources::UNSURE } else { Sources::empty() };
+            self.machine.merge(other.registers, threads | !other.reach.threads, doubt.cut());
+            threads = threads | other.reach.threads;
+            decided_by = Sources::empty();
+        }
+        if let Some(inner) = self.heads(id) {
+            self.machine.unsettle(live & self.written_in[inner]);
+        }
+        (Reach { threads, blocks }, decided_by)
+    }
+
+    fn instruction(&mut self, at: usize, reach: Reach) {
+        let body = self.ground.body;
+        let (row, machine) = (&body.rows[at], &mut self.machine);
+        let effects = &row.effects;
+        machine.guard = row.guard.map(|guard| machine.predicate(guard));
+        match effects.class {
+            _ if row.never_runs() => {}
+            Class::Uniform | Class::ConstantMemory => machine.run(body, at),
+            _ if effects.operation.accesses_memory() => self.memory.run(machine, body, at, reach),
+            _ if effects.writes.is_empty() => {}
+            Class::Float | Class::Double | Class::Tensor => machine.run_blindly(effects),
+            Class::Half if !effects.reads.only(RegFile::R).is_empty() => machine.run_blindly(effects),
+            _ => machine.run(body, at),
+        }
+    }
+
+    /// Liveness has worked out which registers are its arguments, and which its results.
+    fn return_from_call(&mut self, call: usize) {
+        let Some(site) = self.ground.calls.get(&call) else { return };
+        self.machine.run_blindly(&Effects { reads: site.reads, writes: site.results, ..Effects::default() });
+    }
+
+    /// Under which a branch or an exit is taken.
+    fn condition(&self, at: usize) -> Truth {
+        let row = &self.ground.body.rows[at];
+        let guard = row.guard.map_or(Truth::TRUE, |guard| self.machine.predicate(guard));
+        match row.condition {
+            Condition::Always => guard,
+            Condition::Operand(predicate) => guard.and(self.machine.predicate(predicate)),
+            Condition::Other => guard.and(Truth::open(Mask::NONE, Sources::empty())),
+        }
+    }
+}
+
+impl Machine<'_> {
+    fn run(&mut self, body: &Body<'_>, at: usize) {
+        let operands = Operands::of(body.syntax(at), self);
+        if self.compute(&operands).or_else(|| self.compare(&operands)).is_none() {
+            self.run_blindly(&body.rows[at].effects);
+        }
+    }
+}
+
+/// A way that goes by the thread's index and that no sample takes is for a thread that was not sampled.
+fn or_unsampled(way: Reach, from: Sources) -> Reach {
+    let is_by_index = from.intersects(Sources::THREAD | Sources::BLOCK) && !from.contains(Sources::ARGUMENT);
+    if is_by_index && way.threads == Mask::NONE { Reach { threads: Mask::ALL, ..way } } else { way }
+}
+
+fn written_in_loops(body: &Body<'_>) -> IndexVec<LoopId, RegSet> {
+    let mut written = index_vec![RegSet::EMPTY; body.loops.len()];
+    for row in body.rows {
+        row.innermost_loop.into_iter().for_each(|id| written[id] |= row.effects.writes);
+    }
+    for (id, shape) in body.loops.iter_enumerated() {
+        let inner = written[id];
+        shape.parent.into_iter().for_each(|parent| written[parent] |= inner);
+    }
+    written
+}

@@ -1,0 +1,85 @@
+//! How a warp's addresses fall, and which threads and blocks take part.
+
+use super::{Explainer, counted, listed};
+use crate::analysis::{Grid, LINE, Pattern, SECTOR, Spacing};
+use crate::insight::Inventory;
+
+fn spacing_words(pattern: Pattern) -> Option<String> {
+    Some(match pattern.spacing {
+        _ if pattern.lanes == 1 => "one lane takes part".to_owned(),
+        Spacing::Fixed(Some(0)) => "all lanes have one address".to_owned(),
+        Spacing::Fixed(Some(stride)) => format!("lanes are {stride} B apart"),
+        Spacing::Fixed(None) => return None,
+        Spacing::RunTime => "an argument sets how far apart the lanes are".to_owned(),
+        Spacing::Indexed => "each lane's address comes from an index that was loaded".to_owned(),
+    })
+}
+
+fn with_spacing(pattern: Pattern, cost: &str) -> String {
+    match (spacing_words(pattern), pattern.spacing) {
+        (Some(spacing), _) => format!("{spacing}, so {cost}"),
+        (None, _) => cost.to_owned(),
+    }
+}
+
+/// `lanes are 128 B apart, so a warp takes 32 passes where 1 would do`
+pub(super) fn bank_words(pattern: Pattern) -> String {
+    let passes = if pattern.passes == 1 { "1 pass".to_owned() } else { format!("{} passes", pattern.passes) };
+    let cost = match pattern.spacing {
+        Spacing::RunTime | Spacing::Indexed => "its bank conflicts are unknown".to_owned(),
+        _ if pattern.passes == pattern.least_passes => format!("a warp takes {passes}, with no bank conflict"),
+        _ => format!("a warp takes {passes} where {} would do", pattern.least_passes),
+    };
+    with_spacing(pattern, &cost)
+}
+
+/// `lanes are 4096 B apart, so a warp touches 32 sectors of 32 B in 32 lines, for 128 B`
+pub(super) fn line_words(pattern: Pattern) -> String {
+    let most = if matches!(pattern.spacing, Spacing::Fixed(_)) { "" } else { "up to " };
+    let (sectors, lines) = match pattern.spacing {
+        Spacing::Indexed => (pattern.lanes, pattern.lanes),
+        _ => (pattern.sectors, pattern.passes),
+    };
+    let cost = format!(
+        "a warp touches {most}{} of {SECTOR} B in {} of {LINE} B",
+        counted(sectors, "sector"),
+        counted(lines, "line")
+    );
+    let used =
+        if pattern.spacing == Spacing::Indexed { String::new() } else { format!(", to use {} B", pattern.bytes) };
+    with_spacing(pattern, &format!("{cost}{used}"))
+}
+
+/// `4-way bank conflicts`, or `2- to 32-way bank conflicts`
+pub(super) fn conflict_words(patterns: impl Iterator<Item = Pattern>) -> String {
+    let ways = Vec::from_iter(patterns.map(|it| it.passes / it.least_passes));
+    match (ways.iter().min(), ways.iter().max()) {
+        (Some(least), Some(most)) if least < most => format!("{least}- to {most}-way bank conflicts"),
+        (_, most) => format!("{}-way bank conflicts", most.unwrap_or(&1)),
+    }
+}
+
+impl Explainer<'_> {
+    /// `8 LDG and 2 STG`
+    pub(super) fn by_opcode(&self, rows: &[usize]) -> String {
+        let code = Inventory::of_rows(self.analysis, rows.iter().copied());
+        listed(&Vec::from_iter(code.opcodes.iter().map(|tally| format!("{} {}", tally.count, tally.opcode))))
+    }
+
+    /// Why it cannot fill a GPU, if the code shows that.
+    pub(super) fn small_grid(&self) -> Option<String> {
+        Some(match self.analysis.threads().grid {
+            Grid::Indistinct => "It never reads its block's index, so it likely runs as one block".to_owned(),
+            Grid::AtMost(1) => "Only its first block does any work".to_owned(),
+            grid @ Grid::AtMost(blocks) if grid.is_small() => format!("Only its first {blocks} blocks do any work"),
+            _ => return None,
+        })
+    }
+
+    /// For a finding about addresses.
+    pub(super) fn launch_caveats(&self) -> impl Iterator<Item = String> {
+        let shape = "The block's shape is not known: these are the lower figures for 8 and 32 threads along x.";
+        let grid = self.small_grid().map(|words| format!("{words}, which leaves most of the GPU idle."));
+        self.analysis.threads().has_rows.then(|| shape.to_owned()).into_iter().chain(grid)
+    }
+}

@@ -1,0 +1,100 @@
+//! How the code that a `pace` or `calm` finding is about moves its data.
+
+use crate::analysis::{Pattern, SECTOR, Spacing, Unit};
+use crate::explain::addresses::conflict_words;
+use crate::explain::{Explainer, series};
+use crate::insight::diagnoses::{BankConflicts, UncoalescedAccess};
+use crate::insight::{Inventory, Language};
+use crate::sass::{Class, Operation};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fall {
+    /// It uses most of each sector that it touches.
+    Coalesced,
+    Strided,
+    /// Coalesced only if an argument is 1.
+    RunTimeStride,
+    Indexed,
+    Other,
+}
+
+impl Explainer<'_> {
+    fn rows_of(&self, code: &Inventory<'_>, classes: &[Class]) -> Vec<usize> {
+        let is_access = |&row: &usize| {
+            let row = &self.analysis.rows[row];
+            classes.contains(&row.effects.class) && row.effects.operation.accesses_memory()
+        };
+        code.rows.iter().copied().filter(is_access).collect()
+    }
+
+    fn global_rows(&self, code: &Inventory<'_>) -> Vec<usize> {
+        self.rows_of(code, &[Class::GlobalMemory, Class::GenericMemory])
+    }
+
+    fn fall(&self, row: usize) -> Fall {
+        let Some(visit) = self.analysis.threads().visits[row] else { return Fall::Other };
+        let pattern = visit.pattern;
+        match pattern.spacing {
+            Spacing::Indexed => Fall::Indexed,
+            _ if pattern.sectors == 1 || 2 * pattern.bytes > pattern.sectors * SECTOR => Fall::Coalesced,
+            _ if pattern.may_have_fewer_lanes => Fall::Other,
+            _ if visit.is_certain() && UncoalescedAccess::is_in(&pattern) => Fall::Strided,
+            Spacing::RunTime if pattern.sectors == pattern.lanes && !visit.is_certain() => Fall::RunTimeStride,
+            _ => Fall::Other,
+        }
+    }
+
+    pub(super) fn global_patterns(&self, code: &Inventory<'_>) -> Vec<String> {
+        let rows = self.global_rows(code);
+        let with = |fall: Fall| Vec::from_iter(rows.iter().copied().filter(|&row| self.fall(row) == fall));
+        if !rows.is_empty() && with(Fall::Coalesced).len() == rows.len() && !self.analysis.threads().has_rows {
+            return vec!["Its global accesses are coalesced.".to_owned()];
+        }
+        let kinds = [
+            (
+                Fall::Indexed,
+                "Indices that it loads give the addresses of",
+                ", so the data decide how well those coalesce",
+            ),
+            (Fall::Strided, "Lanes are far apart, and so uncoalesced, in", ""),
+            (Fall::RunTimeStride, "An argument sets the stride between lanes in", ", so only a stride of 1 coalesces"),
+        ];
+        let sentence = |(fall, before, after): (Fall, &str, &str)| {
+            let rows = with(fall);
+            (!rows.is_empty()).then(|| format!("{before} {}{after}.", self.by_opcode(&rows)))
+        };
+        kinds.into_iter().filter_map(sentence).collect()
+    }
+
+    /// `A thread reads 48 B and writes 16 B.` Only where every access is of a known size.
+    pub(super) fn bytes_moved(&self, code: &Inventory<'_>, is_loop: bool) -> Option<String> {
+        let rows = self.global_rows(code);
+        let bytes = |is_load: bool| -> Option<u32> {
+            let is_of_kind = |&&row: &&usize| (self.analysis.rows[row].effects.operation == Operation::Load) == is_load;
+            rows.iter().filter(is_of_kind).map(|&row| Some(self.analysis.threads().pattern(row)?.width)).sum()
+        };
+        let parts = [("reads", bytes(true)?), ("writes", bytes(false)?)].into_iter().filter(|&(_, bytes)| bytes > 0);
+        let parts = series(parts.map(|(verb, bytes)| format!("{verb} up to {bytes} B")));
+        let is_once = |&row: &usize| self.analysis.rows[row].loop_depth == self.analysis.rows[code.rows[0]].loop_depth;
+        let is_told = rows.len() > 2 && rows.iter().all(is_once) && code.atomics == 0;
+        is_told.then(|| format!("A thread {parts}{}.", if is_loop { " a turn" } else { "" }))
+    }
+
+    pub(super) fn shared_patterns(&self, code: &Inventory<'_>) -> Option<String> {
+        let threads = self.analysis.threads();
+        let pattern = |row: usize| threads.visits[row].filter(|it| it.is_certain()).map(|it| it.pattern);
+        let mut rows = self.rows_of(code, &[Class::SharedMemory]);
+        rows.retain(|&row| pattern(row).is_some_and(|it| BankConflicts::is_in(&it)));
+        let patterns: Vec<Pattern> = rows.iter().filter_map(|&row| pattern(row)).collect();
+        (!rows.is_empty())
+            .then(|| format!("There are {} in {}.", conflict_words(patterns.into_iter()), self.by_opcode(&rows)))
+    }
+
+    /// With no product and no reduction, Triton has one use left for shared memory.
+    pub(super) fn changes_of_layout(&self, code: &Inventory<'_>) -> Option<String> {
+        let is_triton = matches!(self.language(), Language::Triton | Language::Inductor);
+        let is_pointwise = self.analysis.kernel.info.name.starts_with("triton_poi_");
+        (is_triton && is_pointwise && code.count(|it| it.unit == Unit::Shared) > 0)
+            .then(|| "It uses shared memory only to change a tile's layout among threads.".to_owned())
+    }
+}

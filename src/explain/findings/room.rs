@@ -1,0 +1,57 @@
+//! Why a `pace` or `calm` finding offers no cap on registers.
+
+use crate::analysis::{Limit, Occupancy};
+use crate::explain::{Explainer, occupancy_doubt, series};
+use crate::insight::diagnoses::{Hindrance, OccupancyStep, Step, warps};
+
+impl Explainer<'_> {
+    pub(super) fn registers_verdict(&self) -> Vec<String> {
+        let analysis = self.analysis;
+        let info = &analysis.kernel.info;
+        let has_spills = analysis.spill_rows().next().is_some();
+        let mut sentences = vec![if has_spills { "Its spills cost little." } else { self.no_spills() }.to_owned()];
+        if analysis.threads().grid.is_small() {
+            return sentences;
+        }
+        let occupancy = Occupancy::of(info, self.launch);
+        let is_unsaid = info.awaits_link && occupancy.is_none();
+        sentences.extend(is_unsaid.then(|| "Linking its callees may add registers.".to_owned()));
+        sentences.push(match (occupancy, info.registers.zip(warps(analysis, self.launch))) {
+            (Some(now), _) if now.limited_by() == [Limit::TensorMemory] => format!(
+                "CUDA's calculator counts one block on an SM, or {} warps, as it does for all that use tensor memory.",
+                now.warps_per_sm
+            ),
+            (Some(now), _) if now.blocks_per_sm > 0 => {
+                let limits = format!(", limited by {}", series(now.limited_by()));
+                format!(
+                    "{}{} of {} warps fit an SM{}.",
+                    if now.is_upper_bound() { "At most " } else { "" },
+                    now.warps_per_sm,
+                    now.max_warps_per_sm,
+                    if now.warps_per_sm < now.max_warps_per_sm { &limits } else { "" }
+                )
+            }
+            (None, Some((registers, warps))) => format!("Its {registers} registers allow {warps} warps per SM."),
+            _ => self.residency(),
+        });
+        sentences.extend(occupancy.filter(|now| now.blocks_per_sm > 0).and_then(occupancy_doubt));
+        sentences.extend(match OccupancyStep::find(analysis, self.launch) {
+            Err(Hindrance::NoGain(Step { registers, warps })) => {
+                Some(format!("{registers} registers would fit {warps}, but likely gain little."))
+            }
+            Err(Hindrance::OutOfReach { step: Step { registers, warps }, peak }) => {
+                let place = analysis.peaks.first().map(|peak| self.peak_words(peak.row)).unwrap_or_default();
+                Some(format!("{warps} warps would allow {registers} registers, but {peak} are live at {place}."))
+            }
+            _ => None,
+        });
+        sentences
+    }
+
+    fn peak_words(&self, row: usize) -> String {
+        let mut shares = self.insight.live_shares(self.analysis, row);
+        shares.retain(|share| share.items.len() > 1 && share.owner.is_some_and(|it| !it.names().is_empty()));
+        let owners = self.largest_owners(&shares);
+        self.place(row) + &owners.map(|owners| format!(", among them {owners}")).unwrap_or_default()
+    }
+}

@@ -1,0 +1,40 @@
+//! What bank conflicts and uncoalesced accesses have in common: passes that addresses in a row would not need.
+
+use crate::analysis::{Analysis, Pattern, Visit};
+use crate::sass::Class;
+
+/// With a smaller share of all the passes through that memory, they are no finding.
+const LEAST_SHARE: f64 = 0.25;
+
+pub struct ExtraPasses {
+    /// In order.
+    pub rows: Vec<usize>,
+    /// The one that adds the most.
+    pub worst_row: usize,
+    pub worst: Visit,
+    /// Of all the passes through that memory.
+    pub share: f64,
+}
+
+impl ExtraPasses {
+    pub fn find(analysis: &Analysis, classes: &[Class], is_faulty: fn(&Pattern) -> bool) -> Option<Self> {
+        let is_access = |&row: &usize| {
+            let effects = &analysis.rows[row].effects;
+            classes.contains(&effects.class) && effects.operation.accesses_memory() && analysis.does_work(row)
+        };
+        let mut all = 0.0;
+        let mut faulty = Vec::new();
+        for row in (0..analysis.rows.len()).filter(is_access) {
+            let visit = analysis.threads().visits[row].filter(Visit::is_certain);
+            all += analysis.runs_of(row) * f64::from(visit.map_or(1, |it| it.pattern.passes));
+            faulty.extend(visit.filter(|it| is_faulty(&it.pattern)).map(|visit| (row, visit)));
+        }
+        let extra = |&(row, Visit { pattern, .. }): &(usize, Visit)| {
+            analysis.runs_of(row) * f64::from(pattern.passes - pattern.least_passes)
+        };
+        let &(worst_row, worst) = faulty.iter().rev().max_by(|one, other| extra(one).total_cmp(&extra(other)))?;
+        let share = faulty.iter().map(extra).sum::<f64>() / all;
+        let rows = faulty.into_iter().map(|(row, _)| row).collect();
+        (share >= LEAST_SHARE).then_some(Self { rows, worst_row, worst, share })
+    }
+}
