@@ -1,8 +1,13 @@
 //! How a warp's addresses fall, and which threads and blocks take part.
 
-use super::{Explainer, counted, listed};
+use super::{Explainer, counted, listed, series};
 use crate::analysis::{Grid, LINE, Pattern, SECTOR, Spacing};
-use crate::insight::Inventory;
+use crate::insight::{Inventory, Language, SourceLine};
+use crate::source::inductor;
+
+/// A megabyte of floats passes through a GPU in less than a microsecond.
+const FEW_ELEMENTS: u64 = 1 << 18;
+const MAX_DECORATOR_LINES: usize = 32;
 
 fn spacing_words(pattern: Pattern) -> Option<String> {
     Some(match pattern.spacing {
@@ -16,10 +21,7 @@ fn spacing_words(pattern: Pattern) -> Option<String> {
 }
 
 fn with_spacing(pattern: Pattern, cost: &str) -> String {
-    match (spacing_words(pattern), pattern.spacing) {
-        (Some(spacing), _) => format!("{spacing}, so {cost}"),
-        (None, _) => cost.to_owned(),
-    }
+    spacing_words(pattern).map_or_else(|| cost.to_owned(), |spacing| format!("{spacing}, so {cost}"))
 }
 
 /// `lanes are 128 B apart, so a warp takes 32 passes where 1 would do`
@@ -38,7 +40,7 @@ pub(super) fn line_words(pattern: Pattern) -> String {
     let most = if matches!(pattern.spacing, Spacing::Fixed(_)) { "" } else { "up to " };
     let (sectors, lines) = match pattern.spacing {
         Spacing::Indexed => (pattern.lanes, pattern.lanes),
-        _ => (pattern.sectors, pattern.passes),
+        _ => (pattern.sectors, pattern.lines),
     };
     let cost = format!(
         "a warp touches {most}{} of {SECTOR} B in {} of {LINE} B",
@@ -66,13 +68,42 @@ impl Explainer<'_> {
         listed(&Vec::from_iter(code.opcodes.iter().map(|tally| format!("{} {}", tally.count, tally.opcode))))
     }
 
+    /// With no lines to give, the first address does for all.
+    pub(super) fn whereabouts(&self, rows: &[usize]) -> String {
+        match rows {
+            [first, _, ..] if self.analysis.instruction(*first).location.is_none() => {
+                format!("from {}", self.address(*first))
+            }
+            _ => format!("at {}", series(self.places(rows))),
+        }
+    }
+
+    /// As Inductor fixes them in the source, where they are too few to keep a GPU busy for longer than a launch takes.
+    fn few_elements(&self) -> Option<u64> {
+        let code = &self.analysis.kernel.code;
+        let first =
+            code.instructions.iter().find_map(|it| it.location).filter(|_| self.language() == Language::Inductor)?;
+        let SourceLine { file, line } = code.lines.chain(first).last()?.into();
+        let text = |line| (self.source)(&SourceLine { file: file.clone(), line });
+        // The first instruction has the line of the `def`, or of a decorator before it.
+        let lines = (line..).map_while(text).take(MAX_DECORATOR_LINES).skip_while(|text| !text.starts_with("def "));
+        let lines = Vec::from_iter(lines.take(1 + inductor::SIZE_LINES as usize));
+        inductor::elements(&lines).filter(|&elements| elements <= FEW_ELEMENTS)
+    }
+
+    /// It is over about as soon as it is launched.
+    pub(super) fn is_brief(&self) -> bool {
+        self.few_elements().is_some()
+            || (self.analysis.threads().grid.is_small() && self.analysis.leading_loops().is_empty())
+    }
+
     /// Why it cannot fill a GPU, if the code shows that.
     pub(super) fn small_grid(&self) -> Option<String> {
         Some(match self.analysis.threads().grid {
-            Grid::Indistinct => "It never reads its block's index, so it likely runs as one block".to_owned(),
+            Grid::Indistinct => "It likely runs as one block (it reads no block index)".to_owned(),
             Grid::AtMost(1) => "Only its first block does any work".to_owned(),
             grid @ Grid::AtMost(blocks) if grid.is_small() => format!("Only its first {blocks} blocks do any work"),
-            _ => return None,
+            _ => format!("It has only {} elements", self.few_elements()?),
         })
     }
 

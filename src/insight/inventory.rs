@@ -17,6 +17,8 @@ pub struct Inventory<'a> {
     pub integer_products: usize,
     /// Of integers, by a divisor that comes at run time. Each takes the high half of a product with its reciprocal.
     pub divisions: usize,
+    /// Of floats, rounded exactly. Each checks the range of its operands.
+    pub float_divisions: usize,
     pub barriers: usize,
     pub atomics: usize,
     /// Those that wait for the whole device to see earlier writes.
@@ -34,7 +36,7 @@ pub struct Tally<'a> {
 }
 
 impl<'a> Inventory<'a> {
-    /// The fewest instructions in an integer division.
+    /// The fewest instructions in a division.
     pub const DIVISION: usize = 8;
     /// Divisions are worth a word if they are one part in this many of the code.
     const DIVIDING_PART: usize = 8;
@@ -45,6 +47,7 @@ impl<'a> Inventory<'a> {
         for &row in &all.rows {
             let (effects, syntax) = (&analysis.rows[row].effects, analysis.instruction(row).syntax());
             let (opcode, operation) = (syntax.opcode, effects.operation);
+            all.float_divisions += usize::from(opcode == "FCHK");
             all.barriers += usize::from(opcode == "BAR");
             all.atomics += usize::from(matches!(opcode, "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG"));
             all.fences += usize::from(opcode == "MEMBAR" && (syntax.has("GPU") || syntax.has("SYS")));
@@ -85,7 +88,11 @@ impl<'a> Inventory<'a> {
     }
 
     pub const fn divides_much(&self) -> bool {
-        self.divisions > 1 && self.divisions * Self::DIVISION * Self::DIVIDING_PART >= self.rows.len()
+        self.divisions > 1 && self.is_much_of_it(self.divisions)
+    }
+
+    pub const fn is_much_of_it(&self, divisions: usize) -> bool {
+        divisions > 0 && divisions * Self::DIVISION * Self::DIVIDING_PART >= self.rows.len()
     }
 
     pub const fn has_fenced_atomics(&self) -> bool {

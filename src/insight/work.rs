@@ -7,6 +7,8 @@ use std::cmp::Reverse;
 
 /// More would say the same again.
 const MAX_LOOPS: usize = 4;
+/// What one warp does alone is not set apart if it is less than one part in this many.
+const LONE_PART: usize = 8;
 
 pub struct Work<'a> {
     /// Those that one thread may all run, the likeliest first.
@@ -19,6 +21,7 @@ pub struct Work<'a> {
     pub crew: Crew,
     /// What one warp or thread does besides, on the same path.
     pub lone_rows: Vec<usize>,
+    pub lone_crew: Crew,
     /// The usual code that the path goes round.
     pub bypassed: usize,
 }
@@ -42,21 +45,34 @@ impl<'a> Work<'a> {
         let is_in = |&row: &usize| loops.is_empty() || analysis.loops_around(row).any(|id| loops.contains(&id));
         let usual = (0..analysis.rows.len()).filter(is_in).filter(|&row| analysis.does_work(row)).count();
         let bypassed = usual.saturating_sub(path.len());
-        let (mut rows, mut lone_rows): (Vec<usize>, Vec<usize>) =
-            path.iter().partition(|&&row| analysis.crew(row) == Crew::Many);
-        let mut crew = Crew::Many;
-        // The rest of the block only finds out that it has nothing to do.
-        if !rows.iter().any(|&row| analysis.rows[row].effects.operation.accesses_memory() && is_data(analysis, row)) {
-            crew = lone_rows.iter().map(|&row| analysis.crew(row)).max().unwrap_or(Crew::Many);
+        // One thread starts a bulk copy or a product in tensor memory for the whole block.
+        let is_for_all = |row: usize| {
+            let is_started = matches!(analysis.rows[row].effects.class, Class::Tensor | Class::GlobalMemory)
+                && analysis.instruction(row).syntax().opcode.starts_with('U');
+            is_started || analysis.crew(row) == Crew::Many
+        };
+        let (mut rows, mut lone_rows): (Vec<usize>, Vec<usize>) = path.iter().partition(|&&row| is_for_all(row));
+        let lone_crew = lone_rows.iter().map(|&row| analysis.crew(row)).max().unwrap_or(Crew::Many);
+        // The rest of the block may only find out that it has nothing to do.
+        let is_all_lone = !rows.iter().any(|&row| is_data_access(analysis, row));
+        let crew = if is_all_lone { lone_crew } else { Crew::Many };
+        if is_all_lone || LONE_PART * lone_rows.len() < rows.len() {
             (rows, lone_rows) = (path, Vec::new());
         }
         let code = Inventory::of_rows(analysis, rows.into_iter());
-        Self { loops, has_more_loops, alternatives, code, crew, lone_rows, bypassed }
+        Self { loops, has_more_loops, alternatives, code, crew, lone_rows, lone_crew, bypassed }
+    }
+
+    /// A good part of each turn of its loop is one thread's, while the others stand at a barrier.
+    pub fn takes_turns(&self) -> bool {
+        let waits = self.loops.len() == 1 && self.code.barriers > 0 && self.lone_crew == Crew::OneThread;
+        waits && 2 * self.lone_rows.len() >= self.code.rows.len()
     }
 }
 
-fn is_data(analysis: &Analysis, row: usize) -> bool {
-    !matches!(analysis.rows[row].effects.class, Class::ConstantMemory | Class::Uniform)
+fn is_data_access(analysis: &Analysis, row: usize) -> bool {
+    let effects = &analysis.rows[row].effects;
+    effects.operation.accesses_memory() && !matches!(effects.class, Class::ConstantMemory | Class::Uniform)
 }
 
 fn widest(analysis: &Analysis, id: LoopId) -> u8 {

@@ -1,6 +1,7 @@
 //! What a statement writes, and which code is a library's. It reads no file itself.
 
 mod cuda;
+pub mod inductor;
 mod library;
 mod literals;
 mod objects;

@@ -73,6 +73,7 @@ impl Memory {
         }
         let is_shared = effects.class == Class::SharedMemory;
         let is_global = matches!(effects.class, Class::GlobalMemory | Class::GenericMemory);
+        let arriving = machine.samples.share(reach.threads);
         reach = machine.guard.map_or(reach, |guard| reach.and(guard.yes));
         if !is_shared && effects.class != Class::LocalMemory && effects.operation != Operation::Load {
             self.writers = self.writers.or(reach);
@@ -89,7 +90,7 @@ impl Memory {
         };
         let request =
             Request { address: &address, threads: reach.threads, syntax, operation: effects.operation, is_shared };
-        self.visit(machine, &request, at);
+        self.visit(machine, &request, at, arriving);
         let loaded = effects.writes.only(RegFile::R);
         let by_lane = match (address.varies(), effects.operation) {
             (false, Operation::Load) if !request.is_matrix() => Sources::empty(),
@@ -110,12 +111,15 @@ impl Memory {
         }
     }
 
-    fn visit(&mut self, machine: &Machine<'_>, request: &Request<'_>, at: usize) {
+    fn visit(&mut self, machine: &Machine<'_>, request: &Request<'_>, at: usize, arriving: f64) {
         let (Some(mut pattern), Some(chief)) = (request.pattern(machine.samples), request.chief_sample()) else {
             self.visits[at] = None;
             return;
         };
         pattern.may_have_fewer_lanes = machine.guard.is_some_and(|guard| guard.from.contains(Sources::OPAQUE));
+        // What an ordinary block skips, others do.
+        let taking_part = Some(machine.samples.share(request.threads)).filter(|&share| share > 0.0);
+        pattern.presence = taking_part.map_or(50, |share| (100.0 * share / arriving) as u8);
         let start = request.address.lanes.0[chief][0];
         let mut walks_a_row = false;
         if !request.is_shared {

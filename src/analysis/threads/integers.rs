@@ -193,7 +193,7 @@ impl Machine<'_> {
     }
 
     fn select(&mut self, it: &Operands<'_>, choice: Truth, [one, other]: [&str; 2]) -> Option<()> {
-        let word = self.read(one)?.or_else(choice.value, &self.read(other)?).also(choice.from.cut());
+        let word = self.read(one)?.or_else(choice.value, &self.read(other)?).also(choice.from.of_choice());
         self.finish(it, word, it.is_wide())
     }
 }

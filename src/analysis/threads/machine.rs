@@ -54,9 +54,10 @@ impl<'a> Machine<'a> {
     pub fn merge(&mut self, snapshot: Snapshot, settled: Mask, doubt: Sources) {
         for (reg, word) in snapshot.words {
             let own = &mut self.words[reg.index()];
-            if !own.is_same(&word) {
-                *own = own.or_else(settled, &word).also(doubt);
-            }
+            *own = match own.is_same(&word) {
+                true => word.also(own.from),
+                false => own.or_else(settled, &word).also(doubt),
+            };
         }
         for (reg, truth) in snapshot.truths {
             let own = &mut self.truths[reg.index()];
@@ -78,7 +79,7 @@ impl<'a> Machine<'a> {
     pub fn run_blindly(&mut self, effects: &Effects) {
         let words = || (effects.reads - predicates()).iter().map(|reg| &self.words[reg.index()]);
         let by_truths: Sources = (effects.reads & predicates()).iter().map(|it| self.truths[it.index()].from).collect();
-        let from = words().map(|word| word.from).collect::<Sources>() | by_truths;
+        let from = words().map(|word| word.from).collect::<Sources>() | by_truths.of_choice();
         let varies = from.intersects(Sources::DATA) || by_truths.contains(Sources::THREAD) || words().any(Word::varies);
         self.forget(effects.writes, if varies { from | Sources::OPAQUE } else { from });
     }
@@ -148,7 +149,7 @@ impl<'a> Machine<'a> {
         let Some(reg) = Reg::parse(operand).and_then(|reg| later(reg, part)) else { return };
         let own = &mut self.words[reg.index()];
         *own = match self.guard {
-            Some(guard) => word.or_else(guard.value, own).also(guard.from.cut()),
+            Some(guard) => word.or_else(guard.value, own).also(guard.from.of_choice()),
             None => word,
         };
     }

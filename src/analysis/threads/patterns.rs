@@ -8,6 +8,8 @@ pub const SECTOR: u32 = 32;
 /// Also the width of all the banks.
 pub const LINE: u32 = 128;
 const BANKS: usize = 32;
+/// The L1 cache looks up this many at once, and has the banks of shared memory. Measured on an H100.
+const LINES_A_PASS: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spacing {
@@ -28,15 +30,18 @@ pub struct Pattern {
     pub width: u32,
     /// The different bytes that they ask for.
     pub bytes: u32,
-    /// Through the banks, or one for each line of global memory.
+    /// Through the array that shared memory and the L1 cache share.
     pub passes: u32,
     /// The same, had the addresses been in a row.
     pub least_passes: u32,
+    pub lines: u32,
     pub sectors: u32,
     /// Those that the warp has not just touched.
     pub new_sectors: u32,
     /// Each block has data of its own here, so no other will have brought it into a cache.
     pub is_private: bool,
+    /// The warps that take part, in percent of those that come to it.
+    pub presence: u8,
     /// Its guard depends on data, so fewer lanes may take part.
     pub may_have_fewer_lanes: bool,
 }
@@ -45,7 +50,13 @@ impl Pattern {
     /// With the same bytes in a row.
     pub fn straightened(self) -> Self {
         let sectors = self.bytes.div_ceil(SECTOR);
-        Self { passes: self.least_passes, sectors, new_sectors: self.new_sectors.min(sectors), ..self }
+        Self {
+            passes: self.least_passes,
+            lines: self.least_passes,
+            sectors,
+            new_sectors: self.new_sectors.min(sectors),
+            ..self
+        }
     }
 }
 
@@ -88,8 +99,9 @@ impl Request<'_> {
         let from = self.address.from;
         let offsets = |sample: usize| self.address.lanes.0[sample].map(|it| it.wrapping_sub(self.first(sample)));
         let is_run_time = offsets(0) != offsets(OTHER_ARGUMENTS) && self.lanes(chief).count_ones() > 1;
+        let is_in_a_row = !is_run_time && !from.contains(Sources::OPAQUE) && self.stride(chief) == Some(self.width());
         let spacing = match () {
-            () if from.contains(Sources::LOADED) && (is_run_time || from.contains(Sources::OPAQUE)) => Spacing::Indexed,
+            () if from.contains(Sources::LOADED) && !is_in_a_row => Spacing::Indexed,
             () if from.contains(Sources::OPAQUE) => return None,
             () if is_run_time => Spacing::RunTime,
             () => Spacing::Fixed(self.stride(chief)),
@@ -121,8 +133,15 @@ impl Request<'_> {
         sorted.sort_unstable();
         let distinct = |unit: u32| sorted.chunk_by(|one, next| one / unit == next / unit).count() as u32;
         let bytes = distinct(self.width()) * self.width();
-        let (passes, least_passes) =
-            if self.is_shared { self.bank_passes(sample) } else { (distinct(LINE), bytes.div_ceil(LINE)) };
+        let lines = distinct(LINE);
+        let (passes, least_passes) = match (self.is_shared, self.operation) {
+            (true, _) => self.bank_passes(sample),
+            (false, Operation::Load) => {
+                let in_one_bank = most_in_a_bank(sorted.iter().copied());
+                (in_one_bank.max(lines.div_ceil(LINES_A_PASS)).max(bytes.div_ceil(LINE)), bytes.div_ceil(LINE))
+            }
+            (false, _) => (lines, bytes.div_ceil(LINE)),
+        };
         Pattern {
             spacing,
             lanes: sorted.len() as u32,
@@ -130,9 +149,11 @@ impl Request<'_> {
             bytes,
             passes,
             least_passes,
+            lines,
             sectors: distinct(SECTOR),
             new_sectors: 0,
             is_private: false,
+            presence: 100,
             may_have_fewer_lanes: false,
         }
     }
@@ -147,16 +168,18 @@ impl Request<'_> {
         let group = (LINE / self.width().max(4) * if is_paired { 2 } else { 1 }).min(u32::BITS);
         let groups =
             (0..u32::BITS).step_by(group as usize).map(|first| lanes & u32::MAX >> (u32::BITS - group) << first);
-        let passes = groups.filter(|&lanes| lanes != 0).map(|lanes| {
-            let mut words = Vec::from_iter(addresses(all, lanes).map(|address| address / 4));
-            words.sort_unstable();
-            words.dedup();
-            let mut banks = [0; BANKS];
-            words.into_iter().for_each(|word| banks[word as usize % BANKS] += 1);
-            banks.into_iter().max().unwrap_or(1)
-        });
+        let passes = groups.filter(|&lanes| lanes != 0).map(|lanes| most_in_a_bank(addresses(all, lanes)));
         passes.fold((0, 0), |(all, least), passes| (all + passes, least + 1))
     }
+}
+
+fn most_in_a_bank(addresses: impl Iterator<Item = u32>) -> u32 {
+    let mut words = Vec::from_iter(addresses.map(|address| address / 4));
+    words.sort_unstable();
+    words.dedup();
+    let mut banks = [0; BANKS];
+    words.into_iter().for_each(|word| banks[word as usize % BANKS] += 1);
+    banks.into_iter().max().unwrap_or(1)
 }
 
 fn addresses(all: &[u32; LANES], lanes: u32) -> impl Iterator<Item = u32> + Clone {

@@ -37,6 +37,11 @@ impl Sources {
         if (self & other).contains(Self::ARGUMENT) { self | other | Self::UNSURE } else { self | other }
     }
 
+    /// Of what a condition chooses between. Loaded data then make no part of it.
+    pub fn of_choice(self) -> Self {
+        if self.intersects(Self::DATA) { (self.cut() - Self::LOADED) | Self::OPAQUE } else { self.cut() }
+    }
+
     /// Of some of its bits.
     pub fn cut(self) -> Self {
         self.with(self)
@@ -107,7 +112,7 @@ impl Word {
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.lanes, &other.lanes)
+        Rc::ptr_eq(&self.lanes, &other.lanes) || self.lanes.0 == other.lanes.0
     }
 
     pub fn nonzero(&self) -> Mask {

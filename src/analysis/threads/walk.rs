@@ -130,7 +130,7 @@ impl<'a> Walk<'a> {
         for other in arrivals {
             let is_open = threads & other.reach.threads != Mask::NONE;
             let doubt = other.decided_by | decided_by | if is_open { Sources::UNSURE } else { Sources::empty() };
-            self.machine.merge(other.registers, threads | !other.reach.threads, doubt.cut());
+            self.machine.merge(other.registers, threads | !other.reach.threads, doubt.of_choice());
             threads = threads | other.reach.threads;
             decided_by = Sources::empty();
         }

@@ -12,6 +12,8 @@ const CLOSE_IF_STREAMED: f64 = 0.1;
 const CLOSE_TO_LATENCY: f64 = 0.3;
 /// The same for arithmetic against shared memory, whose load falls if threads read the same words.
 const CLOSE_TO_SHARED: f64 = 0.45;
+/// The same for instructions against streamed memory, of which neighbouring warps may fetch a part.
+const CLOSE_TO_MEMORY: f64 = 0.4;
 /// The loads of memory and of latency overstate what a matrix pipeline overlaps and shares. Above this share of
 /// those, the tensor cores are the better guess.
 const TENSOR_SHARE: f64 = 0.45;
@@ -42,6 +44,9 @@ impl Bound {
             Unit::Latency => false,
             Unit::Fma if !has_floats => false,
             Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
+            Unit::Issue if unit == Unit::Memory && load[Part::Dram] > 0.0 => {
+                cycles(other) >= CLOSE_TO_MEMORY * cycles(unit)
+            }
             Unit::Memory if unit == Unit::Tensor => cycles(other) > cycles(unit),
             Unit::Memory if unit == Unit::Fp64 && cycles(Unit::Shared) == 0.0 => {
                 cycles(other) >= CLOSE_IF_STREAMED * cycles(unit)

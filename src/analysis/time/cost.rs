@@ -96,7 +96,8 @@ impl Charge<'_> {
         if self.row.guard.is_none() || matches!(part, Part::Issue) {
             self.cost.least[part] += least;
         }
-        self.cost.likely[part] += likely;
+        let presence = self.setting.pattern.filter(|_| !matches!(part, Part::Issue)).map_or(100, |it| it.presence);
+        self.cost.likely[part] += likely * f64::from(presence) / 100.0;
         if self.row.spill_bytes() > 0 {
             self.cost.spills[part] += likely;
         }
@@ -204,7 +205,12 @@ impl Charge<'_> {
         let per_thread = |sectors: u32| f64::from(sectors * SECTOR) / f64::from(WARP);
         let new_bytes = pattern.map_or(bytes, |it| per_thread(it.new_sectors));
         if !self.setting.is_broadcast() || effects.operation != Operation::Load {
-            let asked = pattern.map_or(bytes, |it| f64::from(it.bytes) / f64::from(WARP));
+            let asked = match (pattern, effects.operation) {
+                (None, _) => bytes,
+                (Some(it), Operation::Load) => f64::from(it.bytes) / f64::from(WARP),
+                // The L1 cache writes through.
+                (Some(it), _) => per_thread(it.sectors),
+            };
             self.busy(Part::Misses, 0.0, cycles(asked.max(new_bytes), rates.miss_bytes));
         }
         if is_private {

@@ -33,7 +33,7 @@ pub struct Time {
     rates: Rates,
     /// One warp's, from start to end.
     total: Cost,
-    /// The same, with each loop counted once.
+    /// The same along its longest path, with each loop counted once.
     once: Cost,
     /// One turn's, with the loops inside it counted once.
     turns: IndexVec<LoopId, Cost>,
@@ -94,6 +94,9 @@ impl Time {
         let mut turns = index_vec![Cost::default(); loops.len()];
         let mut own = turns.clone();
         let mut once = Cost::default();
+        let mut path = Vec::from_iter(analysis.longest_path(None).into_iter().map(|row| graph.block_of(row)));
+        path.dedup();
+        path.into_iter().for_each(|id| once.add(&costs[id], runs.threads.blocks[id].share));
         let turns_of = |id: LoopId| runs.per_call[graph.block_of(loops[id].header)].max(f64::MIN_POSITIVE);
         for &id in &graph.postorder {
             let block = &graph.blocks[id];
@@ -105,17 +108,11 @@ impl Time {
             if let Some(inner) = first.innermost_loop {
                 turns[inner].add(&costs[id], runs.per_call[id] / turns_of(inner));
                 own[inner].add(&costs[id], runs.per_warp[id]);
-            } else if first.function == FunctionId::BODY {
-                once.add(&costs[id], runs.per_call[id]);
             }
         }
         for (id, shape) in loops.iter_enumerated() {
             let (turn, entries) = (turns[id], runs.loops[id].entries);
-            match shape.parent {
-                Some(parent) => turns[parent].add(&turn, entries / turns_of(parent)),
-                None if rows[shape.header].function == FunctionId::BODY => once.add(&turn, entries),
-                None => {}
-            }
+            shape.parent.into_iter().for_each(|parent| turns[parent].add(&turn, entries / turns_of(parent)));
         }
         let has_control_codes = analysis.kernel.why_no_control_codes().is_none();
         Some(Self { rates, total, once, turns, own, has_control_codes })

@@ -1,7 +1,7 @@
 use super::{Finding, Kind};
 use crate::analysis::{LINE, Spacing};
+use crate::explain::Explainer;
 use crate::explain::addresses::{bank_words, conflict_words};
-use crate::explain::{Explainer, series};
 use crate::insight::Language;
 use crate::insight::diagnoses::BankConflicts;
 
@@ -29,10 +29,10 @@ impl Explainer<'_> {
             kind: Kind::BankConflicts,
             stake: self.stake_of_straightening(&fact.rows),
             headline: format!(
-                "Shared memory has {}: {} at {}.",
+                "Shared memory has {}: {} {}.",
                 conflict_words(patterns()),
                 self.by_opcode(&fact.rows),
-                series(self.places(&fact.rows))
+                self.whereabouts(&fact.rows)
             ),
             evidence: sentences.join(" "),
             remedy: Some(remedy),

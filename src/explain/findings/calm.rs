@@ -34,6 +34,7 @@ impl Explainer<'_> {
         sentences.extend(self.shared_patterns(code));
         sentences.extend(self.changes_of_layout(code));
         sentences.extend(self.divisions(code));
+        sentences.extend(self.float_divisions(code));
         sentences.extend(code.waits_on_mbarrier.then(|| "Its warps wait on mbarriers.".to_owned()));
         sentences.extend(self.busiest_code(&code.rows));
         sentences.extend(self.lone_work(&work));
@@ -46,7 +47,7 @@ impl Explainer<'_> {
         if lacks_fp64 && bound.is_some_and(|bound| bound.unit == Unit::Fp64) {
             sentences.push("This architecture has few FP64 units.".to_owned());
         }
-        sentences.extend(self.unestimated_costs(code));
+        sentences.extend(self.unestimated_costs(&work));
         sentences.extend(self.registers_verdict());
         let headline = self.calm_headline(&work, bound, &contents.leading);
         Finding {
@@ -85,13 +86,16 @@ impl Explainer<'_> {
 
     /// With so few threads at work, no unit is kept busy.
     fn why_alone(&self, work: &Work<'_>) -> Option<String> {
-        let limit = if work.loops.is_empty() { "launch and latency set its time" } else { "latency sets its time" };
+        let limit = if self.is_brief() { "launch and latency set its time" } else { "latency sets its time" };
         let is_role = work.code.waits_on_mbarrier || work.code.count(|it| it.unit == Unit::Tensor) > 0;
         match (self.small_grid(), work.crew) {
             (Some(_), Crew::OneThread) => Some(format!("One thread does the work, so {limit}.")),
-            (Some(grid), _) if work.loops.is_empty() => Some(format!("{grid}, so {limit}.")),
+            (Some(grid), _) if self.is_brief() => Some(format!("{grid}, so {limit}.")),
             (Some(grid), _) => Some(format!("{grid}, which leaves most of the GPU idle.")),
             (None, Crew::OneThread) if !is_role => Some(format!("One thread of each block does the work, so {limit}.")),
+            _ if work.takes_turns() && !is_role => {
+                Some("In each turn the block waits for one thread's work, so latency likely sets its time.".to_owned())
+            }
             _ => None,
         }
     }

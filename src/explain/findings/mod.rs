@@ -84,6 +84,7 @@ impl Explainer<'_> {
     fn is_minor(&self, finding: &Finding) -> bool {
         let least = match finding.kind {
             Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy | Kind::Fp64 => WORTHWHILE,
+            Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts if self.is_brief() => return true,
             Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts => MINOR_IF_DOUBTFUL,
             _ => MINOR,
         };

@@ -48,7 +48,7 @@ impl Explainer<'_> {
         let rows = self.global_rows(code);
         let with = |fall: Fall| Vec::from_iter(rows.iter().copied().filter(|&row| self.fall(row) == fall));
         if !rows.is_empty() && with(Fall::Coalesced).len() == rows.len() && !self.analysis.threads().has_rows {
-            return vec!["Its global accesses are coalesced.".to_owned()];
+            return vec!["Global accesses are coalesced.".to_owned()];
         }
         let kinds = [
             (
@@ -74,7 +74,8 @@ impl Explainer<'_> {
             rows.iter().filter(is_of_kind).map(|&row| Some(self.analysis.threads().pattern(row)?.width)).sum()
         };
         let parts = [("reads", bytes(true)?), ("writes", bytes(false)?)].into_iter().filter(|&(_, bytes)| bytes > 0);
-        let parts = series(parts.map(|(verb, bytes)| format!("{verb} up to {bytes} B")));
+        let most = if rows.iter().any(|&row| self.analysis.rows[row].guard.is_some()) { "up to " } else { "" };
+        let parts = series(parts.map(|(verb, bytes)| format!("{verb} {most}{bytes} B")));
         let is_once = |&row: &usize| self.analysis.rows[row].loop_depth == self.analysis.rows[code.rows[0]].loop_depth;
         let is_told = rows.len() > 2 && rows.iter().all(is_once) && code.atomics == 0;
         is_told.then(|| format!("A thread {parts}{}.", if is_loop { " a turn" } else { "" }))

@@ -14,8 +14,6 @@ const NEARLY_ALL: usize = 70;
 const PART: usize = 15;
 /// A line with less does not stand out.
 const LARGE_LINE: usize = 25;
-/// What one warp does alone goes unsaid if it is less than one part in this many.
-const LONE_PART: usize = 10;
 
 impl Explainer<'_> {
     pub(super) fn other_loops(&self, work: &Work<'_>) -> Vec<String> {
@@ -42,11 +40,16 @@ impl Explainer<'_> {
     }
 
     pub(super) fn lone_work(&self, work: &Work<'_>) -> Option<String> {
-        let rows = Some(&work.lone_rows).filter(|rows| LONE_PART * rows.len() >= work.code.rows.len())?;
-        let is_one_thread = rows.iter().all(|&row| self.analysis.crew(row) == Crew::OneThread);
-        let who = if is_one_thread { "One thread" } else { "One warp" };
+        let rows = &work.lone_rows;
+        let who = if work.lone_crew == Crew::OneThread { "One thread" } else { "One warp" };
         let more = count(rows.len(), "more instruction");
         Some(format!("{who} of the block runs {more} alone, from {}.", self.place(*rows.first()?)))
+    }
+
+    pub(super) fn float_divisions(&self, code: &Inventory<'_>) -> Option<String> {
+        let divisions = count(code.float_divisions, "exactly rounded division");
+        code.is_much_of_it(code.float_divisions)
+            .then(|| format!("It has {divisions}, at {} or more instructions each.", Inventory::DIVISION))
     }
 
     pub(super) fn divisions(&self, code: &Inventory<'_>) -> Option<String> {
@@ -118,8 +121,9 @@ impl Explainer<'_> {
     }
 
     /// Time that depends on other threads, which the code cannot show.
-    pub(super) fn unestimated_costs(&self, code: &Inventory<'_>) -> Option<String> {
+    pub(super) fn unestimated_costs(&self, work: &Work<'_>) -> Option<String> {
         let analysis = self.analysis;
+        let code = &Inventory::of_rows(analysis, work.code.rows.iter().chain(&work.lone_rows).copied());
         let polls_a_flag = |&row: &usize| {
             let effects = &analysis.rows[row].effects;
             let is_global = matches!(effects.class, Class::GlobalMemory | Class::GenericMemory);

@@ -10,7 +10,7 @@ impl Explainer<'_> {
         let info = &analysis.kernel.info;
         let has_spills = analysis.spill_rows().next().is_some();
         let mut sentences = vec![if has_spills { "Its spills cost little." } else { self.no_spills() }.to_owned()];
-        if analysis.threads().grid.is_small() {
+        if self.small_grid().is_some() {
             return sentences;
         }
         let occupancy = Occupancy::of(info, self.launch);

@@ -1,6 +1,6 @@
 use super::{Finding, Kind};
+use crate::explain::Explainer;
 use crate::explain::addresses::line_words;
-use crate::explain::{Explainer, series};
 use crate::insight::Language;
 use crate::insight::diagnoses::UncoalescedAccess;
 
@@ -20,11 +20,7 @@ impl Explainer<'_> {
         Finding {
             kind: Kind::UncoalescedAccess,
             stake: self.stake_of_straightening(&fact.rows),
-            headline: format!(
-                "Uncoalesced accesses: {} at {}.",
-                self.by_opcode(&fact.rows),
-                series(self.places(&fact.rows))
-            ),
+            headline: format!("Uncoalesced accesses: {} {}.", self.by_opcode(&fact.rows), self.whereabouts(&fact.rows)),
             evidence: sentences.join(" "),
             remedy: Some(remedy.to_owned()),
             row: Some(fact.worst_row),

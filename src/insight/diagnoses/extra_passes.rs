@@ -30,7 +30,7 @@ impl ExtraPasses {
             faulty.extend(visit.filter(|it| is_faulty(&it.pattern)).map(|visit| (row, visit)));
         }
         let extra = |&(row, Visit { pattern, .. }): &(usize, Visit)| {
-            analysis.runs_of(row) * f64::from(pattern.passes - pattern.least_passes)
+            analysis.runs_of(row) * f64::from(pattern.passes.saturating_sub(pattern.least_passes))
         };
         let &(worst_row, worst) = faulty.iter().rev().max_by(|one, other| extra(one).total_cmp(&extra(other)))?;
         let share = faulty.iter().map(extra).sum::<f64>() / all;

@@ -16,7 +16,7 @@ impl UncoalescedAccess {
     }
 
     pub fn is_in(pattern: &Pattern) -> bool {
-        pattern.passes >= MANY_LINES.max(TIMES_THE_LEAST * pattern.least_passes)
+        pattern.lines >= MANY_LINES.max(TIMES_THE_LEAST * pattern.least_passes)
             && pattern.sectors * SECTOR >= 2 * pattern.bytes
     }
 }
