@@ -1,9 +1,9 @@
 //! The instructions that tell what some code does: its arithmetic, its accesses and its barriers.
 
 use crate::analysis::{Analysis, Unit};
-use crate::sass::{Class, Operation, Pipe, access_bytes};
+use crate::sass::{Class, Operation, Pipe, RegSet, Syntax, access_bytes};
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 /// Without slow paths.
 #[derive(Default)]
@@ -104,15 +104,30 @@ impl<'a> Inventory<'a> {
     }
 }
 
+/// A divisor's reciprocal comes from a float, and one high half refines it. One from the host does not count.
 fn divisions(analysis: &Analysis, rows: &[usize]) -> usize {
-    let syntax = |row: usize| analysis.instruction(row).syntax();
-    let starts_reciprocal = |&row: &usize| syntax(row).opcode.starts_with("I2F") && syntax(row).has("RP");
-    if !(0..analysis.rows.len()).any(|row| starts_reciprocal(&row)) {
+    if !rows.iter().any(|&row| is_high_half(&analysis.instruction(row).syntax())) {
         return 0;
     }
-    // A constant divisor's reciprocal is a literal.
-    let is_high_half =
-        |&&row: &&usize| syntax(row).mnemonic == "IMAD.HI.U32" && !syntax(row).operand_text.contains("0x");
-    // One more refines each reciprocal.
-    rows.iter().filter(is_high_half).count().saturating_sub(rows.iter().copied().filter(starts_reciprocal).count())
+    let (mut rough, mut refined) = (RegSet::EMPTY, RegSet::EMPTY);
+    let mut dividing = HashSet::new();
+    for (at, row) in analysis.rows.iter().enumerate() {
+        let (effects, syntax) = (&row.effects, analysis.instruction(at).syntax());
+        let [reads_rough, reads_refined] = [rough, refined].map(|set| !(set & effects.reads).is_empty());
+        let is_copy = effects.class == Class::Move || effects.operation == Operation::Copy;
+        rough -= effects.writes;
+        refined -= effects.writes;
+        if syntax.opcode == "F2I" || (is_copy && reads_rough) {
+            rough |= effects.writes;
+        } else if (is_high_half(&syntax) && reads_rough) || (is_copy && reads_refined) {
+            refined |= effects.writes;
+        } else if is_high_half(&syntax) && reads_refined {
+            dividing.insert(at);
+        }
+    }
+    rows.iter().filter(|row| dividing.contains(row)).count()
+}
+
+fn is_high_half(syntax: &Syntax<'_>) -> bool {
+    matches!(syntax.mnemonic, "IMAD.HI.U32" | "UIMAD.WIDE.U32")
 }

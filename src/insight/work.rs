@@ -1,12 +1,15 @@
 //! The code that stands for a kernel: a path through its chief loops, or through all of it.
 
 use super::Inventory;
-use crate::analysis::{Analysis, Crew, LoopId};
+use crate::analysis::{Analysis, Crew, LoopId, Trips};
 use crate::sass::{Class, Operation, access_bytes};
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 /// More would say the same again.
 const MAX_LOOPS: usize = 4;
+/// With more in a turn, their waits overlap.
+const MAX_CHASING_LOADS: usize = 4;
 /// What one warp does alone is not set apart if it is less than one part in this many.
 const LONE_PART: usize = 8;
 
@@ -22,6 +25,8 @@ pub struct Work<'a> {
     /// What one warp or thread does besides, on the same path.
     pub lone_rows: Vec<usize>,
     pub lone_crew: Crew,
+    /// The inner loops that fill shared memory, which the path leaves out.
+    pub fills: usize,
     /// The usual code that the path goes round.
     pub bypassed: usize,
 }
@@ -41,10 +46,11 @@ impl<'a> Work<'a> {
         let has_more_loops = loops.len() > MAX_LOOPS;
         loops.truncate(MAX_LOOPS);
         let scopes = if loops.is_empty() { vec![None] } else { loops.iter().copied().map(Some).collect() };
-        let path = Vec::from_iter(scopes.into_iter().flat_map(|scope| analysis.longest_path(scope)));
+        let mut path = Vec::from_iter(scopes.into_iter().flat_map(|scope| analysis.longest_path(scope)));
         let is_in = |&row: &usize| loops.is_empty() || analysis.loops_around(row).any(|id| loops.contains(&id));
         let usual = (0..analysis.rows.len()).filter(is_in).filter(|&row| analysis.does_work(row)).count();
         let bypassed = usual.saturating_sub(path.len());
+        let fills = leave_out_fills(analysis, &mut path);
         // One thread starts a bulk copy or a product in tensor memory for the whole block.
         let is_for_all = |row: usize| {
             let is_started = matches!(analysis.rows[row].effects.class, Class::Tensor | Class::GlobalMemory)
@@ -60,7 +66,19 @@ impl<'a> Work<'a> {
             (rows, lone_rows) = (path, Vec::new());
         }
         let code = Inventory::of_rows(analysis, rows.into_iter());
-        Self { loops, has_more_loops, alternatives, code, crew, lone_rows, lone_crew, bypassed }
+        Self { loops, has_more_loops, alternatives, code, crew, lone_rows, lone_crew, fills, bypassed }
+    }
+
+    /// Each turn of its loop must wait for the loads of the one before, as in a search.
+    pub fn chases(&self, analysis: &Analysis) -> bool {
+        let is_load = |&&row: &&usize| {
+            let effects = &analysis.rows[row].effects;
+            effects.operation == Operation::Load && matches!(effects.class, Class::GlobalMemory | Class::GenericMemory)
+        };
+        let loads = Vec::from_iter(self.code.rows.iter().filter(is_load));
+        let is_chasing = (1..=MAX_CHASING_LOADS).contains(&loads.len())
+            && loads.into_iter().all(|row| analysis.threads().chasers.contains(row));
+        self.loops.len() == 1 && self.code.barriers == 0 && is_chasing
     }
 
     /// A good part of each turn of its loop is one thread's, while the others stand at a barrier.
@@ -68,6 +86,27 @@ impl<'a> Work<'a> {
         let waits = self.loops.len() == 1 && self.code.barriers > 0 && self.lone_crew == Crew::OneThread;
         waits && 2 * self.lone_rows.len() >= self.code.rows.len()
     }
+}
+
+/// Unrolled, they come with leftovers of every length, of which few run. Returns how many loops there were.
+fn leave_out_fills(analysis: &Analysis, path: &mut Vec<usize>) -> usize {
+    let is_fill = analysis.fill_loops();
+    let is_open = |id: LoopId| !matches!(analysis.runs().loops[id].trips, Trips::Constant(_));
+    let fill_of = |row: usize| analysis.rows[row].innermost_loop.filter(|&id| is_fill[id] && is_open(id));
+    let fills = BTreeSet::from_iter(path.iter().filter_map(|&row| fill_of(row)));
+    let only_fills = |rows: &&[usize]| {
+        let code = Inventory::of_rows(analysis, rows.iter().copied());
+        let copies = code.count(|it| matches!(it.opcode, "LDG" | "LD" | "STS" | "LDGSTS"));
+        fill_of(rows[0]).is_some() || (copies > 0 && copies == code.count(|_| true) && code.barriers == 0)
+    };
+    let blocks = path.chunk_by(|&one, &next| analysis.graph.block_of(one) == analysis.graph.block_of(next));
+    let rest = Vec::from_iter(blocks.filter(|rows| !only_fills(rows)).flatten().copied());
+    let works = rest.iter().any(|&row| is_data_access(analysis, row));
+    if fills.is_empty() || !works {
+        return 0;
+    }
+    *path = rest;
+    fills.len()
 }
 
 fn is_data_access(analysis: &Analysis, row: usize) -> bool {

@@ -27,6 +27,9 @@ const SMALLEST_TILE: f64 = 32.0;
 /// A loop with no more instructions than this for each store computes nothing but addresses.
 const BARE_STORE: f64 = 16.0;
 
+/// Each takes a pass over the graph.
+const MAX_PATHS: usize = 16;
+
 /// A work loop, or the kernel.
 #[derive(Clone, Default)]
 struct Nest<'a> {
@@ -37,6 +40,8 @@ struct Nest<'a> {
     inner: Vec<LoopId>,
     /// The instructions of one turn, without those of its inner loops.
     own: f64,
+    /// Those of them on its longest path, if it has inner loops.
+    own_on_path: f64,
     multiplies_matrices: bool,
     has_inner_products: bool,
     /// Its own arithmetic, apart from that of integers.
@@ -219,6 +224,17 @@ impl Analysis {
             nests[id].is_leftover = run.trips == Trips::Remainder;
             nests[id].is_lone = self.crew(self.loops[id].header) != Crew::Many;
         }
+        let own_on_path = |scope: Option<LoopId>| {
+            let is_own = |&row: &usize| self.rows[row].innermost_loop.and_then(|id| working[id]) == scope;
+            let is_shared = |&row: &usize| scope.is_some() || self.crew(row) == Crew::Many;
+            self.longest_path(scope).into_iter().filter(is_own).filter(is_shared).count() as f64
+        };
+        kernel.own_on_path = if kernel.inner.is_empty() { kernel.own } else { own_on_path(None) };
+        let mut measured = 0..MAX_PATHS;
+        for (id, nest) in nests.iter_mut_enumerated().rev() {
+            let is_measured = !nest.inner.is_empty() && measured.next().is_some();
+            nest.own_on_path = if is_measured { own_on_path(Some(id)) } else { nest.own };
+        }
         let families = Vec::from_iter(nests.iter().chain([&kernel]).map(|around| around.inner.clone()));
         families.iter().for_each(|siblings| self.find_unrolled(siblings, &mut nests));
         find_side_work(&mut nests);
@@ -285,7 +301,7 @@ fn descend(kernel: &Nest, nests: &IndexVec<LoopId, Nest>) -> Option<LoopId> {
         let most = whole.iter().map(|&id| nests[id].weight).fold(0.0, f64::max);
         let outweighs = |inner: &Nest| {
             let is_aside = inner.inner.is_empty() && around.math > SMALLEST_TILE.max(inner.turns() * inner.math);
-            in_loops > around.own && 2.0 * most > around.own && !is_aside
+            in_loops > around.own_on_path && 2.0 * most > around.own_on_path && !is_aside
         };
         heaviest(nests, &whole).filter(|&id| outweighs(&nests[id]))
     };

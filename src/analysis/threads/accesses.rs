@@ -15,6 +15,8 @@ pub struct Visit {
     pub pattern: Pattern,
     /// The first lane's address.
     start: u32,
+    /// From there to the first lane that has another.
+    stride: u32,
     /// Each lane goes on to the bytes after its own, in the next turn or in a neighbouring instruction.
     pub walks_a_row: bool,
 }
@@ -37,6 +39,9 @@ const ROW_STEP: u32 = 32;
 pub struct Memory {
     /// By row.
     pub visits: Vec<Option<Visit>>,
+    /// The loads whose addresses depend on what the turn before loaded.
+    pub chasers: Vec<usize>,
+    pub is_second_turn: bool,
     /// The threads that write global memory.
     pub writers: Reach,
     /// By their word in the frame.
@@ -53,12 +58,21 @@ impl Memory {
         let in_loops = body.rows.iter().filter(|row| row.innermost_loop.is_some()).filter_map(|row| row.memory);
         Self {
             visits: vec![None; body.rows.len()],
+            chasers: Vec::new(),
+            is_second_turn: false,
             writers: Reach::NONE,
             slots: HashMap::default(),
             slots_stored_in_loops: in_loops.filter(|it| it.is_store).flat_map(|it| it.words()).collect(),
             in_shared: Sources::empty(),
             touched: HashSet::default(),
         }
+    }
+
+    /// What shows one stride to be a row's length shows that for every access that has it.
+    pub fn share_rows(&mut self) {
+        let rows = HashSet::from_iter(self.visits.iter().flatten().filter(|it| it.walks_a_row).map(|it| it.stride));
+        let at_run_time = self.visits.iter_mut().flatten().filter(|it| it.pattern.spacing == Spacing::RunTime);
+        at_run_time.for_each(|visit| visit.walks_a_row = rows.contains(&visit.stride));
     }
 
     /// The code that comes next does not follow from the last.
@@ -90,6 +104,10 @@ impl Memory {
         };
         let request =
             Request { address: &address, threads: reach.threads, syntax, operation: effects.operation, is_shared };
+        let was_plain = self.visits[at].is_some_and(|first| first.pattern.spacing != Spacing::Indexed);
+        if self.is_second_turn && was_plain && address.from.intersects(Sources::DATA) {
+            self.chasers.push(at);
+        }
         self.visit(machine, &request, at, arriving);
         let loaded = effects.writes.only(RegFile::R);
         let by_lane = match (address.varies(), effects.operation) {
@@ -121,6 +139,8 @@ impl Memory {
         let taking_part = Some(machine.samples.share(request.threads)).filter(|&share| share > 0.0);
         pattern.presence = taking_part.map_or(50, |share| (100.0 * share / arriving) as u8);
         let start = request.address.lanes.0[chief][0];
+        let stride =
+            request.address.lanes.0[chief].iter().find(|&&it| it != start).map_or(0, |it| it.wrapping_sub(start));
         let mut walks_a_row = false;
         if !request.is_shared {
             let is_written = request.operation != Operation::Load;
@@ -137,7 +157,7 @@ impl Memory {
             let waste = |it: &Pattern| it.passes.div_ceil(it.least_passes);
             pattern = Pattern { new_sectors, ..std::cmp::min_by_key(before.pattern, pattern, waste) };
         }
-        self.visits[at] = Some(Visit { pattern, start, walks_a_row });
+        self.visits[at] = Some(Visit { pattern, start, stride, walks_a_row });
     }
 
     fn spill(&mut self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, access: Access) {

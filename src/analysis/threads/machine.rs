@@ -20,6 +20,8 @@ pub struct Machine<'a> {
     truths: Vec<Truth>,
     /// That of the instruction being run.
     pub guard: Option<Truth>,
+    /// Before it. The threads that skip a write to any other register never read that.
+    pub live: RegSet,
     /// What stands for a result that is not followed.
     unknown: Word,
     /// Literals by value, and the constant banks by place.
@@ -35,7 +37,7 @@ impl<'a> Machine<'a> {
         let unknown = Word::new(Lanes::by_lane(|sample, _| made_up(0, sample)), Sources::RUN_TIME);
         let words = vec![unknown.clone(); Reg::COUNT];
         let truths = vec![Truth::open(Mask::ALL, Sources::empty()); Reg::COUNT];
-        Self { samples, words, truths, guard: None, unknown, constants: RefCell::default() }
+        Self { samples, words, truths, guard: None, live: RegSet::EMPTY, unknown, constants: RefCell::default() }
     }
 
     pub fn snapshot(&self, live: RegSet) -> Snapshot {
@@ -148,7 +150,7 @@ impl<'a> Machine<'a> {
     pub fn write(&mut self, operand: &str, part: u32, word: Word) {
         let Some(reg) = Reg::parse(operand).and_then(|reg| later(reg, part)) else { return };
         let own = &mut self.words[reg.index()];
-        *own = match self.guard {
+        *own = match self.guard.filter(|guard| self.live.contains(reg) && guard.no.threads != Mask::NONE) {
             Some(guard) => word.or_else(guard.value, own).also(guard.from.of_choice()),
             None => word,
         };
@@ -157,7 +159,7 @@ impl<'a> Machine<'a> {
     pub fn write_truth(&mut self, operand: &str, truth: Truth) {
         let Some(reg) = Reg::parse(operand) else { return };
         let own = &mut self.truths[reg.index()];
-        *own = self.guard.map_or(truth, |guard| guard.choose(truth, *own));
+        *own = self.guard.filter(|_| self.live.contains(reg)).map_or(truth, |guard| guard.choose(truth, *own));
     }
 }
 

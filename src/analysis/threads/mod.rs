@@ -48,6 +48,8 @@ pub struct Threads {
     pub blocks: IndexVec<BlockId, Attendance>,
     /// By row.
     pub visits: Vec<Option<Visit>>,
+    /// The accesses whose addresses depend on what their loop's last turn loaded.
+    pub chasers: Vec<usize>,
     pub grid: Grid,
     /// It reads its thread's y or z, so a warp's addresses depend on the shape of its block.
     pub has_rows: bool,
@@ -92,7 +94,13 @@ impl Threads {
                 continue;
             }
             let blocks = walk.visitors.iter().zip(&walk.leavers).map(|(&mask, ways)| attendance(&samples, mask, ways));
-            return Self { blocks: blocks.collect(), visits: walk.memory.visits, grid, has_rows: samples.has_rows };
+            return Self {
+                blocks: blocks.collect(),
+                visits: walk.memory.visits,
+                chasers: walk.memory.chasers,
+                grid,
+                has_rows: samples.has_rows,
+            };
         }
     }
 

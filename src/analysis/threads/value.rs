@@ -1,6 +1,6 @@
 //! What a register or a predicate holds in every sampled thread, and what went into it.
 
-use super::samples::COUNT;
+use super::samples::{COUNT, NARROW_BLOCK};
 use crate::analysis::occupancy::WARP;
 use std::array::from_fn;
 use std::ops::{BitAnd, BitOr, Not};
@@ -105,10 +105,10 @@ impl Word {
         self.cut().also(if is_folded { Sources::FOLDED } else { Sources::empty() })
     }
 
-    /// Within a warp.
+    /// Within a warp, if its block is as wide as one.
     pub fn varies(&self) -> bool {
         let differs = |warp: &[u32; LANES]| warp.iter().fold(0, |bits, lane| bits | (lane ^ warp[0])) != 0;
-        self.from.intersects(Sources::DATA) || self.lanes.0.iter().any(differs)
+        self.from.intersects(Sources::DATA) || self.lanes.0[..NARROW_BLOCK].iter().any(differs)
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
@@ -121,7 +121,9 @@ impl Word {
 
     /// This in the threads of the mask, and the other in the rest.
     pub fn or_else(&self, mask: Mask, other: &Self) -> Self {
+        let is_loaded = (self.from & other.from).contains(Sources::LOADED);
         let from = self.from | other.from;
+        let from = if is_loaded || !from.contains(Sources::LOADED) { from } else { from.of_choice() };
         match mask {
             Mask::ALL => self.clone().also(from),
             Mask::NONE => other.clone().also(from),

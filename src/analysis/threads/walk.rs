@@ -60,6 +60,7 @@ impl<'a> Walk<'a> {
             (walk.visitors[id], walk.leavers[id]) = walk.block(id);
             last = Some(id);
         }
+        walk.memory.is_second_turn = true;
         // What is left has come round a loop.
         for id in order().filter(|&id| body.rows[graph.blocks[id].rows.start].innermost_loop.is_some()) {
             if walk.heads(id).is_some() {
@@ -69,6 +70,7 @@ impl<'a> Walk<'a> {
                 walk.block(id);
             }
         }
+        walk.memory.share_rows();
         walk
     }
 
@@ -145,11 +147,14 @@ impl<'a> Walk<'a> {
         let (row, machine) = (&body.rows[at], &mut self.machine);
         let effects = &row.effects;
         machine.guard = row.guard.map(|guard| machine.predicate(guard));
+        machine.live = row.live_in;
         match effects.class {
             _ if row.never_runs() => {}
             Class::Uniform | Class::ConstantMemory => machine.run(body, at),
             _ if effects.operation.accesses_memory() => self.memory.run(machine, body, at, reach),
             _ if effects.writes.is_empty() => {}
+            // A vote has one result for the warp.
+            Class::Sync if body.syntax(at).opcode == "VOTE" => machine.forget(effects.writes, Sources::THREAD),
             Class::Float | Class::Double | Class::Tensor => machine.run_blindly(effects),
             Class::Half if !effects.reads.only(RegFile::R).is_empty() => machine.run_blindly(effects),
             _ => machine.run(body, at),

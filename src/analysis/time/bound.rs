@@ -44,7 +44,7 @@ impl Bound {
             Unit::Latency => false,
             Unit::Fma if !has_floats => false,
             Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
-            Unit::Issue if unit == Unit::Memory && load[Part::Dram] > 0.0 => {
+            Unit::Issue | Unit::Fp64 if unit == Unit::Memory && load[Part::Dram] > 0.0 => {
                 cycles(other) >= CLOSE_TO_MEMORY * cycles(unit)
             }
             Unit::Memory if unit == Unit::Tensor => cycles(other) > cycles(unit),

@@ -18,7 +18,7 @@ pub use saving::Relief;
 pub use work::Ratio;
 
 use super::occupancy::WARP;
-use super::{Analysis, FunctionId, Launch, LoopId, LoopKind, Multiprocessor, Occupancy, Trips};
+use super::{Analysis, BlockId, FunctionId, Launch, LoopId, LoopKind, Multiprocessor, Occupancy, Trips};
 use cost::Cost;
 use index_vec::{IndexVec, index_vec};
 use load::{Load, Part};
@@ -33,8 +33,8 @@ pub struct Time {
     rates: Rates,
     /// One warp's, from start to end.
     total: Cost,
-    /// The same along its longest path, with each loop counted once.
-    once: Cost,
+    /// One run of each, without its callee.
+    blocks: IndexVec<BlockId, Cost>,
     /// One turn's, with the loops inside it counted once.
     turns: IndexVec<LoopId, Cost>,
     /// One warp's in each loop, without the loops inside it.
@@ -93,10 +93,7 @@ impl Time {
         let mut functions: IndexVec<FunctionId, Cost> = index_vec![Cost::default(); analysis.functions.len()];
         let mut turns = index_vec![Cost::default(); loops.len()];
         let mut own = turns.clone();
-        let mut once = Cost::default();
-        let mut path = Vec::from_iter(analysis.longest_path(None).into_iter().map(|row| graph.block_of(row)));
-        path.dedup();
-        path.into_iter().for_each(|id| once.add(&costs[id], runs.threads.blocks[id].share));
+        let blocks = costs.clone();
         let turns_of = |id: LoopId| runs.per_call[graph.block_of(loops[id].header)].max(f64::MIN_POSITIVE);
         for &id in &graph.postorder {
             let block = &graph.blocks[id];
@@ -115,7 +112,7 @@ impl Time {
             shape.parent.into_iter().for_each(|parent| turns[parent].add(&turn, entries / turns_of(parent)));
         }
         let has_control_codes = analysis.kernel.why_no_control_codes().is_none();
-        Some(Self { rates, total, once, turns, own, has_control_codes })
+        Some(Self { rates, total, blocks, turns, own, has_control_codes })
     }
 
     /// `registers` stands in for the kernel's own count.
@@ -162,11 +159,21 @@ impl Time {
         self.rates.fp64_lanes < self.rates.special_lanes
     }
 
-    /// Of a turn of that loop, or of the kernel with each loop counted once.
+    /// Of a turn of that loop, or of the kernel's longest path.
     pub fn bound(&self, analysis: &Analysis, id: Option<LoopId>, launch: Launch) -> Bound {
+        let Some(id) = id else { return self.bound_along(analysis, &analysis.longest_path(None), launch) };
         let residence = self.residence(analysis, launch, None);
-        let cost = id.map_or(&self.once, |id| &self.turns[id]);
-        Bound::of(&likely(cost, residence), residence.map(|it| it.warps))
+        Bound::of(&likely(&self.turns[id], residence), residence.map(|it| it.warps))
+    }
+
+    /// Of one run of each block that these rows, which are in order, are in.
+    pub fn bound_along(&self, analysis: &Analysis, rows: &[usize], launch: Launch) -> Bound {
+        let mut blocks = Vec::from_iter(rows.iter().map(|&row| analysis.graph.block_of(row)));
+        blocks.dedup();
+        let mut cost = Cost::default();
+        blocks.into_iter().for_each(|id| cost.add(&self.blocks[id], analysis.threads().blocks[id].share));
+        let residence = self.residence(analysis, launch, None);
+        Bound::of(&likely(&cost, residence), residence.map(|it| it.warps))
     }
 
     fn main_loop(&self, analysis: &Analysis) -> Option<MainLoop> {

@@ -6,8 +6,11 @@ use super::load::Part;
 use super::rates::{Rates, latency};
 use crate::analysis::values::Body;
 use crate::analysis::{Analysis, BlockId, Crew, Pattern, Row, Visit};
-use crate::sass::{Class, ControlCode, Flow, Operation, Pipe, Scoreboard};
+use crate::sass::{Class, ControlCode, Effects, Flow, Operation, Pipe, Scoreboard};
 use index_vec::IndexVec;
+
+/// A reduction has fewer shared loads than this.
+const TILE_LOADS: usize = 24;
 
 /// Which accesses miss the L1 cache.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +49,7 @@ pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec
     let mut clocks = [Misses::None, Misses::Global, Misses::GlobalAndLocal].map(start);
     let mut steps = vec![Step::default(); body.rows.len()];
     relief.rows.iter().for_each(|&row| steps[row].is_left_out = true);
-    let has_products = body.rows.iter().any(|row| row.effects.class == Class::Tensor);
+    let is_tiled = multiplies_tiles(body);
     for id in graph.reachable(body.rows) {
         let block = &graph.blocks[id];
         for row in block.rows.clone().filter(|row| relief.rows.binary_search(row).is_err()) {
@@ -54,7 +57,7 @@ pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec
             if relief.straightened.binary_search(&row).is_ok() {
                 pattern = pattern.map(Pattern::straightened);
             }
-            let is_private = runs.threads.pattern(row).is_some_and(|it| it.is_private) && !has_products;
+            let is_private = runs.threads.pattern(row).is_some_and(|it| it.is_private) && !is_tiled;
             let setting = Setting { pattern, is_private, crew: runs.threads.blocks[id].crew };
             steps[row].is_broadcast = setting.is_broadcast();
             steps[row].hold = costs[id].charge(body, row, setting, rates);
@@ -79,6 +82,14 @@ pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec
         }
     }
     costs
+}
+
+/// Blocks then read the same tiles, however their indices are mapped to those.
+fn multiplies_tiles(body: &Body) -> bool {
+    let count = |admits: fn(&Effects) -> bool| body.rows.iter().filter(|row| admits(&row.effects)).count();
+    let shared_loads = count(|it| it.class == Class::SharedMemory && it.operation == Operation::Load);
+    let products = count(|it| matches!(it.operation, Operation::MultiplyAdd | Operation::SumOfProducts));
+    count(|it| it.class == Class::Tensor) > 0 || (shared_loads >= TILE_LOADS && products >= 2 * shared_loads)
 }
 
 fn time(body: &Body, rows: std::ops::Range<usize>, steps: &[Step], clocks: &mut [Clock; 3], cost: &mut Cost) {

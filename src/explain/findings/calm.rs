@@ -7,6 +7,7 @@ use crate::explain::loops::either_bound;
 use crate::explain::{Explainer, listed};
 use crate::insight::{Inventory, Work};
 use crate::listing::text::count;
+use crate::sass::Operation;
 use std::collections::BTreeSet;
 
 /// In instructions, with no main loop. So short a kernel needs a large grid.
@@ -23,7 +24,7 @@ impl Explainer<'_> {
         let work = Work::of(self.analysis);
         let Work { loops, code, .. } = &work;
         let lone = self.why_alone(&work);
-        let bound = self.sure_bound(loops, code).filter(|_| lone.is_none());
+        let bound = self.sure_bound(&work).filter(|_| lone.is_none());
         let contents = Contents::of(code, bound);
         let also = if loops.len() > 1 { "They also have" } else { "It also has" };
         let mut sentences = Vec::new();
@@ -65,8 +66,12 @@ impl Explainer<'_> {
     fn calm_headline(&self, work: &Work<'_>, bound: Option<Bound>, leading: &[String]) -> String {
         let loops = &work.loops;
         let is_run = |&row: &usize| self.analysis.work_loops_around(row).next().is_some();
+        let accesses =
+            |admits: fn(Operation) -> bool| work.code.count(|it| it.unit == Unit::Memory && admits(it.operation));
+        let only_writes = accesses(|it| it == Operation::Store) > 0 && accesses(|it| it != Operation::Store) == 0;
         let subject = match loops[..] {
             [] if work.code.rows.iter().any(is_run) => "No one loop dominates. Its code".to_owned(),
+            [] if only_writes => "It loads nothing. Its code".to_owned(),
             [] => "Its code".to_owned(),
             [id] => format!("Its main loop, at {},", self.loop_place(id)),
             _ if work.has_more_loops => format!("{} of its chief loops", loops.len()),
@@ -93,6 +98,9 @@ impl Explainer<'_> {
             (Some(grid), _) if self.is_brief() => Some(format!("{grid}, so {limit}.")),
             (Some(grid), _) => Some(format!("{grid}, which leaves most of the GPU idle.")),
             (None, Crew::OneThread) if !is_role => Some(format!("One thread of each block does the work, so {limit}.")),
+            _ if work.chases(self.analysis) => Some(
+                "Each turn's addresses depend on the last one's loads, so latency likely sets its time.".to_owned(),
+            ),
             _ if work.takes_turns() && !is_role => {
                 Some("In each turn the block waits for one thread's work, so latency likely sets its time.".to_owned())
             }
@@ -101,12 +109,14 @@ impl Explainer<'_> {
     }
 
     /// `None` where it would rest on contention, or the loops differ too much.
-    fn sure_bound(&self, loops: &[LoopId], code: &Inventory<'_>) -> Option<Bound> {
-        let analysis = self.analysis;
+    fn sure_bound(&self, work: &Work<'_>) -> Option<Bound> {
+        let (analysis, Work { loops, code, .. }) = (self.analysis, work);
         let time =
             analysis.time().filter(|_| ATOMIC_PART * code.atomics <= code.rows.len() && !code.has_fenced_atomics())?;
-        if loops.is_empty() {
-            return Some(time.bound(analysis, None, self.launch));
+        if loops.is_empty() || work.fills > 0 {
+            let mut path = [&code.rows[..], &work.lone_rows].concat();
+            path.sort_unstable();
+            return Some(time.bound_along(analysis, &path, self.launch));
         }
         let inner = code.rows.iter().filter_map(|&row| analysis.work_loops_around(row).next());
         let is_guessed = |id: &LoopId| !matches!(analysis.runs().loops[*id].trips, Trips::Constant(_));

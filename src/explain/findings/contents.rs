@@ -29,6 +29,10 @@ impl Contents {
             let room = (MAX_LEADING - leading.len()).min(2);
             leading.extend(items.extract_if(.., |item| loads_it(item.0)).take(room).map(|item| item.1));
         }
+        // Whatever holds a matrix product up, that is what the code is for.
+        if !leading.is_empty() {
+            leading.extend(items.extract_if(.., |item| item.0 == Unit::Tensor).take(1).map(|item| item.1));
+        }
         // Accesses to global memory are few, but never beside the point.
         items.sort_by_key(|item| item.0 != Unit::Memory);
         if leading.is_empty() {

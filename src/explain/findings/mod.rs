@@ -85,7 +85,9 @@ impl Explainer<'_> {
         let least = match finding.kind {
             Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy | Kind::Fp64 => WORTHWHILE,
             Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts if self.is_brief() => return true,
-            Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts => MINOR_IF_DOUBTFUL,
+            // With no source, nothing says that they were not fetched early on purpose.
+            Kind::IdleValues if self.analysis.kernel.code.lines.is_empty() && self.has_estimate() => return true,
+            Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts | Kind::GenericAccess => MINOR_IF_DOUBTFUL,
             _ => MINOR,
         };
         match self.time_at_stake(finding) {

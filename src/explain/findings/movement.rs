@@ -47,13 +47,15 @@ impl Explainer<'_> {
     pub(super) fn global_patterns(&self, code: &Inventory<'_>) -> Vec<String> {
         let rows = self.global_rows(code);
         let with = |fall: Fall| Vec::from_iter(rows.iter().copied().filter(|&row| self.fall(row) == fall));
-        if !rows.is_empty() && with(Fall::Coalesced).len() == rows.len() && !self.analysis.threads().has_rows {
+        let is_spread = |&row: &usize| self.analysis.threads().pattern(row).is_some_and(|it| it.bytes > it.width);
+        if rows.iter().any(is_spread) && with(Fall::Coalesced).len() == rows.len() && !self.analysis.threads().has_rows
+        {
             return vec!["Global accesses are coalesced.".to_owned()];
         }
         let kinds = [
             (
                 Fall::Indexed,
-                "Indices that it loads give the addresses of",
+                "Values that it loads give the addresses of",
                 ", so the data decide how well those coalesce",
             ),
             (Fall::Strided, "Lanes are far apart, and so uncoalesced, in", ""),

@@ -29,7 +29,10 @@ impl Explainer<'_> {
             let loops = count(work.alternatives.len(), "other loop");
             format!("Another path has {loops} instead, at {}.", self.loop_places(&work.alternatives))
         });
-        beside.into_iter().chain(instead).collect()
+        let fills = (work.fills > 0).then(|| {
+            format!("The counts leave out {} to fill shared memory, which may add much.", count(work.fills, "loop"))
+        });
+        fills.into_iter().chain(beside).chain(instead).collect()
     }
 
     fn loop_places(&self, loops: &[LoopId]) -> String {
@@ -67,10 +70,8 @@ impl Explainer<'_> {
                 && code.rows.contains(&analysis.loops[it].header)
         };
         let inner = Vec::from_iter(analysis.loops.indices().filter(is_inner));
-        let fills = analysis.fill_loops();
-        let doubt = if inner.iter().any(|&it| fills[it]) { "; filling shared memory may add to the time" } else { "" };
-        let inner = (!inner.is_empty())
-            .then(|| format!("These counts include {}, once{doubt}.", count(inner.len(), "inner loop")));
+        let inner =
+            (!inner.is_empty()).then(|| format!("These counts include {}, once.", count(inner.len(), "inner loop")));
         inner.into_iter().chain(self.outer_turn(id)).reduce(|one, other| format!("{one} {other}"))
     }
 
@@ -105,6 +106,7 @@ impl Explainer<'_> {
             }
             paths.retain(|path| path.get(depth).is_some_and(|function| function.name == *name));
         }
+        parts.retain(|(name, _)| ***name != *self.analysis.kernel.info.name);
         let parts = series(parts.iter().take(3).map(|(name, percent)| format!("`{name}` (~{percent}%)")));
         (!parts.is_empty()).then(|| format!("Much of this code is from {parts}."))
     }

@@ -1,4 +1,5 @@
 use super::{Finding, Kind};
+use crate::analysis::Spacing;
 use crate::explain::Explainer;
 use crate::explain::addresses::line_words;
 use crate::insight::Language;
@@ -8,6 +9,9 @@ impl Explainer<'_> {
     pub(super) fn word_uncoalesced_access(&self, UncoalescedAccess(fact): &UncoalescedAccess) -> Finding {
         let remedy = match self.language() {
             Language::Inductor => "give its inputs and outputs one memory layout, or transpose once beforehand",
+            Language::Triton if fact.worst.pattern.spacing != Spacing::RunTime => {
+                "give each program a tile that also spans the tensor's contiguous dimension, or transpose the tensor"
+            }
             Language::Triton => "tile over the tensor's contiguous dimension, with its stride known to be 1",
             Language::Cutlass => "a larger alignment, or a tile that is longer in the contiguous dimension",
             Language::Cuda | Language::Julia => {

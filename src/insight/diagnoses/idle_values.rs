@@ -46,7 +46,10 @@ impl<'a> IdleValues<'a> {
         let mut shares = insight.live_shares(analysis, row);
         if analysis.kernel.code.lines.is_empty() {
             // With no lines to group by, what was loaded is taken together.
-            let is_load = |maker: usize| analysis.rows[maker].effects.operation == Operation::Load;
+            let is_load = |maker: usize| {
+                let effects = &analysis.rows[maker].effects;
+                effects.operation == Operation::Load && !matches!(effects.class, Class::ConstantMemory | Class::Uniform)
+            };
             let loaded = makers.iter().filter(|(_, maker)| maker.is_some_and(is_load)).map(|&(reg, _)| reg);
             shares = vec![Share { owner: None, maker: None, items: loaded.collect() }];
         }
