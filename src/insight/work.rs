@@ -1,7 +1,7 @@
 //! The code that stands for a kernel: a path through its chief loops, or through all of it.
 
 use super::Inventory;
-use crate::analysis::{Analysis, Crew, LoopId, Trips};
+use crate::analysis::{Analysis, Crew, LoopId, Spacing, Trips};
 use crate::sass::{Class, Operation, access_bytes};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -36,9 +36,10 @@ impl<'a> Work<'a> {
         let leading = analysis.leading_loops();
         let mut loops: Vec<LoopId> = Vec::new();
         let mut alternatives = Vec::new();
-        // Of several versions of a loop, the one with the widest accesses is the fast path.
+        // Of several versions of a loop, the one with the plainest and widest loads is the fast path.
         let is_version = |id: &&LoopId| **id == leading[0] || analysis.are_alternatives(**id, leading[0]);
-        let first = leading.iter().take(MAX_LOOPS).filter(is_version).min_by_key(|&&id| Reverse(widest(analysis, id)));
+        let first =
+            leading.iter().take(MAX_LOOPS).filter(is_version).min_by_key(|&&id| Reverse(directness(analysis, id)));
         for &id in first.into_iter().chain(leading.iter().filter(|&id| Some(id) != first).take(4 * MAX_LOOPS)) {
             let is_alternative = loops.iter().any(|&other| analysis.are_alternatives(id, other));
             if is_alternative { &mut alternatives } else { &mut loops }.push(id);
@@ -100,7 +101,14 @@ fn leave_out_fills(analysis: &Analysis, path: &mut Vec<usize>) -> usize {
         fill_of(rows[0]).is_some() || (copies > 0 && copies == code.count(|_| true) && code.barriers == 0)
     };
     let blocks = path.chunk_by(|&one, &next| analysis.graph.block_of(one) == analysis.graph.block_of(next));
-    let rest = Vec::from_iter(blocks.filter(|rows| !only_fills(rows)).flatten().copied());
+    let blocks = Vec::from_iter(blocks);
+    let span = blocks.iter().position(only_fills).unwrap_or(0)..blocks.iter().rposition(only_fills).unwrap_or(0);
+    let only_prepares = |at: usize| {
+        let code = Inventory::of_rows(analysis, blocks[at].iter().copied());
+        span.contains(&at) && code.opcodes.is_empty() && code.barriers == 0
+    };
+    let kept = (0..blocks.len()).filter(|&at| !only_fills(&blocks[at]) && !only_prepares(at));
+    let rest = Vec::from_iter(kept.flat_map(|at| blocks[at]).copied());
     let works = rest.iter().any(|&row| is_data_access(analysis, row));
     if fills.is_empty() || !works {
         return 0;
@@ -114,11 +122,15 @@ fn is_data_access(analysis: &Analysis, row: usize) -> bool {
     effects.operation.accesses_memory() && !matches!(effects.class, Class::ConstantMemory | Class::Uniform)
 }
 
-fn widest(analysis: &Analysis, id: LoopId) -> u8 {
+/// Of its global loads: whether they are known to be in a row, and the widest.
+fn directness(analysis: &Analysis, id: LoopId) -> (bool, u8) {
     let is_load = |&row: &usize| {
         let effects = &analysis.rows[row].effects;
         effects.class == Class::GlobalMemory && effects.operation == Operation::Load
     };
-    let loads = (analysis.loops[id].header..=analysis.loops[id].latch).filter(is_load);
-    loads.map(|row| access_bytes(&analysis.instruction(row).syntax())).max().unwrap_or(0)
+    let loads = || (analysis.loops[id].header..=analysis.loops[id].latch).filter(is_load);
+    let is_fixed =
+        |row: usize| analysis.threads().pattern(row).is_some_and(|it| matches!(it.spacing, Spacing::Fixed(_)));
+    let widest = loads().map(|row| access_bytes(&analysis.instruction(row).syntax())).max();
+    (widest.is_some() && loads().all(is_fixed), widest.unwrap_or(0))
 }

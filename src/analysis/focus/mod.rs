@@ -91,6 +91,12 @@ impl<'a> Nest<'a> {
         !does_more && !stays_in_shared && self.own <= BARE_STORE * f64::from(self.stores) + BARE_STORE
     }
 
+    /// It halves a block's partial results in shared memory, so it takes a few turns.
+    fn folds_a_block(&self) -> bool {
+        let stays_in_shared = self.reads_shared && self.stores_shared && self.global_loads == 0 && !self.writes_global;
+        stays_in_shared && self.has_barrier && self.inner.is_empty() && self.own <= SMALLEST_TILE
+    }
+
     fn turns(&self) -> f64 {
         self.weight / self.turn
     }
@@ -278,7 +284,8 @@ impl Analysis {
 fn find_side_work(nests: &mut IndexVec<LoopId, Nest>) {
     for id in nests.indices() {
         let only_stores = nests[id].only_stores() && nests[id].inner.iter().all(|&inner| nests[inner].is_side_work);
-        nests[id].is_side_work = nests[id].only_fills() || (only_stores && nests[id].stores > 0);
+        nests[id].is_side_work =
+            nests[id].only_fills() || nests[id].folds_a_block() || (only_stores && nests[id].stores > 0);
     }
     if nests.iter().all(|nest| nest.is_side_work || nest.own == 0.0) {
         nests.iter_mut().for_each(|nest| nest.is_side_work = nest.only_fills());

@@ -6,8 +6,9 @@ use super::samples::made_up;
 use super::value::{Lanes, Reach, Sources, Word};
 use crate::analysis::Access;
 use crate::analysis::values::Body;
-use crate::sass::{Class, Operation, Reg, RegFile};
-use foldhash::{HashMap, HashSet};
+use crate::sass::{Class, Operation, RegFile, RegSet};
+use foldhash::HashSet;
+use std::rc::Rc;
 
 /// An access to global or shared memory, as far as it is known.
 #[derive(Clone, Copy, Debug)]
@@ -44,8 +45,6 @@ pub struct Memory {
     pub is_second_turn: bool,
     /// The threads that write global memory.
     pub writers: Reach,
-    /// By their word in the frame.
-    slots: HashMap<i32, Word>,
     slots_stored_in_loops: HashSet<i32>,
     /// Of all that has been put in shared memory.
     in_shared: Sources,
@@ -61,7 +60,6 @@ impl Memory {
             chasers: Vec::new(),
             is_second_turn: false,
             writers: Reach::NONE,
-            slots: HashMap::default(),
             slots_stored_in_loops: in_loops.filter(|it| it.is_store).flat_map(|it| it.words()).collect(),
             in_shared: Sources::empty(),
             touched: HashSet::default(),
@@ -88,7 +86,7 @@ impl Memory {
         let is_shared = effects.class == Class::SharedMemory;
         let is_global = matches!(effects.class, Class::GlobalMemory | Class::GenericMemory);
         let arriving = machine.samples.share(reach.threads);
-        reach = machine.guard.map_or(reach, |guard| reach.and(guard.yes));
+        reach = machine.guard().map_or(reach, |guard| reach.and(guard.yes));
         if !is_shared && effects.class != Class::LocalMemory && effects.operation != Operation::Load {
             self.writers = self.writers.or(reach);
         }
@@ -122,7 +120,7 @@ impl Memory {
             return;
         }
         // A guard only keeps a load within bounds.
-        machine.guard = None;
+        machine.start(None, RegSet::EMPTY);
         for (part, reg) in (0..).zip(loaded.iter()) {
             let place = |sample: usize, lane: u32| address.lanes.0[sample][lane as usize].wrapping_add(4 * part);
             machine.write(reg.name(), 0, Word::new(Lanes::by_lane(|it, lane| made_up(place(it, lane), it)), from));
@@ -134,7 +132,7 @@ impl Memory {
             self.visits[at] = None;
             return;
         };
-        pattern.may_have_fewer_lanes = machine.guard.is_some_and(|guard| guard.from.contains(Sources::OPAQUE));
+        pattern.may_have_fewer_lanes = machine.guard().is_some_and(|guard| guard.from.contains(Sources::OPAQUE));
         // What an ordinary block skips, others do.
         let taking_part = Some(machine.samples.share(request.threads)).filter(|&share| share > 0.0);
         pattern.presence = taking_part.map_or(50, |share| (100.0 * share / arriving) as u8);
@@ -160,15 +158,16 @@ impl Memory {
         self.visits[at] = Some(Visit { pattern, start, stride, walks_a_row });
     }
 
-    fn spill(&mut self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, access: Access) {
+    fn spill(&self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, access: Access) {
         let operand = body.syntax(at).operands().nth(access.is_store.into()).unwrap_or_default();
         if access.is_store {
             let words = (0..).zip(access.words()).filter_map(|(part, slot)| Some((slot, machine.part(operand, part)?)));
-            return self.slots.extend(words);
+            let words = Vec::from_iter(words);
+            return Rc::make_mut(&mut machine.slots).extend(words);
         }
         for (part, slot) in (0..).zip(access.words()) {
             let doubt = if self.slots_stored_in_loops.contains(&slot) { Sources::UNSURE } else { Sources::empty() };
-            match self.slots.get(&slot).filter(|_| Reg::parse(operand).is_some()) {
+            match machine.slots.get(&slot) {
                 Some(word) => machine.write(operand, part, word.clone().also(doubt)),
                 None => machine.forget(body.rows[at].effects.writes, Sources::OPAQUE),
             }

@@ -5,12 +5,17 @@ use super::value::{Lanes, Mask, Sources, Truth, Word};
 use crate::sass::{Effects, Predicate, Reg, RegFile, RegSet};
 use foldhash::HashMap;
 use std::cell::RefCell;
+use std::rc::Rc;
+
+/// Spilled values, by their word in the frame.
+pub type Slots = Rc<HashMap<i32, Word>>;
 
 /// The live registers on one edge of the graph.
 #[derive(Clone, Default)]
 pub struct Snapshot {
     pub words: Vec<(Reg, Word)>,
     pub truths: Vec<(Reg, Truth)>,
+    pub slots: Slots,
 }
 
 pub struct Machine<'a> {
@@ -18,10 +23,13 @@ pub struct Machine<'a> {
     /// By [`Reg::index`], as are `truths`.
     words: Vec<Word>,
     truths: Vec<Truth>,
+    pub slots: Slots,
     /// That of the instruction being run.
-    pub guard: Option<Truth>,
+    guard: Option<Predicate>,
     /// Before it. The threads that skip a write to any other register never read that.
-    pub live: RegSet,
+    live: RegSet,
+    /// What was written under a guard, which is all that is read under the same one.
+    guarded: Vec<(Predicate, Reg, Word)>,
     /// What stands for a result that is not followed.
     unknown: Word,
     /// Literals by value, and the constant banks by place.
@@ -37,29 +45,60 @@ impl<'a> Machine<'a> {
         let unknown = Word::new(Lanes::by_lane(|sample, _| made_up(0, sample)), Sources::RUN_TIME);
         let words = vec![unknown.clone(); Reg::COUNT];
         let truths = vec![Truth::open(Mask::ALL, Sources::empty()); Reg::COUNT];
-        Self { samples, words, truths, guard: None, live: RegSet::EMPTY, unknown, constants: RefCell::default() }
+        Self {
+            samples,
+            words,
+            truths,
+            slots: Slots::default(),
+            guard: None,
+            live: RegSet::EMPTY,
+            guarded: Vec::new(),
+            unknown,
+            constants: RefCell::default(),
+        }
+    }
+
+    pub const fn start(&mut self, guard: Option<Predicate>, live: RegSet) {
+        (self.guard, self.live) = (guard, live);
+    }
+
+    pub fn guard(&self) -> Option<Truth> {
+        self.guard.map(|guard| self.predicate(guard))
+    }
+
+    fn forget_guarded(&mut self, regs: RegSet) {
+        self.guarded.retain(|(guard, reg, _)| !regs.contains(*reg) && guard.reg.is_none_or(|it| !regs.contains(it)));
     }
 
     pub fn snapshot(&self, live: RegSet) -> Snapshot {
         Snapshot {
+            slots: self.slots.clone(),
             words: (live - predicates()).iter().map(|reg| (reg, self.words[reg.index()].clone())).collect(),
             truths: (live & predicates()).iter().map(|reg| (reg, self.truths[reg.index()])).collect(),
         }
     }
 
     pub fn restore(&mut self, snapshot: Snapshot) {
+        self.guarded.clear();
+        self.slots = snapshot.slots;
         snapshot.words.into_iter().for_each(|(reg, word)| self.words[reg.index()] = word);
         snapshot.truths.into_iter().for_each(|(reg, truth)| self.truths[reg.index()] = truth);
     }
 
     /// Where paths join. The threads in `settled` keep what they have, and `doubt` is for those that could have either.
     pub fn merge(&mut self, snapshot: Snapshot, settled: Mask, doubt: Sources) {
+        let either = |own: &Word, other: &Word| match own.is_same(other) {
+            true => own.clone().also(other.from),
+            false => own.or_else(settled, other).also(doubt),
+        };
         for (reg, word) in snapshot.words {
-            let own = &mut self.words[reg.index()];
-            *own = match own.is_same(&word) {
-                true => word.also(own.from),
-                false => own.or_else(settled, &word).also(doubt),
-            };
+            self.words[reg.index()] = either(&self.words[reg.index()], &word);
+        }
+        if !Rc::ptr_eq(&self.slots, &snapshot.slots) {
+            for (&slot, word) in snapshot.slots.iter() {
+                let own = Rc::make_mut(&mut self.slots).entry(slot).or_insert_with(|| word.clone());
+                *own = either(own, word);
+            }
         }
         for (reg, truth) in snapshot.truths {
             let own = &mut self.truths[reg.index()];
@@ -79,7 +118,7 @@ impl<'a> Machine<'a> {
 
     /// For an instruction that is not followed. Its results differ by lane only if its sources do.
     pub fn run_blindly(&mut self, effects: &Effects) {
-        let words = || (effects.reads - predicates()).iter().map(|reg| &self.words[reg.index()]);
+        let words = || (effects.reads - predicates()).iter().map(|reg| self.register(reg));
         let by_truths: Sources = (effects.reads & predicates()).iter().map(|it| self.truths[it.index()].from).collect();
         let from = words().map(|word| word.from).collect::<Sources>() | by_truths.of_choice();
         let varies = from.intersects(Sources::DATA) || by_truths.contains(Sources::THREAD) || words().any(Word::varies);
@@ -87,6 +126,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn forget(&mut self, regs: RegSet, from: Sources) {
+        self.forget_guarded(regs);
         // Every lane of a warp sees the same in a uniform register.
         let seen = |reg: Reg| if matches!(reg.file(), RegFile::R | RegFile::P) { from } else { from - Sources::DATA };
         for reg in (regs - predicates()).iter() {
@@ -96,7 +136,8 @@ impl<'a> Machine<'a> {
     }
 
     pub fn register(&self, reg: Reg) -> &Word {
-        &self.words[reg.index()]
+        let under_guard = self.guarded.iter().find(|it| Some(it.0) == self.guard && it.1 == reg);
+        under_guard.map_or(&self.words[reg.index()], |it| &it.2)
     }
 
     pub fn predicate(&self, predicate: Predicate) -> Truth {
@@ -149,17 +190,20 @@ impl<'a> Machine<'a> {
     /// `RZ` takes anything.
     pub fn write(&mut self, operand: &str, part: u32, word: Word) {
         let Some(reg) = Reg::parse(operand).and_then(|reg| later(reg, part)) else { return };
+        self.forget_guarded(reg.into());
+        let skippable = self.guard().filter(|guard| self.live.contains(reg) && guard.no.threads != Mask::NONE);
         let own = &mut self.words[reg.index()];
-        *own = match self.guard.filter(|guard| self.live.contains(reg) && guard.no.threads != Mask::NONE) {
-            Some(guard) => word.or_else(guard.value, own).also(guard.from.of_choice()),
-            None => word,
-        };
+        let Some((name, guard)) = self.guard.zip(skippable) else { return *own = word };
+        *own = word.or_else(guard.value, own).also(guard.from.of_choice());
+        self.guarded.push((name, reg, word));
     }
 
     pub fn write_truth(&mut self, operand: &str, truth: Truth) {
         let Some(reg) = Reg::parse(operand) else { return };
+        self.forget_guarded(reg.into());
+        let guard = self.guard();
         let own = &mut self.truths[reg.index()];
-        *own = self.guard.filter(|_| self.live.contains(reg)).map_or(truth, |guard| guard.choose(truth, *own));
+        *own = guard.filter(|_| self.live.contains(reg)).map_or(truth, |guard| guard.choose(truth, *own));
     }
 }
 

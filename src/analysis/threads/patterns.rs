@@ -40,6 +40,8 @@ pub struct Pattern {
     pub new_sectors: u32,
     /// Each block has data of its own here, so no other will have brought it into a cache.
     pub is_private: bool,
+    /// All of a block's threads have one address.
+    pub is_common: bool,
     /// The warps that take part, in percent of those that come to it.
     pub presence: u8,
     /// Its guard depends on data, so fewer lanes may take part.
@@ -153,6 +155,7 @@ impl Request<'_> {
             sectors: distinct(SECTOR),
             new_sectors: 0,
             is_private: false,
+            is_common: !self.address.from.intersects(Sources::THREAD | Sources::DATA),
             presence: 100,
             may_have_fewer_lanes: false,
         }

@@ -146,8 +146,7 @@ impl<'a> Walk<'a> {
         let body = self.ground.body;
         let (row, machine) = (&body.rows[at], &mut self.machine);
         let effects = &row.effects;
-        machine.guard = row.guard.map(|guard| machine.predicate(guard));
-        machine.live = row.live_in;
+        machine.start(row.guard, row.live_in);
         match effects.class {
             _ if row.never_runs() => {}
             Class::Uniform | Class::ConstantMemory => machine.run(body, at),

@@ -56,7 +56,10 @@ impl Bound {
             Unit::Fma | Unit::Fp64 if unit == Unit::Shared => cycles(other) >= CLOSE_TO_SHARED * cycles(unit),
             _ => cycles(other) >= CLOSE * cycles(unit),
         };
+        let feeds = |other| unit == Unit::Shared && is_close(other) && cycles(other) >= CLOSE * cycles(Unit::Memory);
+        let fed = busiest(&|other| matches!(other, Unit::Tensor | Unit::Fma | Unit::Fp64) && feeds(other));
         let rival = match busiest(&is_close).filter(|_| cycles(unit) > 0.0) {
+            _ if fed.is_some() => fed,
             _ if !is_arithmetic && is_close(Unit::Memory) && cycles(unit) > 0.0 => Some(Unit::Memory),
             Some(Unit::Issue) if is_mostly_fma => Some(Unit::Fma),
             _ if unit == Unit::Issue && is_mostly_fma => Some(Unit::Fma),

@@ -69,9 +69,9 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// The whole warp reads one address, which other warps are likely to have fetched.
+    /// The whole block reads one address, which other warps are likely to have fetched.
     pub fn is_broadcast(self) -> bool {
-        self.pattern.is_some_and(|it| it.bytes == it.width && it.lanes > 1)
+        self.pattern.is_some_and(|it| it.is_common)
     }
 }
 

@@ -88,6 +88,7 @@ impl Explainer<'_> {
             // With no source, nothing says that they were not fetched early on purpose.
             Kind::IdleValues if self.analysis.kernel.code.lines.is_empty() && self.has_estimate() => return true,
             Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts | Kind::GenericAccess => MINOR_IF_DOUBTFUL,
+            Kind::CostlyCall | Kind::IdleValues if self.analysis.spill_rows().next().is_none() => MINOR_IF_DOUBTFUL,
             _ => MINOR,
         };
         match self.time_at_stake(finding) {
