@@ -5,11 +5,13 @@ The index is a table of tab-separated values with the columns `cubin` and `csv`:
 
     ncu --section SourceCounters --csv --page source --print-source sass PROGRAM
 
-An access is compared if it ran, and agrees if the warps' mean is within a quarter of sasscope's figure.
+An access agrees if the mean of the warps that ran it is within a quarter of sasscope's figure. Where a guard or a branch
+kept lanes out, that mean is not any one warp's, so those are counted apart and need only not exceed the figure.
 """
 
 import argparse
 import csv
+import itertools
 import json
 import subprocess
 from collections.abc import Iterator
@@ -26,9 +28,11 @@ class Access:
     space: str
     measured: float
     predicted: int | None
+    has_all_lanes: bool
 
     def agrees(self) -> bool:
-        return self.predicted is not None and 1 / TOLERANCE <= self.measured / self.predicted <= TOLERANCE
+        least = 1 / TOLERANCE if self.has_all_lanes else 0
+        return self.predicted is not None and least <= self.measured / self.predicted <= TOLERANCE
 
 
 def accesses(sasscope: Path, cubin: str, profile: Path) -> Iterator[Access]:
@@ -37,13 +41,15 @@ def accesses(sasscope: Path, cubin: str, profile: Path) -> Iterator[Access]:
     lines = [line for line in profile.read_text().splitlines() if not line.startswith('"Kernel Name"')]
     for instruction, row in zip(kernel["instructions"], csv.DictReader(lines), strict=False):
         space = row.get("Address Space", "")
-        if space not in COUNTERS or not int(row["Predicated-On Thread Instructions Executed"]):
+        if space not in COUNTERS or not (threads := int(row["Predicated-On Thread Instructions Executed"])):
             continue
+        warps = int(row["Instructions Executed"])
         access = instruction["access"] or {}
         yield Access(
             place=f"{cubin} {instruction['address']:#x} {instruction['text']}",
             space=space,
-            measured=int(row[COUNTERS[space]]) / int(row["Instructions Executed"]),
+            measured=int(row[COUNTERS[space]]) / warps,
+            has_all_lanes=threads == 32 * warps,
             predicted=access.get("passes" if space == "Shared" else "sectors"),
         )
 
@@ -56,11 +62,13 @@ def main() -> None:
     options = parser.parse_args()
     kernels = [row for path in options.index for row in csv.DictReader(path.read_text().splitlines(), delimiter="\t")]
     found = [it for row in kernels for it in accesses(options.sasscope, row["cubin"], Path(row["csv"]))]
-    for space in COUNTERS:
-        ran = [it for it in found if it.space == space]
+    for space, has_all_lanes in itertools.product(COUNTERS, [True, False]):
+        ran = [it for it in found if (it.space, it.has_all_lanes) == (space, has_all_lanes)]
         told = [it for it in ran if it.predicted is not None]
         misses = [it for it in told if not it.agrees()]
-        print(f"{space}: {len(ran)} ran, {len(told)} have a figure, {len(told) - len(misses)} agree")
+        print(
+            f"{space}, {'all' if has_all_lanes else 'some'} lanes: {len(ran)} ran, {len(told)} have a figure, {len(told) - len(misses)} agree"
+        )
         for miss in misses if options.misses else []:
             print(f"  {miss.place}: {miss.predicted}, measured {miss.measured:.1f}")
 

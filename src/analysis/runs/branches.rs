@@ -8,6 +8,7 @@ use crate::sass::Flow;
 
 /// Against 1 for an ordinary way on.
 const RARE: f64 = 0.001;
+const UNUSUAL: f64 = 0.5;
 const SKIP: f64 = 0.25;
 const EARLY_EXIT: f64 = 0.05;
 /// How many blocks after a branch are searched for a loop that it guards.
@@ -44,7 +45,8 @@ pub fn weigh(edges: &mut [Edge], attendance: &Attendance) {
         [round, body] if round.weight < body.weight => {
             (body.weight, round.weight) = (floored(share(1)), floored(1.0 - share(1)))
         }
-        _ => edges.iter_mut().enumerate().for_each(|(at, edge)| edge.weight = floored(share(at))),
+        // Where each side has code of its own, the unusual one is there because it is needed.
+        _ => (0..).zip(edges).for_each(|(at, edge)| edge.weight = if share(at) > 0.0 { share(at) } else { UNUSUAL }),
     }
 }
 

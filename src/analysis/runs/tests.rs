@@ -44,7 +44,10 @@ fn an_unrolled_loop_is_taken_to_do_as_much_as_a_rolled_one() {
     let rolled = analyse(&format!("{}; EXIT", counted("main", "-0x1")));
     let rest = format!("LOP3.LUT R0, R4, 0x3, RZ, 0xc0, !PT; {}", counted("rest", "-0x1"));
     let unrolled = analyse(&format!("{}; {rest}; EXIT", counted("main", "-0x4")));
-    assert_eq!(rolled.runs.loops[0].turns, 4.0 * unrolled.runs.loops[unrolled.rows[0].innermost_loop.unwrap()].turns);
+    assert_eq!(
+        rolled.runs().loops[0].turns,
+        4.0 * unrolled.runs().loops[unrolled.rows[0].innermost_loop.unwrap()].turns
+    );
 }
 
 #[test]
@@ -65,7 +68,7 @@ fn an_unrolled_sum_of_volatile_data_is_work() {
 #[test]
 fn a_loop_s_guard_weighs_the_same_in_either_layout() {
     let body = "top: FADD R4, R4, 1; @P1 BRA `(top); end: FADD R4, R4, 2; STG.E [R2.64], R4; EXIT";
-    let entries = |guard: &str| analyse(&format!("{guard}; {body}")).runs.loops[0].entries;
+    let entries = |guard: &str| analyse(&format!("{guard}; {body}")).runs().loops[0].entries;
     assert!(entries("@P0 BRA `(end)") > 0.9);
     assert_eq!(entries("@P0 BRA `(end)"), entries("@P0 BRA `(top); MOV R4, RZ; BRA `(end)"));
 }

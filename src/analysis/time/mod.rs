@@ -238,7 +238,9 @@ fn likely(cost: &Cost, residence: Option<Residence>) -> Load {
 
 /// The busiest unit and the warps' own waits overlap only in part.
 fn joined(cost: &Cost, residence: Option<Residence>) -> f64 {
-    let load = likely(cost, residence);
+    let mut load = likely(cost, residence);
+    // Builds of one kernel stream the same bytes, which would hide how they differ.
+    load[Part::Dram] = 0.0;
     let waits = residence.map_or(0.0, |it| load[Part::Alone] / it.warps);
     load.busiest(None).1.hypot(waits) + SPILL_DRAG * cost.spills[Part::Cache]
 }

@@ -4,8 +4,11 @@ use crate::analysis::testing::{analyse, assemble};
 use crate::analysis::{Analysis, Launch, LoopId};
 use crate::sass::Arch;
 
+/// R2 and R10 are addresses in a row, of 4 B and of 16 B each. R8 is the same for all.
+const ADDRESSES: &str = "S2R R0, SR_TID.X; IMAD.WIDE R2, R0, 0x4, RZ; IMAD.WIDE R10, R0, 0x10, RZ; CS2R R8, SRZ;";
+
 fn turn(sm: u16, body: &str) -> Option<LoopTime> {
-    let mut kernel = assemble(&format!("S2R R2, SR_TID.X; top: {body} @P0 BRA `(top); EXIT"));
+    let mut kernel = assemble(&format!("{ADDRESSES} top: {body} @P0 BRA `(top); EXIT"));
     kernel.info.arch = Some(Arch::new(sm));
     let analysis = Analysis::of(kernel);
     Some(analysis.time()?.of_loop(&analysis, LoopId::new(0), Launch::default()))
@@ -46,12 +49,28 @@ fn a_guarded_instruction_adds_only_its_issue_to_the_least() {
 #[test]
 fn tensor_cores_that_are_half_busy_lead_the_memory_that_feeds_them() {
     let bound = |loads: usize| {
-        let copies = "LDGSTS.E.128 [R2], desc[UR4][R2.64]; ".repeat(loads);
+        let copies = "LDGSTS.E.128 [R10], desc[UR4][R10.64]; ".repeat(loads);
         let time = turn(90, &format!("{copies}HGMMA.64x256x16.F32 R24, gdesc[UR4], R24;")).unwrap();
         Vec::from_iter(time.bound.units())
     };
     assert_eq!(bound(2), [Unit::Tensor, Unit::Memory]);
     assert_eq!(bound(8), [Unit::Memory]);
+}
+
+#[test]
+fn what_each_block_streams_comes_at_the_rate_of_the_dram() {
+    let unit = |block: &str| {
+        let address = format!("S2R R3, {block}; LEA R3, R3, R0, 0x8; IMAD.WIDE R2, R3, 0x4, R8;");
+        turn(
+            89,
+            &format!(
+                "{address} IADD3 R8, R8, 0x100000, RZ; LDG.E R4, desc[UR4][R2.64]; {}",
+                "FFMA R5, R4, R4, R5; ".repeat(40)
+            ),
+        )
+    };
+    assert_eq!(unit("SR_CTAID.X").unwrap().bound.unit, Unit::Memory);
+    assert_eq!(unit("SR_LANEID").unwrap().loads[0].unit, Unit::Issue);
 }
 
 #[test]

@@ -84,11 +84,12 @@ impl Explainer<'_> {
     fn is_minor(&self, finding: &Finding) -> bool {
         let least = match finding.kind {
             Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy | Kind::Fp64 => WORTHWHILE,
-            Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts if self.is_brief() => return true,
-            // With no source, nothing says that they were not fetched early on purpose.
-            Kind::IdleValues if self.analysis.kernel.code.lines.is_empty() && self.has_estimate() => return true,
+            Kind::Occupancy if self.small_grid().is_some() => return true,
+            Kind::UncoalescedAccess | Kind::BankConflicts if self.is_brief() => return true,
+            // They may be fetched early so as to arrive during the wait.
+            Kind::IdleValues if self.wait_for_other_blocks(0..self.analysis.rows.len()).is_some() => return true,
             Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts | Kind::GenericAccess => MINOR_IF_DOUBTFUL,
-            Kind::CostlyCall | Kind::IdleValues if self.analysis.spill_rows().next().is_none() => MINOR_IF_DOUBTFUL,
+            Kind::CostlyCall if self.analysis.spill_rows().next().is_none() => MINOR_IF_DOUBTFUL,
             _ => MINOR,
         };
         match self.time_at_stake(finding) {

@@ -122,19 +122,23 @@ impl Explainer<'_> {
         (percent >= LARGE_LINE).then(|| format!("About {percent}% of this code is from {line}."))
     }
 
-    /// Time that depends on other threads, which the code cannot show.
-    pub(super) fn unestimated_costs(&self, work: &Work<'_>) -> Option<String> {
+    pub(super) fn wait_for_other_blocks(&self, mut rows: impl Iterator<Item = usize>) -> Option<LoopId> {
         let analysis = self.analysis;
-        let code = &Inventory::of_rows(analysis, work.code.rows.iter().chain(&work.lone_rows).copied());
-        let polls_a_flag = |&row: &usize| {
+        rows.find_map(|row| {
             let effects = &analysis.rows[row].effects;
             let is_global = matches!(effects.class, Class::GlobalMemory | Class::GenericMemory);
-            let is_waiting = |id: LoopId| analysis.runs().loops[id].kind == LoopKind::Wait;
-            is_global
-                && effects.operation == Operation::Load
-                && analysis.rows[row].innermost_loop.is_some_and(is_waiting)
-        };
-        let poll = code.rows.iter().copied().find(polls_a_flag).and_then(|row| analysis.rows[row].innermost_loop);
+            let is_waiting = |id: &LoopId| analysis.runs().loops[*id].kind == LoopKind::Wait;
+            analysis.rows[row]
+                .innermost_loop
+                .filter(|_| is_global && effects.operation == Operation::Load)
+                .filter(is_waiting)
+        })
+    }
+
+    /// Time that depends on other threads, which the code cannot show.
+    pub(super) fn unestimated_costs(&self, work: &Work<'_>) -> Option<String> {
+        let code = &Inventory::of_rows(self.analysis, work.code.rows.iter().chain(&work.lone_rows).copied());
+        let poll = self.wait_for_other_blocks(code.rows.iter().copied());
         let costs = [
             poll.map(|id| format!("the wait for other blocks at {}", self.loop_place(id))),
             (code.fences > 0).then(|| "the long waits at its fences".to_owned()),

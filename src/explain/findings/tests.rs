@@ -9,7 +9,7 @@ const LOAD: &str = "LDG.E R8, desc[UR4][R2.64]; ";
 const MATH: &str = "FFMA R4, R5, R6, R4; ";
 
 fn kernel(body: &str) -> Kernel {
-    let mut kernel = assemble(&format!("S2R R2, SR_TID.X; {body} EXIT"));
+    let mut kernel = assemble(&format!("S2R R0, SR_TID.X; IMAD.WIDE R2, R0, 0x4, RZ; {body} EXIT"));
     kernel.info.arch = Some(Arch::new(80));
     kernel
 }
@@ -24,7 +24,7 @@ fn first(kernel: Kernel) -> Finding {
 #[test]
 fn a_main_loop_gives_its_bound_with_the_counts_and_barriers_behind_it() {
     let found = first(kernel(&format!("top: LDS R5, [R2]; {}BAR.SYNC 0x0; @P0 BRA `(top);", MATH.repeat(20))));
-    assert_eq!(found.headline, "Its main loop, at 0x10, is likely FMA-bound: 20 FFMA in 23 instructions.");
+    assert_eq!(found.headline, "Its main loop, at 0x20, is likely FMA-bound: 20 FFMA in 23 instructions.");
     assert!(found.evidence.starts_with("It also has 1 LDS of 4 B and 1 barrier."), "{found:?}");
 }
 
@@ -32,7 +32,7 @@ fn a_main_loop_gives_its_bound_with_the_counts_and_barriers_behind_it() {
 fn loops_that_may_each_lead_are_told_together() {
     let found = first(kernel(&format!("one: {LOAD}@P0 BRA `(one); other: {LOAD}{MATH}@P1 BRA `(other);")));
     assert_eq!(found.headline, "Its 2 chief loops are likely memory-bound: 2 LDG of 4 B in 5 instructions.");
-    assert!(found.evidence.contains("at 0x30 and 0x10, and counts at run time decide"), "{found:?}");
+    assert!(found.evidence.contains("at 0x40 and 0x20, and counts at run time decide"), "{found:?}");
 }
 
 #[test]
@@ -40,9 +40,9 @@ fn no_bound_rests_on_the_count_of_a_fill_or_on_contention() {
     let fill = format!("fill: {}@P0 BRA `(fill);", format!("{LOAD}STS [R9], R8; ").repeat(8));
     let tiles = format!("tile: NOP; {fill} BAR.SYNC 0x0; {}@P1 BRA `(tile);", MATH.repeat(20));
     let found = first(kernel(&tiles));
-    assert!(found.headline.starts_with("Its main loop, at 0x10, is likely FMA-bound: "), "{found:?}");
+    assert!(found.headline.starts_with("Its main loop, at 0x20, is likely FMA-bound: "), "{found:?}");
     let found = first(kernel("top: ATOMS.ADD RZ, [R2], R4; @P0 BRA `(top);"));
-    assert_eq!(found.headline, "Its main loop, at 0x10, has 1 ATOMS in 2 instructions.");
+    assert_eq!(found.headline, "Its main loop, at 0x20, has 1 ATOMS in 2 instructions.");
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_loop_is_not_placed_in_a_helper_that_ends_it() {
     let [sort, helper] =
         ["sort.cuh", "copy.cuh"].map(|file| kernel.code.lines.intern(Location::new(file.into(), 7, None)));
     for (row, instruction) in kernel.code.instructions.iter_mut().enumerate() {
-        instruction.location = Some(if row < 9 { sort } else { helper });
+        instruction.location = Some(if row < 10 { sort } else { helper });
     }
     assert!(first(kernel).headline.starts_with("Its main loop, at sort.cuh:7,"));
 }
@@ -80,10 +80,14 @@ fn triton_is_offered_more_warps_where_registers_keep_warps_out() {
 fn divisions_are_counted_unless_their_divisor_is_constant() {
     let evidence = |reciprocal: &str| {
         let division = format!("IMAD.HI.U32 R5, R4, {reciprocal}, RZ; IMAD R4, R5, R7, R4; ").repeat(4);
-        first(kernel(&format!("I2F.U32.RP R6, R7; top: {LOAD}{division}@P0 BRA `(top);"))).evidence
+        first(kernel(&format!(
+            "F2I.FTZ.U32.TRUNC.NTZ R11, R7; IMAD.HI.U32 R6, R11, R12, R10; top: {LOAD}{division}@P0 BRA `(top);"
+        )))
+        .evidence
     };
     assert!(evidence("R6").contains("about 4 integer divisions by run-time values"));
     assert!(!evidence("0x55555556").contains("division"));
+    assert!(!evidence("R20").contains("division"), "the host worked that reciprocal out");
 }
 
 #[test]
@@ -100,11 +104,57 @@ fn fenced_atomics_get_no_bound_and_in_triton_a_remedy() {
 #[test]
 fn a_kernel_that_reads_no_block_index_is_taken_for_one_block() {
     let found = |index: &str| {
-        let mut kernel = kernel(&format!("S2R R2, {index}; {}", format!("{LOAD}{MATH}").repeat(30)));
+        let mut kernel = kernel(&format!("S2R R3, {index}; {}", format!("{LOAD}{MATH}").repeat(30)));
         kernel.info.is_entry = Some(true);
-        kernel.code.instructions[0].text = "S2R R3, SR_TID.X".into();
         first(kernel)
     };
-    assert!(found("SR_TID.Y").evidence.contains("likely one block") && !found("SR_TID.Y").headline.contains("-bound"));
+    assert!(found("SR_TID.Y").headline.starts_with("It likely runs as one block"));
+    assert!(!found("SR_TID.Y").headline.contains("-bound"));
     assert!(found("SR_CTAID.X").headline.contains("-bound"));
+}
+
+fn in_a_loop(address: &str, access: &str) -> Finding {
+    first(kernel(&format!("{address}; top: {} IADD3 R2, R2, 0x10, RZ; @P0 BRA `(top);", access.repeat(4))))
+}
+
+#[test]
+fn a_column_of_a_shared_tile_conflicts_until_its_rows_are_padded() {
+    let found = in_a_loop("IMAD R2, R0, 0x80, RZ", "LDS R5, [R2]; ");
+    assert_eq!(found.headline, "Shared memory has 32-way bank conflicts: 4 LDS from 0x30.");
+    assert!(found.evidence.starts_with("At 0x30, lanes are 128 B apart, so a warp takes 32 passes where 1 would do."));
+    assert_eq!(found.remedy.unwrap(), "pad each 128 B row by 4 B, or swizzle the index");
+    assert_eq!(in_a_loop("IMAD R2, R0, 0x84, RZ", "LDS R5, [R2]; ").kind, Kind::Calm);
+}
+
+#[test]
+fn a_row_for_each_thread_is_uncoalesced_but_a_stride_that_may_be_one_is_no_finding() {
+    let start = "IMAD R2, R0, c[0x0][0x218], RZ";
+    let found = in_a_loop(start, LOAD);
+    assert_eq!((found.kind, &*found.headline), (Kind::UncoalescedAccess, "Uncoalesced accesses: 4 LDG from 0x30."));
+    let found = first(kernel(&format!("{start}; top: {LOAD}IADD3 R2, R2, c[0x0][0x21c], RZ; @P0 BRA `(top);")));
+    assert!(found.kind == Kind::Calm && found.evidence.contains("only a stride of 1 coalesces"), "{found:?}");
+    assert!(in_a_loop("NOP", LOAD).evidence.contains("Global accesses are coalesced."));
+}
+
+#[test]
+fn counts_take_one_side_of_a_branch_and_set_one_thread_s_work_apart() {
+    let sides = format!("@P0 BRA `(other); {}BRA `(join); other: {}join: NOP;", LOAD.repeat(3), LOAD.repeat(5));
+    let tail = format!("ISETP.NE.AND P1, PT, R0, RZ, PT; @P1 EXIT; {}STG.E desc[UR4][R2.64], R4;", MATH.repeat(50));
+    let found = first(kernel(&format!("{sides} {tail}")));
+    assert!(found.headline.contains("5 LDG") && !found.headline.contains("FFMA"), "{found:?}");
+    assert!(found.evidence.contains("One thread of the block runs 52 more instructions alone"), "{found:?}");
+}
+
+#[test]
+fn of_two_versions_of_a_loop_the_wider_is_told() {
+    let narrow = format!("narrow: {}@P1 BRA `(narrow); EXIT;", LOAD.repeat(8));
+    let wide = format!("wide: {}@P1 BRA `(wide);", "LDG.E.128 R8, desc[UR4][RZ]; ".repeat(4));
+    let found = first(kernel(&format!("@P0 BRA `(wide); {narrow} {wide}")));
+    assert!(found.headline.contains("4 LDG of 16 B") && found.evidence.contains("1 other loop instead"), "{found:?}");
+}
+
+#[test]
+fn a_search_waits_for_each_load() {
+    let found = first(kernel(&format!("top: {LOAD}IMAD.WIDE R2, R8, 0x4, RZ; @P0 BRA `(top);")));
+    assert!(found.headline.starts_with("Each turn's addresses depend on the last one's loads"), "{found:?}");
 }

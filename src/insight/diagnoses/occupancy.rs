@@ -1,6 +1,6 @@
 //! How many registers must go for more warps to fit.
 
-use crate::analysis::{Analysis, Estimate, Launch, Multiprocessor, Occupancy, Ratio, Relief, Row, Unit, WARP};
+use crate::analysis::{Analysis, Estimate, Grid, Launch, Multiprocessor, Occupancy, Ratio, Relief, Row, Unit, WARP};
 use crate::insight::{Allocation, stretches_above};
 use crate::sass::{DynamicShared, Flow};
 
@@ -76,7 +76,8 @@ fn sure_step(analysis: &Analysis, launch: Launch) -> Option<Step> {
         |(at, row): (usize, &Row)| row.budget.is_some() || (row.flow == Flow::OpaqueCall && !analysis.is_slow_path(at));
     let has_callees = info.callees.as_ref().is_some_and(|callees| !callees.is_empty());
     let is_bound = has_callees || analysis.rows.iter().enumerate().any(binds);
-    if has_unknown_shared || is_bound || analysis.threads().grid.is_small() {
+    let grid = analysis.threads().grid;
+    if has_unknown_shared || is_bound || (grid.is_small() && grid != Grid::Indistinct) {
         return None;
     }
     let step = next_step(analysis, launch)?;
