@@ -42,7 +42,7 @@ fn the_costliest_finding_leads() {
         ("sgemm_spills", "Spills in the loop at sgemm.cu:20: "),
         ("warp_roles", "setmaxnreg's split of 40 and 232 registers fits: no role spills."),
         ("divide", "Spills outside any loop: 236 B stored, 236 B loaded."),
-        ("scale", "It has no main loop. Its code has 1 FADD, 1 LDG of 4 B and 1 STG of 4 B in 11 instructions."),
+        ("scale", "It likely runs as one block (it reads no block index), so launch and latency set its time."),
     ] {
         let found = headlines(sample(name).remove(0));
         assert!(found[0].starts_with(headline), "{name}: {found:?}");

@@ -60,7 +60,7 @@ fn tensor_cores_that_are_half_busy_lead_the_memory_that_feeds_them() {
 #[test]
 fn what_each_block_streams_comes_at_the_rate_of_the_dram() {
     let unit = |block: &str| {
-        let address = format!("S2R R3, {block}; LEA R3, R3, R0, 0x8; IMAD.WIDE R2, R3, 0x4, R8;");
+        let address = format!("{block}; LEA R3, R3, R0, 0x8; IMAD.WIDE R2, R3, 0x4, R8;");
         turn(
             89,
             &format!(
@@ -69,8 +69,8 @@ fn what_each_block_streams_comes_at_the_rate_of_the_dram() {
             ),
         )
     };
-    assert_eq!(unit("SR_CTAID.X").unwrap().bound.unit, Unit::Memory);
-    assert_eq!(unit("SR_LANEID").unwrap().loads[0].unit, Unit::Issue);
+    assert_eq!(unit("S2R R3, SR_CTAID.X").unwrap().bound.unit, Unit::Memory);
+    assert_eq!(unit("MOV R3, 0x1").unwrap().loads[0].unit, Unit::Issue);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::{Finding, Kind, Stake};
 use crate::analysis::{Bound, Crew, LoopId, Trips, Unit};
 use crate::explain::loops::either_bound;
 use crate::explain::{Explainer, listed};
-use crate::insight::{Inventory, Work};
+use crate::insight::Work;
 use crate::listing::text::count;
 use crate::sass::Operation;
 use std::collections::BTreeSet;
