@@ -196,7 +196,11 @@ impl Analysis {
     }
 
     pub fn crew(&self, row: usize) -> Crew {
-        self.threads().blocks[self.graph.block_of(row)].crew
+        self.attendance(row).crew
+    }
+
+    pub fn attendance(&self, row: usize) -> &threads::Attendance {
+        &self.threads().blocks[self.graph.block_of(row)]
     }
 
     pub fn instruction(&self, row: usize) -> &Instruction {

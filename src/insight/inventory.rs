@@ -17,7 +17,7 @@ pub struct Inventory<'a> {
     pub integer_products: usize,
     /// Of integers, by a divisor that comes at run time. Each takes the high half of a product with its reciprocal.
     pub divisions: usize,
-    /// Of floats, rounded exactly. Each checks the range of its operands.
+    /// Of floats, rounded exactly. Each checks the range of its operands, or starts from half a double's reciprocal.
     pub float_divisions: usize,
     pub barriers: usize,
     pub atomics: usize,
@@ -47,7 +47,7 @@ impl<'a> Inventory<'a> {
         for &row in &all.rows {
             let (effects, syntax) = (&analysis.rows[row].effects, analysis.instruction(row).syntax());
             let (opcode, operation) = (syntax.opcode, effects.operation);
-            all.float_divisions += usize::from(opcode == "FCHK");
+            all.float_divisions += usize::from(opcode == "FCHK" || syntax.has("RCP64H"));
             all.barriers += usize::from(opcode == "BAR");
             all.atomics += usize::from(matches!(opcode, "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG"));
             all.fences += usize::from(opcode == "MEMBAR" && (syntax.has("GPU") || syntax.has("SYS")));

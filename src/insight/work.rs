@@ -1,10 +1,10 @@
 //! The code that stands for a kernel: a path through its chief loops, or through all of it.
 
 use super::Inventory;
-use crate::analysis::{Analysis, Crew, LoopId, Spacing, Trips};
+use crate::analysis::{Analysis, Crew, LoopId, Spacing, Trips, Unit};
 use crate::sass::{Class, Operation, access_bytes};
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// More would say the same again.
 const MAX_LOOPS: usize = 4;
@@ -12,6 +12,8 @@ const MAX_LOOPS: usize = 4;
 const MAX_CHASING_LOADS: usize = 4;
 /// What one warp does alone is not set apart if it is less than one part in this many.
 const LONE_PART: usize = 8;
+/// The same for what a few lanes do.
+const THIN_PART: usize = 4;
 
 pub struct Work<'a> {
     /// Those that one thread may all run, the likeliest first.
@@ -19,6 +21,8 @@ pub struct Work<'a> {
     pub has_more_loops: bool,
     /// Chief loops that run in place of those.
     pub alternatives: Vec<LoopId>,
+    /// Chief loops that other warps run meanwhile.
+    pub beside: Vec<LoopId>,
     pub code: Inventory<'a>,
     /// Who runs that.
     pub crew: Crew,
@@ -37,12 +41,17 @@ impl<'a> Work<'a> {
         let mut loops: Vec<LoopId> = Vec::new();
         let mut alternatives = Vec::new();
         // Of several versions of a loop, the one with the plainest and widest loads is the fast path.
-        let is_version = |id: &&LoopId| **id == leading[0] || analysis.are_alternatives(**id, leading[0]);
-        let first =
-            leading.iter().take(MAX_LOOPS).filter(is_version).min_by_key(|&&id| Reverse(directness(analysis, id)));
-        for &id in first.into_iter().chain(leading.iter().filter(|&id| Some(id) != first).take(4 * MAX_LOOPS)) {
-            let is_alternative = loops.iter().any(|&other| analysis.are_alternatives(id, other));
-            if is_alternative { &mut alternatives } else { &mut loops }.push(id);
+        let is_version = |id: &&LoopId| **id == leading[0] || are_versions(analysis, **id, leading[0]);
+        let mut versions = Vec::from_iter(leading.iter().take(MAX_LOOPS).filter(is_version).copied());
+        versions.sort_by_key(|&id| Reverse(directness(analysis, id)));
+        let first = versions.first().map(|&first| without_checks(analysis, first, &versions));
+        let mut beside = Vec::new();
+        for id in first.into_iter().chain(leading.iter().copied().filter(|&id| Some(id) != first).take(4 * MAX_LOOPS)) {
+            match loops.iter().find(|&&other| analysis.are_alternatives(id, other)) {
+                Some(&other) if are_versions(analysis, id, other) => alternatives.push(id),
+                Some(_) => beside.push(id),
+                None => loops.push(id),
+            }
         }
         let has_more_loops = loops.len() > MAX_LOOPS;
         loops.truncate(MAX_LOOPS);
@@ -52,6 +61,7 @@ impl<'a> Work<'a> {
         let usual = (0..analysis.rows.len()).filter(is_in).filter(|&row| analysis.does_work(row)).count();
         let bypassed = usual.saturating_sub(path.len());
         let fills = leave_out_fills(analysis, &mut path);
+        leave_out_unrolled_copies(analysis, &loops, &mut path);
         // One thread starts a bulk copy or a product in tensor memory for the whole block.
         let is_for_all = |row: usize| {
             let is_started = matches!(analysis.rows[row].effects.class, Class::Tensor | Class::GlobalMemory)
@@ -67,7 +77,14 @@ impl<'a> Work<'a> {
             (rows, lone_rows) = (path, Vec::new());
         }
         let code = Inventory::of_rows(analysis, rows.into_iter());
-        Self { loops, has_more_loops, alternatives, code, crew, lone_rows, lone_crew, fills, bypassed }
+        Self { loops, has_more_loops, alternatives, beside, code, crew, lone_rows, lone_crew, fills, bypassed }
+    }
+
+    /// The rows of one turn, with one of each loop inside it.
+    pub fn turn(analysis: &Analysis, id: LoopId) -> Vec<usize> {
+        let mut path = analysis.longest_path(Some(id));
+        leave_out_unrolled_copies(analysis, &[id], &mut path);
+        path
     }
 
     /// Each turn of its loop must wait for the loads of the one before, as in a search.
@@ -80,6 +97,21 @@ impl<'a> Work<'a> {
         let is_chasing = (1..=MAX_CHASING_LOADS).contains(&loads.len())
             && loads.into_iter().all(|row| analysis.threads().chasers.contains(row));
         self.loops.len() == 1 && self.code.barriers == 0 && is_chasing
+    }
+
+    /// Much of it is for a few lanes of each warp, which the rest wait for.
+    pub fn thin_rows(&self, analysis: &Analysis) -> Vec<usize> {
+        let is_thin = |&row: &usize| analysis.attendance(row).is_thin;
+        let rows = Vec::from_iter(self.code.rows.iter().copied().filter(is_thin));
+        if THIN_PART * rows.len() >= self.code.rows.len() { rows } else { Vec::new() }
+    }
+
+    /// Each turn of its loop loads, combines the block's values and stores, as the steps of a recurrence do.
+    pub fn recurs(&self, analysis: &Analysis) -> bool {
+        let has = |operation| self.code.count(|it| it.unit == Unit::Memory && it.operation == operation) > 0;
+        let is_outermost = |&id: &LoopId| analysis.loops[id].parent.is_none();
+        let are_steps = !self.loops.is_empty() && self.loops.iter().all(is_outermost);
+        are_steps && self.code.barriers > 1 && has(Operation::Load) && has(Operation::Store)
     }
 
     /// A good part of each turn of its loop is one thread's, while the others stand at a barrier.
@@ -115,6 +147,59 @@ fn leave_out_fills(analysis: &Analysis, path: &mut Vec<usize>) -> usize {
     }
     *path = rest;
     fills.len()
+}
+
+/// The compiler unrolls a loop of unknown count to several lengths, of which few run. One turn stands for them all.
+fn leave_out_unrolled_copies(analysis: &Analysis, chief: &[LoopId], path: &mut Vec<usize>) {
+    let blocks = path.chunk_by(|&one, &next| analysis.graph.block_of(one) == analysis.graph.block_of(next));
+    let blocks = Vec::from_iter(blocks.map(|rows| (rows, mix(analysis, rows))).filter(|(_, mix)| !mix.is_empty()));
+    let is_turn = |rows: &[usize]| {
+        let last = rows[rows.len() - 1];
+        let is_whole = |&id: &LoopId| analysis.loops[id].latch == last && analysis.loops[id].header == rows[0];
+        let is_open =
+            |&id: &LoopId| !chief.contains(&id) && !matches!(analysis.runs().loops[id].trips, Trips::Constant(_));
+        analysis.rows[last].innermost_loop.filter(is_whole).is_some_and(|id| is_open(&id))
+    };
+    let mut copies = BTreeSet::<usize>::new();
+    for forms in blocks.chunk_by(|(_, one), (_, next)| are_in_proportion(one, next)) {
+        let turns = forms.iter().filter(|(rows, _)| is_turn(rows));
+        let Some((kept, _)) = turns.min_by_key(|(rows, _)| rows.len()) else { continue };
+        let is_copy = |rows: &&[usize]| rows != kept;
+        copies.extend(forms.iter().map(|(rows, _)| *rows).filter(is_copy).flatten());
+    }
+    path.retain(|row| !copies.contains(row));
+}
+
+/// Accesses and floating point, by mnemonic.
+fn mix<'a>(analysis: &'a Analysis, rows: &[usize]) -> BTreeMap<&'a str, usize> {
+    let counts = |&&row: &&usize| {
+        is_data_access(analysis, row)
+            || matches!(analysis.rows[row].effects.class, Class::Float | Class::Double | Class::Tensor)
+    };
+    let mut mix = BTreeMap::new();
+    rows.iter()
+        .filter(counts)
+        .for_each(|&row| *mix.entry(analysis.instruction(row).syntax().mnemonic).or_default() += 1);
+    mix
+}
+
+fn are_in_proportion(one: &BTreeMap<&str, usize>, other: &BTreeMap<&str, usize>) -> bool {
+    let [own, others] = [one, other].map(|mix| mix.values().sum::<usize>());
+    one.keys().eq(other.keys()) && one.values().zip(other.values()).all(|(one, other)| one * others == other * own)
+}
+
+/// A block runs one or the other.
+fn are_versions(analysis: &Analysis, one: LoopId, other: LoopId) -> bool {
+    let [own, others] = [one, other].map(|id| analysis.attendance(analysis.loops[id].header));
+    analysis.are_alternatives(one, other) && !own.is_beside(others)
+}
+
+/// Of versions that do the same, the longer ones test bounds for the last tile.
+fn without_checks(analysis: &Analysis, id: LoopId, versions: &[LoopId]) -> LoopId {
+    let turn = |id: LoopId| analysis.longest_path(Some(id));
+    let work = mix(analysis, &turn(id));
+    let alike = versions.iter().copied().filter(|&other| mix(analysis, &turn(other)) == work);
+    alike.min_by_key(|&other| turn(other).len()).unwrap_or(id)
 }
 
 fn is_data_access(analysis: &Analysis, row: usize) -> bool {

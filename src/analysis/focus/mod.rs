@@ -56,6 +56,8 @@ struct Nest<'a> {
     mix: BTreeMap<&'a str, u32>,
     /// The instructions of one of the source's turns, where a neighbour shows that the compiler unrolled it.
     rolled: Option<f64>,
+    /// How many of those it has.
+    unrolling: Option<u32>,
     /// It does what such a neighbour leaves over.
     is_leftover: bool,
     /// It brings a tile in, clears one or writes one out, for other loops.
@@ -187,6 +189,11 @@ impl Analysis {
         self.nests().1.iter().map(Nest::only_fills).collect()
     }
 
+    /// How many of the source's turns the compiler put in one, where the loop for those left over shows it.
+    pub fn unrolling(&self, id: LoopId) -> Option<u32> {
+        self.nests().1[id].unrolling
+    }
+
     /// Those that work, and are neither around this one nor inside it.
     fn loops_beside(&self, id: LoopId, nests: &IndexVec<LoopId, Nest>) -> Vec<LoopId> {
         let holds = |outer: LoopId, inner: LoopId| self.loops_around(self.loops[inner].header).any(|it| it == outer);
@@ -264,11 +271,20 @@ impl Analysis {
         for forms in families {
             let sizes = || forms.iter().map(|&id| nests[id].own);
             let (smallest, largest) = (sizes().fold(f64::MAX, f64::min), sizes().fold(0.0, f64::max));
+            let operations = |nest: &Nest| nest.mix.values().sum::<u32>();
+            let fewest = forms.iter().map(|&id| operations(&nests[id])).min().unwrap_or(1);
             for &id in forms {
+                nests[id].unrolling = operations(&nests[id]).checked_div(fewest);
                 nests[id].rolled = Some(smallest);
                 nests[id].is_leftover = nests[id].own < largest;
             }
         }
+    }
+
+    /// Triton fills the stages of a pipeline that are past a loop's end with zeros.
+    fn copies_nothing(&self, row: usize) -> bool {
+        let text = &self.instruction(row).text;
+        text.ends_with("!PT") && text.contains("LDGSTS")
     }
 
     /// An ordinary block of a large launch can run it, and it is on no slow path.
@@ -276,6 +292,7 @@ impl Analysis {
         self.rows[row].reachable
             && !self.rows[row].never_runs()
             && !self.is_slow_path(row)
+            && !self.copies_nothing(row)
             && self.crew(row) != Crew::Nobody
     }
 }

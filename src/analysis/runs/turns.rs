@@ -3,8 +3,9 @@
 use super::trips::MAX_UNROLLING;
 use super::{LoopKind, LoopRun, Trips};
 use crate::analysis::LoopId;
-use crate::analysis::values::Body;
-use crate::sass::{Class, Operation};
+use crate::analysis::threads::Threads;
+use crate::analysis::values::{Body, Place, Value};
+use crate::sass::{Class, KernelInfo, Operation};
 use index_vec::{IndexVec, index_vec};
 
 const INNER_TURNS: f64 = 64.0;
@@ -59,6 +60,26 @@ pub fn assume(body: &Body, loops: &mut IndexVec<LoopId, LoopRun>) {
             }
             _ => INNER_TURNS,
         };
+    }
+}
+
+/// A loop that steps through a static array in shared memory ends with it.
+pub fn keep_within_shared(body: &Body, threads: &Threads, info: &KernelInfo, loops: &mut IndexVec<LoopId, LoopRun>) {
+    let Some(end) = info.shared_bytes else { return };
+    for (at, row) in body.rows.iter().enumerate().filter(|(_, row)| row.effects.class == Class::SharedMemory) {
+        let Some(id) = row.innermost_loop.filter(|&id| matches!(loops[id].trips, Trips::Unknown { .. })) else {
+            continue;
+        };
+        let Some(turns) = threads.visits[at].and_then(|visit| visit.turns_within(end)) else { continue };
+        let shape = &body.loops[id];
+        // A pipeline's index goes round.
+        let only_grows = |reg| {
+            let place = Place::Register(reg);
+            matches!(body.value(place, shape.latch, shape.header), Value::Plus(same, 1..) if same == place)
+        };
+        if row.effects.reads.iter().any(only_grows) {
+            loops[id].turns = loops[id].turns.min(turns.max(1).into());
+        }
     }
 }
 

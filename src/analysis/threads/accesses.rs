@@ -1,13 +1,15 @@
 //! Runs loads and stores: notes their patterns, and makes up what a load returns.
 
 use super::machine::Machine;
-use super::patterns::{Pattern, Request, SECTOR, Spacing};
+use super::patterns::{LINE, Pattern, Request, SECTOR, Spacing};
 use super::samples::made_up;
 use super::value::{Lanes, Reach, Sources, Word};
 use crate::analysis::Access;
 use crate::analysis::values::Body;
 use crate::sass::{Class, Operation, RegFile, RegSet};
 use foldhash::HashSet;
+use foldhash::fast::FixedState;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 /// An access to global or shared memory, as far as it is known.
@@ -20,9 +22,23 @@ pub struct Visit {
     stride: u32,
     /// Each lane goes on to the bytes after its own, in the next turn or in a neighbouring instruction.
     pub walks_a_row: bool,
+    /// Each lane has just loaded the same bytes.
+    pub is_repeat: bool,
+    /// How far it moves from its loop's first turn to the second.
+    step: u32,
 }
 
 impl Visit {
+    /// Whether neighbouring lanes are in different lines.
+    pub const fn is_scattered(&self) -> bool {
+        (self.stride as i32).unsigned_abs() > LINE
+    }
+
+    /// The turns after which it would run out of an array that ends here.
+    pub fn turns_within(&self, end: u32) -> Option<u32> {
+        end.checked_sub(self.start).filter(|&room| room > 0)?.checked_div(self.step)
+    }
+
     /// A stride that comes at run time may be 1, unless each lane has a row of its own.
     pub fn is_certain(&self) -> bool {
         match self.pattern.spacing {
@@ -50,6 +66,8 @@ pub struct Memory {
     in_shared: Sources,
     /// Sectors, and whether they were written.
     touched: HashSet<(u32, bool)>,
+    /// Hashes of the global loads since the last write.
+    loaded: HashSet<u64>,
 }
 
 impl Memory {
@@ -63,6 +81,7 @@ impl Memory {
             slots_stored_in_loops: in_loops.filter(|it| it.is_store).flat_map(|it| it.words()).collect(),
             in_shared: Sources::empty(),
             touched: HashSet::default(),
+            loaded: HashSet::default(),
         }
     }
 
@@ -76,6 +95,7 @@ impl Memory {
     /// The code that comes next does not follow from the last.
     pub fn start_afresh(&mut self) {
         self.touched.clear();
+        self.loaded.clear();
     }
 
     pub fn run(&mut self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, mut reach: Reach) {
@@ -89,6 +109,7 @@ impl Memory {
         reach = machine.guard().map_or(reach, |guard| reach.and(guard.yes));
         if !is_shared && effects.class != Class::LocalMemory && effects.operation != Operation::Load {
             self.writers = self.writers.or(reach);
+            self.loaded.clear();
         }
         if is_shared && effects.operation != Operation::Load {
             let sources = effects.reads.only(RegFile::R).iter().map(|reg| machine.register(reg).from);
@@ -100,8 +121,14 @@ impl Memory {
         let Some(address) = operand.and_then(|operand| machine.address(operand)) else {
             return machine.forget(effects.writes, Sources::OPAQUE);
         };
-        let request =
-            Request { address: &address, threads: reach.threads, syntax, operation: effects.operation, is_shared };
+        let request = Request {
+            address: &address,
+            threads: reach.threads,
+            is_thin: reach.is_thin,
+            syntax,
+            operation: effects.operation,
+            is_shared,
+        };
         let was_plain = self.visits[at].is_some_and(|first| first.pattern.spacing != Spacing::Indexed);
         if self.is_second_turn && was_plain && address.from.intersects(Sources::DATA) {
             self.chasers.push(at);
@@ -132,30 +159,41 @@ impl Memory {
             self.visits[at] = None;
             return;
         };
-        pattern.may_have_fewer_lanes = machine.guard().is_some_and(|guard| guard.from.contains(Sources::OPAQUE));
+        pattern.may_have_fewer_lanes =
+            request.is_thin || machine.guard().is_some_and(|guard| guard.from.contains(Sources::OPAQUE));
         // What an ordinary block skips, others do.
         let taking_part = Some(machine.samples.share(request.threads)).filter(|&share| share > 0.0);
         pattern.presence = taking_part.map_or(50, |share| (100.0 * share / arriving) as u8);
         let start = request.address.lanes.0[chief][0];
         let stride =
             request.address.lanes.0[chief].iter().find(|&&it| it != start).map_or(0, |it| it.wrapping_sub(start));
-        let mut walks_a_row = false;
+        let mut walks_a_row = request.has_finer_index();
+        let mut step = 0;
+        let is_plain_load = request.operation == Operation::Load && !request.syntax.has("STRONG");
+        let mut is_repeat = false;
+        if is_plain_load && !request.is_shared && !self.is_second_turn {
+            let load =
+                (&request.address.lanes.0, request.threads.0, pattern.width, machine.guard().map(|it| it.value.0));
+            is_repeat = !self.loaded.insert(FixedState::default().hash_one(load))
+                && !request.address.from.contains(Sources::GUESSED);
+        }
         if !request.is_shared {
             let is_written = request.operation != Operation::Load;
             let sectors = request.addresses(chief).map(|address| (address / SECTOR, is_written));
             let neighbour = (start.wrapping_sub(SECTOR) / SECTOR, is_written);
-            walks_a_row = self.touched.contains(&neighbour);
+            walks_a_row |= self.touched.contains(&neighbour);
             pattern.new_sectors = (sectors.filter(|&it| self.touched.insert(it)).count() as u32).min(pattern.sectors);
         }
         if let Some(before) = self.visits[at] {
-            let step = (start.wrapping_sub(before.start) as i32).unsigned_abs();
+            is_repeat = before.is_repeat;
+            step = (start.wrapping_sub(before.start) as i32).unsigned_abs();
             walks_a_row |= before.walks_a_row || (1..=ROW_STEP * pattern.width).contains(&step);
             let least = if step == 0 { 0 } else { before.pattern.new_sectors.min(pattern.bytes.div_ceil(SECTOR)) };
             let new_sectors = pattern.new_sectors.max(least);
             let waste = |it: &Pattern| it.passes.div_ceil(it.least_passes);
             pattern = Pattern { new_sectors, ..std::cmp::min_by_key(before.pattern, pattern, waste) };
         }
-        self.visits[at] = Some(Visit { pattern, start, stride, walks_a_row });
+        self.visits[at] = Some(Visit { pattern, start, stride, walks_a_row, is_repeat, step });
     }
 
     fn spill(&self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, access: Access) {

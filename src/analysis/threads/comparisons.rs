@@ -2,7 +2,7 @@
 
 use super::machine::{Machine, literal};
 use super::operands::Operands;
-use super::samples::{FAR_BLOCK, FIRST_BLOCK, Premise};
+use super::samples::{FAR_BLOCK, FIRST_BLOCK, ORDINARY, Premise};
 use super::value::{Mask, Reach, Sources, Truth, Word};
 use std::ops::RangeInclusive;
 
@@ -14,7 +14,12 @@ impl Machine<'_> {
     pub fn compare(&mut self, it: &Operands<'_>) -> Option<()> {
         let truths = match (it.opcode, &it.sources[..], &it.conditions[..]) {
             // The low words have settled it.
-            ("ISETP", _, &[other, low]) if it.syntax.has("EX") => [low, !low].map(|truth| combine(it, truth, other)),
+            ("ISETP", sides, &[other, low]) if it.syntax.has("EX") => {
+                // A pointer is taken to be there.
+                let is_null_test = self.is_null_test(it, sides);
+                let low = if is_null_test { Truth::decided(low.value, Sources::ARGUMENT) } else { low };
+                [low, !low].map(|truth| combine(it, truth, other))
+            }
             ("ISETP", &[left, right], &[other]) => {
                 let truth = self.order(it, &self.read(left)?, &self.read(right)?)?;
                 [truth, !truth].map(|truth| combine(it, truth, other))
@@ -30,8 +35,7 @@ impl Machine<'_> {
     }
 
     fn order(&self, it: &Operands<'_>, left: &Word, right: &Word) -> Option<Truth> {
-        let flip = if it.syntax.has("U32") || it.syntax.has("U64") { 0 } else { 1 << 31 };
-        let less = |one, other| self.less(one, other, flip);
+        let less = |one, other| self.less(one, other, it.sign_bit());
         Some(match it.syntax.modifiers().next()? {
             "EQ" => self.equal(left, right),
             "NE" => !self.equal(left, right),
@@ -43,12 +47,23 @@ impl Machine<'_> {
         })
     }
 
+    /// The high words' half of a test for equality between an argument and zero.
+    fn is_null_test(&self, it: &Operands<'_>, sides: &[&str]) -> bool {
+        let is_argument =
+            |side: &&str| self.read(side).is_some_and(|word| word.from == Sources::RUN_TIME | Sources::HIGH_HALF);
+        (it.syntax.has("EQ") || it.syntax.has("NE"))
+            && sides.iter().any(|it| it.ends_with("RZ"))
+            && sides.iter().any(is_argument)
+    }
+
     pub fn is_nonzero(&self, word: &Word) -> Truth {
         !self.equal(word, &Word::constant(0))
     }
 
     fn is_open(&self, from: Sources) -> bool {
         from.intersects(Sources::UNSURE | Sources::DATA)
+            // The sampled blocks are all on the grid's diagonal.
+            || ((from & Sources::BLOCK).bits().count_ones() > 1 && !from.contains(Sources::ARGUMENT))
             || (self.samples.premise == Premise::Nothing && from.intersects(Sources::ARGUMENT | Sources::BLOCK))
     }
 
@@ -64,16 +79,18 @@ impl Machine<'_> {
         }
         // An argument may be a flag. The block whose index equals one, such as the last, is no ordinary block.
         if self.is_open(from) || (is_run_time && !from.intersects(Sources::BLOCK)) {
-            return Truth::open(value, from);
+            let is_thin = !from.intersects(Sources::DATA) && (left.varies() || right.varies());
+            return Truth { yes: Reach { is_thin, ..Reach::ALL }, ..Truth::open(value, from) };
         }
         let mut truth = Truth::decided(value, from);
         if from == Sources::BLOCK_X && value.0[FIRST_BLOCK] != 0 {
-            truth.yes.blocks = self.crossing(left, right).unwrap_or(u32::MAX).saturating_add(1);
+            let last = self.crossing(left, right).or_else(|| self.crossing(right, left));
+            truth.yes.blocks = last.unwrap_or(u32::MAX).saturating_add(1);
         }
         truth
     }
 
-    fn less(&self, left: &Word, right: &Word, flip: u32) -> Truth {
+    pub fn less(&self, left: &Word, right: &Word, flip: u32) -> Truth {
         let value = Word::of([left, right], |[a, b]| (a ^ flip < b ^ flip).into()).nonzero();
         let from = left.from.with(right.from);
         let is_size_limit = |word: &Word| {
@@ -89,7 +106,21 @@ impl Machine<'_> {
             truth.yes.blocks = self.crossing(left, right).unwrap_or(u32::MAX);
             truth.no.blocks = self.crossing(right, &Word::of([left], |[it]| it.wrapping_add(1))).unwrap_or(u32::MAX);
         }
-        truth
+        match value {
+            Mask::NONE if !self.may_turn(left, right) => Truth { yes: Reach::NONE, ..truth },
+            Mask::ALL if !self.may_turn(left, right) => Truth { no: Reach::NONE, ..truth },
+            _ => truth,
+        }
+    }
+
+    /// Whether a thread that was not sampled may order the two otherwise: one between the samples, or beyond them.
+    fn may_turn(&self, left: &Word, right: &Word) -> bool {
+        let gaps = Word::of([left, right], |[a, b]| a.abs_diff(b));
+        let gap = |sample: usize| gaps.lanes.0[sample].iter().min().copied();
+        let wraps = |word: &Word| !matches!(Word::of([word], |[it]| it >> 31).nonzero(), Mask::ALL | Mask::NONE);
+        let is_by_warp = gaps.from.contains(Sources::THREAD) && !self.samples.has_whole_block();
+        let nears_with_warps = gap(ORDINARY.end - 1) < gap(0) || !gaps.varies() || self.samples.has_rows;
+        wraps(left) || wraps(right) || gap(FAR_BLOCK) < gap(FIRST_BLOCK) || (is_by_warp && nears_with_warps)
     }
 
     /// The first block in which an index has reached a constant, if it grows evenly from block to block.

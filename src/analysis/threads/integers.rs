@@ -2,9 +2,12 @@
 
 use super::machine::{Machine, literal};
 use super::operands::Operands;
-use super::value::{Lanes, Sources, Truth, Word};
+use super::value::{Lanes, Mask, Sources, Truth, Word};
 use crate::analysis::values::half_literals;
 use crate::sass::access_bytes;
+
+/// Those of vectors and tiles, in bytes or elements. A test of fewer bits may be of flags.
+const ALIGNMENTS: [i64; 5] = [4, 8, 16, 32, 64];
 
 impl Machine<'_> {
     /// `None`, with nothing written, for a form that is not followed.
@@ -23,11 +26,11 @@ impl Machine<'_> {
             ("SEL", &[one, other]) => return self.select(it, *it.conditions.first()?, [one, other]),
             ("IMNMX" | "VIMNMX" | "VIMNMX3", sources) => {
                 let words = sources.iter().map(|source| self.read(source)).collect::<Option<Vec<_>>>()?;
-                words.into_iter().reduce(|one, other| extreme(it, &one, &other))?
+                words.into_iter().reduce(|one, other| self.extreme(it, &one, &other))?
             }
             ("VIADDMNMX", &[one, other, limit]) => {
                 let sum = Word::of([&self.read(one)?, &self.read(other)?], |[a, b]| a.wrapping_add(b));
-                extreme(it, &sum, &self.read(limit)?)
+                self.extreme(it, &sum, &self.read(limit)?)
             }
             ("SHF", &[low, count, high]) => self.funnel(it, [low, count, high])?,
             ("PRMT", &[a, picks, b]) if syntax.modifiers().next().is_none() => self.each([a, picks, b], permute)?.cut(),
@@ -184,7 +187,17 @@ impl Machine<'_> {
             let by_c = |row: usize| pick(c, rows[row + 1], rows[row]);
             pick(a, pick(b, by_c(6), by_c(4)), pick(b, by_c(2), by_c(0)))
         })?;
-        let word = word.cut();
+        // ptxas subtracts with a complement.
+        let is_complement = operands.iter().filter(|it| !it.ends_with("RZ")).count() == 1;
+        let is_low_bits = |it: &&str| literal(it).is_some_and(|mask| ALIGNMENTS.contains(&(mask + 1)));
+        let tests_alignment = operands.iter().any(is_low_bits) && word.nonzero() == Mask::NONE;
+        let is_plain = |it: &&str| self.read(it).is_some_and(|word| (word.from - Sources::ARGUMENT).is_empty());
+        let word = match () {
+            () if is_complement => word,
+            // Arguments are taken to be aligned, as the made-up ones are.
+            () if tests_alignment && operands.iter().all(is_plain) => Word::constant(0),
+            () => word.cut(),
+        };
         if it.carries_out() {
             let truth = self.is_nonzero(&word);
             self.write_truth(it.tests[0], it.conditions.iter().fold(truth, |truth, &other| truth.or(other)));
@@ -193,20 +206,27 @@ impl Machine<'_> {
     }
 
     fn select(&mut self, it: &Operands<'_>, choice: Truth, [one, other]: [&str; 2]) -> Option<()> {
-        let word = self.read(one)?.or_else(choice.value, &self.read(other)?).also(choice.from.of_choice());
+        let word = self.read(one)?.chosen(choice, &self.read(other)?);
         self.finish(it, word, it.is_wide())
+    }
+
+    /// The lesser under `PT`, and the greater under `!PT`.
+    fn extreme(&self, it: &Operands<'_>, one: &Word, other: &Word) -> Word {
+        let is_less = self.less(one, other, it.sign_bit());
+        let is_least = it.conditions.first().is_some_and(|truth| truth.value == Truth::TRUE.value);
+        let takes_one = if is_least { is_less } else { !is_less };
+        // Threads that were not sampled may be the very ones that it holds in.
+        let is_by_index = !is_less.from.contains(Sources::ARGUMENT);
+        if is_less.is_open() || is_by_index {
+            one.or_else(takes_one.value, other).cut()
+        } else {
+            one.chosen(takes_one, other)
+        }
     }
 }
 
 const fn joined(low: u32, high: u32) -> u64 {
     (high as u64) << 32 | low as u64
-}
-
-/// The lesser under `PT`, and the greater under `!PT`.
-fn extreme(it: &Operands<'_>, one: &Word, other: &Word) -> Word {
-    let flip = if it.syntax.has("U32") || it.syntax.has("U64") { 0 } else { 1 << 31 };
-    let is_least = it.conditions.first().is_some_and(|truth| truth.value == Truth::TRUE.value);
-    Word::of([one, other], |[a, b]| if (a ^ flip < b ^ flip) == is_least { a } else { b }).cut()
 }
 
 fn permute([low, picks, high]: [u32; 3]) -> u32 {

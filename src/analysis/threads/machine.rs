@@ -42,7 +42,7 @@ fn predicates() -> RegSet {
 
 impl<'a> Machine<'a> {
     pub fn new(samples: &'a Samples<'a>) -> Self {
-        let unknown = Word::new(Lanes::by_lane(|sample, _| made_up(0, sample)), Sources::RUN_TIME);
+        let unknown = Word::new(Lanes::by_lane(|sample, _| made_up(0, sample)), Sources::RUN_TIME | Sources::GUESSED);
         let words = vec![unknown.clone(); Reg::COUNT];
         let truths = vec![Truth::open(Mask::ALL, Sources::empty()); Reg::COUNT];
         Self {
@@ -86,9 +86,10 @@ impl<'a> Machine<'a> {
     }
 
     /// Where paths join. The threads in `settled` keep what they have, and `doubt` is for those that could have either.
-    pub fn merge(&mut self, snapshot: Snapshot, settled: Mask, doubt: Sources) {
+    pub fn merge(&mut self, snapshot: Snapshot, settled: Mask, doubt: Sources, is_open: bool) {
         let either = |own: &Word, other: &Word| match own.is_same(other) {
             true => own.clone().also(other.from),
+            false if is_open => own.or_else(settled, other).also(doubt | own.doubt_between(other)),
             false => own.or_else(settled, other).also(doubt),
         };
         for (reg, word) in snapshot.words {
@@ -194,7 +195,7 @@ impl<'a> Machine<'a> {
         let skippable = self.guard().filter(|guard| self.live.contains(reg) && guard.no.threads != Mask::NONE);
         let own = &mut self.words[reg.index()];
         let Some((name, guard)) = self.guard.zip(skippable) else { return *own = word };
-        *own = word.or_else(guard.value, own).also(guard.from.of_choice());
+        *own = word.chosen(guard, own);
         self.guarded.push((name, reg, word));
     }
 

@@ -22,7 +22,7 @@ use super::BlockId;
 use crate::sass::{Flow, KernelInfo};
 use index_vec::IndexVec;
 use samples::{FAR_BLOCK, ORDINARY, Premise, Samples};
-use value::{Mask, Sources};
+use value::{Mask, Reach, Sources};
 use walk::Walk;
 
 /// Who runs some code, in an ordinary block of a large launch.
@@ -42,6 +42,17 @@ pub struct Attendance {
     pub share: f64,
     /// The same for each successor, unless every thread may go to any of them, or that depends on its block.
     pub onward: Option<Vec<f64>>,
+    /// Only a few of each warp's lanes run it.
+    pub is_thin: bool,
+    threads: Mask,
+}
+
+impl Attendance {
+    /// Whether other warps of the same block run that, as in a kernel with roles.
+    pub fn is_beside(&self, other: &Self) -> bool {
+        let shares_a_warp = |sample: usize| self.threads.0[sample] != 0 && other.threads.0[sample] != 0;
+        self.crew != Crew::Nobody && other.crew != Crew::Nobody && !ORDINARY.into_iter().any(shares_a_warp)
+    }
 }
 
 pub struct Threads {
@@ -53,6 +64,8 @@ pub struct Threads {
     pub grid: Grid,
     /// It reads its thread's y or z, so a warp's addresses depend on the shape of its block.
     pub has_rows: bool,
+    /// All the threads of a block would do the same.
+    pub ignores_threads: bool,
 }
 
 /// The blocks that have work to do.
@@ -93,13 +106,15 @@ impl Threads {
                 samples.premise = next;
                 continue;
             }
-            let blocks = walk.visitors.iter().zip(&walk.leavers).map(|(&mask, ways)| attendance(&samples, mask, ways));
+            let blocks =
+                walk.visitors.iter().zip(&walk.leavers).map(|(&reach, ways)| attendance(&samples, reach, ways));
             return Self {
                 blocks: blocks.collect(),
                 visits: walk.memory.visits,
                 chasers: walk.memory.chasers,
                 grid,
                 has_rows: samples.has_rows,
+                ignores_threads: !samples.tells_threads_apart && !may_tell_apart(ground, info),
             };
         }
     }
@@ -109,22 +124,27 @@ impl Threads {
     }
 }
 
-fn grid_of(ground: Ground<'_>, info: &KernelInfo, samples: &Samples<'_>, writing: u32) -> Grid {
-    let body = ground.body;
+/// Without an index: by a ticket from an atomic, by where it runs, or in a callee or a caller.
+fn may_tell_apart(Ground { body, .. }: Ground<'_>, info: &KernelInfo) -> bool {
     let may_tell = |row: usize| {
         ["SR_VIRT", "SR_SMID"].iter().any(|name| body.code.instructions[row].text.contains(name))
             || matches!(body.syntax(row).opcode, "ATOM" | "ATOMG")
             || body.rows[row].flow == Flow::OpaqueCall
     };
+    info.is_entry != Some(true) || (0..body.rows.len()).any(may_tell)
+}
+
+fn grid_of(ground: Ground<'_>, info: &KernelInfo, samples: &Samples<'_>, writing: u32) -> Grid {
     match writing {
         _ if info.is_entry != Some(true) => Grid::Unknown,
-        _ if samples.dimensions.is_empty() && !(0..body.rows.len()).any(may_tell) => Grid::Indistinct,
+        _ if samples.dimensions.is_empty() && !may_tell_apart(ground, info) => Grid::Indistinct,
         1.. if writing < u32::MAX && samples.dimensions == Sources::BLOCK_X => Grid::AtMost(writing),
         _ => Grid::Unknown,
     }
 }
 
-fn attendance(samples: &Samples<'_>, mask: Mask, ways: &[Mask]) -> Attendance {
+fn attendance(samples: &Samples<'_>, reach: Reach, ways: &[Mask]) -> Attendance {
+    let Reach { threads: mask, is_thin, .. } = reach;
     // What only some blocks do is not for that reason rare.
     let share_of = |mask: Mask| {
         let is_elsewhere = samples.premise != Premise::FirstBlock && mask.0[FAR_BLOCK] != 0;
@@ -141,5 +161,5 @@ fn attendance(samples: &Samples<'_>, mask: Mask, ways: &[Mask]) -> Attendance {
     let by_block = |way: &Mask| (way.0[0] == 0) != (way.0[FAR_BLOCK] == 0) && samples.premise != Premise::FirstBlock;
     let is_open = ways.iter().all(|&way| way == mask) || ways.iter().any(by_block);
     let onward = ways.iter().map(|&way| share_of(way)).collect::<Option<_>>().filter(|_| !is_open);
-    Attendance { crew, share, onward }
+    Attendance { crew, share, onward, is_thin, threads: mask }
 }

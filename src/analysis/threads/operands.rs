@@ -36,6 +36,11 @@ impl<'a> Operands<'a> {
         self.opcode != "SHF" && self.syntax.modifiers().any(|modifier| matches!(modifier, "64" | "U64" | "S64"))
     }
 
+    /// What to flip so that its operands compare as unsigned ones.
+    pub fn sign_bit(&self) -> u32 {
+        if self.syntax.has("U32") || self.syntax.has("U64") { 0 } else { 1 << 31 }
+    }
+
     pub fn carries_out(&self) -> bool {
         self.tests.first().is_some_and(|test| !test.ends_with("PT"))
     }

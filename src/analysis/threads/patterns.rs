@@ -1,6 +1,8 @@
 //! What a warp's addresses cost: passes through the banks of shared memory, or lines and sectors of global memory.
 
-use super::samples::{COUNT, FAR_BLOCK, FAR_INDEX, FIRST_BLOCK, NARROW_BLOCK, OTHER_ARGUMENTS, Samples};
+use super::samples::{
+    ARGUMENT_ALIGNMENT, COUNT, FAR_BLOCK, FAR_INDEX, FIRST_BLOCK, NARROW_BLOCK, OTHER_ARGUMENTS, Samples,
+};
 use super::value::{LANES, Mask, Sources, Word};
 use crate::sass::{Operation, Syntax, access_bytes};
 
@@ -44,7 +46,7 @@ pub struct Pattern {
     pub is_common: bool,
     /// The warps that take part, in percent of those that come to it.
     pub presence: u8,
-    /// Its guard depends on data, so fewer lanes may take part.
+    /// Its guard depends on data, or picks lanes by a run-time value, so fewer lanes may take part.
     pub may_have_fewer_lanes: bool,
 }
 
@@ -66,6 +68,8 @@ impl Pattern {
 pub struct Request<'a> {
     pub address: &'a Word,
     pub threads: Mask,
+    /// Only a few of those take part.
+    pub is_thin: bool,
     pub syntax: Syntax<'a>,
     pub operation: Operation,
     pub is_shared: bool,
@@ -117,6 +121,13 @@ impl Request<'_> {
             && !from.contains(Sources::FOLDED)
             && distance.unsigned_abs() >= FAR_INDEX * cheapest.bytes;
         Some(Pattern { is_private, ..cheapest })
+    }
+
+    /// Another block or warp starts within the same row, so an argument that parts the lanes is a row's length.
+    pub fn has_finer_index(&self) -> bool {
+        let within_row = |sample: usize| self.first(sample) % ARGUMENT_ALIGNMENT;
+        !self.address.from.contains(Sources::GUESSED)
+            && [1, FIRST_BLOCK].iter().any(|&it| within_row(it) != within_row(0))
     }
 
     fn first(&self, sample: usize) -> u32 {

@@ -22,6 +22,7 @@ const GRID_SIZE: u32 = 4096;
 const USUAL_BLOCK_SIZE: u32 = 256;
 /// Made-up arguments are above this and aligned, so they pass for both pointers and large sizes.
 const LARGE: u32 = 1 << 24;
+pub const ARGUMENT_ALIGNMENT: u32 = 256;
 
 /// What is taken for granted. Each is tried in turn, until the kernel is seen to do something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +38,8 @@ pub struct Samples<'a> {
     pub knows_block_size: bool,
     /// It reads its thread's y or z, so how its threads fall into warps is not known.
     pub has_rows: bool,
+    /// It reads its thread's index, or its lane's.
+    pub tells_threads_apart: bool,
     /// The dimensions of the grid that it reads.
     pub dimensions: Sources,
     /// Where the block's size is in constant bank 0. The grid's follows.
@@ -53,6 +56,9 @@ impl<'a> Samples<'a> {
             warps: info.block_size.unwrap_or(USUAL_BLOCK_SIZE).div_ceil(WARP).clamp(1, WARP),
             knows_block_size: info.block_size.is_some(),
             has_rows: special.iter().any(|name| matches!(*name, "TID.Y" | "TID.Z")),
+            tells_threads_apart: special
+                .iter()
+                .any(|name| ["TID.", "LANEID", "MASK"].iter().any(|it| name.contains(it))),
             dimensions: dimensions.collect(),
             launch_offset: match info.arch.map(|arch| arch.sm) {
                 Some(100..) => 0x360,
@@ -72,6 +78,11 @@ impl<'a> Samples<'a> {
     pub fn share(&self, mask: Mask) -> f64 {
         let is_in = |&warp: &u32| ORDINARY.rev().find(|&it| self.warp(it) <= warp).is_some_and(|it| mask.0[it] != 0);
         (0..self.warps).filter(is_in).count() as f64 / f64::from(self.warps)
+    }
+
+    /// The last sampled warp is the block's last.
+    pub const fn has_whole_block(&self) -> bool {
+        self.knows_block_size && !self.has_rows
     }
 
     pub fn first_thread(&self) -> Mask {
@@ -114,14 +125,14 @@ impl<'a> Samples<'a> {
     }
 
     pub fn constant(&self, bank: u32, offset: u32) -> Word {
-        let of_block = if self.knows_block_size && !self.has_rows { Sources::empty() } else { Sources::UNSURE };
+        let of_block = if self.has_whole_block() { Sources::empty() } else { Sources::UNSURE };
         let is_high_half = self.parameters.iter().any(|it| it.bytes == 8 && it.offset + 4 == offset);
         match (bank, offset.wrapping_sub(self.launch_offset)) {
             (0, 0) => Word::new(Lanes::by_lane(|sample, _| self.width(sample)), of_block),
             (0, 4) => Word::new(Lanes::by_lane(|sample, _| self.warps * WARP / self.width(sample)), of_block),
             (0, 8) => Word::new(Lanes::splat(1), of_block),
             (0, 12 | 16 | 20) => Word::new(Lanes::splat(GRID_SIZE), Sources::ARGUMENT),
-            (0, _) if is_high_half => Word::new(Lanes::splat(0), Sources::ARGUMENT | Sources::UNSURE),
+            (0, _) if is_high_half => Word::new(Lanes::splat(0), Sources::RUN_TIME | Sources::HIGH_HALF),
             (0, _) => Word::new(Lanes::by_lane(|sample, _| made_up(offset, sample)), Sources::ARGUMENT),
             _ => Word::new(Lanes::by_lane(|sample, _| made_up(bank << 16 | offset, sample)), Sources::RUN_TIME),
         }
@@ -131,7 +142,7 @@ impl<'a> Samples<'a> {
 /// What is at a place that only a run would show. Threads that read the same place agree.
 pub fn made_up(place: u32, sample: usize) -> u32 {
     let mixed = (place ^ place >> 15).wrapping_add(1 + u32::from(sample == OTHER_ARGUMENTS)).wrapping_mul(0x9e37_79b1);
-    LARGE | (mixed ^ mixed >> 13).wrapping_mul(0x85eb_ca6b) >> 16 << 8
+    LARGE | (((mixed ^ mixed >> 13).wrapping_mul(0x85eb_ca6b) >> 16) * ARGUMENT_ALIGNMENT)
 }
 
 fn dimension(letter: &str) -> Option<Sources> {

@@ -24,6 +24,10 @@ bitflags::bitflags! {
         const OPAQUE = 1 << 7;
         /// The block's index was divided by an argument, as when blocks are dealt out over tiles.
         const FOLDED = 1 << 8;
+        /// Of an argument of 64 bits.
+        const HIGH_HALF = 1 << 9;
+        /// An instruction that is not followed went into it, so it may equal another by accident.
+        const GUESSED = 1 << 10;
 
         const BLOCK = Self::BLOCK_X.bits() | Self::BLOCK_Y.bits() | Self::BLOCK_Z.bits();
         const RUN_TIME = Self::ARGUMENT.bits() | Self::UNSURE.bits();
@@ -119,6 +123,24 @@ impl Word {
         Mask(from_fn(|sample| self.lanes.0[sample].iter().rfold(0, |bits, &lane| bits << 1 | u32::from(lane != 0))))
     }
 
+    /// What is known of a choice between the two that could go either way: nothing, if their lanes lie differently.
+    pub fn doubt_between(&self, other: &Self) -> Sources {
+        let offsets = |word: &Self| word.lanes.0[0].map(|lane| lane.wrapping_sub(word.lanes.0[0][0]));
+        let (own, others) = (offsets(self), offsets(other));
+        let differ = own != others && own != [0; LANES] && others != [0; LANES];
+        if differ { Sources::OPAQUE } else { Sources::empty() }
+    }
+
+    /// As the condition has it.
+    pub fn chosen(&self, by: Truth, other: &Self) -> Self {
+        match (by.yes.threads, by.no.threads) {
+            (_, Mask::NONE) => self.clone(),
+            (Mask::NONE, _) => other.clone(),
+            _ if by.is_open() => self.or_else(by.value, other).also(by.from.of_choice() | self.doubt_between(other)),
+            _ => self.or_else(by.value, other).also(by.from.of_choice()),
+        }
+    }
+
     /// This in the threads of the mask, and the other in the rest.
     pub fn or_else(&self, mask: Mask, other: &Self) -> Self {
         let is_loaded = (self.from & other.from).contains(Sources::LOADED);
@@ -175,22 +197,27 @@ pub struct Reach {
     pub threads: Mask,
     /// It holds in no block from this index on.
     pub blocks: u32,
+    /// It holds in only a few of a warp's lanes, and which is not known.
+    pub is_thin: bool,
 }
 
 impl Reach {
     pub const ALL: Self = Self::of(Mask::ALL);
-    pub const NONE: Self = Self { threads: Mask::NONE, blocks: 0 };
+    pub const NONE: Self = Self { threads: Mask::NONE, blocks: 0, is_thin: false };
 
     pub const fn of(threads: Mask) -> Self {
-        Self { threads, blocks: u32::MAX }
+        Self { threads, blocks: u32::MAX, is_thin: false }
     }
 
     pub fn and(self, other: Self) -> Self {
-        Self { threads: self.threads & other.threads, blocks: self.blocks.min(other.blocks) }
+        let is_thin = self.is_thin || other.is_thin;
+        Self { threads: self.threads & other.threads, blocks: self.blocks.min(other.blocks), is_thin }
     }
 
     pub fn or(self, other: Self) -> Self {
-        Self { threads: self.threads | other.threads, blocks: self.blocks.max(other.blocks) }
+        let is_thin =
+            (self.is_thin || other.is_thin) && [self, other].iter().all(|it| it.is_thin || it.threads == Mask::NONE);
+        Self { threads: self.threads | other.threads, blocks: self.blocks.max(other.blocks), is_thin }
     }
 }
 
@@ -213,6 +240,10 @@ impl Truth {
 
     pub fn open(value: Mask, from: Sources) -> Self {
         Self { value, yes: Reach::ALL, no: Reach::ALL, from: from | Sources::UNSURE }
+    }
+
+    pub fn is_open(self) -> bool {
+        self.yes.threads & self.no.threads != Mask::NONE
     }
 
     pub fn and(self, other: Self) -> Self {

@@ -33,7 +33,7 @@ pub struct Walk<'a> {
     machine: Machine<'a>,
     pub memory: Memory,
     /// The threads that may run each block, and that may take each of its ways out.
-    pub visitors: IndexVec<BlockId, Mask>,
+    pub visitors: IndexVec<BlockId, Reach>,
     pub leavers: IndexVec<BlockId, Vec<Mask>>,
     arrivals: IndexVec<BlockId, Vec<Arrival>>,
     written_in: IndexVec<LoopId, RegSet>,
@@ -46,7 +46,7 @@ impl<'a> Walk<'a> {
             ground,
             machine: Machine::new(samples),
             memory: Memory::new(body),
-            visitors: graph.per_block(Mask::NONE),
+            visitors: graph.per_block(Reach::NONE),
             leavers: graph.per_block(Vec::new()),
             arrivals: graph.blocks.iter().map(|_| Vec::new()).collect(),
             written_in: written_in_loops(body),
@@ -79,7 +79,7 @@ impl<'a> Walk<'a> {
         body.rows[first].innermost_loop.filter(|&it| body.loops[it].header == first)
     }
 
-    fn block(&mut self, id: BlockId) -> (Mask, Vec<Mask>) {
+    fn block(&mut self, id: BlockId) -> (Reach, Vec<Mask>) {
         let Ground { body, graph, is_rare, .. } = self.ground;
         let block = &graph.blocks[id];
         let (reach, decided_by) = self.arrive(id);
@@ -111,7 +111,7 @@ impl<'a> Walk<'a> {
             self.arrivals[to].push(Arrival { registers, reach, decided_by: own });
             reach.threads
         };
-        (reach.threads, block.successors.iter().map(leave).collect())
+        (reach, block.successors.iter().map(leave).collect())
     }
 
     fn arrive(&mut self, id: BlockId) -> (Reach, Sources) {
@@ -121,6 +121,7 @@ impl<'a> Walk<'a> {
         if arrivals.iter().any(|it| it.reach.threads != Mask::NONE) {
             arrivals.retain(|it| it.reach.threads != Mask::NONE);
         }
+        let is_thin = arrivals.iter().all(|it| it.reach.is_thin);
         let mut arrivals = arrivals.into_iter();
         let Some(Arrival { registers, reach, mut decided_by }) = arrivals.next() else {
             // A function's arguments are not followed.
@@ -132,14 +133,14 @@ impl<'a> Walk<'a> {
         for other in arrivals {
             let is_open = threads & other.reach.threads != Mask::NONE;
             let doubt = other.decided_by | decided_by | if is_open { Sources::UNSURE } else { Sources::empty() };
-            self.machine.merge(other.registers, threads | !other.reach.threads, doubt.of_choice());
+            self.machine.merge(other.registers, threads | !other.reach.threads, doubt.of_choice(), is_open);
             threads = threads | other.reach.threads;
             decided_by = Sources::empty();
         }
         if let Some(inner) = self.heads(id) {
             self.machine.unsettle(live & self.written_in[inner]);
         }
-        (Reach { threads, blocks }, decided_by)
+        (Reach { threads, blocks, is_thin }, decided_by)
     }
 
     fn instruction(&mut self, at: usize, reach: Reach) {
@@ -187,10 +188,11 @@ impl Machine<'_> {
     }
 }
 
-/// A way that goes by the thread's index and that no sample takes is for a thread that was not sampled.
+/// A way that goes by the thread's index and that no sample takes is for a thread that was not sampled, unless
+/// it is known to be in no block.
 fn or_unsampled(way: Reach, from: Sources) -> Reach {
     let is_by_index = from.intersects(Sources::THREAD | Sources::BLOCK) && !from.contains(Sources::ARGUMENT);
-    if is_by_index && way.threads == Mask::NONE { Reach { threads: Mask::ALL, ..way } } else { way }
+    if is_by_index && way.threads == Mask::NONE && way.blocks > 0 { Reach { threads: Mask::ALL, ..way } } else { way }
 }
 
 fn written_in_loops(body: &Body<'_>) -> IndexVec<LoopId, RegSet> {

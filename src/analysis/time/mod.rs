@@ -154,6 +154,11 @@ impl Time {
         Bound::of(&likely(&self.own[id], residence), residence.map(|it| it.warps))
     }
 
+    /// Of a turn, were its block alone on a multiprocessor.
+    pub fn bound_alone(&self, id: LoopId, block_size: u32) -> Unit {
+        self.turns[id].likely.busiest(Some((f64::from(block_size.div_ceil(WARP)) / SCHEDULERS).max(1.0))).0
+    }
+
     /// As on chips for graphics and inference.
     pub fn has_few_fp64_units(&self) -> bool {
         self.rates.fp64_lanes < self.rates.special_lanes
@@ -238,9 +243,14 @@ fn likely(cost: &Cost, residence: Option<Residence>) -> Load {
 
 /// The busiest unit and the warps' own waits overlap only in part.
 fn joined(cost: &Cost, residence: Option<Residence>) -> f64 {
-    let mut load = likely(cost, residence);
     // Builds of one kernel stream the same bytes, which would hide how they differ.
-    load[Part::Dram] = 0.0;
+    let mut cached = *cost;
+    cached.likely[Part::Dram] = 0.0;
+    joined_with_dram(&cached, residence)
+}
+
+fn joined_with_dram(cost: &Cost, residence: Option<Residence>) -> f64 {
+    let load = likely(cost, residence);
     let waits = residence.map_or(0.0, |it| load[Part::Alone] / it.warps);
     load.busiest(None).1.hypot(waits) + SPILL_DRAG * cost.spills[Part::Cache]
 }

@@ -6,11 +6,13 @@ use super::load::Part;
 use super::rates::{Rates, latency};
 use crate::analysis::values::Body;
 use crate::analysis::{Analysis, BlockId, Crew, Pattern, Row, Visit};
-use crate::sass::{Class, ControlCode, Effects, Flow, Operation, Pipe, Scoreboard};
-use index_vec::IndexVec;
+use crate::sass::{Class, ControlCode, Effects, Flow, Operation, Pipe, Scoreboard, access_bytes};
+use index_vec::{IndexVec, index_vec};
 
 /// A reduction has fewer shared loads than this.
 const TILE_LOADS: usize = 24;
+/// The fewest products for each word of a tile that is loaded.
+const TILE_REUSE: usize = 3;
 
 /// Which accesses miss the L1 cache.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,7 +91,22 @@ fn multiplies_tiles(body: &Body) -> bool {
     let count = |admits: fn(&Effects) -> bool| body.rows.iter().filter(|row| admits(&row.effects)).count();
     let shared_loads = count(|it| it.class == Class::SharedMemory && it.operation == Operation::Load);
     let products = count(|it| matches!(it.operation, Operation::MultiplyAdd | Operation::SumOfProducts));
-    count(|it| it.class == Class::Tensor) > 0 || (shared_loads >= TILE_LOADS && products >= 2 * shared_loads)
+    let has_tiles = shared_loads >= TILE_LOADS && products >= 2 * shared_loads;
+    count(|it| it.class == Class::Tensor) > 0 || (has_tiles && !uses_loads_once(body))
+}
+
+/// In the loop with the most products, as when a matrix multiplies a vector.
+fn uses_loads_once(body: &Body) -> bool {
+    let mut loops = index_vec![(0, 0); body.loops.len()];
+    for (at, row) in body.rows.iter().enumerate() {
+        let Some((products, words)) = row.innermost_loop.map(|id| &mut loops[id]) else { continue };
+        match (row.effects.class, row.effects.operation) {
+            (Class::GlobalMemory, Operation::Load) => *words += usize::from(access_bytes(&body.syntax(at))) / 4,
+            (_, Operation::MultiplyAdd) => *products += 1,
+            _ => {}
+        }
+    }
+    loops.iter().max().is_some_and(|&(products, words)| products < TILE_REUSE * words)
 }
 
 fn time(body: &Body, rows: std::ops::Range<usize>, steps: &[Step], clocks: &mut [Clock; 3], cost: &mut Cost) {

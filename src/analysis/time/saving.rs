@@ -1,7 +1,7 @@
 //! What a change would save, by estimating again without what it removes.
 
 use super::cost::Cost;
-use super::{joined, pace};
+use super::{joined, joined_with_dram, pace};
 use crate::analysis::{Analysis, Launch};
 
 /// What a fix would do to the code, if all else stayed.
@@ -26,6 +26,8 @@ impl Analysis {
         if !relief.rows.is_empty() || !relief.straightened.is_empty() {
             relieved = Cost::total(&pace::costs(self, &time.rates, relief), self.runs());
         }
+        // Addresses in a row do not make the DRAM faster.
+        let joined = if relief.straightened.is_empty() { joined } else { joined_with_dram };
         let before = joined(&time.total, time.residence(self, launch, None));
         let after = joined(&relieved, time.residence(self, launch, relief.registers));
         1.0 - after / before.max(f64::MIN_POSITIVE)

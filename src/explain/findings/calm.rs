@@ -31,6 +31,7 @@ impl Explainer<'_> {
         sentences.extend((!contents.rest.is_empty()).then(|| format!("{also} {}.", listed(&contents.rest))));
         let is_about_memory = bound.is_none_or(|it| it.units().any(|it| matches!(it, Unit::Memory | Unit::Latency)));
         sentences.extend(self.bytes_moved(code, !loops.is_empty()).filter(|_| is_about_memory && loops.len() < 2));
+        sentences.extend(self.repeated_loads(code));
         sentences.extend(self.global_patterns(code));
         sentences.extend(self.shared_patterns(code));
         sentences.extend(self.changes_of_layout(code));
@@ -39,9 +40,9 @@ impl Explainer<'_> {
         sentences.extend(code.waits_on_mbarrier.then(|| "Its warps wait on mbarriers.".to_owned()));
         sentences.extend(self.busiest_code(&code.rows));
         sentences.extend(self.lone_work(&work));
+        sentences.extend(self.thin_work(&work));
         sentences.extend(self.other_loops(&work));
-        let is_short = loops.is_empty() && code.rows.len() <= SHORT && bound.is_some();
-        sentences.extend(is_short.then(|| "On a small grid, its launch may take longer.".to_owned()));
+        sentences.extend(self.bulk_copies());
         let has_many_paths = BYPASSED_PART * work.bypassed > code.rows.len();
         sentences.extend(has_many_paths.then(|| "The counts are of its longest usual path.".to_owned()));
         let lacks_fp64 = self.analysis.time().is_some_and(|time| time.has_few_fp64_units());
@@ -71,7 +72,7 @@ impl Explainer<'_> {
         let only_writes = accesses(|it| it == Operation::Store) > 0 && accesses(|it| it != Operation::Store) == 0;
         let subject = match loops[..] {
             [] if work.code.rows.iter().any(is_run) => "No one loop dominates. Its code".to_owned(),
-            [] if only_writes => "It loads nothing. Its code".to_owned(),
+            [] if only_writes && work.fills == 0 && !self.streams_in_bulk() => "It loads nothing. Its code".to_owned(),
             [] => "Its code".to_owned(),
             [id] => format!("Its main loop, at {},", self.loop_place(id)),
             _ if work.has_more_loops => format!("{} of its chief loops", loops.len()),
@@ -84,8 +85,29 @@ impl Explainer<'_> {
                 "It is empty: it only exits.".to_owned()
             }
             _ if leading.is_empty() => format!("{subject} {has} {size}, with no accesses or floating point."),
-            Some(bound) => format!("{subject} {is} likely {}: {} in {size}.", either_bound(bound), listed(leading)),
+            Some(bound) => {
+                let (bound, grid) = (either_bound(bound), self.by_grid(work, bound));
+                format!("{subject} {is} likely {bound}{grid}: {} in {size}.", listed(leading))
+            }
             None => format!("{subject} {has} {} in {size}.", listed(leading)),
+        }
+    }
+
+    /// The code does not show the grid, and some kinds of kernel often have a small one.
+    fn by_grid(&self, work: &Work<'_>, bound: Bound) -> &'static str {
+        let waits_alone = |&id: &LoopId| {
+            let block_size = self.launch.block_size.or(self.analysis.kernel.info.block_size);
+            self.analysis.time().zip(block_size).is_some_and(|(time, size)| time.bound_alone(id, size) == Unit::Latency)
+        };
+        match () {
+            () if bound.unit == Unit::Latency => "",
+            () if work.loops.is_empty() && work.code.rows.len() <= SHORT => {
+                " if its grid is large, and else launch-bound"
+            }
+            () if work.recurs(self.analysis) && work.loops.iter().all(waits_alone) => {
+                " if its blocks fill the GPU, and else latency-bound, as each turn waits for loads and barriers"
+            }
+            () => "",
         }
     }
 
@@ -98,6 +120,15 @@ impl Explainer<'_> {
             (Some(grid), _) if self.is_brief() => Some(format!("{grid}, so {limit}.")),
             (Some(grid), _) => Some(format!("{grid}, which leaves most of the GPU idle.")),
             (None, Crew::OneThread) if !is_role => Some(format!("One thread of each block does the work, so {limit}.")),
+            _ if self.analysis.threads().ignores_threads => Some(
+                "It reads no thread index, so one thread does each block's work, and latency sets its time.".to_owned(),
+            ),
+            _ if !work.loops.is_empty()
+                && self.wait_for_other_blocks(work.code.rows.iter().copied()).is_some()
+                && work.code.rows.len() <= SHORT =>
+            {
+                Some("Each turn waits for another block, which likely sets its time.".to_owned())
+            }
             _ if work.chases(self.analysis) => Some(
                 "Each turn's addresses depend on the last one's loads, so latency likely sets its time.".to_owned(),
             ),
@@ -108,11 +139,17 @@ impl Explainer<'_> {
         }
     }
 
-    /// `None` where it would rest on contention, or the loops differ too much.
+    /// `None` where it would rest on contention or on a few lanes, or the loops differ too much.
     fn sure_bound(&self, work: &Work<'_>) -> Option<Bound> {
         let (analysis, Work { loops, code, .. }) = (self.analysis, work);
         let time =
             analysis.time().filter(|_| ATOMIC_PART * code.atomics <= code.rows.len() && !code.has_fenced_atomics())?;
+        if !work.thin_rows(analysis).is_empty() {
+            return None;
+        }
+        if self.streams_in_bulk() {
+            return Some(Bound { unit: Unit::Memory, rival: None });
+        }
         if loops.is_empty() || work.fills > 0 {
             let mut path = [&code.rows[..], &work.lone_rows].concat();
             path.sort_unstable();

@@ -11,6 +11,9 @@ impl Explainer<'_> {
         let has_more = whole.spill_store_bytes + whole.spill_load_bytes > traffic.bytes();
         let inner = if has_more { ", and more in its inner loops or slow paths" } else { "" };
         let statement = self.loop_statement(fact.loop_id).map(|statement| format!(" The loop is `{statement}`."));
+        let rival = fact.rival.map(|id| {
+            format!(" There are spills in {} too, and counts at run time decide which cost more.", self.loop_name(id))
+        });
         Finding {
             kind: Kind::LoopSpills,
             stake: self.stake_of(&fact.rows),
@@ -18,7 +21,12 @@ impl Explainer<'_> {
                 "Spills in {}: {store_bytes} B stored and {load_bytes} B reloaded in its body{inner}.",
                 self.loop_name(fact.loop_id)
             ),
-            evidence: format!("{}{}", self.what_spills(&fact.rows), statement.unwrap_or_default()),
+            evidence: format!(
+                "{}{}{}",
+                self.what_spills(&fact.rows),
+                statement.unwrap_or_default(),
+                rival.unwrap_or_default()
+            ),
             remedy: None,
             row: fact.rows.first().copied(),
         }

@@ -30,7 +30,7 @@ mod throughput;
 mod uncoalesced_access;
 
 use super::{Explainer, Notes};
-use crate::analysis::{Estimate, Relief};
+use crate::analysis::{Estimate, Relief, Unit};
 use crate::insight::diagnoses::{Diagnosis, IdleValues, Kind, MeasuredSpills, Stake, diagnose};
 use crate::listing::Role;
 use crate::listing::text::{self, span};
@@ -40,6 +40,8 @@ use std::cmp::Ordering;
 const WORTHWHILE: f64 = 0.01;
 /// Below this, where the time goes comes first.
 const MINOR: f64 = 0.05;
+/// The same for a plain fault in the source.
+const MINOR_IF_PLAIN: f64 = 0.025;
 /// The same for more warps and better addresses, whose gain the estimate is less sure of.
 const MINOR_IF_DOUBTFUL: f64 = 0.1;
 /// The cells that a finding's number takes.
@@ -80,10 +82,12 @@ impl Explainer<'_> {
         found
     }
 
-    /// It matters too little to pass for the kernel's story. A plain fault in the source needs the least.
+    /// It matters too little to pass for the kernel's story.
     fn is_minor(&self, finding: &Finding) -> bool {
         let least = match finding.kind {
-            Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy | Kind::Fp64 => WORTHWHILE,
+            Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy | Kind::Fp64 => MINOR_IF_PLAIN,
+            Kind::UncoalescedAccess if !self.is_bound_by(Unit::Memory) => return true,
+            Kind::BankConflicts if !self.is_bound_by(Unit::Shared) => return true,
             Kind::Occupancy if self.small_grid().is_some() => return true,
             Kind::UncoalescedAccess | Kind::BankConflicts if self.is_brief() => return true,
             // They may be fetched early so as to arrive during the wait.
@@ -127,6 +131,11 @@ impl Explainer<'_> {
     /// The same if these accesses had their lanes' addresses in a row.
     fn stake_of_straightening(&self, rows: &[usize]) -> Stake {
         Stake::Time(self.analysis.saving(self.launch, Relief { straightened: rows, ..Relief::default() }))
+    }
+
+    /// Or may be, for want of an estimate.
+    fn is_bound_by(&self, unit: Unit) -> bool {
+        Estimate::of(self.analysis, self.launch).is_none_or(|it| it.bound == unit || it.bound == Unit::Latency)
     }
 
     fn has_estimate(&self) -> bool {

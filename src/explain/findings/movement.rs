@@ -7,11 +7,17 @@ use crate::insight::diagnoses::{BankConflicts, UncoalescedAccess};
 use crate::insight::{Inventory, Language};
 use crate::sass::{Class, Operation};
 
+/// With more than one instruction in this many for floating point, that may limit a kernel that is fed in bulk.
+const ARITHMETIC_PART: usize = 4;
+const MANY_REPEATS: usize = 4;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fall {
     /// It uses most of each sector that it touches.
     Coalesced,
     Strided,
+    /// A thread's neighbouring elements come in several narrow accesses.
+    Piecemeal,
     /// Coalesced only if an argument is 1.
     RunTimeStride,
     Indexed,
@@ -38,6 +44,7 @@ impl Explainer<'_> {
             Spacing::Indexed => Fall::Indexed,
             _ if pattern.sectors == 1 || 2 * pattern.bytes > pattern.sectors * SECTOR => Fall::Coalesced,
             _ if pattern.may_have_fewer_lanes => Fall::Other,
+            _ if UncoalescedAccess::is_piecemeal(&visit) => Fall::Piecemeal,
             _ if visit.is_certain() && UncoalescedAccess::is_in(&pattern) => Fall::Strided,
             Spacing::RunTime if pattern.sectors == pattern.lanes && !visit.is_certain() => Fall::RunTimeStride,
             _ => Fall::Other,
@@ -59,6 +66,11 @@ impl Explainer<'_> {
                 ", so the data decide how well those coalesce",
             ),
             (Fall::Strided, "Lanes are far apart, and so uncoalesced, in", ""),
+            (
+                Fall::Piecemeal,
+                "There are gaps between the lanes of",
+                ", so each uses only part of the sectors that it touches",
+            ),
             (Fall::RunTimeStride, "An argument sets the stride between lanes in", ", so only a stride of 1 coalesces"),
         ];
         let sentence = |(fall, before, after): (Fall, &str, &str)| {
@@ -68,9 +80,46 @@ impl Explainer<'_> {
         kinds.into_iter().filter_map(sentence).collect()
     }
 
+    /// Bulk copies bring its data in, and no product gives it more to do than to pass them on.
+    pub(super) fn streams_in_bulk(&self) -> bool {
+        let rows = || (0..self.analysis.rows.len()).filter(|&row| self.analysis.does_work(row));
+        let is_bulk = |row: usize| matches!(self.analysis.instruction(row).syntax().opcode, "UBLKCP" | "UTMALDG");
+        let is_arithmetic = |&row: &usize| {
+            matches!(self.analysis.rows[row].effects.class, Class::Float | Class::Double | Class::Half | Class::Special)
+        };
+        rows().any(is_bulk)
+            && rows().all(|row| self.analysis.rows[row].effects.class != Class::Tensor)
+            && ARITHMETIC_PART * rows().filter(is_arithmetic).count() < rows().count()
+    }
+
+    pub(super) fn bulk_copies(&self) -> Option<String> {
+        self.streams_in_bulk().then(|| {
+            "Bulk copies stream its data through shared memory, and the counts do not show their size.".to_owned()
+        })
+    }
+
+    fn repeats(&self, code: &Inventory<'_>) -> Vec<usize> {
+        let mut rows = self.global_rows(code);
+        rows.retain(|&row| self.analysis.threads().visits[row].is_some_and(|visit| visit.is_repeat));
+        rows
+    }
+
+    pub(super) fn repeated_loads(&self, code: &Inventory<'_>) -> Option<String> {
+        let rows = self.repeats(code);
+        (rows.len() >= MANY_REPEATS).then(|| {
+            format!(
+                "{} only load again what the thread has just loaded, {}.",
+                self.by_opcode(&rows),
+                self.whereabouts(&rows)
+            )
+        })
+    }
+
     /// `A thread reads 48 B and writes 16 B.` Only where every access is of a known size.
     pub(super) fn bytes_moved(&self, code: &Inventory<'_>, is_loop: bool) -> Option<String> {
-        let rows = self.global_rows(code);
+        let repeats = self.repeats(code);
+        let mut rows = self.global_rows(code);
+        rows.retain(|row| !repeats.contains(row));
         let bytes = |is_load: bool| -> Option<u32> {
             let is_of_kind = |&&row: &&usize| (self.analysis.rows[row].effects.operation == Operation::Load) == is_load;
             rows.iter().filter(is_of_kind).map(|&row| Some(self.analysis.threads().pattern(row)?.width)).sum()

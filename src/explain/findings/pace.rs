@@ -32,7 +32,25 @@ impl Explainer<'_> {
         let fills = (work.fills > 0).then(|| {
             format!("The counts leave out {} to fill shared memory, which may add much.", count(work.fills, "loop"))
         });
-        fills.into_iter().chain(beside).chain(instead).collect()
+        let meanwhile = (!work.beside.is_empty())
+            .then(|| format!("Other warps run {} meanwhile.", count(work.beside.len(), "more loop")));
+        let unrolled = work
+            .loops
+            .first()
+            .and_then(|&id| self.analysis.unrolling(id))
+            .filter(|&times| times > 4 && work.loops.len() == 1);
+        let unrolled =
+            unrolled.map(|times| format!("The compiler put {times} turns in one, and short runs take smaller copies."));
+        unrolled.into_iter().chain(fills).chain(beside).chain(instead).chain(meanwhile).collect()
+    }
+
+    pub(super) fn thin_work(&self, work: &Work<'_>) -> Option<String> {
+        let rows = work.thin_rows(self.analysis);
+        let place = self.place(*rows.first()?);
+        Some(format!(
+            "Only a few lanes of a warp run {} of these instructions, from {place}, while the rest wait.",
+            rows.len()
+        ))
     }
 
     fn loop_places(&self, loops: &[LoopId]) -> String {
@@ -79,8 +97,8 @@ impl Explainer<'_> {
     fn outer_turn(&self, id: LoopId) -> Option<String> {
         let analysis = self.analysis;
         let outer = analysis.work_loops_around(analysis.loops[id].header).nth(1)?;
-        let is_beside = |&row: &usize| analysis.loops_around(row).all(|it| it != id);
-        let code = Inventory::of_rows(analysis, analysis.longest_path(Some(outer)).into_iter().filter(is_beside));
+        let is_beside = |&row: &usize| analysis.rows[row].innermost_loop == Some(outer);
+        let code = Inventory::of_rows(analysis, Work::turn(analysis, outer).into_iter().filter(is_beside));
         let accesses = code.opcodes.iter().filter(|tally| tally.unit == Unit::Memory).take(2).map(tally_words);
         let items = Vec::from_iter(accesses.chain((code.barriers > 0).then(|| count(code.barriers, "barrier"))));
         (!items.is_empty()).then(|| format!("The loop around it adds {}.", listed(&items)))

@@ -10,10 +10,10 @@ impl Explainer<'_> {
         let info = &analysis.kernel.info;
         let has_spills = analysis.spill_rows().next().is_some();
         let mut sentences = vec![if has_spills { "Its spills cost little." } else { self.no_spills() }.to_owned()];
-        if self.small_grid().is_some() {
+        let occupancy = Occupancy::of(info, self.launch);
+        if self.small_grid().is_some() && occupancy.is_none_or(|now| !now.is_upper_bound()) {
             return sentences;
         }
-        let occupancy = Occupancy::of(info, self.launch);
         let is_unsaid = info.awaits_link && occupancy.is_none();
         sentences.extend(is_unsaid.then(|| "Linking its callees may add registers.".to_owned()));
         sentences.push(match (occupancy, info.registers.zip(warps(analysis, self.launch))) {

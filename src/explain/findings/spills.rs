@@ -7,6 +7,9 @@ use crate::insight::Language;
 use crate::insight::diagnoses::{Demand, Headroom, StraightSpills};
 use crate::sass::Author;
 
+/// Alignment does not waste more registers than this.
+const MAX_HOLES: u32 = 48;
+
 impl Explainer<'_> {
     pub(super) fn word_straight_spills(&self, fact: &StraightSpills) -> Finding {
         let callees = self.analysis.spilling_callees();
@@ -70,6 +73,11 @@ impl Explainer<'_> {
         let words = match demand.available {
             Some(available) if needed <= available && is_near_calls => {
                 format!("Its values would fit in its {available} registers, but the calls need some of their own.")
+            }
+            Some(available) if needed + MAX_HOLES <= available => {
+                format!(
+                    "By count its values would fit in its {available} registers with room to spare, so the code does not show why."
+                )
             }
             Some(available) if needed <= available => format!(
                 "By count its values would fit in its {available} registers, but wide operands need aligned runs of \

@@ -1,27 +1,36 @@
 //! What might still speed up the code that a `pace` or `calm` finding is about.
 
-use crate::analysis::{Bound, LoopId, Unit};
+use crate::analysis::{Bound, LoopId, Spacing, Unit};
 use crate::explain::Explainer;
 use crate::insight::{Inventory, Language};
-use crate::sass::{Operation, access_bytes};
+use crate::sass::Operation;
 use std::collections::HashMap;
 
 /// Shared loads that each feed no more products than this leave room for a larger tile in registers.
 const LITTLE_REUSE: usize = 2;
 /// Triton would join this many narrow loads, if it could.
 const MANY_LOADS: usize = 8;
+const FEW_BYTES: usize = 8;
 
 impl Explainer<'_> {
-    /// Only where a thread has several elements of one `tl.load` is there anything to join.
-    fn most_narrow_loads_on_a_line(&self, code: &Inventory<'_>) -> usize {
+    /// Triton gives neighbouring lanes neighbouring elements where it does not know a `tl.load` to be aligned.
+    fn has_unaligned_loads(&self, code: &Inventory<'_>) -> bool {
         let mut by_line: HashMap<_, usize> = HashMap::new();
-        for instruction in code.rows.iter().map(|&row| self.analysis.instruction(row)) {
-            let syntax = instruction.syntax();
-            if syntax.opcode == "LDG" && access_bytes(&syntax) <= 4 && instruction.location.is_some() {
+        for &row in &code.rows {
+            let (instruction, pattern) = (self.analysis.instruction(row), self.analysis.threads().pattern(row));
+            let is_in_a_row = pattern.is_some_and(|it| it.width <= 4 && it.spacing == Spacing::Fixed(Some(it.width)));
+            if instruction.syntax().opcode == "LDG" && is_in_a_row && instruction.location.is_some() {
                 *by_line.entry(instruction.location).or_default() += 1;
             }
         }
-        by_line.into_values().max().unwrap_or(0)
+        by_line.into_values().any(|loads| loads >= MANY_LOADS)
+    }
+
+    /// So little that its warps spend their lives starting and waiting.
+    fn loads_little(&self, loops: &[LoopId], code: &Inventory<'_>) -> bool {
+        let loads = code.opcodes.iter().filter(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
+        let bytes = loads.map(|it| Some(it.count * usize::from(it.bytes?))).sum::<Option<usize>>();
+        loops.is_empty() && bytes.is_some_and(|bytes| (1..=FEW_BYTES).contains(&bytes))
     }
 
     pub(super) fn more_throughput(
@@ -53,10 +62,16 @@ impl Explainer<'_> {
             Language::Cuda if lacks_reuse => {
                 Some("more results per thread, so that each shared load feeds more arithmetic".to_owned())
             }
-            Language::Triton if self.most_narrow_loads_on_a_line(code) >= MANY_LOADS && waits_for_memory => {
+            Language::Triton if self.has_unaligned_loads(code) && waits_for_memory => {
                 let widen =
                     "if the loads are contiguous, let Triton widen them, with sizes and strides that divide by 16";
                 Some(more_warps.map_or_else(|| widen.to_owned(), |more| format!("{widen}; or {more}")))
+            }
+            Language::Triton if bound.is_some_and(|it| it.unit == Unit::Latency) && self.loads_little(loops, code) => {
+                Some(
+                    "more elements for each thread, by a larger block or fewer warps, as each loads very little"
+                        .to_owned(),
+                )
             }
             _ => more_warps,
         }

@@ -10,6 +10,8 @@ pub struct LoopSpills {
     pub loop_id: LoopId,
     /// In order.
     pub rows: Vec<usize>,
+    /// Another chief loop that spills.
+    pub rival: Option<LoopId>,
 }
 
 impl LoopSpills {
@@ -21,10 +23,15 @@ impl LoopSpills {
                 by_loop.entry(id).or_default().push(row);
             }
         }
-        let mut found = Vec::from_iter(by_loop.into_iter().map(|(loop_id, rows)| Self { loop_id, rows }));
+        let mut found = Vec::from_iter(by_loop.into_iter().map(|(loop_id, rows)| Self { loop_id, rows, rival: None }));
         let moved = |row: &usize| f64::from(analysis.rows[*row].spill_bytes()) * analysis.runs_of(*row);
         found.sort_by_cached_key(|spills| std::cmp::Reverse(spills.rows.iter().map(moved).sum::<f64>().to_bits()));
         found.truncate(MAX_LOOPS);
+        if let [one, other] = &mut found[..]
+            && [one.loop_id, other.loop_id].iter().all(|id| analysis.leading_loops().contains(id))
+        {
+            (one.rival, other.rival) = (Some(other.loop_id), Some(one.loop_id));
+        }
         found
     }
 }

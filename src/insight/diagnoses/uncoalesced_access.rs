@@ -1,11 +1,9 @@
 //! Accesses to global memory whose lanes are far apart, so that a warp touches many lines for a few bytes of each.
 
 use super::extra_passes::ExtraPasses;
-use crate::analysis::{Analysis, Pattern, SECTOR};
+use crate::analysis::{Analysis, Pattern, SECTOR, Visit};
 use crate::sass::Class;
 
-/// With fewer lines, a block's other warps or the next instruction soon use the rest of each.
-const MANY_LINES: u32 = 8;
 const TIMES_THE_LEAST: u32 = 4;
 
 pub struct UncoalescedAccess(pub ExtraPasses);
@@ -15,8 +13,12 @@ impl UncoalescedAccess {
         ExtraPasses::find(analysis, &[Class::GlobalMemory, Class::GenericMemory], Self::is_in).map(Self)
     }
 
+    /// Each thread has a short run of neighbouring elements, and takes them in several accesses.
+    pub fn is_piecemeal(visit: &Visit) -> bool {
+        !visit.is_scattered() && visit.pattern.sectors * SECTOR >= 2 * visit.pattern.bytes
+    }
+
     pub fn is_in(pattern: &Pattern) -> bool {
-        pattern.lines >= MANY_LINES.max(TIMES_THE_LEAST * pattern.least_passes)
-            && pattern.sectors * SECTOR >= 2 * pattern.bytes
+        pattern.lines >= TIMES_THE_LEAST * pattern.least_passes && pattern.sectors * SECTOR >= 2 * pattern.bytes
     }
 }

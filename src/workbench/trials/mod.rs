@@ -23,7 +23,7 @@ pub const TIME_LIMIT: Duration = Duration::from_secs(120);
 /// Several changes at once must beat the best of them by this much.
 const WORTH_COMBINING: f64 = 0.97;
 /// To lead, a change that can alter results must save this much more of the original's time than one that cannot.
-const WORTH_A_RISK: f64 = 0.03;
+const WORTH_A_RISK: f64 = 0.05;
 
 pub struct TriedKernel {
     pub base: Build,
