@@ -15,6 +15,7 @@ fn spacing_words(pattern: Pattern) -> Option<String> {
         Spacing::Fixed(Some(0)) => "all lanes have one address".to_owned(),
         Spacing::Fixed(Some(stride)) => format!("lanes are {stride} B apart"),
         Spacing::Fixed(None) => return None,
+        Spacing::RunTime if 2 * pattern.lines < pattern.lanes => return None,
         Spacing::RunTime => "an argument sets how far apart the lanes are".to_owned(),
         Spacing::Indexed => "each lane's address comes from an index that was loaded".to_owned(),
     })

@@ -19,10 +19,8 @@ pub struct Work<'a> {
     /// Those that one thread may all run, the likeliest first.
     pub loops: Vec<LoopId>,
     pub has_more_loops: bool,
-    /// Chief loops that run in place of those.
+    /// Chief loops on other paths.
     pub alternatives: Vec<LoopId>,
-    /// Chief loops that other warps run meanwhile.
-    pub beside: Vec<LoopId>,
     pub code: Inventory<'a>,
     /// Who runs that.
     pub crew: Crew,
@@ -45,11 +43,9 @@ impl<'a> Work<'a> {
         let mut versions = Vec::from_iter(leading.iter().take(MAX_LOOPS).filter(is_version).copied());
         versions.sort_by_key(|&id| Reverse(directness(analysis, id)));
         let first = versions.first().map(|&first| without_checks(analysis, first, &versions));
-        let mut beside = Vec::new();
         for id in first.into_iter().chain(leading.iter().copied().filter(|&id| Some(id) != first).take(4 * MAX_LOOPS)) {
             match loops.iter().find(|&&other| analysis.are_alternatives(id, other)) {
-                Some(&other) if are_versions(analysis, id, other) => alternatives.push(id),
-                Some(_) => beside.push(id),
+                Some(_) => alternatives.push(id),
                 None => loops.push(id),
             }
         }
@@ -77,7 +73,7 @@ impl<'a> Work<'a> {
             (rows, lone_rows) = (path, Vec::new());
         }
         let code = Inventory::of_rows(analysis, rows.into_iter());
-        Self { loops, has_more_loops, alternatives, beside, code, crew, lone_rows, lone_crew, fills, bypassed }
+        Self { loops, has_more_loops, alternatives, code, crew, lone_rows, lone_crew, fills, bypassed }
     }
 
     /// The rows of one turn, with one of each loop inside it.

@@ -1,7 +1,11 @@
 //! One way through the code, so that counts describe a run of it and add up no alternatives.
 
-use crate::analysis::{Analysis, BlockId, Crew, FunctionId, LoopId};
+use crate::analysis::{Analysis, BlockId, Crew, FunctionId, LoopId, Row};
+use crate::sass::Class;
 use std::collections::HashSet;
+
+/// A way with this share of the longest one's length may be its version for a whole tile, which guards no accesses.
+const RIVAL_LENGTH: f64 = 0.6;
 
 impl Analysis {
     /// The longest that a thread of an ordinary block can take through a turn of a loop, or the kernel. In order.
@@ -16,9 +20,15 @@ impl Analysis {
         };
         // Only blocks further on have a length yet, so no way leads round a loop.
         let mut lengths = self.graph.per_block(None::<usize>);
+        let mut unguarded = self.graph.per_block(0);
         let mut next = self.graph.per_block(None);
         for &id in self.graph.postorder.iter().filter(|&&id| is_inside(id)) {
-            let onward = self.ways_on(id).into_iter().filter_map(|to| Some((lengths[to]?, to))).max();
+            let ways = Vec::from_iter(self.ways_on(id).into_iter().filter_map(|to| Some((lengths[to]?, to))));
+            let longest = ways.iter().map(|&(length, _)| length).max().unwrap_or(0);
+            let rivals = ways.into_iter().filter(|&(length, _)| length as f64 >= RIVAL_LENGTH * longest as f64);
+            let onward = rivals.max_by_key(|&(length, to)| (unguarded[to], length, to));
+            let own_unguarded = blocks[id].rows.clone().filter(|&row| self.is_unguarded_access(row)).count();
+            unguarded[id] = own_unguarded + onward.map_or(0, |(_, to)| unguarded[to]);
             let own = blocks[id].rows.clone().filter(|&row| self.does_work(row)).count();
             let called = blocks[id].callee.and_then(|callee| lengths[callee]);
             lengths[id] = Some(own + called.unwrap_or(0) + onward.map_or(0, |(length, _)| length));
@@ -33,6 +43,14 @@ impl Analysis {
         }
         let taken = blocks.iter_enumerated().filter(|(id, _)| seen.contains(id));
         taken.flat_map(|(_, block)| block.rows.clone()).filter(|&row| self.does_work(row)).collect()
+    }
+
+    fn is_unguarded_access(&self, row: usize) -> bool {
+        let Row { effects, guard, .. } = &self.rows[row];
+        effects.class == Class::GlobalMemory
+            && effects.operation.accesses_memory()
+            && guard.is_none()
+            && self.does_work(row)
     }
 
     /// From the bottom of a loop that tests at its top, the way leads on to where the top leaves it.

@@ -76,7 +76,7 @@ impl Runs {
         let loops = members.iter_enumerated().map(describe).collect();
         let mut runs = Self { loops, per_call: graph.per_block(0.0), per_warp: graph.per_block(0.0), is_rare, threads };
         turns::assume(body, &mut runs.loops);
-        turns::keep_within_shared(body, &runs.threads, &kernel.info, &mut runs.loops);
+        turns::keep_within_shared(body, &kernel.info, &mut runs.loops);
         runs.spread(body, graph, functions, &edges);
         runs.count_per_warp(body, graph, functions);
         runs

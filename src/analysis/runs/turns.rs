@@ -3,10 +3,10 @@
 use super::trips::MAX_UNROLLING;
 use super::{LoopKind, LoopRun, Trips};
 use crate::analysis::LoopId;
-use crate::analysis::threads::Threads;
 use crate::analysis::values::{Body, Place, Value};
-use crate::sass::{Class, KernelInfo, Operation};
+use crate::sass::{Class, KernelInfo, Operation, Reg};
 use index_vec::{IndexVec, index_vec};
+use std::collections::HashSet;
 
 const INNER_TURNS: f64 = 64.0;
 /// For a loop around another whose count comes at run time.
@@ -16,6 +16,8 @@ const SIDE_TURNS: f64 = 2.0;
 /// An inner loop is such an edge if the one around it has this many times its arithmetic, and a tile's worth.
 const EDGE_RATIO: u32 = 4;
 const SMALLEST_TILE: u32 = 32;
+/// So little static shared memory holds barriers or partial sums, and any tile is in dynamic memory.
+const FEW_SHARED_BYTES: u32 = 2048;
 
 /// Of a loop's own rows.
 #[derive(Clone, Copy, Default)]
@@ -64,21 +66,21 @@ pub fn assume(body: &Body, loops: &mut IndexVec<LoopId, LoopRun>) {
 }
 
 /// A loop that steps through a static array in shared memory ends with it.
-pub fn keep_within_shared(body: &Body, threads: &Threads, info: &KernelInfo, loops: &mut IndexVec<LoopId, LoopRun>) {
-    let Some(end) = info.shared_bytes else { return };
+pub fn keep_within_shared(body: &Body, info: &KernelInfo, loops: &mut IndexVec<LoopId, LoopRun>) {
+    let Some(bytes) = info.shared_bytes.filter(|&bytes| bytes > FEW_SHARED_BYTES) else { return };
+    let mut seen = HashSet::new();
     for (at, row) in body.rows.iter().enumerate().filter(|(_, row)| row.effects.class == Class::SharedMemory) {
         let Some(id) = row.innermost_loop.filter(|&id| matches!(loops[id].trips, Trips::Unknown { .. })) else {
             continue;
         };
-        let Some(turns) = threads.visits[at].and_then(|visit| visit.turns_within(end)) else { continue };
-        let shape = &body.loops[id];
-        // A pipeline's index goes round.
-        let only_grows = |reg| {
-            let place = Place::Register(reg);
-            matches!(body.value(place, shape.latch, shape.header), Value::Plus(same, 1..) if same == place)
-        };
-        if row.effects.reads.iter().any(only_grows) {
-            loops[id].turns = loops[id].turns.min(turns.max(1).into());
+        let address =
+            body.syntax(at).operands().find_map(|it| Reg::parse(it.strip_prefix('[')?.split(['.', '+', ']']).next()?));
+        let Some(place) = address.filter(|&reg| seen.insert((id, reg))).map(Place::Register) else { continue };
+        // A pipeline's index goes round, and so has no such step.
+        if let Value::Plus(same, step @ 1..) = body.value(place, body.loops[id].latch, body.loops[id].header)
+            && same == place
+        {
+            loops[id].turns = loops[id].turns.min((i64::from(bytes) / step).max(1) as f64);
         }
     }
 }

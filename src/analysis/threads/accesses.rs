@@ -24,19 +24,12 @@ pub struct Visit {
     pub walks_a_row: bool,
     /// Each lane has just loaded the same bytes.
     pub is_repeat: bool,
-    /// How far it moves from its loop's first turn to the second.
-    step: u32,
 }
 
 impl Visit {
     /// Whether neighbouring lanes are in different lines.
     pub const fn is_scattered(&self) -> bool {
         (self.stride as i32).unsigned_abs() > LINE
-    }
-
-    /// The turns after which it would run out of an array that ends here.
-    pub fn turns_within(&self, end: u32) -> Option<u32> {
-        end.checked_sub(self.start).filter(|&room| room > 0)?.checked_div(self.step)
     }
 
     /// A stride that comes at run time may be 1, unless each lane has a row of its own.
@@ -95,6 +88,10 @@ impl Memory {
     /// The code that comes next does not follow from the last.
     pub fn start_afresh(&mut self) {
         self.touched.clear();
+    }
+
+    /// Where paths join, a thread may not have made the loads before.
+    pub fn start_block(&mut self) {
         self.loaded.clear();
     }
 
@@ -168,7 +165,6 @@ impl Memory {
         let stride =
             request.address.lanes.0[chief].iter().find(|&&it| it != start).map_or(0, |it| it.wrapping_sub(start));
         let mut walks_a_row = request.has_finer_index();
-        let mut step = 0;
         let is_plain_load = request.operation == Operation::Load && !request.syntax.has("STRONG");
         let mut is_repeat = false;
         if is_plain_load && !request.is_shared && !self.is_second_turn {
@@ -186,14 +182,14 @@ impl Memory {
         }
         if let Some(before) = self.visits[at] {
             is_repeat = before.is_repeat;
-            step = (start.wrapping_sub(before.start) as i32).unsigned_abs();
+            let step = (start.wrapping_sub(before.start) as i32).unsigned_abs();
             walks_a_row |= before.walks_a_row || (1..=ROW_STEP * pattern.width).contains(&step);
             let least = if step == 0 { 0 } else { before.pattern.new_sectors.min(pattern.bytes.div_ceil(SECTOR)) };
             let new_sectors = pattern.new_sectors.max(least);
             let waste = |it: &Pattern| it.passes.div_ceil(it.least_passes);
             pattern = Pattern { new_sectors, ..std::cmp::min_by_key(before.pattern, pattern, waste) };
         }
-        self.visits[at] = Some(Visit { pattern, start, stride, walks_a_row, is_repeat, step });
+        self.visits[at] = Some(Visit { pattern, start, stride, walks_a_row, is_repeat });
     }
 
     fn spill(&self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, access: Access) {

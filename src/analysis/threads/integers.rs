@@ -2,6 +2,7 @@
 
 use super::machine::{Machine, literal};
 use super::operands::Operands;
+use super::samples::{ARGUMENT_ALIGNMENT, made_up};
 use super::value::{Lanes, Mask, Sources, Truth, Word};
 use crate::analysis::values::half_literals;
 use crate::sass::access_bytes;
@@ -122,6 +123,11 @@ impl Machine<'_> {
             return self.finish(it, low_addend, false);
         }
         let (one, other) = (self.read(factors[0])?, self.read(factors[1])?);
+        // A product of sizes is a size, but that of the made-up ones would overflow.
+        if addend.ends_with("RZ") && !is_wide && !is_high && [one.from, other.from] == [Sources::ARGUMENT; 2] {
+            let size = Word::of([&one, &other], |[a, b]| made_up(a.wrapping_mul(b / ARGUMENT_ALIGNMENT), 0));
+            return self.finish(it, Word { from: Sources::ARGUMENT, ..size }, false);
+        }
         let carry = it.carries_in().next().map_or_else(|| self.read("RZ"), Some)?;
         let inputs = [&one, &other, &low_addend, &carry];
         let low = Word::of(inputs, |[a, b, c, carry]| a.wrapping_mul(b).wrapping_add(c).wrapping_add(carry));

@@ -54,7 +54,7 @@ impl<'a> Walk<'a> {
         let order = || graph.postorder.iter().rev().copied();
         let mut last = None;
         for id in order() {
-            if !last.is_some_and(|last| graph.blocks[id].predecessors.contains(&last)) {
+            if walk.heads(id).is_some() || !last.is_some_and(|last| graph.blocks[id].predecessors.contains(&last)) {
                 walk.memory.start_afresh();
             }
             (walk.visitors[id], walk.leavers[id]) = walk.block(id);
@@ -86,6 +86,7 @@ impl<'a> Walk<'a> {
         // Code that no sampled thread runs still has addresses.
         let running = if reach.threads == Mask::NONE { Reach { threads: Mask::ALL, ..reach } } else { reach };
         let writers = self.memory.writers;
+        self.memory.start_block();
         block.rows.clone().for_each(|row| self.instruction(row, running));
         if reach.threads == Mask::NONE {
             self.memory.writers.threads = writers.threads;

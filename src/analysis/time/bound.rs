@@ -3,7 +3,7 @@
 use super::load::{Load, Part, Unit};
 
 /// A unit with this share of the busiest one's load may be the real limit.
-const CLOSE: f64 = 0.7;
+pub const CLOSE: f64 = 0.7;
 /// The same for memory, which is slower than the L2 cache that its load supposes.
 const CLOSE_FOR_MEMORY: f64 = 0.5;
 /// The same against FP64 with no tile in shared memory, where each byte may come from DRAM.

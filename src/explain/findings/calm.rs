@@ -27,13 +27,15 @@ impl Explainer<'_> {
         let bound = self.sure_bound(&work).filter(|_| lone.is_none());
         let contents = Contents::of(code, bound);
         let also = if loops.len() > 1 { "They also have" } else { "It also has" };
-        let mut sentences = Vec::new();
+        let mut sentences = Vec::from_iter(bound.and_then(|it| self.on_a_small_grid(&work, it)).map(str::to_owned));
         sentences.extend((!contents.rest.is_empty()).then(|| format!("{also} {}.", listed(&contents.rest))));
         let is_about_memory = bound.is_none_or(|it| it.units().any(|it| matches!(it, Unit::Memory | Unit::Latency)));
         sentences.extend(self.bytes_moved(code, !loops.is_empty()).filter(|_| is_about_memory && loops.len() < 2));
         sentences.extend(self.repeated_loads(code));
         sentences.extend(self.global_patterns(code));
-        sentences.extend(self.shared_patterns(code));
+        sentences.extend(
+            self.shared_patterns(code).filter(|_| bound.is_some_and(|it| it.units().any(|it| it == Unit::Shared))),
+        );
         sentences.extend(self.changes_of_layout(code));
         sentences.extend(self.divisions(code));
         sentences.extend(self.float_divisions(code));
@@ -86,28 +88,27 @@ impl Explainer<'_> {
             }
             _ if leading.is_empty() => format!("{subject} {has} {size}, with no accesses or floating point."),
             Some(bound) => {
-                let (bound, grid) = (either_bound(bound), self.by_grid(work, bound));
-                format!("{subject} {is} likely {bound}{grid}: {} in {size}.", listed(leading))
+                let grid = if self.on_a_small_grid(work, bound).is_some() { " on a large grid" } else { "" };
+                format!("{subject} {is} likely {}{grid}: {} in {size}.", either_bound(bound), listed(leading))
             }
             None => format!("{subject} {has} {} in {size}.", listed(leading)),
         }
     }
 
     /// The code does not show the grid, and some kinds of kernel often have a small one.
-    fn by_grid(&self, work: &Work<'_>, bound: Bound) -> &'static str {
+    fn on_a_small_grid(&self, work: &Work<'_>, bound: Bound) -> Option<&'static str> {
         let waits_alone = |&id: &LoopId| {
             let block_size = self.launch.block_size.or(self.analysis.kernel.info.block_size);
-            self.analysis.time().zip(block_size).is_some_and(|(time, size)| time.bound_alone(id, size) == Unit::Latency)
+            self.analysis.time().zip(block_size).is_some_and(|(time, size)| time.waits_if_alone(id, size))
         };
+        let is_short = work.loops.is_empty() && work.code.rows.len() <= SHORT;
         match () {
-            () if bound.unit == Unit::Latency => "",
-            () if work.loops.is_empty() && work.code.rows.len() <= SHORT => {
-                " if its grid is large, and else launch-bound"
-            }
+            () if bound.unit == Unit::Latency => None,
+            () if is_short => Some("On a small grid, launch and latency set its time."),
             () if work.recurs(self.analysis) && work.loops.iter().all(waits_alone) => {
-                " if its blocks fill the GPU, and else latency-bound, as each turn waits for loads and barriers"
+                Some("On a small grid latency sets its time, as each turn waits for its loads and barriers.")
             }
-            () => "",
+            () => None,
         }
     }
 

@@ -86,6 +86,7 @@ impl Explainer<'_> {
     fn is_minor(&self, finding: &Finding) -> bool {
         let least = match finding.kind {
             Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy | Kind::Fp64 => MINOR_IF_PLAIN,
+            Kind::UncoalescedAccess if finding.remedy.is_none() => return true,
             Kind::UncoalescedAccess if !self.is_bound_by(Unit::Memory) => return true,
             Kind::BankConflicts if !self.is_bound_by(Unit::Shared) => return true,
             Kind::Occupancy if self.small_grid().is_some() => return true,

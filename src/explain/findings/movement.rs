@@ -9,6 +9,8 @@ use crate::sass::{Class, Operation};
 
 /// With more than one instruction in this many for floating point, that may limit a kernel that is fed in bulk.
 const ARITHMETIC_PART: usize = 4;
+/// A pattern goes unsaid if less than one access in this many has it.
+const TOLD_PART: usize = 4;
 const MANY_REPEATS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,8 +18,8 @@ enum Fall {
     /// It uses most of each sector that it touches.
     Coalesced,
     Strided,
-    /// A thread's neighbouring elements come in several narrow accesses.
-    Piecemeal,
+    /// Its lanes are near one another, but not in a row.
+    Gaps,
     /// Coalesced only if an argument is 1.
     RunTimeStride,
     Indexed,
@@ -44,7 +46,7 @@ impl Explainer<'_> {
             Spacing::Indexed => Fall::Indexed,
             _ if pattern.sectors == 1 || 2 * pattern.bytes > pattern.sectors * SECTOR => Fall::Coalesced,
             _ if pattern.may_have_fewer_lanes => Fall::Other,
-            _ if UncoalescedAccess::is_piecemeal(&visit) => Fall::Piecemeal,
+            _ if !visit.is_scattered() => Fall::Gaps,
             _ if visit.is_certain() && UncoalescedAccess::is_in(&pattern) => Fall::Strided,
             Spacing::RunTime if pattern.sectors == pattern.lanes && !visit.is_certain() => Fall::RunTimeStride,
             _ => Fall::Other,
@@ -67,15 +69,16 @@ impl Explainer<'_> {
             ),
             (Fall::Strided, "Lanes are far apart, and so uncoalesced, in", ""),
             (
-                Fall::Piecemeal,
+                Fall::Gaps,
                 "There are gaps between the lanes of",
                 ", so each uses only part of the sectors that it touches",
             ),
             (Fall::RunTimeStride, "An argument sets the stride between lanes in", ", so only a stride of 1 coalesces"),
         ];
         let sentence = |(fall, before, after): (Fall, &str, &str)| {
-            let rows = with(fall);
-            (!rows.is_empty()).then(|| format!("{before} {}{after}.", self.by_opcode(&rows)))
+            let own = with(fall);
+            (!own.is_empty() && TOLD_PART * own.len() >= rows.len())
+                .then(|| format!("{before} {}{after}.", self.by_opcode(&own)))
         };
         kinds.into_iter().filter_map(sentence).collect()
     }

@@ -27,13 +27,11 @@ impl Explainer<'_> {
         };
         let instead = (!work.alternatives.is_empty()).then(|| {
             let loops = count(work.alternatives.len(), "other loop");
-            format!("Another path has {loops} instead, at {}.", self.loop_places(&work.alternatives))
+            format!("Another path has {loops}, at {}.", self.loop_places(&work.alternatives))
         });
         let fills = (work.fills > 0).then(|| {
             format!("The counts leave out {} to fill shared memory, which may add much.", count(work.fills, "loop"))
         });
-        let meanwhile = (!work.beside.is_empty())
-            .then(|| format!("Other warps run {} meanwhile.", count(work.beside.len(), "more loop")));
         let unrolled = work
             .loops
             .first()
@@ -41,7 +39,7 @@ impl Explainer<'_> {
             .filter(|&times| times > 4 && work.loops.len() == 1);
         let unrolled =
             unrolled.map(|times| format!("The compiler put {times} turns in one, and short runs take smaller copies."));
-        unrolled.into_iter().chain(fills).chain(beside).chain(instead).chain(meanwhile).collect()
+        unrolled.into_iter().chain(fills).chain(beside).chain(instead).collect()
     }
 
     pub(super) fn thin_work(&self, work: &Work<'_>) -> Option<String> {

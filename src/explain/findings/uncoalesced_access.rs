@@ -4,24 +4,35 @@ use crate::explain::Explainer;
 use crate::explain::addresses::line_words;
 use crate::insight::Language;
 use crate::insight::diagnoses::UncoalescedAccess;
+use crate::sass::Class;
+
+/// In bytes.
+const WIDEST: u32 = 16;
 
 impl Explainer<'_> {
-    pub(super) fn word_uncoalesced_access(&self, UncoalescedAccess(fact): &UncoalescedAccess) -> Finding {
-        let is_piecemeal = UncoalescedAccess::is_piecemeal(&fact.worst);
+    pub(super) fn word_uncoalesced_access(&self, found: &UncoalescedAccess) -> Finding {
+        let UncoalescedAccess(fact) = found;
+        let is_piecemeal = found.is_piecemeal(self.analysis);
         let remedy = match self.language() {
+            _ if is_piecemeal && fact.worst.pattern.width >= WIDEST => None,
             Language::Inductor if is_piecemeal => None,
             Language::Triton if is_piecemeal => Some(
                 "let Triton join a thread's elements in one access: a mask that differs among them prevents that, \
                  and so do a stride between them and a transposition on the way into shared memory",
             ),
-            Language::Cuda | Language::Julia if is_piecemeal => {
+            _ if is_piecemeal => {
                 Some("wider accesses for a thread's own elements, or give neighbouring threads neighbouring ones")
+            }
+            Language::Cutlass if self.analysis.rows.iter().any(|row| row.effects.class == Class::Tensor) => {
+                Some("a larger alignment, or a tile that is longer in the contiguous dimension")
             }
             language => Some(other_layout(language, fact.worst.pattern.spacing)),
         };
         let mut sentences = vec![format!("At {}, {}.", self.address(fact.worst_row), line_words(fact.worst.pattern))];
         sentences
             .extend((fact.worst.walks_a_row && !is_piecemeal).then(|| "Each lane is in a row of its own.".to_owned()));
+        sentences
+            .extend(is_piecemeal.then(|| "Together they use every byte, so the cost is in the L1 cache.".to_owned()));
         sentences.extend(self.launch_caveats());
         Finding {
             kind: Kind::UncoalescedAccess,
@@ -41,8 +52,7 @@ fn other_layout(language: Language, spacing: Spacing) -> &'static str {
             "give each program a tile that also spans the tensor's contiguous dimension, or transpose the tensor"
         }
         Language::Triton => "tile over the tensor's contiguous dimension, with its stride known to be 1",
-        Language::Cutlass => "a larger alignment, or a tile that is longer in the contiguous dimension",
-        Language::Cuda | Language::Julia => {
+        Language::Cuda | Language::Cutlass | Language::Julia => {
             "give neighbouring threads neighbouring elements, or stage the tile through shared memory"
         }
     }

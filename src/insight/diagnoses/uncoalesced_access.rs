@@ -1,7 +1,7 @@
 //! Accesses to global memory whose lanes are far apart, so that a warp touches many lines for a few bytes of each.
 
 use super::extra_passes::ExtraPasses;
-use crate::analysis::{Analysis, Pattern, SECTOR, Visit};
+use crate::analysis::{Analysis, Pattern, SECTOR};
 use crate::sass::Class;
 
 const TIMES_THE_LEAST: u32 = 4;
@@ -13,9 +13,11 @@ impl UncoalescedAccess {
         ExtraPasses::find(analysis, &[Class::GlobalMemory, Class::GenericMemory], Self::is_in).map(Self)
     }
 
-    /// Each thread has a short run of neighbouring elements, and takes them in several accesses.
-    pub fn is_piecemeal(visit: &Visit) -> bool {
-        !visit.is_scattered() && visit.pattern.sectors * SECTOR >= 2 * visit.pattern.bytes
+    /// Each thread has a short run of neighbouring elements, and takes all of them, in several accesses.
+    pub fn is_piecemeal(&self, analysis: &Analysis) -> bool {
+        let patterns = || self.0.rows.iter().filter_map(|&row| analysis.threads().pattern(row));
+        let fetched: u32 = patterns().map(|it| it.new_sectors * SECTOR).sum();
+        !self.0.worst.is_scattered() && 2 * fetched < 3 * patterns().map(|it| it.bytes).sum::<u32>()
     }
 
     pub fn is_in(pattern: &Pattern) -> bool {
