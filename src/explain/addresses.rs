@@ -53,12 +53,16 @@ pub(super) fn line_words(pattern: Pattern) -> String {
     with_spacing(pattern, &format!("{cost}{used}"))
 }
 
-/// `4-way bank conflicts`, or `2- to 32-way bank conflicts`
+/// `4-way bank conflicts`, or `mostly 2-way bank conflicts`
 pub(super) fn conflict_words(patterns: impl Iterator<Item = Pattern>) -> String {
-    let ways = Vec::from_iter(patterns.map(|it| it.passes / it.least_passes));
-    match (ways.iter().min(), ways.iter().max()) {
-        (Some(least), Some(most)) if least < most => format!("{least}- to {most}-way bank conflicts"),
-        (_, most) => format!("{}-way bank conflicts", most.unwrap_or(&1)),
+    let mut ways = Vec::from_iter(patterns.map(|it| it.passes / it.least_passes));
+    ways.sort_unstable();
+    let commonest = ways.chunk_by(u32::eq).max_by_key(|same| same.len()).unwrap_or(&[1]);
+    match (ways.first(), ways.last()) {
+        (Some(least), Some(most)) if 2 * commonest.len() <= ways.len() => {
+            format!("{least}- to {most}-way bank conflicts")
+        }
+        (least, most) => format!("{}{}-way bank conflicts", if least < most { "mostly " } else { "" }, commonest[0]),
     }
 }
 
@@ -103,7 +107,7 @@ impl Explainer<'_> {
         Some(match self.analysis.threads().grid {
             Grid::Indistinct => "It likely runs as one block (it reads no block index)".to_owned(),
             Grid::AtMost(1) => "Only its first block does any work".to_owned(),
-            grid @ Grid::AtMost(blocks) if grid.is_small() => format!("Only its first {blocks} blocks do any work"),
+            grid @ Grid::AtMost(blocks) if grid.is_small() => format!("It has work for only {blocks} blocks"),
             _ => format!("It has only {} elements", self.few_elements()?),
         })
     }

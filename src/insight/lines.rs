@@ -1,7 +1,7 @@
 //! The source line to blame for a row.
 
 use crate::analysis::{Analysis, LoopId};
-use crate::sass::{LineTable, Location, LocationId, Operation};
+use crate::sass::{Author, LineTable, Location, LocationId, Operation};
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
@@ -10,6 +10,8 @@ use std::sync::Arc;
 const MAX_BATCH: usize = 256;
 /// How many of a loop's rows are asked which function they are from.
 const MAX_SAMPLES: usize = 256;
+/// A loop is the user's if their lines make one part in this many of it.
+const USERS_PART: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SourceLine {
@@ -42,7 +44,13 @@ impl SourceLine {
         }
         let holds_loop = |&id: &LocationId| sizes.get(&function(lines.get(id))) > Some(&(located.len() / 2));
         let mut frames = std::iter::once(latch).chain(located.iter().copied()).flat_map(|id| lines.frames(id));
-        Some(Self::preferred(lines, frames.find(holds_loop).unwrap_or(latch)))
+        let found = frames.find(holds_loop).unwrap_or(latch);
+        let users = |&id: &LocationId| lines.chain(id).find(|frame| frame.author == Author::User);
+        // A helper that has lost its callers may make most of a loop that is the user's, whose first line is then its own.
+        let first_of_users = located.iter().filter_map(users).min_by_key(|frame| frame.line);
+        let is_users =
+            located.iter().filter_map(users).count() * USERS_PART >= located.len() && users(&found).is_none();
+        Some(first_of_users.filter(|_| is_users).map_or_else(|| Self::preferred(lines, found), Self::from))
     }
 
     /// The user's innermost line in an inline chain, or with none, a library's that is more than a wrapper.

@@ -1,7 +1,7 @@
 //! The code that stands for a kernel: a path through its chief loops, or through all of it.
 
 use super::Inventory;
-use crate::analysis::{Analysis, Crew, LoopId, Spacing, Trips, Unit};
+use crate::analysis::{Analysis, Crew, LoopId, LoopKind, Spacing, Trips, Unit};
 use crate::sass::{Class, Operation, access_bytes};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +12,9 @@ const MAX_LOOPS: usize = 4;
 const MAX_CHASING_LOADS: usize = 4;
 /// What one warp does alone is not set apart if it is less than one part in this many.
 const LONE_PART: usize = 8;
-/// The same for what a few lanes do.
+/// A loop whose loads are this many times as narrow as another's may do its tail.
+const TAIL_PART: u8 = 4;
+/// The same as for one warp, for what a few lanes do.
 const THIN_PART: usize = 4;
 
 pub struct Work<'a> {
@@ -49,10 +51,18 @@ impl<'a> Work<'a> {
                 None => loops.push(id),
             }
         }
+        let widest = loops.iter().map(|&id| directness(analysis, id).1).max().unwrap_or(0);
+        // What a loop of wide loads leaves over goes an element at a time, however far the compiler unrolls that.
+        let is_tail = |id: LoopId| {
+            (1..=widest / TAIL_PART).contains(&directness(analysis, id).1)
+                && analysis.unrolling(id).is_some_and(|it| it > 1)
+        };
+        loops.retain(|&id| !is_tail(id));
         let has_more_loops = loops.len() > MAX_LOOPS;
         loops.truncate(MAX_LOOPS);
         let scopes = if loops.is_empty() { vec![None] } else { loops.iter().copied().map(Some).collect() };
         let mut path = Vec::from_iter(scopes.into_iter().flat_map(|scope| analysis.longest_path(scope)));
+        path.sort_unstable();
         let is_in = |&row: &usize| loops.is_empty() || analysis.loops_around(row).any(|id| loops.contains(&id));
         let usual = (0..analysis.rows.len()).filter(is_in).filter(|&row| analysis.does_work(row)).count();
         let bypassed = usual.saturating_sub(path.len());
@@ -95,6 +105,35 @@ impl<'a> Work<'a> {
         self.loops.len() == 1 && self.code.barriers == 0 && is_chasing
     }
 
+    /// The loops on its path, apart from the chief ones.
+    pub fn inner_loops(&self, analysis: &Analysis) -> Vec<LoopId> {
+        let is_counted = |&id: &LoopId| {
+            let is_work = analysis.runs().loops[id].kind == LoopKind::Work;
+            is_work && !self.loops.contains(&id) && self.code.rows.binary_search(&analysis.loops[id].latch).is_ok()
+        };
+        analysis.loops.indices().filter(is_counted).collect()
+    }
+
+    /// Those of them in which each load's address depends on the last load, if they have most of its loads.
+    pub fn searches(&self, analysis: &Analysis) -> Vec<LoopId> {
+        let chasers = analysis.threads().chasers.iter().filter_map(|&row| analysis.rows[row].innermost_loop);
+        let chasing = BTreeSet::from_iter(chasers);
+        let searches = Vec::from_iter(self.inner_loops(analysis).into_iter().filter(|id| chasing.contains(id)));
+        let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
+        if 2 * searches.len() > loads { searches } else { Vec::new() }
+    }
+
+    /// A loop beside its main one, with a longer turn but likely fewer of them.
+    pub fn longer_neighbour(&self, analysis: &Analysis) -> Option<LoopId> {
+        let &[main] = &self.loops[..] else { return None };
+        let (around, fills) = (analysis.loops[main].parent?, analysis.fill_loops());
+        let is_longer = |&id: &LoopId| {
+            let is_beside = analysis.loops[id].parent == Some(around) && !analysis.are_alternatives(id, main);
+            is_beside && id != main && !fills[id] && analysis.longest_path(Some(id)).len() > 2 * self.code.rows.len()
+        };
+        analysis.loops.indices().find(is_longer)
+    }
+
     /// Much of it is for a few lanes of each warp, which the rest wait for.
     pub fn thin_rows(&self, analysis: &Analysis) -> Vec<usize> {
         let is_thin = |&row: &usize| analysis.attendance(row).is_thin;
@@ -102,12 +141,11 @@ impl<'a> Work<'a> {
         if THIN_PART * rows.len() >= self.code.rows.len() { rows } else { Vec::new() }
     }
 
-    /// Each turn of its loop loads, combines the block's values and stores, as the steps of a recurrence do.
-    pub fn recurs(&self, analysis: &Analysis) -> bool {
+    /// Each turn of its outermost loops both loads and stores.
+    pub fn goes_in_steps(&self, analysis: &Analysis) -> bool {
         let has = |operation| self.code.count(|it| it.unit == Unit::Memory && it.operation == operation) > 0;
         let is_outermost = |&id: &LoopId| analysis.loops[id].parent.is_none();
-        let are_steps = !self.loops.is_empty() && self.loops.iter().all(is_outermost);
-        are_steps && self.code.barriers > 1 && has(Operation::Load) && has(Operation::Store)
+        !self.loops.is_empty() && self.loops.iter().all(is_outermost) && has(Operation::Load) && has(Operation::Store)
     }
 
     /// A good part of each turn of its loop is one thread's, while the others stand at a barrier.
@@ -160,7 +198,7 @@ fn leave_out_unrolled_copies(analysis: &Analysis, chief: &[LoopId], path: &mut V
     for forms in blocks.chunk_by(|(_, one), (_, next)| are_in_proportion(one, next)) {
         let turns = forms.iter().filter(|(rows, _)| is_turn(rows));
         let Some((kept, _)) = turns.min_by_key(|(rows, _)| rows.len()) else { continue };
-        let is_copy = |rows: &&[usize]| rows != kept;
+        let is_copy = |rows: &&[usize]| mix(analysis, rows) != mix(analysis, kept);
         copies.extend(forms.iter().map(|(rows, _)| *rows).filter(is_copy).flatten());
     }
     path.retain(|row| !copies.contains(row));
@@ -207,7 +245,7 @@ fn is_data_access(analysis: &Analysis, row: usize) -> bool {
 fn directness(analysis: &Analysis, id: LoopId) -> (bool, u8) {
     let is_load = |&row: &usize| {
         let effects = &analysis.rows[row].effects;
-        effects.class == Class::GlobalMemory && effects.operation == Operation::Load
+        matches!(effects.class, Class::GlobalMemory | Class::GenericMemory) && effects.operation == Operation::Load
     };
     let loads = || (analysis.loops[id].header..=analysis.loops[id].latch).filter(is_load);
     let is_fixed =

@@ -14,6 +14,8 @@ const MODEST_TURNS: f64 = 8.0;
 /// The same for one that streams its input, and the loads that show a sum to do so.
 const STREAM_TURNS: f64 = 32.0;
 const STREAM_LOADS: u32 = 4;
+/// The same for any other sum over global memory.
+const SUM_TURNS: f64 = 16.0;
 /// The same inside another loop, where it may do no more than a tile's edge.
 const MODEST_INNER_TURNS: f64 = 3.0;
 /// A loop with this share of the leader's instructions may take longer, as unrolling and counts differ.
@@ -64,6 +66,9 @@ struct Nest<'a> {
     is_side_work: bool,
     /// One warp of the block runs it.
     is_lone: bool,
+    is_outermost: bool,
+    /// Its pipeline has nothing left to fetch, so it ends within the stages that were filled before it.
+    is_drained: bool,
 }
 
 impl<'a> Nest<'a> {
@@ -106,7 +111,13 @@ impl<'a> Nest<'a> {
     /// It prepares for other code, so it is never where the work is.
     fn only_fills(&self) -> bool {
         let does_more = self.reads_shared || self.has_barrier || self.writes_global;
-        self.global_loads > 0 && self.stores_shared && !does_more && self.inner.is_empty()
+        let is_a_pass = self.is_outermost && self.math > 0.0;
+        self.global_loads > 0 && self.stores_shared && !does_more && !is_a_pass && self.inner.is_empty()
+    }
+
+    /// It does nothing but add up what it loads.
+    fn sums(&self) -> bool {
+        self.global_loads > 0 && self.math > 0.0 && self.stores == 0 && self.inner.is_empty()
     }
 
     /// It takes its input in tile by tile, or sums much of it up, so it is likely to run long.
@@ -156,6 +167,11 @@ impl Analysis {
         // The tensor cores do far more for an instruction, and other warps may do the rest meanwhile.
         let multiplies = |&id: &LoopId| nests[id].multiplies_matrices && !nests[id].has_inner_products;
         let mut candidates = Vec::from_iter(nests.indices().filter(multiplies));
+        let is_counted = |id: LoopId| matches!(self.runs().loops[id].trips, Trips::Constant(_));
+        let is_brief = |id: LoopId| {
+            (is_counted(id) || nests[id].is_drained) && nests[id].is_outermost && nests[id].weight < kernel.own_on_path
+        };
+        candidates.retain(|&id| !is_brief(id));
         let leader = heaviest(&nests, &candidates).or_else(|| {
             let leader = descend(&kernel, &nests)?;
             candidates = self.loops_beside(leader, &nests);
@@ -165,11 +181,10 @@ impl Analysis {
         let size = |id: LoopId| nests[id].turns() * nests[id].size();
         candidates.retain(|&id| {
             let (own, leaders) = (nests[id].size(), nests[leader].size());
-            let is_counted = matches!(self.runs().loops[id].trips, Trips::Constant(_));
             let may_be_edge = nests[id].rolled.is_some() && nests[leader].rolled.is_none();
             let share = if may_be_edge { EDGE_SHARE } else { RIVAL_SHARE };
             let is_close = own >= share * leaders && size(id) >= share * size(leader);
-            id != leader && (is_close || (own > leaders && !is_counted))
+            id != leader && (is_close || (own > leaders && !is_counted(id)))
         });
         // A loop answers for those inside it.
         let outer = HashSet::<LoopId>::from_iter(candidates.iter().copied());
@@ -217,13 +232,20 @@ impl Analysis {
                 None => {}
             }
         }
+        for id in
+            (0..self.rows.len()).filter(|&row| self.copies_nothing(row)).filter_map(|row| self.rows[row].innermost_loop)
+        {
+            nests[id].is_drained = nests[id].global_loads == 0;
+        }
         for id in self.loops.indices().filter(|&id| working[id] == Some(id) && self.does_work(self.loops[id].latch)) {
             let run = &self.runs().loops[id];
             let parent = self.loops[id].parent.and_then(|parent| working[parent]);
+            nests[id].is_outermost = parent.is_none();
             let turns = match run.trips {
-                _ if nests[id].only_fills() => 1.0,
+                _ if nests[id].only_fills() || nests[id].is_drained => 1.0,
                 Trips::Constant(_) => run.turns,
                 _ if nests[id].streams() && parent.is_none() => run.turns.min(STREAM_TURNS),
+                _ if nests[id].sums() => run.turns.min(SUM_TURNS),
                 _ if parent.is_some() => run.turns.min(MODEST_INNER_TURNS),
                 _ => run.turns.min(MODEST_TURNS),
             };
@@ -293,6 +315,7 @@ impl Analysis {
             && !self.rows[row].never_runs()
             && !self.is_slow_path(row)
             && !self.copies_nothing(row)
+            && self.rows[row].innermost_loop.is_none_or(|id| !self.runs().loops[id].is_too_long)
             && self.crew(row) != Crew::Nobody
     }
 }

@@ -1,7 +1,7 @@
 //! One way through the code, so that counts describe a run of it and add up no alternatives.
 
 use crate::analysis::{Analysis, BlockId, Crew, FunctionId, LoopId, Row};
-use crate::sass::Class;
+use crate::sass::{Class, Condition, Flow, Predicate};
 use std::collections::HashSet;
 
 /// A way with this share of the longest one's length may be its version for a whole tile, which guards no accesses.
@@ -42,7 +42,21 @@ impl Analysis {
             }
         }
         let taken = blocks.iter_enumerated().filter(|(id, _)| seen.contains(id));
-        taken.flat_map(|(_, block)| block.rows.clone()).filter(|&row| self.does_work(row)).collect()
+        taken.flat_map(|(id, _)| self.rows_on_way(id, next[id])).filter(|&row| self.does_work(row)).collect()
+    }
+
+    /// The way out of a block tells which of its guarded rows ran.
+    fn rows_on_way(&self, id: BlockId, next: Option<BlockId>) -> impl Iterator<Item = usize> {
+        let block = &self.graph.blocks[id];
+        let last = &self.rows[block.last()];
+        let is_choice = last.flow == Flow::Jump && last.condition == Condition::Always && block.successors.len() == 2;
+        let failed = last.guard.zip(next).filter(|_| is_choice).map(|(guard, next)| {
+            let is_taken = self.graph.blocks[next].rows.start != block.last() + 1;
+            Predicate { negated: guard.negated != is_taken, ..guard }
+        });
+        let set_at = failed.and_then(|it| self.body().writer(it.reg?, block.rows.clone()));
+        let is_skipped = move |row: usize| failed.is_some() && self.rows[row].guard == failed && Some(row) > set_at;
+        block.rows.clone().filter(move |&row| row == block.last() || !is_skipped(row))
     }
 
     fn is_unguarded_access(&self, row: usize) -> bool {

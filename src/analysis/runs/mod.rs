@@ -34,6 +34,8 @@ pub struct LoopRun {
     pub turns: f64,
     /// How often it is entered in one call of its function.
     pub entries: f64,
+    /// One turn would run far out of shared memory: the compiler unrolled it for counts that cannot come.
+    pub is_too_long: bool,
 }
 
 pub struct Runs {
@@ -71,7 +73,7 @@ impl Runs {
                 () if is_helper => LoopKind::Helper,
                 () => LoopKind::Work,
             };
-            LoopRun { kind, trips, turns: 1.0, entries: 0.0 }
+            LoopRun { kind, trips, turns: 1.0, entries: 0.0, is_too_long: false }
         };
         let loops = members.iter_enumerated().map(describe).collect();
         let mut runs = Self { loops, per_call: graph.per_block(0.0), per_warp: graph.per_block(0.0), is_rare, threads };

@@ -81,6 +81,7 @@ pub fn keep_within_shared(body: &Body, info: &KernelInfo, loops: &mut IndexVec<L
             && same == place
         {
             loops[id].turns = loops[id].turns.min((i64::from(bytes) / step).max(1) as f64);
+            loops[id].is_too_long |= step >= 2 * i64::from(bytes);
         }
     }
 }

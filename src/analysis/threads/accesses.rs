@@ -180,6 +180,9 @@ impl Memory {
             walks_a_row |= self.touched.contains(&neighbour);
             pattern.new_sectors = (sectors.filter(|&it| self.touched.insert(it)).count() as u32).min(pattern.sectors);
         }
+        if !request.is_shared && request.operation == Operation::Load && chief == 0 && machine.samples.warps > 1 {
+            pattern.new_sectors -= request.sectors_of_two_warps().min(pattern.new_sectors) / 2;
+        }
         if let Some(before) = self.visits[at] {
             is_repeat = before.is_repeat;
             let step = (start.wrapping_sub(before.start) as i32).unsigned_abs();

@@ -112,7 +112,7 @@ impl Request<'_> {
             () if is_run_time => Spacing::RunTime,
             () => Spacing::Fixed(self.stride(chief)),
         };
-        let others = [FAR_BLOCK, OTHER_ARGUMENTS].into_iter().chain(samples.has_rows.then_some(NARROW_BLOCK));
+        let others = [1, FAR_BLOCK, OTHER_ARGUMENTS].into_iter().chain(samples.has_rows.then_some(NARROW_BLOCK));
         let is_like = |&sample: &usize| self.lanes(sample) == self.lanes(chief) && sample != chief;
         let measured = std::iter::once(chief).chain(others.filter(is_like)).map(|it| self.measure(it, spacing));
         let cheapest = measured.min_by_key(|it| it.passes.div_ceil(it.least_passes))?;
@@ -121,6 +121,13 @@ impl Request<'_> {
             && !from.contains(Sources::FOLDED)
             && distance.unsigned_abs() >= FAR_INDEX * cheapest.bytes;
         Some(Pattern { is_private, ..cheapest })
+    }
+
+    /// Those that the first two warps both touch, and so fetch once between them.
+    pub fn sectors_of_two_warps(&self) -> u32 {
+        let mut own = Vec::from_iter(self.addresses(0).map(|address| address / SECTOR));
+        own.dedup();
+        own.into_iter().filter(|&sector| self.addresses(1).any(|address| address / SECTOR == sector)).count() as u32
     }
 
     /// Another block or warp starts within the same row, so an argument that parts the lanes is a row's length.

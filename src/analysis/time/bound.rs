@@ -3,7 +3,7 @@
 use super::load::{Load, Part, Unit};
 
 /// A unit with this share of the busiest one's load may be the real limit.
-pub const CLOSE: f64 = 0.7;
+const CLOSE: f64 = 0.7;
 /// The same for memory, which is slower than the L2 cache that its load supposes.
 const CLOSE_FOR_MEMORY: f64 = 0.5;
 /// The same against FP64 with no tile in shared memory, where each byte may come from DRAM.
@@ -41,11 +41,15 @@ impl Bound {
         let is_arithmetic = matches!(unit, Unit::Tensor | Unit::Fma | Unit::Fp64) || is_mostly_fma;
         let is_close = |other| match other {
             _ if other == unit => false,
-            Unit::Latency => false,
+            Unit::Latency => unit == Unit::Memory && cycles(other) >= CLOSE * cycles(unit),
             Unit::Fma if !has_floats => false,
             Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
             Unit::Issue | Unit::Fp64 if unit == Unit::Memory && load[Part::Dram] > 0.0 => {
                 cycles(other) >= CLOSE_TO_MEMORY * cycles(unit)
+            }
+            // What blocks share may hit the L1 cache.
+            Unit::Issue if unit == Unit::Memory && !is_arithmetic && cycles(Unit::Tensor) == 0.0 => {
+                cycles(other) >= CLOSE_FOR_MEMORY * cycles(unit)
             }
             Unit::Memory if unit == Unit::Tensor => cycles(other) > cycles(unit),
             Unit::Memory if unit == Unit::Fp64 && cycles(Unit::Shared) == 0.0 => {

@@ -154,12 +154,6 @@ impl Time {
         Bound::of(&likely(&self.own[id], residence), residence.map(|it| it.warps))
     }
 
-    /// Whether a turn would be short of warps to fill its waits, were its block alone on a multiprocessor.
-    pub fn waits_if_alone(&self, id: LoopId, block_size: u32) -> bool {
-        let (turn, warps) = (&self.turns[id].likely, f64::from(block_size.div_ceil(WARP)) / SCHEDULERS);
-        turn[Part::Alone] / warps.max(1.0) >= bound::CLOSE * turn.busiest(None).1
-    }
-
     /// As on chips for graphics and inference.
     pub fn has_few_fp64_units(&self) -> bool {
         self.rates.fp64_lanes < self.rates.special_lanes

@@ -87,7 +87,7 @@ pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec
 }
 
 /// Blocks then read the same tiles, however their indices are mapped to those.
-fn multiplies_tiles(body: &Body) -> bool {
+pub fn multiplies_tiles(body: &Body) -> bool {
     let count = |admits: fn(&Effects) -> bool| body.rows.iter().filter(|row| admits(&row.effects)).count();
     let shared_loads = count(|it| it.class == Class::SharedMemory && it.operation == Operation::Load);
     let products = count(|it| matches!(it.operation, Operation::MultiplyAdd | Operation::SumOfProducts));

@@ -1,8 +1,10 @@
 //! What a change would save, by estimating again without what it removes.
 
 use super::cost::Cost;
+use super::load::Part;
 use super::{joined, joined_with_dram, pace};
 use crate::analysis::{Analysis, Launch};
+use crate::sass::{Class, Operation};
 
 /// What a fix would do to the code, if all else stayed.
 #[derive(Clone, Copy, Default)]
@@ -26,9 +28,20 @@ impl Analysis {
         if !relief.rows.is_empty() || !relief.straightened.is_empty() {
             relieved = Cost::total(&pace::costs(self, &time.rates, relief), self.runs());
         }
-        // Addresses in a row do not make the DRAM faster.
+        let mut total = time.total;
         let joined = if relief.straightened.is_empty() { joined } else { joined_with_dram };
-        let before = joined(&time.total, time.residence(self, launch, None));
+        // However its lanes lie, a load's bytes come from the DRAM once, unless blocks share tiles.
+        let is_scattered_load = |&row: &usize| {
+            let effects = &self.rows[row].effects;
+            let is_global_load = effects.class != Class::SharedMemory && effects.operation == Operation::Load;
+            is_global_load && self.threads().visits[row].is_some_and(|visit| visit.is_scattered())
+        };
+        if relief.straightened.iter().any(is_scattered_load) && !pace::multiplies_tiles(&self.body()) {
+            let streamed = relieved.likely[Part::Misses] * time.rates.miss_bytes / time.rates.dram_bytes;
+            relieved.likely[Part::Dram] = streamed;
+            total.likely[Part::Dram] = streamed;
+        }
+        let before = joined(&total, time.residence(self, launch, None));
         let after = joined(&relieved, time.residence(self, launch, relief.registers));
         1.0 - after / before.max(f64::MIN_POSITIVE)
     }

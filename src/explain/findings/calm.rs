@@ -25,7 +25,7 @@ impl Explainer<'_> {
         let Work { loops, code, .. } = &work;
         let lone = self.why_alone(&work);
         let bound = self.sure_bound(&work).filter(|_| lone.is_none());
-        let contents = Contents::of(code, bound);
+        let contents = Contents::of(code, bound.filter(|_| !self.streams_in_bulk()));
         let also = if loops.len() > 1 { "They also have" } else { "It also has" };
         let mut sentences = Vec::from_iter(bound.and_then(|it| self.on_a_small_grid(&work, it)).map(str::to_owned));
         sentences.extend((!contents.rest.is_empty()).then(|| format!("{also} {}.", listed(&contents.rest))));
@@ -87,6 +87,12 @@ impl Explainer<'_> {
                 "It is empty: it only exits.".to_owned()
             }
             _ if leading.is_empty() => format!("{subject} {has} {size}, with no accesses or floating point."),
+            Some(_) if self.streams_in_bulk() => {
+                format!(
+                    "It is likely memory-bound, as bulk copies stream its data. {subject} {has} {} in {size}.",
+                    listed(leading)
+                )
+            }
             Some(bound) => {
                 let grid = if self.on_a_small_grid(work, bound).is_some() { " on a large grid" } else { "" };
                 format!("{subject} {is} likely {}{grid}: {} in {size}.", either_bound(bound), listed(leading))
@@ -97,16 +103,13 @@ impl Explainer<'_> {
 
     /// The code does not show the grid, and some kinds of kernel often have a small one.
     fn on_a_small_grid(&self, work: &Work<'_>, bound: Bound) -> Option<&'static str> {
-        let waits_alone = |&id: &LoopId| {
-            let block_size = self.launch.block_size.or(self.analysis.kernel.info.block_size);
-            self.analysis.time().zip(block_size).is_some_and(|(time, size)| time.waits_if_alone(id, size))
-        };
+        let carries_on = work.code.barriers > 1 || work.loops.iter().any(|&id| self.insight.loops[id].accumulators > 0);
         let is_short = work.loops.is_empty() && work.code.rows.len() <= SHORT;
         match () {
             () if bound.unit == Unit::Latency => None,
             () if is_short => Some("On a small grid, launch and latency set its time."),
-            () if work.recurs(self.analysis) && work.loops.iter().all(waits_alone) => {
-                Some("On a small grid latency sets its time, as each turn waits for its loads and barriers.")
+            () if work.goes_in_steps(self.analysis) && carries_on => {
+                Some("On a small grid latency sets its time, as each turn waits for its loads and for the turn before.")
             }
             () => None,
         }
@@ -128,7 +131,19 @@ impl Explainer<'_> {
                 && self.wait_for_other_blocks(work.code.rows.iter().copied()).is_some()
                 && work.code.rows.len() <= SHORT =>
             {
-                Some("Each turn waits for another block, which likely sets its time.".to_owned())
+                Some("Each turn may wait for another block, which likely sets its time.".to_owned())
+            }
+            _ if !work.searches(self.analysis).is_empty() => {
+                let searches = work.searches(self.analysis);
+                Some(format!(
+                    "It runs {} through global memory at {}, where each load waits for the last, so latency likely sets its time.",
+                    if searches.len() == 1 {
+                        "a search".to_owned()
+                    } else {
+                        format!("{} searches in a row", searches.len())
+                    },
+                    self.loop_place(searches[0])
+                ))
             }
             _ if work.chases(self.analysis) => Some(
                 "Each turn's addresses depend on the last one's loads, so latency likely sets its time.".to_owned(),

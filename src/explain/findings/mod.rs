@@ -42,8 +42,10 @@ const WORTHWHILE: f64 = 0.01;
 const MINOR: f64 = 0.05;
 /// The same for a plain fault in the source.
 const MINOR_IF_PLAIN: f64 = 0.025;
-/// The same for more warps and better addresses, whose gain the estimate is less sure of.
+/// The same for more warps and better layouts, whose gain the estimate is less sure of.
 const MINOR_IF_DOUBTFUL: f64 = 0.1;
+/// The same for scattered lanes, whose neighbours the caches may keep for other warps.
+const MINOR_IF_CACHED: f64 = 0.2;
 /// The cells that a finding's number takes.
 const INDENT: usize = 3;
 
@@ -93,7 +95,8 @@ impl Explainer<'_> {
             Kind::UncoalescedAccess | Kind::BankConflicts if self.is_brief() => return true,
             // They may be fetched early so as to arrive during the wait.
             Kind::IdleValues if self.wait_for_other_blocks(0..self.analysis.rows.len()).is_some() => return true,
-            Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts | Kind::GenericAccess => MINOR_IF_DOUBTFUL,
+            Kind::UncoalescedAccess => MINOR_IF_CACHED,
+            Kind::Occupancy | Kind::BankConflicts | Kind::GenericAccess => MINOR_IF_DOUBTFUL,
             Kind::CostlyCall if self.analysis.spill_rows().next().is_none() => MINOR_IF_DOUBTFUL,
             _ => MINOR,
         };

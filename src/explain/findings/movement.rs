@@ -61,6 +61,10 @@ impl Explainer<'_> {
         {
             return vec!["Global accesses are coalesced.".to_owned()];
         }
+        let gaps = match UncoalescedAccess::use_all(self.analysis, &with(Fall::Gaps)) {
+            true => ", which takes more passes through the L1 cache, but together they use whole sectors",
+            false => ", so each uses only part of the sectors that it touches",
+        };
         let kinds = [
             (
                 Fall::Indexed,
@@ -68,11 +72,7 @@ impl Explainer<'_> {
                 ", so the data decide how well those coalesce",
             ),
             (Fall::Strided, "Lanes are far apart, and so uncoalesced, in", ""),
-            (
-                Fall::Gaps,
-                "There are gaps between the lanes of",
-                ", so each uses only part of the sectors that it touches",
-            ),
+            (Fall::Gaps, "There are gaps between the lanes of", gaps),
             (Fall::RunTimeStride, "An argument sets the stride between lanes in", ", so only a stride of 1 coalesces"),
         ];
         let sentence = |(fall, before, after): (Fall, &str, &str)| {
@@ -96,9 +96,7 @@ impl Explainer<'_> {
     }
 
     pub(super) fn bulk_copies(&self) -> Option<String> {
-        self.streams_in_bulk().then(|| {
-            "Bulk copies stream its data through shared memory, and the counts do not show their size.".to_owned()
-        })
+        self.streams_in_bulk().then(|| "The counts do not show the size of a bulk copy.".to_owned())
     }
 
     fn repeats(&self, code: &Inventory<'_>) -> Vec<usize> {

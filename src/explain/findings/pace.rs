@@ -1,7 +1,7 @@
 //! What else bears on the pace of the code that a `pace` or `calm` finding is about.
 
 use super::contents::tally_words;
-use crate::analysis::{Crew, LoopId, LoopKind, Unit};
+use crate::analysis::{Crew, LoopId, LoopKind, Trips, Unit};
 use crate::explain::{Explainer, listed, series};
 use crate::insight::{Inventory, SourceLine, Work};
 use crate::listing::text::count;
@@ -17,14 +17,27 @@ const LARGE_LINE: usize = 25;
 
 impl Explainer<'_> {
     pub(super) fn other_loops(&self, work: &Work<'_>) -> Vec<String> {
+        let is_counted = |&id: &LoopId| matches!(self.analysis.runs().loops[id].trips, Trips::Constant(_));
+        let doubt =
+            if work.loops.iter().all(is_counted) { "" } else { ", and counts at run time decide which takes longest" };
         let beside = match work.loops[..] {
             [] => None,
-            [id] => self.neighbouring_loops(id, &work.code),
-            _ => Some(format!(
-                "The loops are at {}, and counts at run time decide which takes longest.",
-                self.loop_places(&work.loops)
-            )),
+            [id] => self.outer_turn(id),
+            _ => Some(format!("The loops are at {}{doubt}.", self.loop_places(&work.loops))),
         };
+        let inner = work.inner_loops(self.analysis).len();
+        let noun = if work.loops.is_empty() { "loop" } else { "inner loop" };
+        let inner = (inner > 0).then(|| format!("These counts include one turn of {}.", count(inner, noun)));
+        let rival = work.longer_neighbour(self.analysis).map(|id| {
+            let rows = self.analysis.longest_path(Some(id));
+            let is_thin = rows.iter().any(|&row| self.analysis.attendance(row).is_thin);
+            let who = if is_thin { ", some for only a few lanes," } else { "" };
+            let place = self.loop_place(id);
+            format!(
+                "The loop beside it at {place} has {} instructions{who} and leads if this one is short.",
+                rows.len()
+            )
+        });
         let instead = (!work.alternatives.is_empty()).then(|| {
             let loops = count(work.alternatives.len(), "other loop");
             format!("Another path has {loops}, at {}.", self.loop_places(&work.alternatives))
@@ -39,7 +52,7 @@ impl Explainer<'_> {
             .filter(|&times| times > 4 && work.loops.len() == 1);
         let unrolled =
             unrolled.map(|times| format!("The compiler put {times} turns in one, and short runs take smaller copies."));
-        unrolled.into_iter().chain(fills).chain(beside).chain(instead).collect()
+        rival.into_iter().chain(unrolled).chain(inner).chain(fills).chain(beside).chain(instead).collect()
     }
 
     pub(super) fn thin_work(&self, work: &Work<'_>) -> Option<String> {
@@ -62,7 +75,7 @@ impl Explainer<'_> {
         let rows = &work.lone_rows;
         let who = if work.lone_crew == Crew::OneThread { "One thread" } else { "One warp" };
         let more = count(rows.len(), "more instruction");
-        Some(format!("{who} of the block runs {more} alone, from {}.", self.place(*rows.first()?)))
+        Some(format!("{who} of the block runs {more} alone, around {}.", self.place(*rows.get(rows.len() / 2)?)))
     }
 
     pub(super) fn float_divisions(&self, code: &Inventory<'_>) -> Option<String> {
@@ -76,19 +89,6 @@ impl Explainer<'_> {
         let each = Inventory::DIVISION;
         code.divides_much()
             .then(|| format!("It has about {divisions} by run-time values, at {each} or more instructions each."))
-    }
-
-    fn neighbouring_loops(&self, id: LoopId, code: &Inventory<'_>) -> Option<String> {
-        let analysis = self.analysis;
-        let is_inner = |&it: &LoopId| {
-            analysis.loops[it].parent == Some(id)
-                && analysis.runs().loops[it].kind == LoopKind::Work
-                && code.rows.contains(&analysis.loops[it].header)
-        };
-        let inner = Vec::from_iter(analysis.loops.indices().filter(is_inner));
-        let inner =
-            (!inner.is_empty()).then(|| format!("These counts include {}, once.", count(inner.len(), "inner loop")));
-        inner.into_iter().chain(self.outer_turn(id)).reduce(|one, other| format!("{one} {other}"))
     }
 
     /// The loop around a tile's product is often where the tile is fetched.

@@ -36,7 +36,9 @@ impl Explainer<'_> {
         });
         sentences.extend(occupancy.filter(|now| now.blocks_per_sm > 0).and_then(occupancy_doubt));
         sentences.extend(match OccupancyStep::find(analysis, self.launch) {
-            Err(Hindrance::NoGain(Step { registers, warps })) => {
+            Err(Hindrance::NoGain(Step { registers, warps }))
+                if analysis.peaks.iter().all(|it| u32::from(it.live) <= registers) =>
+            {
                 Some(format!("{registers} registers would fit {warps}, but likely gain little."))
             }
             Err(Hindrance::OutOfReach { step: Step { registers, warps }, peak }) => {

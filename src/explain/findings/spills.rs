@@ -76,7 +76,8 @@ impl Explainer<'_> {
             }
             Some(available) if needed + MAX_HOLES <= available => {
                 format!(
-                    "By count its values would fit in its {available} registers with room to spare, so the code does not show why."
+                    "By count its values would fit in its {available} registers with room to spare. Wide operands need aligned runs of \
+                 registers, which leaves holes, but seldom so many."
                 )
             }
             Some(available) if needed <= available => format!(

@@ -150,7 +150,7 @@ fn of_two_versions_of_a_loop_the_wider_is_told() {
     let narrow = format!("narrow: {}@P1 BRA `(narrow); EXIT;", LOAD.repeat(8));
     let wide = format!("wide: {}@P1 BRA `(wide);", "LDG.E.128 R8, desc[UR4][RZ]; ".repeat(4));
     let found = first(kernel(&format!("@P0 BRA `(wide); {narrow} {wide}")));
-    assert!(found.headline.contains("4 LDG of 16 B") && found.evidence.contains("1 other loop instead"), "{found:?}");
+    assert!(found.headline.contains("4 LDG of 16 B") && found.evidence.contains("1 other loop"), "{found:?}");
 }
 
 #[test]

@@ -29,8 +29,10 @@ impl Explainer<'_> {
             language => Some(other_layout(language, fact.worst.pattern.spacing)),
         };
         let mut sentences = vec![format!("At {}, {}.", self.address(fact.worst_row), line_words(fact.worst.pattern))];
-        sentences
-            .extend((fact.worst.walks_a_row && !is_piecemeal).then(|| "Each lane is in a row of its own.".to_owned()));
+        sentences.extend(
+            (fact.worst.walks_a_row && fact.worst.pattern.lines == fact.worst.pattern.lanes)
+                .then(|| "Each lane is in a row of its own.".to_owned()),
+        );
         sentences
             .extend(is_piecemeal.then(|| "Together they use every byte, so the cost is in the L1 cache.".to_owned()));
         sentences.extend(self.launch_caveats());

@@ -15,9 +15,14 @@ impl UncoalescedAccess {
 
     /// Each thread has a short run of neighbouring elements, and takes all of them, in several accesses.
     pub fn is_piecemeal(&self, analysis: &Analysis) -> bool {
-        let patterns = || self.0.rows.iter().filter_map(|&row| analysis.threads().pattern(row));
+        !self.0.worst.is_scattered() && Self::use_all(analysis, &self.0.rows)
+    }
+
+    /// Between them, these accesses use most of each sector that they touch.
+    pub fn use_all(analysis: &Analysis, rows: &[usize]) -> bool {
+        let patterns = || rows.iter().filter_map(|&row| analysis.threads().pattern(row));
         let fetched: u32 = patterns().map(|it| it.new_sectors * SECTOR).sum();
-        !self.0.worst.is_scattered() && 2 * fetched < 3 * patterns().map(|it| it.bytes).sum::<u32>()
+        2 * fetched < 3 * patterns().map(|it| it.bytes).sum::<u32>()
     }
 
     pub fn is_in(pattern: &Pattern) -> bool {
