@@ -67,6 +67,7 @@ impl<'a> Inventory<'a> {
                 Class::Float | Class::Half if effects.pipe == Pipe::Alu => Unit::Alu,
                 Class::Float | Class::Half => Unit::Fma,
                 Class::Special | Class::Conversion if effects.pipe == Pipe::Special => Unit::Special,
+                Class::Conversion => Unit::Alu,
                 Class::SharedMemory => Unit::Shared,
                 Class::GlobalMemory | Class::GenericMemory | Class::LocalMemory if operation.accesses_memory() => {
                     Unit::Memory

@@ -44,7 +44,10 @@ impl SourceLine {
         }
         let holds_loop = |&id: &LocationId| sizes.get(&function(lines.get(id))) > Some(&(located.len() / 2));
         let mut frames = std::iter::once(latch).chain(located.iter().copied()).flat_map(|id| lines.frames(id));
-        let found = frames.find(holds_loop).unwrap_or(latch);
+        let kernel_file = |id: LocationId| lines.chain(id).last().map(|frame| &frame.file);
+        let has_lost_callers =
+            |&id: &LocationId| lines.get(latch).inlined_at.is_some() && kernel_file(id) != kernel_file(latch);
+        let found = frames.find(|id| holds_loop(id) && !has_lost_callers(id)).unwrap_or(latch);
         let users = |&id: &LocationId| lines.chain(id).find(|frame| frame.author == Author::User);
         // A helper that has lost its callers may make most of a loop that is the user's, whose first line is then its own.
         let first_of_users = located.iter().filter_map(users).min_by_key(|frame| frame.line);

@@ -172,11 +172,23 @@ impl Analysis {
             (is_counted(id) || nests[id].is_drained) && nests[id].is_outermost && nests[id].weight < kernel.own_on_path
         };
         candidates.retain(|&id| !is_brief(id));
+        if let Some(around) = self.loop_of_phases(&candidates, &nests) {
+            return vec![around];
+        }
+        // What goes a row at a time beside the products can take longer than they do.
+        let steps = candidates.first().map(|&id| self.loops_beside(id, &nests)).unwrap_or_default();
+        let is_step = |&id: &LoopId| {
+            let nest = &nests[id];
+            let has_products = nest.multiplies_matrices || nest.has_inner_products;
+            nest.is_outermost && nest.streams() && nest.has_barrier && nest.math > 0.0 && !has_products
+        };
+        let steps = Vec::from_iter(steps.into_iter().filter(is_step));
         let leader = heaviest(&nests, &candidates).or_else(|| {
             let leader = descend(&kernel, &nests)?;
             candidates = self.loops_beside(leader, &nests);
             Some(leader)
         });
+        candidates.extend(steps);
         let Some(leader) = leader else { return Vec::new() };
         let size = |id: LoopId| nests[id].turns() * nests[id].size();
         candidates.retain(|&id| {
@@ -192,6 +204,19 @@ impl Analysis {
         candidates.sort_by(|&one, &other| size(other).total_cmp(&size(one)));
         candidates.insert(0, leader);
         candidates
+    }
+
+    /// The loop around several products, if it works on a whole tile between them, as attention does.
+    fn loop_of_phases(&self, products: &[LoopId], nests: &IndexVec<LoopId, Nest>) -> Option<LoopId> {
+        let around = self.loops[heaviest(nests, products)?].parent?;
+        let phases = Vec::from_iter(products.iter().copied().filter(|&id| self.loops[id].parent == Some(around)));
+        let start = phases.iter().map(|&id| self.loops[id].latch).min()?;
+        let end = phases.iter().map(|&id| self.loops[id].header).max()?;
+        let path = self.longest_path(Some(around));
+        let is_between = |&&row: &&usize| (start..end).contains(&row) && self.rows[row].innermost_loop == Some(around);
+        let computes = |&&row: &&usize| self.rows[row].effects.class == Class::Float;
+        let between = path.iter().filter(is_between).filter(computes).count() as f64;
+        (phases.len() > 1 && between >= SMALLEST_TILE).then_some(around)
     }
 
     /// The likeliest of those, or with none, the loop that costs most.

@@ -1,14 +1,38 @@
 //! One way through the code, so that counts describe a run of it and add up no alternatives.
 
 use crate::analysis::{Analysis, BlockId, Crew, FunctionId, LoopId, Row};
-use crate::sass::{Class, Condition, Flow, Predicate};
+use crate::sass::{Class, Condition, Flow, Predicate, Reg};
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
-/// A way with this share of the longest one's length may be its version for a whole tile, which guards no accesses.
+/// A way with this share of the longest one's length may be its version for a whole tile.
 const RIVAL_LENGTH: f64 = 0.6;
 
+/// The same for the general case beside a special one.
+const GENERAL_LENGTH: f64 = 0.25;
+
+/// From a block to the end of its path.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    rows: usize,
+    /// Accesses, floating point and barriers.
+    useful: usize,
+    /// Accesses to global memory with no guard.
+    unguarded: usize,
+}
+
+impl Size {
+    const fn and(self, other: Self) -> Self {
+        Self {
+            rows: self.rows.saturating_add(other.rows),
+            useful: self.useful.saturating_add(other.useful),
+            unguarded: self.unguarded.saturating_add(other.unguarded),
+        }
+    }
+}
+
 impl Analysis {
-    /// The longest that a thread of an ordinary block can take through a turn of a loop, or the kernel. In order.
+    /// The fullest that a thread of an ordinary block takes through a turn of a loop, or the kernel. In order.
     /// It goes once through each loop and callee on its way.
     pub fn longest_path(&self, scope: Option<LoopId>) -> Vec<usize> {
         let blocks = &self.graph.blocks;
@@ -18,21 +42,16 @@ impl Analysis {
             let is_callee = self.rows[first].function != self.rows[start].function;
             is_callee || scope.is_none_or(|scope| self.loops_around(first).any(|it| it == scope))
         };
-        // Only blocks further on have a length yet, so no way leads round a loop.
-        let mut lengths = self.graph.per_block(None::<usize>);
-        let mut unguarded = self.graph.per_block(0);
+        // Only blocks further on have a size yet, so no way leads round a loop.
+        let mut sizes = self.graph.per_block(None::<Size>);
         let mut next = self.graph.per_block(None);
         for &id in self.graph.postorder.iter().filter(|&&id| is_inside(id)) {
-            let ways = Vec::from_iter(self.ways_on(id).into_iter().filter_map(|to| Some((lengths[to]?, to))));
-            let longest = ways.iter().map(|&(length, _)| length).max().unwrap_or(0);
-            let rivals = ways.into_iter().filter(|&(length, _)| length as f64 >= RIVAL_LENGTH * longest as f64);
-            let onward = rivals.max_by_key(|&(length, to)| (unguarded[to], length, to));
-            let own_unguarded = blocks[id].rows.clone().filter(|&row| self.is_unguarded_access(row)).count();
-            unguarded[id] = own_unguarded + onward.map_or(0, |(_, to)| unguarded[to]);
-            let own = blocks[id].rows.clone().filter(|&row| self.does_work(row)).count();
-            let called = blocks[id].callee.and_then(|callee| lengths[callee]);
-            lengths[id] = Some(own + called.unwrap_or(0) + onward.map_or(0, |(length, _)| length));
-            next[id] = onward.map(|(_, to)| to);
+            let ways = Vec::from_iter(self.ways_on(id).into_iter().filter_map(|to| Some((to, sizes[to]?))));
+            let onward = self.usual_way(id, &ways);
+            let called = blocks[id].callee.and_then(|callee| sizes[callee]);
+            let own = blocks[id].rows.clone().filter(|&row| self.does_work(row)).map(|row| self.size_of(row));
+            sizes[id] = Some(own.chain(called).chain(onward.map(|(_, size)| size)).fold(Size::default(), Size::and));
+            next[id] = onward.map(|(to, _)| to);
         }
         let mut seen = HashSet::new();
         let mut pending = vec![self.graph.block_of(start)];
@@ -59,12 +78,50 @@ impl Analysis {
         block.rows.clone().filter(move |&row| row == block.last() || !is_skipped(row))
     }
 
-    fn is_unguarded_access(&self, row: usize) -> bool {
+    /// Of ways of like length, the one for a whole tile guards fewer accesses, does the most, and tests the least.
+    fn usual_way(&self, from: BlockId, ways: &[(BlockId, Size)]) -> Option<(BlockId, Size)> {
+        let longest = ways.iter().map(|(_, size)| size.rows).max()? as f64;
+        let unequal = self.way_if_unequal(from);
+        let general =
+            ways.iter().find(|(to, size)| Some(*to) == unequal && size.rows as f64 >= GENERAL_LENGTH * longest);
+        let rivals = ways.iter().filter(|(_, size)| size.rows as f64 >= RIVAL_LENGTH * longest);
+        general
+            .or_else(|| rivals.max_by_key(|(to, size)| (size.unguarded, size.useful, Reverse(size.rows), *to)))
+            .copied()
+    }
+
+    /// Two indices that come at run time are seldom equal, as on a matrix's diagonal.
+    fn way_if_unequal(&self, from: BlockId) -> Option<BlockId> {
+        let (block, body) = (&self.graph.blocks[from], self.body());
+        let last = &self.rows[block.last()];
+        let guard = last.guard.filter(|_| last.flow == Flow::Jump && last.condition == Condition::Always)?;
+        let test = body.syntax(body.writer(guard.reg?, block.rows.clone())?);
+        let [_, _, left, right, "PT"] = Vec::from_iter(test.operands())[..] else { return None };
+        let are_indices = [left, right].iter().all(|it| Reg::parse(it.trim_end_matches(".reuse")).is_some());
+        let is_plain = |&to: &BlockId| {
+            let first = &self.rows[self.graph.blocks[to].rows.start];
+            to > from && first.innermost_loop == last.innermost_loop && !self.threads().blocks[to].is_thin
+        };
+        let is_taken = match test.mnemonic.replace(".U32", "").as_str() {
+            "ISETP.NE.AND" => !guard.negated,
+            "ISETP.EQ.AND" => guard.negated,
+            _ => return None,
+        };
+        let is_by_block =
+            block.successors.iter().all(|to| is_plain(to) && self.threads().blocks[*to].crew == Crew::Many);
+        let way =
+            block.successors.iter().find(|&&to| (self.graph.blocks[to].rows.start != block.last() + 1) == is_taken);
+        way.copied().filter(|_| are_indices && is_by_block)
+    }
+
+    fn size_of(&self, row: usize) -> Size {
         let Row { effects, guard, .. } = &self.rows[row];
-        effects.class == Class::GlobalMemory
-            && effects.operation.accesses_memory()
-            && guard.is_none()
-            && self.does_work(row)
+        let accesses =
+            effects.operation.accesses_memory() && !matches!(effects.class, Class::ConstantMemory | Class::Uniform);
+        let computes =
+            matches!(effects.class, Class::Float | Class::Double | Class::Tensor | Class::Special | Class::Sync);
+        let is_unguarded = effects.class == Class::GlobalMemory && accesses && guard.is_none();
+        Size { rows: 1, useful: (accesses || computes).into(), unguarded: is_unguarded.into() }
     }
 
     /// From the bottom of a loop that tests at its top, the way leads on to where the top leaves it.

@@ -24,12 +24,19 @@ pub struct Visit {
     pub walks_a_row: bool,
     /// Each lane has just loaded the same bytes.
     pub is_repeat: bool,
+    /// Its guard lets some thread of an ordinary block through.
+    pub is_usual: bool,
 }
 
 impl Visit {
     /// Whether neighbouring lanes are in different lines.
     pub const fn is_scattered(&self) -> bool {
         (self.stride as i32).unsigned_abs() > LINE
+    }
+
+    /// Accesses with the same are likely to be in one array.
+    pub const fn region(&self) -> u32 {
+        self.start >> 16
     }
 
     /// A stride that comes at run time may be 1, unless each lane has a row of its own.
@@ -49,8 +56,6 @@ const ROW_STEP: u32 = 32;
 pub struct Memory {
     /// By row.
     pub visits: Vec<Option<Visit>>,
-    /// The loads whose addresses depend on what the turn before loaded.
-    pub chasers: Vec<usize>,
     pub is_second_turn: bool,
     /// The threads that write global memory.
     pub writers: Reach,
@@ -68,7 +73,6 @@ impl Memory {
         let in_loops = body.rows.iter().filter(|row| row.innermost_loop.is_some()).filter_map(|row| row.memory);
         Self {
             visits: vec![None; body.rows.len()],
-            chasers: Vec::new(),
             is_second_turn: false,
             writers: Reach::NONE,
             slots_stored_in_loops: in_loops.filter(|it| it.is_store).flat_map(|it| it.words()).collect(),
@@ -126,10 +130,6 @@ impl Memory {
             operation: effects.operation,
             is_shared,
         };
-        let was_plain = self.visits[at].is_some_and(|first| first.pattern.spacing != Spacing::Indexed);
-        if self.is_second_turn && was_plain && address.from.intersects(Sources::DATA) {
-            self.chasers.push(at);
-        }
         self.visit(machine, &request, at, arriving);
         let loaded = effects.writes.only(RegFile::R);
         let by_lane = match (address.varies(), effects.operation) {
@@ -177,7 +177,11 @@ impl Memory {
             let is_written = request.operation != Operation::Load;
             let sectors = request.addresses(chief).map(|address| (address / SECTOR, is_written));
             let neighbour = (start.wrapping_sub(SECTOR) / SECTOR, is_written);
-            walks_a_row |= self.touched.contains(&neighbour);
+            walks_a_row |= self.touched.contains(&neighbour)
+                || (self.touched.contains(&(start / SECTOR, is_written))
+                    && !is_repeat
+                    && !is_written
+                    && self.visits[at].is_none());
             pattern.new_sectors = (sectors.filter(|&it| self.touched.insert(it)).count() as u32).min(pattern.sectors);
         }
         if !request.is_shared && request.operation == Operation::Load && chief == 0 && machine.samples.warps > 1 {
@@ -192,7 +196,8 @@ impl Memory {
             let waste = |it: &Pattern| it.passes.div_ceil(it.least_passes);
             pattern = Pattern { new_sectors, ..std::cmp::min_by_key(before.pattern, pattern, waste) };
         }
-        self.visits[at] = Some(Visit { pattern, start, stride, walks_a_row, is_repeat });
+        self.visits[at] =
+            Some(Visit { pattern, start, stride, walks_a_row, is_repeat, is_usual: taking_part.is_some() });
     }
 
     fn spill(&self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, access: Access) {

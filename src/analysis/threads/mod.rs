@@ -59,8 +59,6 @@ pub struct Threads {
     pub blocks: IndexVec<BlockId, Attendance>,
     /// By row.
     pub visits: Vec<Option<Visit>>,
-    /// The accesses whose addresses depend on what their loop's last turn loaded.
-    pub chasers: Vec<usize>,
     pub grid: Grid,
     /// It reads its thread's y or z, so a warp's addresses depend on the shape of its block.
     pub has_rows: bool,
@@ -111,7 +109,6 @@ impl Threads {
             return Self {
                 blocks: blocks.collect(),
                 visits: walk.memory.visits,
-                chasers: walk.memory.chasers,
                 grid,
                 has_rows: samples.has_rows,
                 ignores_threads: !samples.tells_threads_apart && !may_tell_apart(ground, info),

@@ -3,7 +3,7 @@
 use super::load::{Load, Part, Unit};
 
 /// A unit with this share of the busiest one's load may be the real limit.
-const CLOSE: f64 = 0.7;
+pub const CLOSE: f64 = 0.7;
 /// The same for memory, which is slower than the L2 cache that its load supposes.
 const CLOSE_FOR_MEMORY: f64 = 0.5;
 /// The same against FP64 with no tile in shared memory, where each byte may come from DRAM.
@@ -14,6 +14,8 @@ const CLOSE_TO_LATENCY: f64 = 0.3;
 const CLOSE_TO_SHARED: f64 = 0.45;
 /// The same for instructions against streamed memory, of which neighbouring warps may fetch a part.
 const CLOSE_TO_MEMORY: f64 = 0.4;
+/// The same where few of those bytes are a block's own.
+const CLOSE_IF_CACHED: f64 = 0.25;
 /// The loads of memory and of latency overstate what a matrix pipeline overlaps and shares. Above this share of
 /// those, the tensor cores are the better guess.
 const TENSOR_SHARE: f64 = 0.45;
@@ -39,15 +41,17 @@ impl Bound {
         // Issue slots that mostly go to FMAs are the FMA pipe's limit by another name.
         let is_mostly_fma = has_floats && cycles(Unit::Fma) >= CLOSE * cycles(Unit::Issue);
         let is_arithmetic = matches!(unit, Unit::Tensor | Unit::Fma | Unit::Fp64) || is_mostly_fma;
+        let is_mostly_shared = load[Part::Dram] < CLOSE_IF_CACHED * load[Part::Misses] && load[Part::Shared] == 0.0;
         let is_close = |other| match other {
             _ if other == unit => false,
             Unit::Latency => unit == Unit::Memory && cycles(other) >= CLOSE * cycles(unit),
             Unit::Fma if !has_floats => false,
             Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
+            // What blocks share may hit the L1 cache.
+            Unit::Issue if unit == Unit::Memory && is_mostly_shared => cycles(other) >= CLOSE_IF_CACHED * cycles(unit),
             Unit::Issue | Unit::Fp64 if unit == Unit::Memory && load[Part::Dram] > 0.0 => {
                 cycles(other) >= CLOSE_TO_MEMORY * cycles(unit)
             }
-            // What blocks share may hit the L1 cache.
             Unit::Issue if unit == Unit::Memory && !is_arithmetic && cycles(Unit::Tensor) == 0.0 => {
                 cycles(other) >= CLOSE_FOR_MEMORY * cycles(unit)
             }

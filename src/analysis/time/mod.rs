@@ -154,6 +154,12 @@ impl Time {
         Bound::of(&likely(&self.own[id], residence), residence.map(|it| it.warps))
     }
 
+    /// Whether a block would be done with every unit sooner than the GPU can start the next.
+    pub fn outruns_dispatch(&self, block_size: u32) -> bool {
+        let busy = self.total.likely.busiest(None).1 * f64::from(block_size.div_ceil(WARP)) / SCHEDULERS;
+        self.rates.block_cycles.is_some_and(|cycles| busy < bound::CLOSE * cycles)
+    }
+
     /// As on chips for graphics and inference.
     pub fn has_few_fp64_units(&self) -> bool {
         self.rates.fp64_lanes < self.rates.special_lanes

@@ -29,6 +29,8 @@ pub struct Rates {
     pub miss_bytes: f64,
     /// The peak bandwidth of the largest chip, over its multiprocessors and its clock.
     pub dram_bytes: f64,
+    /// Between the starts of two blocks, where that was measured: an H100 starts 1.6 a nanosecond.
+    pub block_cycles: Option<f64>,
 }
 
 pub const SCHEDULERS: f64 = 4.0;
@@ -65,6 +67,7 @@ impl Rates {
             cache_kib: 128.0,
             miss_bytes: 24.0,
             dram_bytes: 7.5,
+            block_cycles: None,
         };
         let consumer = Self { fp32_lanes: 128.0, fp64_lanes: 2.0, fp64_products: 2.0, ..volta };
         let hopper = Self {
@@ -94,7 +97,7 @@ impl Rates {
             89 => Self { dram_bytes: 3.0, ..consumer },
             120 | 121 => Self { dram_bytes: 4.5, ..consumer },
             87 => Self { warp_products: 1024.0, cache_kib: 192.0, ..consumer },
-            90 => hopper,
+            90 => Self { block_cycles: Some(160.0), ..hopper },
             100 => blackwell,
             103 => Self { fp64_lanes: 2.0, fp64_products: 2.0, special_lanes: 32.0, ..blackwell },
             _ => return None,

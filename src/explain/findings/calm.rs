@@ -2,7 +2,7 @@
 
 use super::contents::Contents;
 use super::{Finding, Kind, Stake};
-use crate::analysis::{Bound, Crew, LoopId, Trips, Unit};
+use crate::analysis::{Bound, LoopId, Trips, Unit};
 use crate::explain::loops::either_bound;
 use crate::explain::{Explainer, listed};
 use crate::insight::Work;
@@ -10,8 +10,6 @@ use crate::listing::text::count;
 use crate::sass::Operation;
 use std::collections::BTreeSet;
 
-/// In instructions, with no main loop. So short a kernel needs a large grid.
-const SHORT: usize = 150;
 /// With over one instruction in this many in inner loops of unknown count, a turn's load is a guess.
 const GUESSED_PART: usize = 6;
 /// With over one in this many an atomic, contention decides.
@@ -23,7 +21,7 @@ impl Explainer<'_> {
     pub(super) fn calm(&self) -> Finding {
         let work = Work::of(self.analysis);
         let Work { loops, code, .. } = &work;
-        let lone = self.why_alone(&work);
+        let lone = self.why_units_idle(&work);
         let bound = self.sure_bound(&work).filter(|_| lone.is_none());
         let contents = Contents::of(code, bound.filter(|_| !self.streams_in_bulk()));
         let also = if loops.len() > 1 { "They also have" } else { "It also has" };
@@ -38,7 +36,8 @@ impl Explainer<'_> {
         );
         sentences.extend(self.changes_of_layout(code));
         sentences.extend(self.divisions(code));
-        sentences.extend(self.float_divisions(code));
+        sentences.extend(self.float_divisions(code).filter(|_| loops.len() < 3));
+        sentences.extend(self.chain_of_loads(&work).filter(|_| lone.is_none()));
         sentences.extend(code.waits_on_mbarrier.then(|| "Its warps wait on mbarriers.".to_owned()));
         sentences.extend(self.busiest_code(&code.rows));
         sentences.extend(self.lone_work(&work));
@@ -46,7 +45,7 @@ impl Explainer<'_> {
         sentences.extend(self.other_loops(&work));
         sentences.extend(self.bulk_copies());
         let has_many_paths = BYPASSED_PART * work.bypassed > code.rows.len();
-        sentences.extend(has_many_paths.then(|| "The counts are of its longest usual path.".to_owned()));
+        sentences.extend(has_many_paths.then(|| "The counts are of one usual path.".to_owned()));
         let lacks_fp64 = self.analysis.time().is_some_and(|time| time.has_few_fp64_units());
         if lacks_fp64 && bound.is_some_and(|bound| bound.unit == Unit::Fp64) {
             sentences.push("This architecture has few FP64 units.".to_owned());
@@ -61,7 +60,7 @@ impl Explainer<'_> {
                 .filter(|_| code.rows.len() > 2)
                 .map_or(headline.clone(), |lone| format!("{lone} {headline}")),
             evidence: sentences.join(" "),
-            remedy: self.more_throughput(bound, loops, code),
+            remedy: self.more_throughput(bound, &work),
             row: loops.first().map(|&id| self.analysis.loops[id].header),
         }
     }
@@ -77,7 +76,7 @@ impl Explainer<'_> {
             [] if only_writes && work.fills == 0 && !self.streams_in_bulk() => "It loads nothing. Its code".to_owned(),
             [] => "Its code".to_owned(),
             [id] => format!("Its main loop, at {},", self.loop_place(id)),
-            _ if work.has_more_loops => format!("{} of its chief loops", loops.len()),
+            _ if !work.lesser_loops.is_empty() => format!("{} of its chief loops", loops.len()),
             _ => format!("Its {} chief loops", loops.len()),
         };
         let [is, has] = if loops.len() > 1 { ["are", "have"] } else { ["is", "has"] };
@@ -98,60 +97,6 @@ impl Explainer<'_> {
                 format!("{subject} {is} likely {}{grid}: {} in {size}.", either_bound(bound), listed(leading))
             }
             None => format!("{subject} {has} {} in {size}.", listed(leading)),
-        }
-    }
-
-    /// The code does not show the grid, and some kinds of kernel often have a small one.
-    fn on_a_small_grid(&self, work: &Work<'_>, bound: Bound) -> Option<&'static str> {
-        let carries_on = work.code.barriers > 1 || work.loops.iter().any(|&id| self.insight.loops[id].accumulators > 0);
-        let is_short = work.loops.is_empty() && work.code.rows.len() <= SHORT;
-        match () {
-            () if bound.unit == Unit::Latency => None,
-            () if is_short => Some("On a small grid, launch and latency set its time."),
-            () if work.goes_in_steps(self.analysis) && carries_on => {
-                Some("On a small grid latency sets its time, as each turn waits for its loads and for the turn before.")
-            }
-            () => None,
-        }
-    }
-
-    /// With so few threads at work, no unit is kept busy.
-    fn why_alone(&self, work: &Work<'_>) -> Option<String> {
-        let limit = if self.is_brief() { "launch and latency set its time" } else { "latency sets its time" };
-        let is_role = work.code.waits_on_mbarrier || work.code.count(|it| it.unit == Unit::Tensor) > 0;
-        match (self.small_grid(), work.crew) {
-            (Some(_), Crew::OneThread) => Some(format!("One thread does the work, so {limit}.")),
-            (Some(grid), _) if self.is_brief() => Some(format!("{grid}, so {limit}.")),
-            (Some(grid), _) => Some(format!("{grid}, which leaves most of the GPU idle.")),
-            (None, Crew::OneThread) if !is_role => Some(format!("One thread of each block does the work, so {limit}.")),
-            _ if self.analysis.threads().ignores_threads => Some(
-                "It reads no thread index, so one thread does each block's work, and latency sets its time.".to_owned(),
-            ),
-            _ if !work.loops.is_empty()
-                && self.wait_for_other_blocks(work.code.rows.iter().copied()).is_some()
-                && work.code.rows.len() <= SHORT =>
-            {
-                Some("Each turn may wait for another block, which likely sets its time.".to_owned())
-            }
-            _ if !work.searches(self.analysis).is_empty() => {
-                let searches = work.searches(self.analysis);
-                Some(format!(
-                    "It runs {} through global memory at {}, where each load waits for the last, so latency likely sets its time.",
-                    if searches.len() == 1 {
-                        "a search".to_owned()
-                    } else {
-                        format!("{} searches in a row", searches.len())
-                    },
-                    self.loop_place(searches[0])
-                ))
-            }
-            _ if work.chases(self.analysis) => Some(
-                "Each turn's addresses depend on the last one's loads, so latency likely sets its time.".to_owned(),
-            ),
-            _ if work.takes_turns() && !is_role => {
-                Some("In each turn the block waits for one thread's work, so latency likely sets its time.".to_owned())
-            }
-            _ => None,
         }
     }
 
@@ -183,6 +128,12 @@ impl Explainer<'_> {
             let parts = working.into_iter().chain(loops.iter().copied());
             Vec::from_iter(parts.map(|id| time.own_bound(analysis, id, self.launch)))
         };
-        Bound::joint(&bounds)
+        // The tensor cores of most chips are slower than the fastest's, whose rate is taken.
+        Bound::joint(&bounds).map(|bound| match bound {
+            Bound { unit: Unit::Shared, rival: Some(Unit::Tensor) } => {
+                Bound { unit: Unit::Tensor, rival: Some(Unit::Shared) }
+            }
+            bound => bound,
+        })
     }
 }

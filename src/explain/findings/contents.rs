@@ -3,6 +3,7 @@
 use crate::analysis::{Bound, Unit};
 use crate::insight::{Inventory, Tally};
 use crate::listing::text::count;
+use std::cmp::Reverse;
 
 /// A kind of arithmetic with less than one part in this many of the instructions goes unsaid, unless it is the commonest.
 const RARE_ARITHMETIC: usize = 12;
@@ -30,13 +31,13 @@ impl Contents {
             leading.extend(items.extract_if(.., |item| loads_it(item.0)).take(room).map(|item| item.1));
         }
         // Whatever holds a matrix product up, that is what the code is for.
-        if !leading.is_empty() {
-            leading.extend(items.extract_if(.., |item| item.0 == Unit::Tensor).take(1).map(|item| item.1));
-        }
+        let is_empty = leading.is_empty();
+        leading.extend(items.extract_if(.., |item| item.0 == Unit::Tensor).take(1).map(|item| item.1));
         // Accesses to global memory are few, but never beside the point.
         items.sort_by_key(|item| item.0 != Unit::Memory);
-        if leading.is_empty() {
-            leading.extend(items.extract_if(.., |item| item.0 != Unit::Alu).take(MAX_LEADING).map(|item| item.1));
+        if is_empty {
+            let room = MAX_LEADING - leading.len();
+            leading.extend(items.extract_if(.., |item| item.0 != Unit::Alu).take(room).map(|item| item.1));
         }
         let mut rest = Vec::from_iter(items.into_iter().take(MAX_REST).map(|item| item.1));
         rest.extend((code.barriers > 0).then(|| count(code.barriers, "barrier")));
@@ -54,7 +55,10 @@ fn items(code: &Inventory<'_>, bound: Option<Bound>) -> Vec<(Unit, String)> {
             || tally.count * RARE_ARITHMETIC >= code.rows.len()
             || (is_commonest && tally.unit != Unit::Alu)
     };
-    let mut items = Vec::from_iter(code.opcodes.iter().filter(matters).map(|it| (it.unit, tally_words(it))));
+    let mut tallies = Vec::from_iter(code.opcodes.iter().filter(matters));
+    // Between kinds of access that are as common, a generic load is the least likely to be of data.
+    tallies.sort_by_key(|it| (Reverse(it.count), it.opcode == "LD"));
+    let mut items = Vec::from_iter(tallies.into_iter().map(|it| (it.unit, tally_words(it))));
     let integer = format!("{} integer or move operations", code.integer);
     if is_limit(Unit::Fma) && code.integer_products > code.count(|it| it.unit == Unit::Fma) {
         items.insert(0, (Unit::Fma, format!("{} IMAD", code.integer_products)));

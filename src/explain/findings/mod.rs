@@ -12,6 +12,7 @@ mod contents;
 mod costly_call;
 mod fp64;
 mod generic_access;
+mod idle_units;
 mod idle_values;
 mod local_array;
 mod loop_spills;
@@ -91,8 +92,9 @@ impl Explainer<'_> {
             Kind::UncoalescedAccess if finding.remedy.is_none() => return true,
             Kind::UncoalescedAccess if !self.is_bound_by(Unit::Memory) => return true,
             Kind::BankConflicts if !self.is_bound_by(Unit::Shared) => return true,
-            Kind::Occupancy if self.small_grid().is_some() => return true,
-            Kind::UncoalescedAccess | Kind::BankConflicts if self.is_brief() => return true,
+            Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts if self.small_grid().is_some() => {
+                return true;
+            }
             // They may be fetched early so as to arrive during the wait.
             Kind::IdleValues if self.wait_for_other_blocks(0..self.analysis.rows.len()).is_some() => return true,
             Kind::UncoalescedAccess => MINOR_IF_CACHED,

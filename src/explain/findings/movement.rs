@@ -6,6 +6,7 @@ use crate::explain::{Explainer, series};
 use crate::insight::diagnoses::{BankConflicts, UncoalescedAccess};
 use crate::insight::{Inventory, Language};
 use crate::sass::{Class, Operation};
+use std::collections::BTreeMap;
 
 /// With more than one instruction in this many for floating point, that may limit a kernel that is fed in bulk.
 const ARITHMETIC_PART: usize = 4;
@@ -20,6 +21,8 @@ enum Fall {
     Strided,
     /// Its lanes are near one another, but not in a row.
     Gaps,
+    /// The same, but other accesses fill the gaps.
+    Pieces,
     /// Coalesced only if an argument is 1.
     RunTimeStride,
     Indexed,
@@ -55,16 +58,23 @@ impl Explainer<'_> {
 
     pub(super) fn global_patterns(&self, code: &Inventory<'_>) -> Vec<String> {
         let rows = self.global_rows(code);
-        let with = |fall: Fall| Vec::from_iter(rows.iter().copied().filter(|&row| self.fall(row) == fall));
+        let mut falls = BTreeMap::from_iter(rows.iter().map(|&row| (row, self.fall(row))));
+        let region = |row: usize| self.analysis.threads().visits[row].map(|visit| visit.region());
+        let mut gapped = Vec::from_iter(rows.iter().copied().filter(|row| falls[row] == Fall::Gaps));
+        gapped.sort_by_key(|&row| region(row));
+        let arrays = gapped.chunk_by(|&one, &next| region(one) == region(next));
+        falls.extend(
+            arrays
+                .filter(|rows| UncoalescedAccess::use_all(self.analysis, rows))
+                .flatten()
+                .map(|&row| (row, Fall::Pieces)),
+        );
+        let with = |fall: Fall| Vec::from_iter(rows.iter().copied().filter(|row| falls[row] == fall));
         let is_spread = |&row: &usize| self.analysis.threads().pattern(row).is_some_and(|it| it.bytes > it.width);
         if rows.iter().any(is_spread) && with(Fall::Coalesced).len() == rows.len() && !self.analysis.threads().has_rows
         {
             return vec!["Global accesses are coalesced.".to_owned()];
         }
-        let gaps = match UncoalescedAccess::use_all(self.analysis, &with(Fall::Gaps)) {
-            true => ", which takes more passes through the L1 cache, but together they use whole sectors",
-            false => ", so each uses only part of the sectors that it touches",
-        };
         let kinds = [
             (
                 Fall::Indexed,
@@ -72,12 +82,22 @@ impl Explainer<'_> {
                 ", so the data decide how well those coalesce",
             ),
             (Fall::Strided, "Lanes are far apart, and so uncoalesced, in", ""),
-            (Fall::Gaps, "There are gaps between the lanes of", gaps),
+            (
+                Fall::Gaps,
+                "There are gaps between the lanes of",
+                ", so each uses only part of the sectors that it fetches",
+            ),
+            (
+                Fall::Pieces,
+                "Each thread takes a run of elements piece by piece, in",
+                ", which costs passes through the L1 cache",
+            ),
             (Fall::RunTimeStride, "An argument sets the stride between lanes in", ", so only a stride of 1 coalesces"),
         ];
         let sentence = |(fall, before, after): (Fall, &str, &str)| {
             let own = with(fall);
-            (!own.is_empty() && TOLD_PART * own.len() >= rows.len())
+            (!own.is_empty()
+                && (TOLD_PART * own.len() >= rows.len() || (fall == Fall::Gaps && own.len() >= MANY_REPEATS)))
                 .then(|| format!("{before} {}{after}.", self.by_opcode(&own)))
         };
         kinds.into_iter().filter_map(sentence).collect()
@@ -120,7 +140,9 @@ impl Explainer<'_> {
     pub(super) fn bytes_moved(&self, code: &Inventory<'_>, is_loop: bool) -> Option<String> {
         let repeats = self.repeats(code);
         let mut rows = self.global_rows(code);
-        rows.retain(|row| !repeats.contains(row));
+        rows.retain(|&row| {
+            !repeats.contains(&row) && self.analysis.threads().pattern(row).is_none_or(|it| !it.is_common)
+        });
         let bytes = |is_load: bool| -> Option<u32> {
             let is_of_kind = |&&row: &&usize| (self.analysis.rows[row].effects.operation == Operation::Load) == is_load;
             rows.iter().filter(is_of_kind).map(|&row| Some(self.analysis.threads().pattern(row)?.width)).sum()

@@ -14,6 +14,8 @@ const NEARLY_ALL: usize = 70;
 const PART: usize = 15;
 /// A line with less does not stand out.
 const LARGE_LINE: usize = 25;
+/// A gather through an index or two is shorter.
+const LONG_CHAIN: u32 = 5;
 
 impl Explainer<'_> {
     pub(super) fn other_loops(&self, work: &Work<'_>) -> Vec<String> {
@@ -38,6 +40,10 @@ impl Explainer<'_> {
                 rows.len()
             )
         });
+        let lesser = (!work.lesser_loops.is_empty()).then(|| {
+            let loops = count(work.lesser_loops.len(), "more loop");
+            format!("By their counts at run time, {loops} may matter too, at {}.", self.loop_places(&work.lesser_loops))
+        });
         let instead = (!work.alternatives.is_empty()).then(|| {
             let loops = count(work.alternatives.len(), "other loop");
             format!("Another path has {loops}, at {}.", self.loop_places(&work.alternatives))
@@ -52,7 +58,13 @@ impl Explainer<'_> {
             .filter(|&times| times > 4 && work.loops.len() == 1);
         let unrolled =
             unrolled.map(|times| format!("The compiler put {times} turns in one, and short runs take smaller copies."));
-        rival.into_iter().chain(unrolled).chain(inner).chain(fills).chain(beside).chain(instead).collect()
+        rival.into_iter().chain(unrolled).chain(inner).chain(fills).chain(beside).chain(lesser).chain(instead).collect()
+    }
+
+    pub(super) fn chain_of_loads(&self, work: &Work<'_>) -> Option<String> {
+        let depth = work.longest_chain(self.analysis);
+        (depth >= LONG_CHAIN)
+            .then(|| format!("Its loads form a chain {depth} deep, each waiting for the one before, as in a search."))
     }
 
     pub(super) fn thin_work(&self, work: &Work<'_>) -> Option<String> {
@@ -99,7 +111,8 @@ impl Explainer<'_> {
         let code = Inventory::of_rows(analysis, Work::turn(analysis, outer).into_iter().filter(is_beside));
         let accesses = code.opcodes.iter().filter(|tally| tally.unit == Unit::Memory).take(2).map(tally_words);
         let items = Vec::from_iter(accesses.chain((code.barriers > 0).then(|| count(code.barriers, "barrier"))));
-        (!items.is_empty()).then(|| format!("The loop around it adds {}.", listed(&items)))
+        let size = count(code.rows.len(), "instruction");
+        (!items.is_empty()).then(|| format!("The loop around it adds {size}, with {}.", listed(&items)))
     }
 
     pub(super) fn busiest_code(&self, rows: &[usize]) -> Option<String> {
@@ -154,7 +167,10 @@ impl Explainer<'_> {
     /// Time that depends on other threads, which the code cannot show.
     pub(super) fn unestimated_costs(&self, work: &Work<'_>) -> Option<String> {
         let code = &Inventory::of_rows(self.analysis, work.code.rows.iter().chain(&work.lone_rows).copied());
-        let poll = self.wait_for_other_blocks(code.rows.iter().copied());
+        let poll = match work.loops[..] {
+            [] => self.wait_for_other_blocks((0..self.analysis.rows.len()).filter(|&row| self.analysis.does_work(row))),
+            _ => self.wait_for_other_blocks(code.rows.iter().copied()),
+        };
         let costs = [
             poll.map(|id| format!("the wait for other blocks at {}", self.loop_place(id))),
             (code.fences > 0).then(|| "the long waits at its fences".to_owned()),

@@ -2,7 +2,7 @@
 
 use crate::analysis::{Bound, LoopId, Spacing, Unit};
 use crate::explain::Explainer;
-use crate::insight::{Inventory, Language};
+use crate::insight::{Inventory, Language, Work};
 use crate::sass::Operation;
 use std::collections::HashMap;
 
@@ -33,12 +33,8 @@ impl Explainer<'_> {
         loops.is_empty() && bytes.is_some_and(|bytes| (1..=FEW_BYTES).contains(&bytes))
     }
 
-    pub(super) fn more_throughput(
-        &self,
-        bound: Option<Bound>,
-        loops: &[LoopId],
-        code: &Inventory<'_>,
-    ) -> Option<String> {
+    pub(super) fn more_throughput(&self, bound: Option<Bound>, work: &Work<'_>) -> Option<String> {
+        let Work { loops, code, .. } = work;
         let shared_loads = code.count(|it| it.opcode == "LDS");
         let products = code.count(|it| it.operation == Operation::MultiplyAdd);
         let only_reads = 4 * shared_loads >= 3 * code.count(|it| it.unit == Unit::Shared);
@@ -55,6 +51,9 @@ impl Explainer<'_> {
                 "sem=\"relaxed\" on the atomics drops their fences, if no other access relies on their order"
                     .to_owned(),
             ),
+            Language::Triton if self.has_tiny_blocks(work) && self.small_grid().is_none() => {
+                Some("a larger block size, or several rows for each program".to_owned())
+            }
             Language::Triton if computes && code.divides_much() => Some("make the divisors tl.constexpr".to_owned()),
             Language::Cuda if computes && code.divides_much() => {
                 Some("make the divisors constants, or divide fewer times".to_owned())

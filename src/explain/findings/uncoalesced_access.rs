@@ -8,6 +8,8 @@ use crate::sass::Class;
 
 /// In bytes.
 const WIDEST: u32 = 16;
+/// With fewer, an access is to some of an element's fields, and no transposition.
+const MANY_LINES: u32 = 8;
 
 impl Explainer<'_> {
     pub(super) fn word_uncoalesced_access(&self, found: &UncoalescedAccess) -> Finding {
@@ -15,14 +17,14 @@ impl Explainer<'_> {
         let is_piecemeal = found.is_piecemeal(self.analysis);
         let remedy = match self.language() {
             _ if is_piecemeal && fact.worst.pattern.width >= WIDEST => None,
-            Language::Inductor if is_piecemeal => None,
+            Language::Inductor if is_piecemeal || fact.worst.pattern.lines < MANY_LINES => None,
             Language::Triton if is_piecemeal => Some(
                 "let Triton join a thread's elements in one access: a mask that differs among them prevents that, \
                  and so do a stride between them and a transposition on the way into shared memory",
             ),
-            _ if is_piecemeal => {
-                Some("wider accesses for a thread's own elements, or give neighbouring threads neighbouring ones")
-            }
+            _ if is_piecemeal => Some(
+                "wider accesses for a thread's own bytes, or a layout in which the lanes of one access are in a row",
+            ),
             Language::Cutlass if self.analysis.rows.iter().any(|row| row.effects.class == Class::Tensor) => {
                 Some("a larger alignment, or a tile that is longer in the contiguous dimension")
             }
@@ -31,10 +33,11 @@ impl Explainer<'_> {
         let mut sentences = vec![format!("At {}, {}.", self.address(fact.worst_row), line_words(fact.worst.pattern))];
         sentences.extend(
             (fact.worst.walks_a_row && fact.worst.pattern.lines == fact.worst.pattern.lanes)
-                .then(|| "Each lane is in a row of its own.".to_owned()),
+                .then(|| "Neighbouring lanes are in different rows.".to_owned()),
         );
-        sentences
-            .extend(is_piecemeal.then(|| "Together they use every byte, so the cost is in the L1 cache.".to_owned()));
+        sentences.extend(
+            is_piecemeal.then(|| "Together they use most of each sector, so the cost is in the L1 cache.".to_owned()),
+        );
         sentences.extend(self.launch_caveats());
         Finding {
             kind: Kind::UncoalescedAccess,
@@ -53,7 +56,9 @@ fn other_layout(language: Language, spacing: Spacing) -> &'static str {
         Language::Triton if spacing != Spacing::RunTime => {
             "give each program a tile that also spans the tensor's contiguous dimension, or transpose the tensor"
         }
-        Language::Triton => "tile over the tensor's contiguous dimension, with its stride known to be 1",
+        Language::Triton => {
+            "let the lanes run along the tensor's contiguous dimension: make it the tile's last, with its stride known to be 1"
+        }
         Language::Cuda | Language::Cutlass | Language::Julia => {
             "give neighbouring threads neighbouring elements, or stage the tile through shared memory"
         }

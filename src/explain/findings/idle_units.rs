@@ -1,0 +1,79 @@
+//! Why the code that a `pace` or `calm` finding is about may keep no unit busy.
+
+use crate::analysis::{Bound, Crew, Unit};
+use crate::explain::Explainer;
+use crate::insight::{Language, Work};
+
+/// In instructions.
+const SHORT: usize = 150;
+
+impl Explainer<'_> {
+    pub(super) fn why_units_idle(&self, work: &Work<'_>) -> Option<String> {
+        self.too_few_threads(work).or_else(|| self.waits_in_turn(work))
+    }
+
+    fn too_few_threads(&self, work: &Work<'_>) -> Option<String> {
+        let limit = if self.is_brief() { "launch and latency set its time" } else { "latency sets its time" };
+        Some(match (self.small_grid(), work.crew) {
+            (Some(_), Crew::OneThread) => format!("One thread does the work, so {limit}."),
+            (Some(grid), _) if self.is_brief() => format!("{grid}, so {limit}."),
+            (Some(grid), _) => format!("{grid}, which leaves most of the GPU idle."),
+            (None, Crew::OneThread) if !work.is_a_role() => {
+                format!("One thread of each block does the work, so {limit}.")
+            }
+            _ if self.analysis.threads().ignores_threads => {
+                format!("It reads no thread index, so one thread does each block's work, and {limit}.")
+            }
+            _ if self.has_tiny_blocks(work) => {
+                "A block does so little that the rate at which blocks start likely sets its time.".to_owned()
+            }
+            _ => return None,
+        })
+    }
+
+    /// Only Triton's block size is sure to be the launch's.
+    pub(super) fn has_tiny_blocks(&self, work: &Work<'_>) -> bool {
+        let is_exact = matches!(self.language(), Language::Triton | Language::Inductor);
+        let block_size = self.launch.block_size.or(self.analysis.kernel.info.block_size.filter(|_| is_exact));
+        let is_straight = work.loops.is_empty() && work.inner_loops(self.analysis).is_empty();
+        is_straight && self.analysis.time().zip(block_size).is_some_and(|(time, size)| time.outruns_dispatch(size))
+    }
+
+    fn waits_in_turn(&self, work: &Work<'_>) -> Option<String> {
+        let is_short_loop = !work.loops.is_empty() && work.code.rows.len() <= SHORT;
+        let searches = work.searches(self.analysis);
+        let cause = match searches[..] {
+            _ if is_short_loop && self.wait_for_other_blocks(work.code.rows.iter().copied()).is_some() => {
+                "Each turn may wait for another block".to_owned()
+            }
+            [only] => format!("In the search at {}, each load waits for the last", self.loop_place(only)),
+            [first, ..] => {
+                let place = self.loop_place(first);
+                format!(
+                    "It runs {} searches in a row at {place}, where each global load waits for the last",
+                    searches.len()
+                )
+            }
+            [] if work.is_a_search(self.analysis) => "Each turn's addresses depend on the last one's loads".to_owned(),
+            [] if work.takes_turns() && !work.is_a_role() => {
+                "In each turn the block waits for one thread's work".to_owned()
+            }
+            [] => return None,
+        };
+        Some(format!("{cause}, so latency likely sets its time."))
+    }
+
+    /// The code does not show the grid, and some kinds of kernel often have a small one.
+    pub(super) fn on_a_small_grid(&self, work: &Work<'_>, bound: Bound) -> Option<&'static str> {
+        let carries_on = work.code.barriers > 1 || work.loops.iter().any(|&id| self.insight.loops[id].accumulators > 0);
+        let is_short = work.loops.is_empty() && work.code.rows.len() <= SHORT;
+        match () {
+            () if bound.unit == Unit::Latency => None,
+            () if is_short => Some("On a small grid, launch and latency set its time."),
+            () if work.goes_in_steps(self.analysis) && carries_on => {
+                Some("On a small grid latency sets its time, as each turn waits for its loads and for the turn before.")
+            }
+            () => None,
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Global loads whose addresses come from other loads, so that each must wait for the one before.
+
+use super::path::is_global_load;
+use crate::analysis::{Analysis, LoopId};
+use crate::sass::Reg;
+
+/// With more in a turn, their waits overlap.
+const MAX_SEARCHING_LOADS: usize = 4;
+const MAX_SEARCH_ROWS: usize = 128;
+
+/// The most loads that wait for one another along these rows.
+pub fn longest(analysis: &Analysis, rows: impl Iterator<Item = usize>) -> u32 {
+    let mut depths = vec![0_u32; Reg::COUNT];
+    let mut longest = 0;
+    for at in rows {
+        let row = &analysis.rows[at];
+        let guard = row.guard.and_then(|guard| guard.reg);
+        let before = row.effects.reads.iter().chain(guard).map(|reg| depths[reg.index()]).max().unwrap_or(0);
+        let depth = before + u32::from(is_global_load(analysis, at));
+        for reg in row.effects.writes.iter() {
+            let kept = if guard.is_some() && row.live_in.contains(reg) { depths[reg.index()] } else { 0 };
+            depths[reg.index()] = depth.max(kept);
+        }
+        longest = longest.max(depth);
+    }
+    longest
+}
+
+/// Each turn's few loads depend on the last turn's, so the chain grows with every one.
+pub fn is_search(analysis: &Analysis, id: LoopId) -> bool {
+    let shape = &analysis.loops[id];
+    let turn = || (shape.header..=shape.latch).filter(|&row| analysis.does_work(row));
+    let after = |turns: usize| longest(analysis, (0..turns).flat_map(|_| turn()));
+    let is_small = shape.latch.saturating_sub(shape.header) <= MAX_SEARCH_ROWS
+        && turn().filter(|&row| is_global_load(analysis, row)).count() <= MAX_SEARCHING_LOADS;
+    is_small && after(4) > after(3)
+}

@@ -1,0 +1,89 @@
+//! Which of a kernel's leading loops to tell of.
+
+use super::path::{is_global_load, mix};
+use crate::analysis::{Analysis, LoopId, Spacing};
+use crate::sass::{Class, Operation, access_bytes};
+use std::cmp::Reverse;
+
+/// More would say the same again.
+const MAX_LOOPS: usize = 4;
+/// A loop whose loads are this many times as narrow as an earlier one's may do its tail.
+const TAIL_PART: u8 = 4;
+
+#[derive(Default)]
+pub struct Choice {
+    /// Those that one thread may all run, the likeliest first.
+    pub chief: Vec<LoopId>,
+    /// More of those, which are not counted.
+    pub lesser: Vec<LoopId>,
+    /// Those on other paths.
+    pub alternatives: Vec<LoopId>,
+}
+
+impl Choice {
+    pub fn of(analysis: &Analysis) -> Self {
+        let leading = analysis.leading_loops();
+        let first = fast_version(analysis, leading);
+        let mut choice = Self::default();
+        for id in first.into_iter().chain(leading.iter().copied().filter(|&id| Some(id) != first).take(4 * MAX_LOOPS)) {
+            let is_alternative = choice.chief.iter().any(|&other| analysis.are_alternatives(id, other));
+            if is_alternative { &mut choice.alternatives } else { &mut choice.chief }.push(id);
+        }
+        let all = choice.chief.clone();
+        choice.chief.retain(|&id| !all.iter().any(|&other| is_tail_of(analysis, id, other)));
+        let sizes = Vec::from_iter(choice.chief.iter().map(|&id| analysis.longest_path(Some(id)).len()));
+        // A sum over several different phases describes none of them.
+        let dominant = sizes.iter().position(|size| sizes.len() > 2 && 2 * size > sizes.iter().sum::<usize>());
+        let kept = dominant.map_or(MAX_LOOPS.min(sizes.len()), |_| 1);
+        dominant.into_iter().for_each(|at| choice.chief.swap(0, at));
+        choice.lesser = choice.chief.split_off(kept);
+        choice
+    }
+}
+
+/// Of several versions of the likeliest loop, the one with the plainest and widest loads.
+fn fast_version(analysis: &Analysis, leading: &[LoopId]) -> Option<LoopId> {
+    let is_version = |id: &&LoopId| **id == leading[0] || are_versions(analysis, **id, leading[0]);
+    let mut versions = Vec::from_iter(leading.iter().take(MAX_LOOPS).filter(is_version).copied());
+    versions.sort_by_key(|&id| Reverse((has_fixed_loads(analysis, id), widest_load(analysis, id))));
+    Some(without_checks(analysis, *versions.first()?, &versions))
+}
+
+/// What a sum over wide loads leaves over goes an element at a time, however far the compiler unrolls that.
+fn is_tail_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
+    let (shape, earlier) = (&analysis.loops[id], &analysis.loops[other]);
+    let writes = |row: usize| {
+        let effects = &analysis.rows[row].effects;
+        effects.class == Class::GlobalMemory && effects.operation == Operation::Store
+    };
+    let [own_writes, earlier_writes] = [shape, earlier].map(|it| (it.header..=it.latch).any(writes));
+    let is_narrow = (1..=widest_load(analysis, other) / TAIL_PART).contains(&widest_load(analysis, id));
+    shape.header > earlier.latch && is_narrow && own_writes == earlier_writes
+}
+
+/// A block runs one or the other.
+fn are_versions(analysis: &Analysis, one: LoopId, other: LoopId) -> bool {
+    let [own, others] = [one, other].map(|id| analysis.attendance(analysis.loops[id].header));
+    analysis.are_alternatives(one, other) && !own.is_beside(others)
+}
+
+/// Of versions that do the same, the longer ones test bounds for the last tile.
+fn without_checks(analysis: &Analysis, id: LoopId, versions: &[LoopId]) -> LoopId {
+    let turn = |id: LoopId| analysis.longest_path(Some(id));
+    let work = mix(analysis, &turn(id));
+    let alike = versions.iter().copied().filter(|&other| mix(analysis, &turn(other)) == work);
+    alike.min_by_key(|&other| turn(other).len()).unwrap_or(id)
+}
+
+fn loads(analysis: &Analysis, id: LoopId) -> impl Iterator<Item = usize> {
+    (analysis.loops[id].header..=analysis.loops[id].latch).filter(|&row| is_global_load(analysis, row))
+}
+
+fn has_fixed_loads(analysis: &Analysis, id: LoopId) -> bool {
+    let is_fixed = |row| analysis.threads().pattern(row).is_some_and(|it| matches!(it.spacing, Spacing::Fixed(_)));
+    loads(analysis, id).next().is_some() && loads(analysis, id).all(is_fixed)
+}
+
+fn widest_load(analysis: &Analysis, id: LoopId) -> u8 {
+    loads(analysis, id).map(|row| access_bytes(&analysis.instruction(row).syntax())).max().unwrap_or(0)
+}

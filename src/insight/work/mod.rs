@@ -1,0 +1,138 @@
+//! The code that stands for a kernel: a path through its chief loops, or through all of it.
+
+mod chains;
+mod loops;
+mod path;
+
+use super::Inventory;
+use crate::analysis::{Analysis, Crew, LoopId, LoopKind, Unit};
+use crate::sass::{Class, Operation};
+use loops::Choice;
+use path::{is_data_access, leave_out_fills, leave_out_flags, leave_out_unrolled_copies};
+
+/// What one warp does alone is not set apart if it is less than one part in this many.
+const LONE_PART: usize = 8;
+/// The same for what a few lanes do.
+const THIN_PART: usize = 4;
+
+pub struct Work<'a> {
+    /// Those that one thread may all run, the likeliest first.
+    pub loops: Vec<LoopId>,
+    /// More of those, which are not counted.
+    pub lesser_loops: Vec<LoopId>,
+    /// Chief loops on other paths.
+    pub alternatives: Vec<LoopId>,
+    pub code: Inventory<'a>,
+    /// Who runs that.
+    pub crew: Crew,
+    /// What one warp or thread does besides, on the same path.
+    pub lone_rows: Vec<usize>,
+    pub lone_crew: Crew,
+    /// The inner loops that fill shared memory, which the path leaves out.
+    pub fills: usize,
+    /// The usual code that the path goes round.
+    pub bypassed: usize,
+}
+
+impl<'a> Work<'a> {
+    pub fn of(analysis: &'a Analysis) -> Self {
+        let Choice { chief: loops, lesser: lesser_loops, alternatives } = Choice::of(analysis);
+        let scopes = if loops.is_empty() { vec![None] } else { loops.iter().copied().map(Some).collect() };
+        let mut path = Vec::from_iter(scopes.into_iter().flat_map(|scope| analysis.longest_path(scope)));
+        path.sort_unstable();
+        let is_in = |&row: &usize| loops.is_empty() || analysis.loops_around(row).any(|id| loops.contains(&id));
+        let usual = (0..analysis.rows.len()).filter(is_in).filter(|&row| analysis.does_work(row)).count();
+        let bypassed = usual.saturating_sub(path.len());
+        let fills = leave_out_fills(analysis, &mut path);
+        leave_out_unrolled_copies(analysis, &loops, &mut path);
+        leave_out_flags(analysis, &mut path);
+        // One thread starts a bulk copy or a product in tensor memory for the whole block.
+        let is_for_all = |row: usize| {
+            let is_started = matches!(analysis.rows[row].effects.class, Class::Tensor | Class::GlobalMemory)
+                && analysis.instruction(row).syntax().opcode.starts_with('U');
+            is_started || analysis.crew(row) == Crew::Many
+        };
+        let (mut rows, mut lone_rows): (Vec<usize>, Vec<usize>) = path.iter().partition(|&&row| is_for_all(row));
+        let lone_crew = lone_rows.iter().map(|&row| analysis.crew(row)).max().unwrap_or(Crew::Many);
+        // The rest of the block may only find out that it has nothing to do.
+        let is_all_lone = !rows.iter().any(|&row| is_data_access(analysis, row));
+        let crew = if is_all_lone { lone_crew } else { Crew::Many };
+        if is_all_lone || LONE_PART * lone_rows.len() < rows.len() {
+            (rows, lone_rows) = (path, Vec::new());
+        }
+        let code = Inventory::of_rows(analysis, rows.into_iter());
+        Self { loops, lesser_loops, alternatives, code, crew, lone_rows, lone_crew, fills, bypassed }
+    }
+
+    /// The rows of one turn, with one of each loop inside it.
+    pub fn turn(analysis: &Analysis, id: LoopId) -> Vec<usize> {
+        let mut path = analysis.longest_path(Some(id));
+        leave_out_unrolled_copies(analysis, &[id], &mut path);
+        path
+    }
+
+    /// Each turn of its loops must wait for the loads of the one before.
+    pub fn is_a_search(&self, analysis: &Analysis) -> bool {
+        !self.loops.is_empty()
+            && self.code.barriers == 0
+            && self.loops.iter().all(|&id| chains::is_search(analysis, id))
+    }
+
+    /// The most of its global loads that wait for one another.
+    pub fn longest_chain(&self, analysis: &Analysis) -> u32 {
+        chains::longest(analysis, self.code.rows.iter().copied())
+    }
+
+    /// The loops on its path, apart from the chief ones.
+    pub fn inner_loops(&self, analysis: &Analysis) -> Vec<LoopId> {
+        let is_counted = |&id: &LoopId| {
+            let is_work = analysis.runs().loops[id].kind == LoopKind::Work;
+            is_work && !self.loops.contains(&id) && self.code.rows.binary_search(&analysis.loops[id].latch).is_ok()
+        };
+        analysis.loops.indices().filter(is_counted).collect()
+    }
+
+    /// Those of them in which each load's address depends on the last load, if they have most of its loads.
+    pub fn searches(&self, analysis: &Analysis) -> Vec<LoopId> {
+        let searches =
+            Vec::from_iter(self.inner_loops(analysis).into_iter().filter(|&id| chains::is_search(analysis, id)));
+        let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
+        if 2 * searches.len() > loads { searches } else { Vec::new() }
+    }
+
+    /// A loop beside its main one, with a longer turn but likely fewer of them.
+    pub fn longer_neighbour(&self, analysis: &Analysis) -> Option<LoopId> {
+        let &[main] = &self.loops[..] else { return None };
+        let (around, fills) = (analysis.loops[main].parent?, analysis.fill_loops());
+        let is_longer = |&id: &LoopId| {
+            let is_beside = analysis.loops[id].parent == Some(around) && !analysis.are_alternatives(id, main);
+            is_beside && id != main && !fills[id] && analysis.longest_path(Some(id)).len() > 2 * self.code.rows.len()
+        };
+        analysis.loops.indices().find(is_longer)
+    }
+
+    /// Much of it is for a few lanes of each warp, which the rest wait for.
+    pub fn thin_rows(&self, analysis: &Analysis) -> Vec<usize> {
+        let is_thin = |&row: &usize| analysis.attendance(row).is_thin;
+        let rows = Vec::from_iter(self.code.rows.iter().copied().filter(is_thin));
+        if THIN_PART * rows.len() >= self.code.rows.len() { rows } else { Vec::new() }
+    }
+
+    /// Each turn of its outermost loops both loads and stores.
+    pub fn goes_in_steps(&self, analysis: &Analysis) -> bool {
+        let has = |operation| self.code.count(|it| it.unit == Unit::Memory && it.operation == operation) > 0;
+        let is_outermost = |&id: &LoopId| analysis.loops[id].parent.is_none();
+        !self.loops.is_empty() && self.loops.iter().all(is_outermost) && has(Operation::Load) && has(Operation::Store)
+    }
+
+    /// It looks like the part of some warps in a pipeline, where others work meanwhile.
+    pub fn is_a_role(&self) -> bool {
+        self.code.waits_on_mbarrier || self.code.count(|it| it.unit == Unit::Tensor) > 0
+    }
+
+    /// A good part of each turn of its loop is one thread's, while the others stand at a barrier.
+    pub fn takes_turns(&self) -> bool {
+        let waits = self.loops.len() == 1 && self.code.barriers > 0 && self.lone_crew == Crew::OneThread;
+        waits && 2 * self.lone_rows.len() >= self.code.rows.len()
+    }
+}
