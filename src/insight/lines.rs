@@ -48,11 +48,11 @@ impl SourceLine {
         let has_lost_callers =
             |&id: &LocationId| lines.get(latch).inlined_at.is_some() && kernel_file(id) != kernel_file(latch);
         let found = frames.find(|id| holds_loop(id) && !has_lost_callers(id)).unwrap_or(latch);
-        let users = |&id: &LocationId| lines.chain(id).find(|frame| frame.author == Author::User);
+        let users = |&id: &LocationId| lines.chain(id).last().filter(|frame| frame.author == Author::User);
         // A helper that has lost its callers may make most of a loop that is the user's, whose first line is then its own.
         let first_of_users = located.iter().filter_map(users).min_by_key(|frame| frame.line);
-        let is_users =
-            located.iter().filter_map(users).count() * USERS_PART >= located.len() && users(&found).is_none();
+        let is_users = located.iter().filter_map(users).count() * USERS_PART >= located.len()
+            && lines.chain(found).all(|frame| frame.author != Author::User);
         Some(first_of_users.filter(|_| is_users).map_or_else(|| Self::preferred(lines, found), Self::from))
     }
 
