@@ -48,6 +48,8 @@ struct Nest<'a> {
     has_inner_products: bool,
     /// Its own arithmetic, apart from that of integers.
     math: f64,
+    /// Some of that goes round to the next turn.
+    accumulates: bool,
     global_loads: u32,
     writes_global: bool,
     has_barrier: bool,
@@ -111,7 +113,7 @@ impl<'a> Nest<'a> {
     /// It prepares for other code, so it is never where the work is.
     fn only_fills(&self) -> bool {
         let does_more = self.reads_shared || self.has_barrier || self.writes_global;
-        let is_a_pass = self.is_outermost && self.math > 0.0;
+        let is_a_pass = self.is_outermost && self.accumulates;
         self.global_loads > 0 && self.stores_shared && !does_more && !is_a_pass && self.inner.is_empty()
     }
 
@@ -135,6 +137,9 @@ impl<'a> Nest<'a> {
             *self.mix.entry(analysis.instruction(row).syntax().mnemonic).or_default() += 1;
         }
         self.stores += u32::from(accesses && effects.operation != Operation::Load);
+        let carried = analysis.rows[row].innermost_loop.map(|id| analysis.rows[analysis.loops[id].header].live_in);
+        let is_float = matches!(effects.class, Class::Float | Class::Double | Class::Half);
+        self.accumulates |= is_float && carried.is_some_and(|live| !(live & effects.writes & effects.reads).is_empty());
         match (effects.class, effects.operation) {
             (Class::Tensor, _) => self.multiplies_matrices |= opcode().ends_with("MMA"),
             (Class::Float | Class::Double | Class::Half, _) if effects.pipe != Pipe::Alu => self.math += 1.0,
@@ -297,7 +302,7 @@ impl Analysis {
         }
         let families = Vec::from_iter(nests.iter().chain([&kernel]).map(|around| around.inner.clone()));
         families.iter().for_each(|siblings| self.find_unrolled(siblings, &mut nests));
-        find_side_work(&mut nests);
+        find_side_work(&kernel, &mut nests);
         (kernel, nests)
     }
 
@@ -346,13 +351,13 @@ impl Analysis {
 }
 
 /// Inner loops come first. A kernel that does nothing but store has its work there.
-fn find_side_work(nests: &mut IndexVec<LoopId, Nest>) {
+fn find_side_work(kernel: &Nest, nests: &mut IndexVec<LoopId, Nest>) {
     for id in nests.indices() {
         let only_stores = nests[id].only_stores() && nests[id].inner.iter().all(|&inner| nests[inner].is_side_work);
         nests[id].is_side_work =
             nests[id].only_fills() || nests[id].folds_a_block() || (only_stores && nests[id].stores > 0);
     }
-    if nests.iter().all(|nest| nest.is_side_work || nest.own == 0.0) {
+    if kernel.global_loads < STREAM_LOADS && nests.iter().all(|nest| nest.is_side_work || nest.own == 0.0) {
         nests.iter_mut().for_each(|nest| nest.is_side_work = nest.only_fills());
     }
     if nests.iter().any(|nest| !nest.is_side_work && !nest.is_lone && nest.own > 0.0) {

@@ -5,7 +5,7 @@ use super::operands::Operands;
 use super::samples::{ARGUMENT_ALIGNMENT, made_up};
 use super::value::{Lanes, Mask, Sources, Truth, Word};
 use crate::analysis::values::half_literals;
-use crate::sass::access_bytes;
+use crate::sass::{Predicate, Reg, RegFile, access_bytes};
 
 /// Those of vectors and tiles, in bytes or elements. A test of fewer bits may be of flags.
 const ALIGNMENTS: [i64; 5] = [4, 8, 16, 32, 64];
@@ -41,6 +41,9 @@ impl Machine<'_> {
                 self.each([start, width], |[at, bits]| (!u32::MAX.unbounded_shl(bits)).unbounded_shl(at))?.cut()
             }
             ("SGXT", &[source, width]) => self.each([source, width], |[it, bits]| extend(it, bits, is_signed))?.cut(),
+            ("P2R" | "P2UR", &[bank, rest, mask]) if syntax.modifiers().next().is_none() => {
+                self.pack(bank, rest, literal(mask)? as u32)?
+            }
             ("R2UR", &[source]) => across(&self.read(source)?, None),
             ("SHFL", &[source, lane, "0x1f"]) if syntax.has("IDX") => {
                 across(&self.read(source)?, Some(&self.read(lane)?))
@@ -65,6 +68,16 @@ impl Machine<'_> {
         let words = operands.map(|operand| self.read(operand));
         let words: [&Word; N] = words.iter().flatten().collect::<Vec<_>>().try_into().ok()?;
         Some(Word::of(words, result))
+    }
+
+    /// Predicates that must wait go into the bits of a register.
+    fn pack(&self, bank: &str, rest: &str, mask: u32) -> Option<Word> {
+        let file = if bank == "UPR" { RegFile::UP } else { RegFile::P };
+        let others = Word::of([&self.read(rest)?], |[it]| it & !mask);
+        (0..u8::BITS).filter(|at| mask >> at & 1 == 1).try_fold(others, |word, at| {
+            let truth = self.predicate(Predicate { reg: Some(Reg::new(file, at)?), negated: false });
+            Some(Word::of([&word, &truth.bit()], |[bits, bit]| bits | bit << at))
+        })
     }
 
     /// An index is taken to fit its low word.

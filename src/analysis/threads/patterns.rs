@@ -119,7 +119,7 @@ impl Request<'_> {
         let distance = self.first(FAR_BLOCK).wrapping_sub(self.first(FIRST_BLOCK)) as i32;
         let is_private = from.contains(samples.dimensions)
             && !from.contains(Sources::FOLDED)
-            && spacing != Spacing::Indexed
+            && (spacing != Spacing::Indexed || self.operation != Operation::Load)
             && distance.unsigned_abs() >= FAR_INDEX * cheapest.bytes;
         Some(Pattern { is_private, ..cheapest })
     }

@@ -87,6 +87,12 @@ fn what_a_guard_wrote_is_all_that_it_reads() {
 }
 
 #[test]
+fn a_guard_survives_a_stay_in_a_register() {
+    let saved = "ISETP.GE.AND P1, PT, R0, 0x4, PT; P2R R7, PR, RZ, 0x2; ISETP.NE.AND P0, PT, R7, RZ, PT";
+    assert_eq!(pattern(&format!("{saved}; IMAD R2, R0, 0x80, RZ; @!P0 LDS R4, [R2]"), "LDS").unwrap().passes, 4);
+}
+
+#[test]
 fn an_address_survives_a_spill() {
     let body = "IMAD R2, R0, 0x80, RZ; STL [R1], R2!; MOV R2, RZ; LDL R3, [R1]!; LDS R4, [R3]";
     assert_eq!(pattern(body, "LDS").unwrap().passes, 32);
@@ -147,6 +153,61 @@ fn data_are_private_if_each_block_has_its_own() {
 fn a_division_by_a_constant_and_a_carry_come_out_exact() {
     let third = "IMAD.HI.U32 R2, R0, 0x55555556, RZ; IMAD R2, R2, -0x3, R0; IMAD R2, R2, 0x80, RZ; LDS R4, [R2]";
     assert_eq!(pattern(third, "LDS").unwrap().passes, 3);
-    let carry = "IADD3 R2, P0, R0, -0x10, RZ; IADD3.X R3, RZ, RZ, RZ, P0, !PT; IMAD R3, R3, 0x80, RZ; LDS R4, [R3]";
+    let carry = "S2R R2, SR_LANEID; IADD3 R2, P0, R2, -0x10, RZ; IADD3.X R3, RZ, RZ, RZ, P0, !PT; IMAD R3, R3, 0x80, RZ; LDS R4, [R3]";
     assert_eq!(pattern(carry, "LDS").unwrap().passes, 2);
+}
+
+#[test]
+fn a_fallback_for_odd_arguments_or_for_more_than_a_tile_is_for_nobody() {
+    let crew = |test: &str| {
+        let analysis = analyse(&format!("{test}; @!P0 BRA `(on); FADD R4, R4, R4; on: {STORE}"));
+        analysis.crew(last_of(&analysis, "FADD"))
+    };
+    let low_bits = |mask| format!("LDC R2, c[0x0][0x210]; LOP3.LUT P0, RZ, R2, {mask}, RZ, 0xc0, !PT");
+    assert_eq!(crew(&low_bits("0xf")), Crew::Nobody);
+    assert_eq!(crew(&low_bits("0x1")), Crew::Many, "a flag");
+    let left = "MOV R2, 0x100; IMNMX R2, R2, c[0x0][0x218], PT; IADD3 R2, R2, -R0, RZ";
+    assert_eq!(crew(&format!("{left}; ISETP.GT.AND P0, PT, R2, 0x900, PT")), Crew::Nobody);
+    assert_eq!(crew("LOP3.LUT R2, R0, 0x3, RZ, 0xc0, !PT; ISETP.GT.U32.AND P0, PT, R2, 0x4, PT"), Crew::Nobody);
+    let area = "LDC R2, c[0x0][0x218]; IMAD R2, R2, c[0x0][0x21c], RZ";
+    assert_eq!(crew(&format!("{area}; ISETP.GT.AND P0, PT, R9, R2, PT")), Crew::Nobody);
+    // The third warp is no sample, nor is a block off the diagonal.
+    assert_eq!(crew("IADD3 R2, R0, -0x40, RZ; ISETP.LT.U32.AND P0, PT, R2, 0x20, PT"), Crew::Many);
+    assert_eq!(crew("S2R R3, SR_CTAID.Y; ISETP.LT.AND P0, PT, R3, R9, PT"), Crew::Many);
+}
+
+#[test]
+fn a_test_of_the_block_reads_either_way_round() {
+    let analysis = analyse(&format!("ISETP.NE.AND P0, PT, RZ, R9, PT; @P0 EXIT; {STORE}"));
+    assert_eq!(analysis.threads().grid, Grid::AtMost(1));
+}
+
+#[test]
+fn lanes_that_a_run_time_value_picks_have_no_certain_conflict() {
+    let is_certain = |test: &str| {
+        let lane = "LOP3.LUT R2, R0, 0xf, RZ, 0xc0, !PT; IMAD R3, R2, 0x80, RZ";
+        let analysis = analyse(&format!("{lane}; {test}; @P0 BRA `(on); LDS R4, [R3]; on: {STORE}"));
+        analysis.threads().visits[last_of(&analysis, "LDS")].unwrap().is_certain()
+    };
+    assert!(!is_certain("ISETP.NE.AND P0, PT, R2, c[0x0][0x218], PT"));
+    assert!(is_certain("ISETP.GE.AND P0, PT, R2, c[0x0][0x218], PT"));
+}
+
+#[test]
+fn a_choice_between_a_row_and_a_column_leaves_the_pattern_unknown() {
+    let both = "IMAD R3, R0, 0x80, RZ; ISETP.NE.AND P0, PT, RZ, c[0x0][0x218], PT";
+    assert_eq!(pattern(&format!("{both}; SEL R2, R3, R0, P0; LDS R4, [R2.X4]"), "LDS"), None);
+    assert!(pattern(&format!("{both}; SEL R2, R3, RZ, P0; LDS R4, [R2.X4]"), "LDS").is_some());
+}
+
+#[test]
+fn a_load_repeats_another_only_with_no_store_or_join_between() {
+    let is_repeat = |between: &str| {
+        let analysis = analyse(&format!("IMAD.WIDE R2, R0, 0x4, c[0x0][0x210]; {LOAD}; {between}; {LOAD}"));
+        analysis.threads().visits[last_of(&analysis, "LDG")].unwrap().is_repeat
+    };
+    assert!(is_repeat("NOP"));
+    assert!(!is_repeat(STORE));
+    assert!(!is_repeat("IADD3 R2, R2, 0x4, RZ"));
+    assert!(!is_repeat("@P0 BRA `(on); NOP; on: NOP"));
 }

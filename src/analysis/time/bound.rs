@@ -44,11 +44,18 @@ impl Bound {
         let is_mostly_shared = load[Part::Dram] < CLOSE_IF_CACHED * load[Part::Misses] && load[Part::Shared] == 0.0;
         let is_close = |other| match other {
             _ if other == unit => false,
-            Unit::Latency => unit == Unit::Memory && cycles(other) >= CLOSE * cycles(unit),
+            Unit::Latency => {
+                matches!(unit, Unit::Memory | Unit::Alu | Unit::Issue)
+                    && !is_arithmetic
+                    && cycles(other) >= CLOSE * cycles(unit)
+            }
+            Unit::Issue if unit == Unit::Latency => cycles(other) >= CLOSE_TO_LATENCY * cycles(unit),
             Unit::Fma if !has_floats => false,
             Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
             // What blocks share may hit the L1 cache.
-            Unit::Issue if unit == Unit::Memory && is_mostly_shared => cycles(other) >= CLOSE_IF_CACHED * cycles(unit),
+            Unit::Issue if unit == Unit::Memory && is_mostly_shared => {
+                cycles(other) >= load[Part::Cache].max(CLOSE_IF_CACHED * cycles(unit))
+            }
             Unit::Issue | Unit::Fp64 if unit == Unit::Memory && load[Part::Dram] > 0.0 => {
                 cycles(other) >= CLOSE_TO_MEMORY * cycles(unit)
             }
@@ -68,6 +75,8 @@ impl Bound {
         let fed = busiest(&|other| matches!(other, Unit::Tensor | Unit::Fma | Unit::Fp64) && feeds(other));
         let rival = match busiest(&is_close).filter(|_| cycles(unit) > 0.0) {
             _ if fed.is_some() => fed,
+            _ if unit == Unit::Tensor && busiest(&|_| true) == Some(Unit::Latency) => Some(Unit::Latency),
+            Some(rival) if unit == Unit::Latency => Some(rival),
             _ if !is_arithmetic && is_close(Unit::Memory) && cycles(unit) > 0.0 => Some(Unit::Memory),
             Some(Unit::Issue) if is_mostly_fma => Some(Unit::Fma),
             _ if unit == Unit::Issue && is_mostly_fma => Some(Unit::Fma),

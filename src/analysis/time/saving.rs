@@ -3,8 +3,11 @@
 use super::cost::Cost;
 use super::load::Part;
 use super::{joined, joined_with_dram, pace};
-use crate::analysis::{Analysis, Launch};
+use crate::analysis::{Analysis, Launch, SECTOR};
 use crate::sass::{Class, Operation};
+
+/// The caches make up for a load that uses one part in this many of its sectors, by keeping the rest for other warps.
+const CACHED_WASTE: u32 = 4;
 
 /// What a fix would do to the code, if all else stayed.
 #[derive(Clone, Copy, Default)]
@@ -34,7 +37,10 @@ impl Analysis {
         let is_scattered_load = |&row: &usize| {
             let effects = &self.rows[row].effects;
             let is_global_load = effects.class != Class::SharedMemory && effects.operation == Operation::Load;
-            is_global_load && self.threads().visits[row].is_some_and(|visit| visit.is_scattered())
+            is_global_load
+                && self.threads().visits[row].is_some_and(|visit| {
+                    visit.is_scattered() && visit.pattern.bytes * CACHED_WASTE >= visit.pattern.sectors * SECTOR
+                })
         };
         if relief.straightened.iter().any(is_scattered_load) && !pace::multiplies_tiles(&self.body()) {
             let streamed = relieved.likely[Part::Misses] * time.rates.miss_bytes / time.rates.dram_bytes;

@@ -22,7 +22,12 @@ impl Explainer<'_> {
         let work = Work::of(self.analysis);
         let Work { loops, code, .. } = &work;
         let lone = self.why_units_idle(&work);
-        let bound = self.sure_bound(&work).filter(|_| lone.is_none());
+        let bound = self.sure_bound(&work).filter(|_| lone.is_none()).map(|bound| match bound {
+            Bound { unit: Unit::Memory, rival: None } if work.serial_waits(self.analysis).is_some() => {
+                Bound { rival: Some(Unit::Latency), ..bound }
+            }
+            bound => bound,
+        });
         let contents = Contents::of(code, bound.filter(|_| !self.streams_in_bulk()));
         let also = if loops.len() > 1 { "They also have" } else { "It also has" };
         let mut sentences = Vec::from_iter(bound.and_then(|it| self.on_a_small_grid(&work, it)).map(str::to_owned));
@@ -30,6 +35,7 @@ impl Explainer<'_> {
         let is_about_memory = bound.is_none_or(|it| it.units().any(|it| matches!(it, Unit::Memory | Unit::Latency)));
         sentences.extend(self.bytes_moved(code, !loops.is_empty()).filter(|_| is_about_memory && loops.len() < 2));
         sentences.extend(self.repeated_loads(code));
+        sentences.extend(self.common_loads(code));
         sentences.extend(self.global_patterns(code));
         sentences.extend(
             self.shared_patterns(code).filter(|_| bound.is_some_and(|it| it.units().any(|it| it == Unit::Shared))),

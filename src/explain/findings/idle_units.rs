@@ -5,7 +5,8 @@ use crate::explain::Explainer;
 use crate::insight::{Language, Work};
 
 /// In instructions.
-const SHORT: usize = 150;
+const SHORT_LOOP: usize = 150;
+const SHORT_KERNEL: usize = 400;
 
 impl Explainer<'_> {
     pub(super) fn why_units_idle(&self, work: &Work<'_>) -> Option<String> {
@@ -40,7 +41,7 @@ impl Explainer<'_> {
     }
 
     fn waits_in_turn(&self, work: &Work<'_>) -> Option<String> {
-        let is_short_loop = !work.loops.is_empty() && work.code.rows.len() <= SHORT;
+        let is_short_loop = !work.loops.is_empty() && work.code.rows.len() <= SHORT_LOOP;
         let searches = work.searches(self.analysis);
         let cause = match searches[..] {
             _ if is_short_loop && self.wait_for_other_blocks(work.code.rows.iter().copied()).is_some() => {
@@ -66,12 +67,12 @@ impl Explainer<'_> {
     /// The code does not show the grid, and some kinds of kernel often have a small one.
     pub(super) fn on_a_small_grid(&self, work: &Work<'_>, bound: Bound) -> Option<&'static str> {
         let carries_on = work.code.barriers > 1 || work.loops.iter().any(|&id| self.insight.loops[id].accumulators > 0);
-        let is_short = work.loops.is_empty() && work.code.rows.len() <= SHORT;
+        let is_short = work.loops.is_empty() && work.code.rows.len() <= SHORT_KERNEL;
         match () {
             () if bound.unit == Unit::Latency => None,
             () if is_short => Some("On a small grid, launch and latency set its time."),
             () if work.goes_in_steps(self.analysis) && carries_on => {
-                Some("On a small grid latency sets its time, as each turn waits for its loads and for the turn before.")
+                Some("On a small grid latency sets its time, as its turns run one after another.")
             }
             () => None,
         }

@@ -88,6 +88,7 @@ impl Explainer<'_> {
     /// It matters too little to pass for the kernel's story.
     fn is_minor(&self, finding: &Finding) -> bool {
         let least = match finding.kind {
+            Kind::LocalArray if finding.remedy.is_none() => MINOR,
             Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy | Kind::Fp64 => MINOR_IF_PLAIN,
             Kind::UncoalescedAccess if finding.remedy.is_none() => return true,
             Kind::UncoalescedAccess if !self.is_bound_by(Unit::Memory) => return true,

@@ -49,7 +49,7 @@ impl Explainer<'_> {
             Spacing::Indexed => Fall::Indexed,
             _ if pattern.sectors == 1 || 2 * pattern.bytes > pattern.sectors * SECTOR => Fall::Coalesced,
             _ if pattern.may_have_fewer_lanes => Fall::Other,
-            _ if !visit.is_scattered() => Fall::Gaps,
+            _ if !visit.is_scattered() && 2 * pattern.bytes > pattern.lanes * pattern.width => Fall::Gaps,
             _ if visit.is_certain() && UncoalescedAccess::is_in(&pattern) => Fall::Strided,
             Spacing::RunTime if pattern.sectors == pattern.lanes && !visit.is_certain() => Fall::RunTimeStride,
             _ => Fall::Other,
@@ -89,7 +89,7 @@ impl Explainer<'_> {
             ),
             (
                 Fall::Pieces,
-                "Each thread takes a run of elements piece by piece, in",
+                "Each thread takes neighbouring bytes piece by piece, in",
                 ", which costs passes through the L1 cache",
             ),
             (Fall::RunTimeStride, "An argument sets the stride between lanes in", ", so only a stride of 1 coalesces"),
@@ -134,6 +134,14 @@ impl Explainer<'_> {
                 self.whereabouts(&rows)
             )
         })
+    }
+
+    pub(super) fn common_loads(&self, code: &Inventory<'_>) -> Option<String> {
+        let mut rows = self.global_rows(code);
+        rows.retain(|&row| self.analysis.threads().visits[row].is_some_and(|it| it.pattern.is_common && !it.is_repeat));
+        rows.retain(|&row| self.analysis.rows[row].effects.operation == Operation::Load);
+        let matters = rows.len() >= 2 * MANY_REPEATS && !self.analysis.threads().ignores_threads;
+        matters.then(|| format!("In {}, all of a block's threads read one address.", self.by_opcode(&rows)))
     }
 
     /// `A thread reads 48 B and writes 16 B.` Only where every access is of a known size.

@@ -48,9 +48,8 @@ impl Explainer<'_> {
             let loops = count(work.alternatives.len(), "other loop");
             format!("Another path has {loops}, at {}.", self.loop_places(&work.alternatives))
         });
-        let fills = (work.fills > 0).then(|| {
-            format!("The counts leave out {} to fill shared memory, which may add much.", count(work.fills, "loop"))
-        });
+        let fills = (work.fills > 0)
+            .then(|| "The counts leave out the loops that fill shared memory, which may add much.".to_owned());
         let unrolled = work
             .loops
             .first()
@@ -63,8 +62,12 @@ impl Explainer<'_> {
 
     pub(super) fn chain_of_loads(&self, work: &Work<'_>) -> Option<String> {
         let depth = work.longest_chain(self.analysis);
+        let waits = work.serial_waits(self.analysis).map(|trips| {
+            format!("A warp waits for global memory {trips} times in a row, with few loads in flight each time.")
+        });
         (depth >= LONG_CHAIN)
             .then(|| format!("Its loads form a chain {depth} deep, each waiting for the one before, as in a search."))
+            .or(waits)
     }
 
     pub(super) fn thin_work(&self, work: &Work<'_>) -> Option<String> {

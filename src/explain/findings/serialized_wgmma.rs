@@ -1,4 +1,5 @@
 use super::{Finding, Kind, Stake};
+use crate::analysis::{Estimate, Unit};
 use crate::explain::Explainer;
 use crate::insight::Language;
 use crate::insight::diagnoses::{SerialCause, SerializedWgmma};
@@ -21,7 +22,9 @@ impl Explainer<'_> {
             SerialCause::AccumulatorUsed => format!("an accumulator that is used{at} before the wait for its wgmma"),
             SerialCause::InputWritten => format!("an input that is written{at} after the fence, while a wgmma runs"),
             SerialCause::NoFence => format!("a wgmma{at} with no fence before it"),
-            SerialCause::Branch => format!("the branch{at} between a wgmma and its wait"),
+            SerialCause::Branch => {
+                format!("the branch{at} between a wgmma and its wait, or a path that joins it with other accumulators")
+            }
             SerialCause::Unknown => String::new(),
         };
         let cause = match fact.cause {
@@ -33,11 +36,14 @@ impl Explainer<'_> {
             1 => "it is waited for as soon as it starts".to_owned(),
             count => format!("each of the {count} is waited for before the next starts"),
         };
+        let is_starved = Estimate::of(self.analysis, self.launch).is_some_and(|it| it.bound == Unit::Memory);
+        let limit =
+            if is_starved { " Memory likely limits it even so, and a larger tile may matter more." } else { "" };
         Finding {
             kind: Kind::SerializedWgmma,
             stake: Stake::Overriding,
             headline: format!("ptxas has {hedge}serialised wgmma: {each}."),
-            evidence: format!("{cause}{doubt}"),
+            evidence: format!("{cause}{doubt}{limit}"),
             remedy: Some(self.against_serial_wgmma(fact.cause).to_owned()),
             row: fact.culprit.or(fact.mmas.first().copied()),
         }

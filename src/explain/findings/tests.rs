@@ -158,3 +158,109 @@ fn a_search_waits_for_each_load() {
     let found = first(kernel(&format!("top: {LOAD}IMAD.WIDE R2, R8, 0x4, RZ; @P0 BRA `(top);")));
     assert!(found.headline.starts_with("Each turn's addresses depend on the last one's loads"), "{found:?}");
 }
+
+#[test]
+fn searches_in_a_row_are_all_counted_and_a_gather_is_no_search() {
+    let search = |at| format!("s{at}: {LOAD}IMAD.WIDE R2, R8, 0x4, RZ; @P0 BRA `(s{at}); ");
+    let searches: String = (0..6).map(search).collect();
+    let found = first(kernel(&format!("{searches}{}", MATH.repeat(400))));
+    assert!(found.headline.starts_with("It runs 6 searches in a row at 0x20"), "{found:?}");
+    let gather = "LDG.E R9, desc[UR4][R6.64]; IMAD.WIDE R6, R8, 0x4, RZ; IADD3 R2, R2, 0x80, RZ;";
+    let found = first(kernel(&format!("top: {gather} {LOAD}@P0 BRA `(top);")));
+    assert!(!found.headline.contains("addresses depend"), "{found:?}");
+}
+
+#[test]
+fn loads_that_are_each_used_before_the_next_wait_in_a_row() {
+    let own = |at: usize| format!("LDG.E R{}, desc[UR4][R2.64+{:#x}]; ", 20 + at, 0x1000 * at);
+    let add = |at: usize| format!("FADD R4, R4, R{}; ", 20 + at);
+    let serial: String = (0..6).map(|at| own(at) + &add(at)).collect();
+    let batched: String = (0..6).map(own).chain((0..6).map(add)).collect();
+    assert!(first(kernel(&serial)).evidence.contains("waits for global memory 6 times in a row"));
+    assert!(!first(kernel(&batched)).evidence.contains("in a row"));
+}
+
+#[test]
+fn an_unrolled_search_is_a_chain() {
+    let evidence = |steps| first(kernel(&format!("{LOAD}IMAD.WIDE R2, R8, 0x4, RZ; ").repeat(steps))).evidence;
+    assert!(evidence(8).contains("a chain 8 deep"));
+    assert!(!evidence(2).contains("chain"));
+}
+
+#[test]
+fn the_tail_of_a_wide_sum_is_no_chief_loop() {
+    let wide = format!("wide: {}{}@P0 BRA `(wide);", "LDG.E.128 R8, desc[UR4][R2.64]; ".repeat(4), MATH.repeat(16));
+    let tail = format!("tail: {}@P0 BRA `(tail);", format!("{LOAD}{MATH}").repeat(16));
+    let found = first(kernel(&format!("{wide} {tail}")));
+    assert!(found.headline.starts_with("Its main loop, at 0x20,") && found.headline.contains("4 LDG"), "{found:?}");
+}
+
+#[test]
+fn a_loop_that_works_between_two_products_is_the_main_one() {
+    let product = |name| format!("{name}: {}@P0 BRA `({name});", "HMMA.16816.F32 R4, R8, R12, R4; ".repeat(8));
+    let headline = |between: usize| {
+        let turn = format!("{} {} {}", product("scores"), MATH.repeat(between), product("values"));
+        first(kernel(&format!("keys: NOP; {turn} @P1 BRA `(keys);"))).headline
+    };
+    assert!(headline(64).starts_with("Its main loop, at 0x20,"), "{}", headline(64));
+    assert!(headline(0).starts_with("Its 2 chief loops"), "{}", headline(0));
+}
+
+#[test]
+fn a_loop_through_a_shared_tile_ends_with_it() {
+    let headline = |step: u32| {
+        let turn = format!("LDS R5, [R3]; {}IADD3 R3, R3, {step:#x}, RZ;", MATH.repeat(10));
+        let mut kernel = kernel(&format!("{} top: {turn} @P0 BRA `(top);", LOAD.repeat(60)));
+        kernel.info.shared_bytes = Some(4096);
+        first(kernel).headline
+    };
+    assert!(headline(0x10).starts_with("Its main loop"));
+    assert!(headline(0x800).starts_with("No one loop dominates"));
+    assert!(headline(0x4000).starts_with("Its code"), "a turn that cannot fit never runs");
+}
+
+#[test]
+fn the_path_is_that_of_a_whole_tile_off_the_diagonal() {
+    let headline = |test: &str, one: &str, other: &str| {
+        first(kernel(&format!("{test}; @P0 BRA `(other); {one}EXIT; other: {other}"))).headline
+    };
+    let checked = format!("ISETP.GE.AND P1, PT, R7, R9, PT; @!P1 {LOAD}").repeat(5);
+    assert!(headline("NOP", &checked, &LOAD.repeat(7)).contains("7 LDG"));
+    assert!(headline("ISETP.NE.AND P0, PT, R10, R11, PT", &LOAD.repeat(9), &LOAD.repeat(4)).contains("4 LDG"));
+    // The guard that let these loads run also leads round the others.
+    let exclusive = format!("{}@P0 BRA `(on); {}on: NOP;", format!("@P0 {LOAD}").repeat(3), LOAD.repeat(4));
+    assert!(first(kernel(&exclusive)).headline.contains("4 LDG"));
+}
+
+#[test]
+fn a_block_that_moves_a_few_bytes_waits_to_be_started() {
+    let found = |loads: usize| {
+        let own = "S2R R9, SR_CTAID.X; LEA R2, R9, R2, 0x10;";
+        let loads: String = (0..loads).map(|at| format!("LDG.E R8, desc[UR4][R2.64+{:#x}]; ", 256 * at)).collect();
+        let mut kernel = kernel(&format!("{own} {loads}"));
+        (kernel.info.arch, kernel.info.block_size) = (Some(Arch::new(90)), Some(64));
+        kernel.info.dynamic_shared_bytes = Some(0);
+        first(kernel)
+    };
+    assert!(found(2).headline.contains("the rate at which blocks start"), "{:?}", found(2));
+    assert!(found(2).remedy.unwrap().starts_with("a larger block size"));
+    assert!(found(32).headline.contains("memory-bound"), "{:?}", found(32));
+}
+
+#[test]
+fn bulk_copies_make_light_work_memory_bound_and_empty_copies_are_not_counted() {
+    let found = first(kernel("UBLKCP.S.G [UR8], [UR10], UR4; top: LDS R5, [R2]; STS [R2], R5; @P0 BRA `(top);"));
+    assert!(found.headline.starts_with("It is likely memory-bound, as bulk copies stream its data."), "{found:?}");
+    let copy = "LDGSTS.E [R2], desc[UR4][R2.64]";
+    assert!(first(kernel(&format!("{copy}; {copy}, !PT; {copy}, !PT;"))).headline.contains("1 LDGSTS"));
+}
+
+#[test]
+fn gaps_are_waste_only_if_no_other_load_fills_them() {
+    let evidence = |offsets: [u32; 4]| {
+        let loads: String = offsets.map(|it| format!("LDG.E R8, desc[UR4][R2.64+{it:#x}]; ")).concat();
+        first(kernel(&format!("IMAD.WIDE R2, R0, 0x8, RZ; {loads}"))).evidence
+    };
+    assert!(evidence([0, 4, 0x800, 0x804]).contains("piece by piece, in 4 LDG"));
+    assert!(evidence([0, 0x800, 0x1000, 0x1800]).contains("only part of the sectors"));
+}

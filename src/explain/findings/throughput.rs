@@ -1,6 +1,6 @@
 //! What might still speed up the code that a `pace` or `calm` finding is about.
 
-use crate::analysis::{Bound, LoopId, Spacing, Unit};
+use crate::analysis::{Bound, LoopId, Occupancy, Spacing, Unit};
 use crate::explain::Explainer;
 use crate::insight::{Inventory, Language, Work};
 use crate::sass::Operation;
@@ -11,6 +11,8 @@ const LITTLE_REUSE: usize = 2;
 /// Triton would join this many narrow loads, if it could.
 const MANY_LOADS: usize = 8;
 const FEW_BYTES: usize = 8;
+/// On a multiprocessor. More keep enough loads in flight.
+const FEW_WARPS: u32 = 16;
 
 impl Explainer<'_> {
     /// Triton gives neighbouring lanes neighbouring elements where it does not know a `tl.load` to be aligned.
@@ -44,7 +46,12 @@ impl Explainer<'_> {
             && shared_loads >= MANY_LOADS
             && (shared_loads / 2..=LITTLE_REUSE * shared_loads).contains(&products);
         let waits_for_memory = bound.is_some_and(|it| it.units().any(|it| matches!(it, Unit::Memory | Unit::Latency)));
-        let more_warps = self.more_warps_for_occupancy().map(|more| format!("{more}; then time it"));
+        let has_few_warps =
+            Occupancy::of(&self.analysis.kernel.info, self.launch).is_some_and(|it| it.warps_per_sm <= FEW_WARPS);
+        let lacks_warps =
+            bound.is_some_and(|it| it.unit == Unit::Latency || (it.unit == Unit::Memory && has_few_warps));
+        let more_warps =
+            self.more_warps_for_occupancy().filter(|_| lacks_warps).map(|more| format!("{more}; then time it"));
         let computes = bound.is_some_and(|it| matches!(it.unit, Unit::Issue | Unit::Alu | Unit::Fma));
         match self.language() {
             Language::Triton if code.has_fenced_atomics() => Some(

@@ -69,6 +69,11 @@ impl<'a> IdleValues<'a> {
             let Some(saving) = saving(analysis, insight, launch, all.idle.len()) else { continue };
             let maker = analysis.instruction(definition).syntax();
             let is_made_outside = |&outer: &LoopId| analysis.loops_around(definition).all(|id| id != outer);
+            let remake_in = analysis.loops[idle_loop].parent.filter(is_made_outside);
+            // Unnamed, they are a mixture, and to load them all again on each outer turn is no advice.
+            if remake_in.is_some() && analysis.kernel.code.lines.is_empty() {
+                continue;
+            }
             found.push(Self {
                 owner: share.owner,
                 row,
@@ -77,7 +82,7 @@ impl<'a> IdleValues<'a> {
                 definition,
                 idle_loop,
                 next_use: insight.next_uses(analysis, row, &[idle])[0],
-                remake_in: analysis.loops[idle_loop].parent.filter(is_made_outside),
+                remake_in,
                 may_be_overwritten: analysis.rows[definition].effects.operation == Operation::Load
                     && !maker.has("CONSTANT")
                     && maker.opcode != "LDC",

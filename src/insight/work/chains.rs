@@ -2,7 +2,7 @@
 
 use super::path::is_global_load;
 use crate::analysis::{Analysis, LoopId};
-use crate::sass::Reg;
+use crate::sass::{Reg, RegFile, RegSet};
 
 /// With more in a turn, their waits overlap.
 const MAX_SEARCHING_LOADS: usize = 4;
@@ -24,6 +24,24 @@ pub fn longest(analysis: &Analysis, rows: impl Iterator<Item = usize>) -> u32 {
         longest = longest.max(depth);
     }
     longest
+}
+
+/// How often a warp stops for loads that it began after its last stop.
+pub fn round_trips(analysis: &Analysis, rows: &[usize]) -> usize {
+    let mut awaited = RegSet::EMPTY;
+    let mut trips = 0;
+    for &at in rows {
+        let effects = &analysis.rows[at].effects;
+        if !(awaited & effects.reads).is_empty() {
+            trips += 1;
+            awaited = RegSet::EMPTY;
+        }
+        let visit = analysis.threads().visits[at];
+        if is_global_load(analysis, at) && visit.is_none_or(|it| !it.is_repeat && !it.pattern.is_common) {
+            awaited |= effects.writes.only(RegFile::R);
+        }
+    }
+    trips
 }
 
 /// Each turn's few loads depend on the last turn's, so the chain grows with every one.

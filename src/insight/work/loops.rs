@@ -1,7 +1,8 @@
 //! Which of a kernel's leading loops to tell of.
 
 use super::path::{is_global_load, mix};
-use crate::analysis::{Analysis, LoopId, Spacing};
+use crate::analysis::{Analysis, LoopId, Spacing, Trips, Unit};
+use crate::insight::Inventory;
 use crate::sass::{Class, Operation, access_bytes};
 use std::cmp::Reverse;
 
@@ -31,12 +32,15 @@ impl Choice {
         }
         let all = choice.chief.clone();
         choice.chief.retain(|&id| !all.iter().any(|&other| is_tail_of(analysis, id, other)));
+        let all = choice.chief.clone();
+        choice.lesser =
+            choice.chief.extract_if(.., |id| all.iter().any(|&other| is_edge_of(analysis, *id, other))).collect();
         let sizes = Vec::from_iter(choice.chief.iter().map(|&id| analysis.longest_path(Some(id)).len()));
         // A sum over several different phases describes none of them.
         let dominant = sizes.iter().position(|size| sizes.len() > 2 && 2 * size > sizes.iter().sum::<usize>());
         let kept = dominant.map_or(MAX_LOOPS.min(sizes.len()), |_| 1);
         dominant.into_iter().for_each(|at| choice.chief.swap(0, at));
-        choice.lesser = choice.chief.split_off(kept);
+        choice.lesser.extend(choice.chief.split_off(kept));
         choice
     }
 }
@@ -59,6 +63,24 @@ fn is_tail_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
     let [own_writes, earlier_writes] = [shape, earlier].map(|it| (it.header..=it.latch).any(writes));
     let is_narrow = (1..=widest_load(analysis, other) / TAIL_PART).contains(&widest_load(analysis, id));
     shape.header > earlier.latch && is_narrow && own_writes == earlier_writes
+}
+
+/// It does the other's work again for a ragged edge: an element at a time afterwards, or a whole tile under masks.
+fn is_edge_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
+    let [own, others] = [id, other].map(|id| Inventory::of_rows(analysis, analysis.longest_path(Some(id)).into_iter()));
+    let products = |code: &Inventory<'_>| code.count(|it| it.unit == Unit::Tensor);
+    if products(&own) > 0 || products(&others) > 0 {
+        let loads = |code: &Inventory<'_>| code.count(|it| it.unit == Unit::Memory);
+        return (products(&own), loads(&own)) == (products(&others), loads(&others))
+            && own.rows.len() > others.rows.len() * 5 / 4;
+    }
+    let does_no_more = own.opcodes.iter().all(|it| others.opcodes.iter().any(|other| other.opcode == it.opcode));
+    let [is_unrolled, is_other_unrolled] = [id, other].map(|id| analysis.unrolling(id).is_some());
+    let is_smaller = 2 * own.rows.len() < others.rows.len()
+        || (is_unrolled && !is_other_unrolled)
+        || (own.barriers == 0 && others.barriers > 0);
+    let is_later = analysis.loops[id].header > analysis.loops[other].latch;
+    is_later && does_no_more && is_smaller && !matches!(analysis.runs().loops[id].trips, Trips::Constant(_))
 }
 
 /// A block runs one or the other.

@@ -14,6 +14,8 @@ use path::{is_data_access, leave_out_fills, leave_out_flags, leave_out_unrolled_
 const LONE_PART: usize = 8;
 /// The same for what a few lanes do.
 const THIN_PART: usize = 4;
+const MANY_TRIPS: usize = 4;
+const FEW_IN_FLIGHT: usize = 2;
 
 pub struct Work<'a> {
     /// Those that one thread may all run, the likeliest first.
@@ -83,13 +85,22 @@ impl<'a> Work<'a> {
         chains::longest(analysis, self.code.rows.iter().copied())
     }
 
+    /// Its waits for global memory, if they are many and each is for a few loads.
+    pub fn serial_waits(&self, analysis: &Analysis) -> Option<usize> {
+        let trips = chains::round_trips(analysis, &self.code.rows);
+        let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
+        (trips >= MANY_TRIPS * self.loops.len().max(1) && loads <= FEW_IN_FLIGHT * trips).then_some(trips)
+    }
+
     /// The loops on its path, apart from the chief ones.
     pub fn inner_loops(&self, analysis: &Analysis) -> Vec<LoopId> {
         let is_counted = |&id: &LoopId| {
             let is_work = analysis.runs().loops[id].kind == LoopKind::Work;
             is_work && !self.loops.contains(&id) && self.code.rows.binary_search(&analysis.loops[id].latch).is_ok()
         };
-        analysis.loops.indices().filter(is_counted).collect()
+        let mut loops = Vec::from_iter(analysis.loops.indices().filter(is_counted));
+        loops.sort_by_key(|&id| analysis.loops[id].header);
+        loops
     }
 
     /// Those of them in which each load's address depends on the last load, if they have most of its loads.
