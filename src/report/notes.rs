@@ -150,5 +150,5 @@ impl fmt::Display for Note<'_> {
     }
 }
 
-pub const ESTIMATE: &str = "Time is a relative estimate from the code, blind to cache misses, bank conflicts and \
-    divergence, and checked only on an H100 and an H200.";
+pub const ESTIMATE: &str = "Time is a relative estimate from the code, blind to cache misses and to data, \
+    and checked only on an H100 and an H200.";
