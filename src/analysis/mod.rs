@@ -83,6 +83,8 @@ pub struct Analysis {
     runs: OnceLock<Runs>,
     time: OnceLock<Option<Time>>,
     leading_loops: OnceLock<Vec<LoopId>>,
+    /// By row.
+    working: OnceLock<Vec<bool>>,
 }
 
 #[derive(Default)]
@@ -175,6 +177,7 @@ impl Analysis {
             runs: OnceLock::new(),
             time: OnceLock::new(),
             leading_loops: OnceLock::new(),
+            working: OnceLock::new(),
         }
     }
 

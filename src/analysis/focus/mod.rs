@@ -335,12 +335,18 @@ impl Analysis {
 
     /// Triton fills the stages of a pipeline that are past a loop's end with zeros.
     fn copies_nothing(&self, row: usize) -> bool {
-        let text = &self.instruction(row).text;
-        text.ends_with("!PT") && text.contains("LDGSTS")
+        let instruction = self.instruction(row);
+        self.rows[row].effects.class == Class::GlobalMemory
+            && instruction.text.ends_with("!PT")
+            && instruction.syntax().opcode == "LDGSTS"
     }
 
     /// An ordinary block of a large launch can run it, and it is on no slow path.
     pub fn does_work(&self, row: usize) -> bool {
+        self.working.get_or_init(|| (0..self.rows.len()).map(|row| self.is_working(row)).collect())[row]
+    }
+
+    fn is_working(&self, row: usize) -> bool {
         self.rows[row].reachable
             && !self.rows[row].never_runs()
             && !self.is_slow_path(row)

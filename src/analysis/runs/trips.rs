@@ -87,11 +87,17 @@ fn by_exit(body: &Body, id: LoopId, branch: usize) -> Option<Trips> {
     })
 }
 
-/// The comparison of 32-bit integers that a predicate comes from, perhaps by way of a uniform one.
+/// The comparison of integers that a predicate comes from, perhaps by way of a uniform one.
 fn comparison(body: &Body, predicate: Reg, floor: usize, before: usize) -> Option<usize> {
     let mut row = body.writer(predicate, floor..before)?;
     if body.syntax(row).opcode == "PLOP3" && body.rows[row].effects.reads.len() == 1 {
         row = body.writer(body.rows[row].effects.reads.iter().next()?, floor..row)?;
+    }
+    // A count of 64 bits that is set against a small constant is settled by its low words.
+    if let Some([.., "RZ" | "URZ", _, low]) =
+        body.syntax(row).has("EX").then(|| Vec::from_iter(body.syntax(row).operands())).as_deref()
+    {
+        row = body.writer(Reg::parse(low)?, floor..row)?;
     }
     let syntax = body.syntax(row);
     (syntax.opcode.ends_with("ISETP") && !syntax.has("EX")).then_some(row)

@@ -9,6 +9,8 @@ use std::ops::RangeInclusive;
 /// An argument that is compared with one of these is a size, set against a tile's. Smaller numbers may be modes.
 const TILE_SIZES: RangeInclusive<u32> = 32..=1 << 16;
 
+const SMALLEST_TILE: u32 = 8;
+
 impl Machine<'_> {
     /// `None`, with nothing written, for a form that is not followed.
     pub fn compare(&mut self, it: &Operands<'_>) -> Option<()> {
@@ -76,6 +78,18 @@ impl Machine<'_> {
         if is_run_time && !self.samples.has_rows && (picks_a_thread(left, right) || picks_a_thread(right, left)) {
             // The first stands for whichever it is.
             return Truth { yes: Reach::of(self.samples.first_thread()), ..Truth::open(value, from) };
+        }
+        // What is left of a size, up to a tile's, is a whole tile.
+        let is_tile = |word: &Word| {
+            word.from.is_empty() && word.lanes.0[0][0].is_power_of_two() && word.lanes.0[0][0] >= SMALLEST_TILE
+        };
+        let is_made_of_sizes = from.contains(Sources::ARGUMENT) && !from.intersects(Sources::DATA | Sources::THREAD);
+        if value == Mask::ALL && is_made_of_sizes && (is_tile(left) || is_tile(right)) {
+            return Truth::decided(value, Sources::ARGUMENT);
+        }
+        // Few blocks are on the grid's diagonal, though all the sampled ones are.
+        if (from & Sources::BLOCK).bits().count_ones() > 1 && (from - Sources::BLOCK).is_empty() {
+            return Truth { from, ..!Truth::TRUE };
         }
         // An argument may be a flag. The block whose index equals one, such as the last, is no ordinary block.
         if self.is_open(from) || (is_run_time && !from.intersects(Sources::BLOCK)) {

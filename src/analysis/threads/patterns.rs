@@ -114,8 +114,10 @@ impl Request<'_> {
         };
         let others = [1, FAR_BLOCK, OTHER_ARGUMENTS].into_iter().chain(samples.has_rows.then_some(NARROW_BLOCK));
         let is_like = |&sample: &usize| self.lanes(sample) == self.lanes(chief) && sample != chief;
-        let measured = std::iter::once(chief).chain(others.filter(is_like)).map(|it| self.measure(it, spacing));
-        let cheapest = measured.min_by_key(|it| it.passes.div_ceil(it.least_passes))?;
+        let waste = |it: &Pattern| it.passes.div_ceil(it.least_passes);
+        let own = self.measure(chief, spacing);
+        let rivals = others.filter(|_| waste(&own) > 1).filter(is_like).map(|it| self.measure(it, spacing));
+        let cheapest = std::iter::once(own).chain(rivals).min_by_key(waste)?;
         let distance = self.first(FAR_BLOCK).wrapping_sub(self.first(FIRST_BLOCK)) as i32;
         let is_private = from.contains(samples.dimensions)
             && !from.contains(Sources::FOLDED)
@@ -126,9 +128,10 @@ impl Request<'_> {
 
     /// Those that the first two warps both touch, and so fetch once between them.
     pub fn sectors_of_two_warps(&self) -> u32 {
-        let mut own = Vec::from_iter(self.addresses(0).map(|address| address / SECTOR));
-        own.dedup();
-        own.into_iter().filter(|&sector| self.addresses(1).any(|address| address / SECTOR == sector)).count() as u32
+        let [own, next] = &mut [[0; LANES]; 2];
+        let [own, next] =
+            [(0, own), (1, next)].map(|(at, buffer)| in_order(self.addresses(at).map(|it| it / SECTOR), buffer));
+        own.chunk_by(u32::eq).filter(|same| next.binary_search(&same[0]).is_ok()).count() as u32
     }
 
     /// Another block or warp starts within the same row, so an argument that parts the lanes is a row's length.
@@ -150,8 +153,8 @@ impl Request<'_> {
     }
 
     fn measure(&self, sample: usize, spacing: Spacing) -> Pattern {
-        let mut sorted = Vec::from_iter(self.addresses(sample));
-        sorted.sort_unstable();
+        let mut buffer = [0; LANES];
+        let sorted = in_order(self.addresses(sample), &mut buffer);
         let distinct = |unit: u32| sorted.chunk_by(|one, next| one / unit == next / unit).count() as u32;
         let bytes = distinct(self.width()) * self.width();
         let lines = distinct(LINE);
@@ -195,12 +198,17 @@ impl Request<'_> {
     }
 }
 
+fn in_order(values: impl Iterator<Item = u32>, buffer: &mut [u32; LANES]) -> &[u32] {
+    let count = buffer.iter_mut().zip(values).map(|(slot, value)| *slot = value).count();
+    buffer[..count].sort_unstable();
+    &buffer[..count]
+}
+
 fn most_in_a_bank(addresses: impl Iterator<Item = u32>) -> u32 {
-    let mut words = Vec::from_iter(addresses.map(|address| address / 4));
-    words.sort_unstable();
-    words.dedup();
+    let mut buffer = [0; LANES];
+    let words = in_order(addresses.map(|address| address / 4), &mut buffer);
     let mut banks = [0; BANKS];
-    words.into_iter().for_each(|word| banks[word as usize % BANKS] += 1);
+    words.chunk_by(u32::eq).for_each(|same| banks[same[0] as usize % BANKS] += 1);
     banks.into_iter().max().unwrap_or(1)
 }
 

@@ -41,7 +41,8 @@ impl Bound {
         // Issue slots that mostly go to FMAs are the FMA pipe's limit by another name.
         let is_mostly_fma = has_floats && cycles(Unit::Fma) >= CLOSE * cycles(Unit::Issue);
         let is_arithmetic = matches!(unit, Unit::Tensor | Unit::Fma | Unit::Fp64) || is_mostly_fma;
-        let is_mostly_shared = load[Part::Dram] < CLOSE_IF_CACHED * load[Part::Misses] && load[Part::Shared] == 0.0;
+        let is_mostly_shared =
+            load[Part::Dram] < CLOSE_IF_CACHED * load[Part::Misses] && load[Part::Shared] == 0.0 && !is_arithmetic;
         let is_close = |other| match other {
             _ if other == unit => false,
             Unit::Latency => {
@@ -54,7 +55,7 @@ impl Bound {
             Unit::Issue if matches!(unit, Unit::Fma | Unit::Alu) => false,
             // What blocks share may hit the L1 cache.
             Unit::Issue if unit == Unit::Memory && is_mostly_shared => {
-                cycles(other) >= load[Part::Cache].max(CLOSE_IF_CACHED * cycles(unit))
+                cycles(other) >= (1.5 * load[Part::Cache]).max(CLOSE_IF_CACHED * cycles(unit))
             }
             Unit::Issue | Unit::Fp64 if unit == Unit::Memory && load[Part::Dram] > 0.0 => {
                 cycles(other) >= CLOSE_TO_MEMORY * cycles(unit)

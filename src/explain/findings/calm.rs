@@ -26,6 +26,9 @@ impl Explainer<'_> {
             Bound { unit: Unit::Memory, rival: None } if work.serial_waits(self.analysis).is_some() => {
                 Bound { rival: Some(Unit::Latency), ..bound }
             }
+            Bound { unit, .. } if work.takes_tickets(self.analysis) && unit != Unit::Latency => {
+                Bound { unit: Unit::Latency, rival: Some(unit) }
+            }
             bound => bound,
         });
         let contents = Contents::of(code, bound.filter(|_| !self.streams_in_bulk()));
@@ -33,9 +36,14 @@ impl Explainer<'_> {
         let mut sentences = Vec::from_iter(bound.and_then(|it| self.on_a_small_grid(&work, it)).map(str::to_owned));
         sentences.extend((!contents.rest.is_empty()).then(|| format!("{also} {}.", listed(&contents.rest))));
         let is_about_memory = bound.is_none_or(|it| it.units().any(|it| matches!(it, Unit::Memory | Unit::Latency)));
-        sentences.extend(self.bytes_moved(code, !loops.is_empty()).filter(|_| is_about_memory && loops.len() < 2));
+        match work.may_stay_in_shared(self.analysis) {
+            true => sentences.push("Its generic accesses may be to shared memory.".to_owned()),
+            false => sentences
+                .extend(self.bytes_moved(code, !loops.is_empty()).filter(|_| is_about_memory && loops.len() < 2)),
+        }
         sentences.extend(self.repeated_loads(code));
         sentences.extend(self.common_loads(code));
+        sentences.extend(self.guarded_loads(code));
         sentences.extend(self.global_patterns(code));
         sentences.extend(
             self.shared_patterns(code).filter(|_| bound.is_some_and(|it| it.units().any(|it| it == Unit::Shared))),
@@ -43,7 +51,7 @@ impl Explainer<'_> {
         sentences.extend(self.changes_of_layout(code));
         sentences.extend(self.divisions(code));
         sentences.extend(self.float_divisions(code).filter(|_| loops.len() < 3));
-        sentences.extend(self.chain_of_loads(&work).filter(|_| lone.is_none()));
+        sentences.extend(self.long_waits(&work).filter(|_| lone.is_none()));
         sentences.extend(code.waits_on_mbarrier.then(|| "Its warps wait on mbarriers.".to_owned()));
         sentences.extend(self.busiest_code(&code.rows));
         sentences.extend(self.lone_work(&work));
@@ -111,7 +119,7 @@ impl Explainer<'_> {
         let (analysis, Work { loops, code, .. }) = (self.analysis, work);
         let time =
             analysis.time().filter(|_| ATOMIC_PART * code.atomics <= code.rows.len() && !code.has_fenced_atomics())?;
-        if !work.thin_rows(analysis).is_empty() {
+        if !work.thin_rows(analysis).is_empty() || work.may_stay_in_shared(analysis) {
             return None;
         }
         if self.streams_in_bulk() {

@@ -56,6 +56,11 @@ impl Explainer<'_> {
                 )
             }
             [] if work.is_a_search(self.analysis) => "Each turn's addresses depend on the last one's loads".to_owned(),
+            [] if work.exits_on_data(self.analysis)
+                && work.code.count(|it| it.unit == Unit::Memory) <= 2 * work.loops.len() =>
+            {
+                "Each turn tests what it loaded before the next can load".to_owned()
+            }
             [] if work.takes_turns() && !work.is_a_role() => {
                 "In each turn the block waits for one thread's work".to_owned()
             }

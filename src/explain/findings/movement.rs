@@ -6,7 +6,7 @@ use crate::explain::{Explainer, series};
 use crate::insight::diagnoses::{BankConflicts, UncoalescedAccess};
 use crate::insight::{Inventory, Language};
 use crate::sass::{Class, Operation};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// With more than one instruction in this many for floating point, that may limit a kernel that is fed in bulk.
 const ARITHMETIC_PART: usize = 4;
@@ -134,6 +134,17 @@ impl Explainer<'_> {
                 self.whereabouts(&rows)
             )
         })
+    }
+
+    /// One guard keeps a tile within bounds. Many choose among borders or inputs.
+    pub(super) fn guarded_loads(&self, code: &Inventory<'_>) -> Option<String> {
+        let is_load = |&row: &usize| self.analysis.rows[row].effects.operation == Operation::Load;
+        let loads = Vec::from_iter(self.global_rows(code).into_iter().filter(is_load));
+        let guarded = Vec::from_iter(loads.iter().copied().filter(|&row| self.analysis.rows[row].guard.is_some()));
+        let guards =
+            BTreeSet::from_iter(guarded.iter().filter_map(|&row| Some(self.analysis.rows[row].guard?.reg?.index())));
+        let is_told = self.language() == Language::Inductor && guards.len() > 2 && 2 * guarded.len() > loads.len();
+        is_told.then(|| format!("Masks guard {}, so a thread may make far fewer.", self.by_opcode(&guarded)))
     }
 
     pub(super) fn common_loads(&self, code: &Inventory<'_>) -> Option<String> {

@@ -20,8 +20,12 @@ const LONG_CHAIN: u32 = 5;
 impl Explainer<'_> {
     pub(super) fn other_loops(&self, work: &Work<'_>) -> Vec<String> {
         let is_counted = |&id: &LoopId| matches!(self.analysis.runs().loops[id].trips, Trips::Constant(_));
-        let doubt =
-            if work.loops.iter().all(is_counted) { "" } else { ", and counts at run time decide which takes longest" };
+        let decider = if work.exits_on_data(self.analysis) {
+            "the data decide which run"
+        } else {
+            "counts at run time decide which takes longest"
+        };
+        let doubt = if work.loops.iter().all(is_counted) { String::new() } else { format!(", and {decider}") };
         let beside = match work.loops[..] {
             [] => None,
             [id] => self.outer_turn(id),
@@ -42,8 +46,14 @@ impl Explainer<'_> {
         });
         let lesser = (!work.lesser_loops.is_empty()).then(|| {
             let loops = count(work.lesser_loops.len(), "more loop");
-            format!("By their counts at run time, {loops} may matter too, at {}.", self.loop_places(&work.lesser_loops))
+            let places = self.loop_places(&work.lesser_loops);
+            match work.exits_on_data(self.analysis) {
+                true => format!("Other data lead to {loops}, at {places}."),
+                false => format!("The counts leave out {loops}, at {places}."),
+            }
         });
+        let edges = (!work.edges.is_empty())
+            .then(|| format!("The code at {} looks like the same for a ragged edge.", self.loop_places(&work.edges)));
         let instead = (!work.alternatives.is_empty()).then(|| {
             let loops = count(work.alternatives.len(), "other loop");
             format!("Another path has {loops}, at {}.", self.loop_places(&work.alternatives))
@@ -57,11 +67,23 @@ impl Explainer<'_> {
             .filter(|&times| times > 4 && work.loops.len() == 1);
         let unrolled =
             unrolled.map(|times| format!("The compiler put {times} turns in one, and short runs take smaller copies."));
-        rival.into_iter().chain(unrolled).chain(inner).chain(fills).chain(beside).chain(lesser).chain(instead).collect()
+        rival
+            .into_iter()
+            .chain(unrolled)
+            .chain(inner)
+            .chain(fills)
+            .chain(beside)
+            .chain(lesser)
+            .chain(edges)
+            .chain(instead)
+            .collect()
     }
 
-    pub(super) fn chain_of_loads(&self, work: &Work<'_>) -> Option<String> {
+    pub(super) fn long_waits(&self, work: &Work<'_>) -> Option<String> {
         let depth = work.longest_chain(self.analysis);
+        if work.takes_tickets(self.analysis) {
+            return Some("In each turn the block waits at a barrier for one thread's atomic.".to_owned());
+        }
         let waits = work.serial_waits(self.analysis).map(|trips| {
             format!("A warp waits for global memory {trips} times in a row, with few loads in flight each time.")
         });

@@ -2,7 +2,7 @@
 
 use super::path::is_global_load;
 use crate::analysis::{Analysis, LoopId};
-use crate::sass::{Reg, RegFile, RegSet};
+use crate::sass::{Flow, Reg, RegFile, RegSet};
 
 /// With more in a turn, their waits overlap.
 const MAX_SEARCHING_LOADS: usize = 4;
@@ -42,6 +42,23 @@ pub fn round_trips(analysis: &Analysis, rows: &[usize]) -> usize {
         }
     }
     trips
+}
+
+/// It leaves early by what it has just loaded, so the next turn's loads wait for that test.
+pub fn exits_on_data(analysis: &Analysis, id: LoopId) -> bool {
+    let shape = &analysis.loops[id];
+    let mut loaded = RegSet::EMPTY;
+    (shape.header..=shape.latch).take(MAX_SEARCH_ROWS).any(|at| {
+        let row = &analysis.rows[at];
+        let is_from_data = !(loaded & row.effects.reads).is_empty()
+            || row.guard.and_then(|it| it.reg).is_some_and(|it| loaded.contains(it));
+        loaded -= row.effects.writes;
+        if is_from_data || is_global_load(analysis, at) {
+            loaded |= row.effects.writes;
+        }
+        let leaves = |&target: &usize| analysis.loops_around(target).all(|it| it != id) && analysis.does_work(target);
+        is_from_data && row.flow == Flow::Jump && analysis.targets(at).iter().any(leaves)
+    })
 }
 
 /// Each turn's few loads depend on the last turn's, so the chain grows with every one.

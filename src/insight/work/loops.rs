@@ -1,7 +1,8 @@
 //! Which of a kernel's leading loops to tell of.
 
+use super::chains::{exits_on_data, is_search};
 use super::path::{is_global_load, mix};
-use crate::analysis::{Analysis, LoopId, Spacing, Trips, Unit};
+use crate::analysis::{Analysis, LoopId, LoopKind, Spacing, Trips, Unit};
 use crate::insight::Inventory;
 use crate::sass::{Class, Operation, access_bytes};
 use std::cmp::Reverse;
@@ -17,12 +18,17 @@ pub struct Choice {
     pub chief: Vec<LoopId>,
     /// More of those, which are not counted.
     pub lesser: Vec<LoopId>,
+    /// Those that do a chief loop's work for a ragged edge.
+    pub edges: Vec<LoopId>,
     /// Those on other paths.
     pub alternatives: Vec<LoopId>,
 }
 
 impl Choice {
     pub fn of(analysis: &Analysis) -> Self {
+        if let Some(choice) = Self::by_data(analysis) {
+            return choice;
+        }
         let leading = analysis.leading_loops();
         let first = fast_version(analysis, leading);
         let mut choice = Self::default();
@@ -33,15 +39,45 @@ impl Choice {
         let all = choice.chief.clone();
         choice.chief.retain(|&id| !all.iter().any(|&other| is_tail_of(analysis, id, other)));
         let all = choice.chief.clone();
-        choice.lesser =
+        choice.edges =
             choice.chief.extract_if(.., |id| all.iter().any(|&other| is_edge_of(analysis, *id, other))).collect();
-        let sizes = Vec::from_iter(choice.chief.iter().map(|&id| analysis.longest_path(Some(id)).len()));
-        // A sum over several different phases describes none of them.
-        let dominant = sizes.iter().position(|size| sizes.len() > 2 && 2 * size > sizes.iter().sum::<usize>());
-        let kept = dominant.map_or(MAX_LOOPS.min(sizes.len()), |_| 1);
+        let dominant = dominant(analysis, &choice.chief);
+        let kept = dominant.map_or(MAX_LOOPS.min(choice.chief.len()), |_| 1);
         dominant.into_iter().for_each(|at| choice.chief.swap(0, at));
-        choice.lesser.extend(choice.chief.split_off(kept));
+        choice.lesser = choice.chief.split_off(kept);
         choice
+    }
+
+    /// Where what a thread loads sends it on from loop to loop, none can be said to lead. The leanest are for usual data.
+    fn by_data(analysis: &Analysis) -> Option<Self> {
+        let is_outermost =
+            |&id: &LoopId| analysis.loops[id].parent.is_none() && analysis.runs().loops[id].kind == LoopKind::Work;
+        let bails_out = |&id: &LoopId| exits_on_data(analysis, id) && !is_search(analysis, id);
+        let mut chief = Vec::from_iter(analysis.loops.indices().filter(is_outermost).filter(bails_out));
+        let has_other_work = analysis.leading_loops().is_empty();
+        chief.sort_by_key(|&id| analysis.loops[id].latch.abs_diff(analysis.loops[id].header));
+        let mut lesser = chief.split_off(MAX_LOOPS.min(chief.len()));
+        lesser.extend(
+            analysis
+                .leading_loops()
+                .iter()
+                .filter(|id| !chief.contains(id) && !lesser.contains(id))
+                .collect::<Vec<_>>(),
+        );
+        (chief.len() > 1 && !has_other_work).then_some(Self { chief, lesser, ..Self::default() })
+    }
+}
+
+/// The place of the loop that stands for the rest, as a sum over different phases describes none of them.
+fn dominant(analysis: &Analysis, loops: &[LoopId]) -> Option<usize> {
+    let sizes = Vec::from_iter(loops.iter().map(|&id| analysis.longest_path(Some(id)).len()));
+    let turns = |id: LoopId| match analysis.runs().loops[id].trips {
+        Trips::Constant(turns) => Some(turns as usize),
+        _ => None,
+    };
+    match loops.iter().zip(&sizes).map(|(&id, size)| Some(turns(id)? * size)).collect::<Option<Vec<_>>>() {
+        Some(runs) => runs.iter().position(|run| 3 * run > 2 * runs.iter().sum::<usize>()),
+        None => sizes.iter().position(|size| sizes.len() > 2 && 2 * size > sizes.iter().sum::<usize>()),
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Work<'a> {
     pub loops: Vec<LoopId>,
     /// More of those, which are not counted.
     pub lesser_loops: Vec<LoopId>,
+    /// Those that do their work for a ragged edge.
+    pub edges: Vec<LoopId>,
     /// Chief loops on other paths.
     pub alternatives: Vec<LoopId>,
     pub code: Inventory<'a>,
@@ -38,7 +40,7 @@ pub struct Work<'a> {
 
 impl<'a> Work<'a> {
     pub fn of(analysis: &'a Analysis) -> Self {
-        let Choice { chief: loops, lesser: lesser_loops, alternatives } = Choice::of(analysis);
+        let Choice { chief: loops, lesser: lesser_loops, edges, alternatives } = Choice::of(analysis);
         let scopes = if loops.is_empty() { vec![None] } else { loops.iter().copied().map(Some).collect() };
         let mut path = Vec::from_iter(scopes.into_iter().flat_map(|scope| analysis.longest_path(scope)));
         path.sort_unstable();
@@ -63,7 +65,7 @@ impl<'a> Work<'a> {
             (rows, lone_rows) = (path, Vec::new());
         }
         let code = Inventory::of_rows(analysis, rows.into_iter());
-        Self { loops, lesser_loops, alternatives, code, crew, lone_rows, lone_crew, fills, bypassed }
+        Self { loops, lesser_loops, edges, alternatives, code, crew, lone_rows, lone_crew, fills, bypassed }
     }
 
     /// The rows of one turn, with one of each loop inside it.
@@ -78,6 +80,28 @@ impl<'a> Work<'a> {
         !self.loops.is_empty()
             && self.code.barriers == 0
             && self.loops.iter().all(|&id| chains::is_search(analysis, id))
+    }
+
+    /// Each of its loops tests what it loads, to know whether to go on.
+    pub fn exits_on_data(&self, analysis: &Analysis) -> bool {
+        !self.loops.is_empty() && self.loops.iter().all(|&id| chains::exits_on_data(analysis, id))
+    }
+
+    /// One thread fetches each turn's work from a counter, while the block waits.
+    pub fn takes_tickets(&self, analysis: &Analysis) -> bool {
+        let is_ticket = |&row: &usize| {
+            let is_alone = analysis.crew(row) == Crew::OneThread
+                || analysis.threads().pattern(row).is_some_and(|it| it.lanes == 1);
+            is_alone && analysis.instruction(row).syntax().opcode == "ATOMG"
+        };
+        self.loops.len() == 1 && self.code.barriers > 0 && self.code.rows.iter().chain(&self.lone_rows).any(is_ticket)
+    }
+
+    /// Most of its accesses are generic, and it makes generic pointers to shared memory.
+    pub fn may_stay_in_shared(&self, analysis: &Analysis) -> bool {
+        let generic = self.code.count(|it| matches!(it.opcode, "LD" | "ST"));
+        2 * generic > self.code.count(|it| it.unit == Unit::Memory)
+            && analysis.kernel.code.instructions.iter().any(|it| it.text.ends_with("SR_SWINHI"))
     }
 
     /// The most of its global loads that wait for one another.

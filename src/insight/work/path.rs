@@ -78,11 +78,16 @@ pub fn is_data_access(analysis: &Analysis, row: usize) -> bool {
 }
 
 /// Beside stores of data, those that one lane makes, or only the first block, are of flags and totals.
+/// Loads that no ordinary block makes are for a border.
 pub fn leave_out_flags(analysis: &Analysis, path: &mut Vec<usize>) {
     let is_store = |row: usize| is_global(analysis, row) && analysis.rows[row].effects.operation == Operation::Store;
     let is_flag = |row: usize| analysis.threads().visits[row].is_some_and(|it| it.pattern.lanes == 1 || !it.is_usual);
     if path.iter().any(|&row| is_store(row) && !is_flag(row)) {
         path.retain(|&row| !is_store(row) || !is_flag(row));
+    }
+    let is_for_a_border = |row: usize| analysis.threads().visits[row].is_some_and(|it| !it.is_usual);
+    if path.iter().any(|&row| is_global_load(analysis, row) && !is_for_a_border(row)) {
+        path.retain(|&row| !is_global_load(analysis, row) || !is_for_a_border(row));
     }
 }
 
