@@ -80,7 +80,7 @@ fn a_block_that_cannot_launch_gets_the_largest_that_can() {
 fn an_occupancy_step_needs_the_shared_memory_for_it() {
     let source = include_str!("../../samples/sgemm.cu");
     assert_says(&findings_of(source, "-DMIN_BLOCKS=1", "")[0]["remedy"], "__launch_bounds__(256, 2)");
-    assert_eq!(kinds(&findings_of(source, "-DMIN_BLOCKS=1", "--dynamic-shared 150000")), ["calm"]);
+    assert!(!kinds(&findings_of(source, "-DMIN_BLOCKS=1", "--dynamic-shared 150000")).contains(&"occupancy"));
 }
 
 #[test]

@@ -53,6 +53,7 @@ struct Nest<'a> {
     global_loads: u32,
     writes_global: bool,
     has_barrier: bool,
+    shuffles: bool,
     stores_shared: bool,
     reads_shared: bool,
     stores: u32,
@@ -100,10 +101,14 @@ impl<'a> Nest<'a> {
         !does_more && !stays_in_shared && self.own <= BARE_STORE * f64::from(self.stores) + BARE_STORE
     }
 
-    /// It halves a block's partial results in shared memory, so it takes a few turns.
+    /// It halves a block's partial results in shared memory, or a warp's by shuffles, so it takes a few turns.
     fn folds_a_block(&self) -> bool {
         let stays_in_shared = self.reads_shared && self.stores_shared && self.global_loads == 0 && !self.writes_global;
-        stays_in_shared && self.has_barrier && self.inner.is_empty() && self.own <= SMALLEST_TILE
+        let folds_a_warp =
+            self.shuffles && self.is_outermost && self.global_loads == 0 && !self.writes_global && !self.reads_shared;
+        let folds = (stays_in_shared && self.has_barrier && self.own <= SMALLEST_TILE)
+            || (folds_a_warp && self.own <= 2.0 * SMALLEST_TILE);
+        folds && self.inner.is_empty()
     }
 
     fn turns(&self) -> f64 {
@@ -132,6 +137,7 @@ impl<'a> Nest<'a> {
         let opcode = || analysis.instruction(row).syntax().opcode;
         self.turn += 1.0;
         self.own += 1.0;
+        self.shuffles |= effects.pipe == Pipe::Shuffle;
         let accesses = effects.operation.accesses_memory() && effects.class != Class::ConstantMemory;
         if accesses || (matches!(effects.class, Class::Float | Class::Double | Class::Tensor)) {
             *self.mix.entry(analysis.instruction(row).syntax().mnemonic).or_default() += 1;
@@ -185,7 +191,12 @@ impl Analysis {
         let is_step = |&id: &LoopId| {
             let nest = &nests[id];
             let has_products = nest.multiplies_matrices || nest.has_inner_products;
-            nest.is_outermost && nest.streams() && nest.has_barrier && nest.math > 0.0 && !has_products
+            nest.is_outermost
+                && nest.streams()
+                && nest.has_barrier
+                && nest.math > 0.0
+                && !has_products
+                && !is_counted(id)
         };
         let steps = Vec::from_iter(steps.into_iter().filter(is_step));
         let leader = heaviest(&nests, &candidates).or_else(|| {

@@ -18,6 +18,9 @@ const MAX_CALL_ROWS: usize = 24;
 /// Above this, `sinf` and `cosf` reduce their argument by a long inlined loop.
 const LARGE_ANGLE: &str = ", 105615";
 
+/// The rows in which that gets under way.
+const REDUCTION_START: usize = 16;
+
 pub struct Edge {
     pub to: BlockId,
     pub weight: f64,
@@ -113,6 +116,9 @@ fn is_slow_side(body: &Body, branch: usize, is_taken: bool) -> bool {
     if body.syntax(branch).has("DIV") {
         return is_taken;
     }
+    if skips_a_large_angle(body, branch) {
+        return !is_taken;
+    }
     let Some(guard) = body.rows[branch].guard else { return false };
     let Some(test) = guard.reg.and_then(|reg| body.writer(reg, branch.saturating_sub(512)..branch)) else {
         return false;
@@ -123,6 +129,22 @@ fn is_slow_side(body: &Body, branch: usize, is_taken: bool) -> bool {
     }
     let is_true_if_large = test.modifiers().next().is_some_and(|relation| relation.starts_with('G'));
     is_taken == (is_true_if_large != guard.negated)
+}
+
+/// A cosine may reuse its sine's test, from a register's bit. Its reduction is then known by how it starts: it
+/// restores the mantissa's leading one, and multiplies that by a table of constants in a loop.
+fn skips_a_large_angle(body: &Body, branch: usize) -> bool {
+    let Some(&target) = body.rows[branch].targets.first() else { return false };
+    let mut skipped = (branch + 1..target).take(REDUCTION_START);
+    let restores = |row: &usize| body.code.instructions[*row].text.contains("0x80000000, RZ, 0xfc");
+    let is_in_its_loop = |row: usize| {
+        body.rows[row].innermost_loop.is_some_and(|id| !body.is_in(branch, id) && body.loops[id].latch < target)
+    };
+    let Some(start) = skipped.find(restores) else { return false };
+    let has = |mnemonic: &str| {
+        (start..target).take(REDUCTION_START).any(|row| is_in_its_loop(row) && body.syntax(row).mnemonic == mnemonic)
+    };
+    has("LDG.E.CONSTANT") && has("IMAD.WIDE.U32")
 }
 
 /// It does nothing but trap, or call a slow path or a function such as `printf`.

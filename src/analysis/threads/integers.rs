@@ -16,6 +16,10 @@ impl Machine<'_> {
         let syntax = &it.syntax;
         let is_signed = !syntax.has("U32");
         let word = match (it.opcode, &it.sources[..]) {
+            ("VIADD", &[one, other]) if syntax.has("16x2") => {
+                let halves = |[a, b]: [u32; 2]| (a.wrapping_add(b) & 0xffff) | (a & !0xffff).wrapping_add(b & !0xffff);
+                self.each([one, other], halves)?.cut()
+            }
             (_, _) if syntax.modifiers().any(|modifier| modifier.ends_with("x2") || modifier.ends_with("x4")) => {
                 return None;
             }

@@ -8,7 +8,7 @@ use crate::insight::diagnoses::BankConflicts;
 impl Explainer<'_> {
     pub(super) fn word_bank_conflicts(&self, BankConflicts(fact): &BankConflicts) -> Finding {
         let pattern = fact.worst.pattern;
-        let patterns = || fact.rows.iter().filter_map(|&row| self.analysis.threads().pattern(row));
+        let patterns = || fact.usual_rows.iter().filter_map(|&row| self.analysis.threads().pattern(row));
         let is_matrix = matches!(self.analysis.instruction(fact.worst_row).syntax().opcode, "LDSM" | "STSM");
         let remedy = match (self.language(), pattern.spacing) {
             (Language::Triton | Language::Inductor, _) => {
@@ -31,8 +31,8 @@ impl Explainer<'_> {
             headline: format!(
                 "Shared memory has {}: {} {}.",
                 conflict_words(patterns()),
-                self.by_opcode(&fact.rows),
-                self.whereabouts(&fact.rows)
+                self.by_opcode(&fact.usual_rows),
+                self.whereabouts(&fact.usual_rows)
             ),
             evidence: sentences.join(" "),
             remedy: Some(remedy),

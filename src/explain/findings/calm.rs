@@ -44,7 +44,7 @@ impl Explainer<'_> {
         sentences.extend(self.repeated_loads(code));
         sentences.extend(self.common_loads(code));
         sentences.extend(self.guarded_loads(code));
-        sentences.extend(self.global_patterns(code));
+        sentences.extend(self.global_patterns(code).into_iter().filter(|_| work.fills == 0));
         sentences.extend(
             self.shared_patterns(code).filter(|_| bound.is_some_and(|it| it.units().any(|it| it == Unit::Shared))),
         );
@@ -108,7 +108,14 @@ impl Explainer<'_> {
             }
             Some(bound) => {
                 let grid = if self.on_a_small_grid(work, bound).is_some() { " on a large grid" } else { "" };
-                format!("{subject} {is} likely {}{grid}: {} in {size}.", either_bound(bound), listed(leading))
+                let others = match &work.rival_roles(self.analysis)[..] {
+                    [] => String::new(),
+                    loops => format!(
+                        " But other warps run longer loops, which may set the pace, at {}.",
+                        self.loop_places(loops)
+                    ),
+                };
+                format!("{subject} {is} likely {}{grid}: {} in {size}.{others}", either_bound(bound), listed(leading))
             }
             None => format!("{subject} {has} {} in {size}.", listed(leading)),
         }

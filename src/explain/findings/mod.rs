@@ -41,8 +41,8 @@ use std::cmp::Ordering;
 const WORTHWHILE: f64 = 0.01;
 /// Below this, where the time goes comes first.
 const MINOR: f64 = 0.05;
-/// The same for a plain fault in the source.
-const MINOR_IF_PLAIN: f64 = 0.025;
+/// The same for local memory that every turn or every index goes through.
+const MINOR_IF_LOCAL: f64 = 0.025;
 /// The same for more warps and better layouts, whose gain the estimate is less sure of.
 const MINOR_IF_DOUBTFUL: f64 = 0.1;
 /// The same for scattered lanes, whose neighbours the caches may keep for other warps.
@@ -85,11 +85,12 @@ impl Explainer<'_> {
         found
     }
 
-    /// It matters too little to pass for the kernel's story.
+    /// It matters too little to pass for the kernel's story. A plain fault in the source needs the least.
     fn is_minor(&self, finding: &Finding) -> bool {
         let least = match finding.kind {
             Kind::LocalArray if finding.remedy.is_none() => MINOR,
-            Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy | Kind::Fp64 => MINOR_IF_PLAIN,
+            Kind::ParameterCopy | Kind::Fp64 => WORTHWHILE,
+            Kind::LoopSpills | Kind::LocalArray => MINOR_IF_LOCAL,
             Kind::UncoalescedAccess if finding.remedy.is_none() => return true,
             Kind::UncoalescedAccess if !self.is_bound_by(Unit::Memory) => return true,
             Kind::BankConflicts if !self.is_bound_by(Unit::Shared) => return true,

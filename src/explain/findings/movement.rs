@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const ARITHMETIC_PART: usize = 4;
 /// A pattern goes unsaid if less than one access in this many has it.
 const TOLD_PART: usize = 4;
+const MAX_COALESCED_LINES: u32 = 8;
 const MANY_REPEATS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,9 +46,11 @@ impl Explainer<'_> {
     fn fall(&self, row: usize) -> Fall {
         let Some(visit) = self.analysis.threads().visits[row] else { return Fall::Other };
         let pattern = visit.pattern;
+        let is_dense = 2 * pattern.bytes > pattern.sectors * SECTOR;
         match pattern.spacing {
             Spacing::Indexed => Fall::Indexed,
-            _ if pattern.sectors == 1 || 2 * pattern.bytes > pattern.sectors * SECTOR => Fall::Coalesced,
+            _ if pattern.sectors == 1 || (is_dense && pattern.lines <= MAX_COALESCED_LINES) => Fall::Coalesced,
+            _ if is_dense => Fall::Other,
             _ if pattern.may_have_fewer_lanes => Fall::Other,
             _ if !visit.is_scattered() && 2 * pattern.bytes > pattern.lanes * pattern.width => Fall::Gaps,
             _ if visit.is_certain() && UncoalescedAccess::is_in(&pattern) => Fall::Strided,

@@ -101,7 +101,7 @@ impl Explainer<'_> {
         ))
     }
 
-    fn loop_places(&self, loops: &[LoopId]) -> String {
+    pub(super) fn loop_places(&self, loops: &[LoopId]) -> String {
         let mut places = Vec::from_iter(loops.iter().map(|&id| self.loop_place(id)));
         let mut seen = HashSet::new();
         places.retain(|place| seen.insert(place.clone()));

@@ -10,6 +10,13 @@ impl Explainer<'_> {
         let info = &analysis.kernel.info;
         let has_spills = analysis.spill_rows().next().is_some();
         let mut sentences = vec![if has_spills { "Its spills cost little." } else { self.no_spills() }.to_owned()];
+        let has_arrays = analysis
+            .rows
+            .iter()
+            .enumerate()
+            .any(|(at, row)| row.memory.is_some_and(|it| !it.is_spill()) && analysis.does_work(at));
+        sentences
+            .extend((has_arrays && !has_spills).then(|| "Its local accesses are of objects on the stack.".to_owned()));
         let occupancy = Occupancy::of(info, self.launch);
         if self.small_grid().is_some() && occupancy.is_none_or(|now| !now.is_upper_bound()) {
             return sentences;

@@ -22,7 +22,9 @@ impl Explainer<'_> {
             let (instruction, pattern) = (self.analysis.instruction(row), self.analysis.threads().pattern(row));
             let is_in_a_row = pattern.is_some_and(|it| it.width <= 4 && it.spacing == Spacing::Fixed(Some(it.width)));
             if instruction.syntax().opcode == "LDG" && is_in_a_row && instruction.location.is_some() {
-                *by_line.entry(instruction.location).or_default() += 1;
+                *by_line
+                    .entry((instruction.location, self.analysis.threads().visits[row].map(|it| it.region())))
+                    .or_default() += 1;
             }
         }
         by_line.into_values().any(|loads| loads >= MANY_LOADS)
@@ -54,8 +56,15 @@ impl Explainer<'_> {
             self.more_warps_for_occupancy().filter(|_| lacks_warps).map(|more| format!("{more}; then time it"));
         let computes = bound.is_some_and(|it| matches!(it.unit, Unit::Issue | Unit::Alu | Unit::Fma));
         match self.language() {
+            _ if work.swaps(self.analysis) > 1 => {
+                Some("add in a type that has an atomic of its own, such as a 32-bit float".to_owned())
+            }
             Language::Triton if code.has_fenced_atomics() => Some(
                 "sem=\"relaxed\" on the atomics drops their fences, if no other access relies on their order"
+                    .to_owned(),
+            ),
+            _ if work.loads_then_meets(self.analysis) && self.language() != Language::Inductor => Some(
+                "keep a running result in each thread, and reduce once after the loop, if no turn needs the total"
                     .to_owned(),
             ),
             Language::Triton if self.has_tiny_blocks(work) && self.small_grid().is_none() => {

@@ -42,7 +42,11 @@ impl Explainer<'_> {
         Finding {
             kind: Kind::UncoalescedAccess,
             stake: self.stake_of_straightening(&fact.rows),
-            headline: format!("Uncoalesced accesses: {} {}.", self.by_opcode(&fact.rows), self.whereabouts(&fact.rows)),
+            headline: format!(
+                "Uncoalesced accesses: {} {}.",
+                self.by_opcode(&fact.usual_rows),
+                self.whereabouts(&fact.usual_rows)
+            ),
             evidence: sentences.join(" "),
             remedy: remedy.map(str::to_owned),
             row: Some(fact.worst_row),
@@ -57,7 +61,7 @@ fn other_layout(language: Language, spacing: Spacing) -> &'static str {
             "give each program a tile that also spans the tensor's contiguous dimension, or transpose the tensor"
         }
         Language::Triton => {
-            "let the lanes run along the tensor's contiguous dimension: make it the tile's last, with its stride known to be 1"
+            "let the lanes run along the tensor's contiguous dimension: make it the tile's last, or flatten the tile, or load whole rows and pick from them"
         }
         Language::Cuda | Language::Cutlass | Language::Julia => {
             "give neighbouring threads neighbouring elements, or stage the tile through shared memory"

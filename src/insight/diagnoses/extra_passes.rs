@@ -9,7 +9,9 @@ const LEAST_SHARE: f64 = 0.25;
 pub struct ExtraPasses {
     /// In order.
     pub rows: Vec<usize>,
-    /// The one that adds the most.
+    /// Those on the usual path, unless it has none.
+    pub usual_rows: Vec<usize>,
+    /// The one of those that adds the most.
     pub worst_row: usize,
     pub worst: Visit,
     /// Of all the passes through that memory.
@@ -32,9 +34,17 @@ impl ExtraPasses {
         let extra = |&(row, Visit { pattern, .. }): &(usize, Visit)| {
             analysis.runs_of(row) * f64::from(pattern.passes.saturating_sub(pattern.least_passes))
         };
-        let &(worst_row, worst) = faulty.iter().rev().max_by(|one, other| extra(one).total_cmp(&extra(other)))?;
-        let share = faulty.iter().map(extra).sum::<f64>() / all;
+        let share = Some(faulty.iter().map(extra).sum::<f64>() / all).filter(|&share| share >= LEAST_SHARE)?;
+        // The last tile often has a copy of the same accesses.
+        let path = analysis.longest_path(None);
+        let is_usual = |(row, _): &(usize, Visit)| path.binary_search(row).is_ok();
+        let mut told = Vec::from_iter(faulty.iter().copied().filter(is_usual));
+        if told.is_empty() {
+            told.clone_from(&faulty);
+        }
+        let &(worst_row, worst) = told.iter().rev().max_by(|one, other| extra(one).total_cmp(&extra(other)))?;
+        let usual_rows = told.into_iter().map(|(row, _)| row).collect();
         let rows = faulty.into_iter().map(|(row, _)| row).collect();
-        (share >= LEAST_SHARE).then_some(Self { rows, worst_row, worst, share })
+        Some(Self { rows, usual_rows, worst_row, worst, share })
     }
 }

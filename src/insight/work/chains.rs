@@ -16,8 +16,11 @@ pub fn longest(analysis: &Analysis, rows: impl Iterator<Item = usize>) -> u32 {
         let row = &analysis.rows[at];
         let guard = row.guard.and_then(|guard| guard.reg);
         let before = row.effects.reads.iter().chain(guard).map(|reg| depths[reg.index()]).max().unwrap_or(0);
-        let depth = before + u32::from(is_global_load(analysis, at));
-        for reg in row.effects.writes.iter() {
+        let is_load = is_global_load(analysis, at);
+        // A load's last predicate only lets it run.
+        let results = if is_load { row.effects.writes.only(RegFile::R) } else { row.effects.writes };
+        let depth = before + u32::from(is_load && !results.is_empty());
+        for reg in results.iter() {
             let kept = if guard.is_some() && row.live_in.contains(reg) { depths[reg.index()] } else { 0 };
             depths[reg.index()] = depth.max(kept);
         }
@@ -53,7 +56,9 @@ pub fn exits_on_data(analysis: &Analysis, id: LoopId) -> bool {
         let is_from_data = !(loaded & row.effects.reads).is_empty()
             || row.guard.and_then(|it| it.reg).is_some_and(|it| loaded.contains(it));
         loaded -= row.effects.writes;
-        if is_from_data || is_global_load(analysis, at) {
+        if is_global_load(analysis, at) {
+            loaded |= row.effects.writes.only(RegFile::R);
+        } else if is_from_data {
             loaded |= row.effects.writes;
         }
         let leaves = |&target: &usize| analysis.loops_around(target).all(|it| it != id) && analysis.does_work(target);

@@ -11,6 +11,7 @@ use std::cmp::Reverse;
 const MAX_LOOPS: usize = 4;
 /// A loop whose loads are this many times as narrow as an earlier one's may do its tail.
 const TAIL_PART: u8 = 4;
+const UNROLLED_LOADS: usize = 4;
 
 #[derive(Default)]
 pub struct Choice {
@@ -30,7 +31,7 @@ impl Choice {
             return choice;
         }
         let leading = analysis.leading_loops();
-        let first = fast_version(analysis, leading);
+        let first = fast_version(analysis, leading).map(|id| whole_tile_loop(analysis, id));
         let mut choice = Self::default();
         for id in first.into_iter().chain(leading.iter().copied().filter(|&id| Some(id) != first).take(4 * MAX_LOOPS)) {
             let is_alternative = choice.chief.iter().any(|&other| analysis.are_alternatives(id, other));
@@ -87,6 +88,20 @@ fn fast_version(analysis: &Analysis, leading: &[LoopId]) -> Option<LoopId> {
     let mut versions = Vec::from_iter(leading.iter().take(MAX_LOOPS).filter(is_version).copied());
     versions.sort_by_key(|&id| Reverse((has_fixed_loads(analysis, id), widest_load(analysis, id))));
     Some(without_checks(analysis, *versions.first()?, &versions))
+}
+
+/// The loop that this one is the tail of, or else itself.
+fn whole_tile_loop(analysis: &Analysis, id: LoopId) -> LoopId {
+    let is_before = |&other: &LoopId| {
+        let is_sibling = analysis.loops[other].parent == analysis.loops[id].parent
+            && analysis.runs().loops[other].kind == LoopKind::Work;
+        is_sibling
+            && is_tail_of(analysis, id, other)
+            && !analysis.fill_loops()[other]
+            && !analysis.are_alternatives(id, other)
+    };
+    let is_unrolled = loads(analysis, id).count() >= UNROLLED_LOADS;
+    is_unrolled.then(|| analysis.loops.indices().find(is_before)).flatten().unwrap_or(id)
 }
 
 /// What a sum over wide loads leaves over goes an element at a time, however far the compiler unrolls that.

@@ -16,6 +16,12 @@ const LONE_PART: usize = 8;
 const THIN_PART: usize = 4;
 const MANY_TRIPS: usize = 4;
 const FEW_IN_FLIGHT: usize = 2;
+/// In instructions. Other warps fill the waits of a longer one.
+const LIGHT_TURN: usize = 80;
+const SWAP_ROWS: usize = 24;
+const BUSY_ROLE: usize = 32;
+/// Each takes a pass over the graph.
+const MAX_ROLE_LOOPS: usize = 16;
 
 pub struct Work<'a> {
     /// Those that one thread may all run, the likeliest first.
@@ -85,6 +91,53 @@ impl<'a> Work<'a> {
     /// Each of its loops tests what it loads, to know whether to go on.
     pub fn exits_on_data(&self, analysis: &Analysis) -> bool {
         !self.loops.is_empty() && self.loops.iter().all(|&id| chains::exits_on_data(analysis, id))
+    }
+
+    /// The atomics that it makes of an operation on halves and a compare-and-swap, in a loop.
+    pub fn swaps(&self, analysis: &Analysis) -> usize {
+        let is_swap = |&&row: &&usize| {
+            let Some(id) = analysis.rows[row].innermost_loop else { return false };
+            let adds = |row: usize| matches!(analysis.rows[row].effects.class, Class::Half);
+            analysis.instruction(row).syntax().has("CAS")
+                && (analysis.loops[id].header..=analysis.loops[id].latch).take(SWAP_ROWS).any(adds)
+        };
+        self.code.rows.iter().filter(is_swap).count()
+    }
+
+    /// Each turn makes a load or two, and then the block meets more than once before the next.
+    pub fn loads_then_meets(&self, analysis: &Analysis) -> bool {
+        let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
+        let has_shuffles = self.code.count(|it| it.opcode == "SHFL") > 0;
+        let waits = chains::round_trips(analysis, &self.code.rows) > 0;
+        self.loops.len() == 1
+            && self.code.rows.len() <= LIGHT_TURN
+            && (1..=FEW_IN_FLIGHT).contains(&loads)
+            && self.code.barriers > 1
+            && has_shuffles
+            && waits
+    }
+
+    /// The loops of other warps that work as hard as its own on every tile: on exponentials, or on copying piece by piece.
+    pub fn rival_roles(&self, analysis: &Analysis) -> Vec<LoopId> {
+        let Some(&main) = self.loops.first().filter(|_| self.code.waits_on_mbarrier) else { return Vec::new() };
+        let is_rival = |&id: &LoopId| {
+            let own = analysis
+                .longest_path(Some(id))
+                .into_iter()
+                .filter(|&row| analysis.rows[row].innermost_loop == Some(id));
+            let code = Inventory::of_rows(analysis, own);
+            code.rows.len() > self.code.rows.len()
+                && code.count(|it| matches!(it.opcode, "MUFU" | "LDGSTS")) >= BUSY_ROLE
+        };
+        let is_long =
+            |&id: &LoopId| analysis.loops[id].latch.abs_diff(analysis.loops[id].header) > self.code.rows.len();
+        let others = analysis
+            .loops
+            .indices()
+            .filter(is_long)
+            .take(MAX_ROLE_LOOPS)
+            .filter(|&id| analysis.are_alternatives(id, main));
+        others.filter(is_rival).collect()
     }
 
     /// One thread fetches each turn's work from a counter, while the block waits.

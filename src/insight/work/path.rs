@@ -1,6 +1,6 @@
 //! What to leave out of a path, so that its counts are those of a usual run.
 
-use crate::analysis::{Analysis, LoopId, Trips};
+use crate::analysis::{Analysis, LoopId, Trips, Unit};
 use crate::insight::Inventory;
 use crate::sass::{Class, Operation};
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +14,10 @@ pub fn leave_out_fills(analysis: &Analysis, path: &mut Vec<usize>) -> usize {
     let only_fills = |rows: &&[usize]| {
         let code = Inventory::of_rows(analysis, rows.iter().copied());
         let copies = code.count(|it| matches!(it.opcode, "LDG" | "LD" | "STS" | "LDGSTS"));
-        fill_of(rows[0]).is_some() || (copies > 0 && copies == code.count(|_| true) && code.barriers == 0)
+        // A fill may scale or conjugate what it copies.
+        let only_copies = copies == code.count(|it| matches!(it.unit, Unit::Memory | Unit::Shared))
+            && 2 * copies >= code.count(|_| true);
+        fill_of(rows[0]).is_some() || (copies > 0 && only_copies && code.barriers == 0)
     };
     let blocks = path.chunk_by(|&one, &next| analysis.graph.block_of(one) == analysis.graph.block_of(next));
     let blocks = Vec::from_iter(blocks);
@@ -78,16 +81,11 @@ pub fn is_data_access(analysis: &Analysis, row: usize) -> bool {
 }
 
 /// Beside stores of data, those that one lane makes, or only the first block, are of flags and totals.
-/// Loads that no ordinary block makes are for a border.
 pub fn leave_out_flags(analysis: &Analysis, path: &mut Vec<usize>) {
     let is_store = |row: usize| is_global(analysis, row) && analysis.rows[row].effects.operation == Operation::Store;
     let is_flag = |row: usize| analysis.threads().visits[row].is_some_and(|it| it.pattern.lanes == 1 || !it.is_usual);
     if path.iter().any(|&row| is_store(row) && !is_flag(row)) {
         path.retain(|&row| !is_store(row) || !is_flag(row));
-    }
-    let is_for_a_border = |row: usize| analysis.threads().visits[row].is_some_and(|it| !it.is_usual);
-    if path.iter().any(|&row| is_global_load(analysis, row) && !is_for_a_border(row)) {
-        path.retain(|&row| !is_global_load(analysis, row) || !is_for_a_border(row));
     }
 }
 
