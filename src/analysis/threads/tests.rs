@@ -211,3 +211,17 @@ fn a_load_repeats_another_only_with_no_store_or_join_between() {
     assert!(!is_repeat("IADD3 R2, R2, 0x4, RZ"));
     assert!(!is_repeat("@P0 BRA `(on); NOP; on: NOP"));
 }
+
+#[test]
+fn what_is_left_of_a_size_is_a_whole_tile() {
+    let left = "MOV R3, RZ; top: IADD3 R2, R3, 0x10, RZ; IMNMX R2, R2, c[0x0][0x218], PT; IADD3 R2, R2, -R3, RZ";
+    let edge = "ISETP.NE.AND P0, PT, R2, 0x10, PT; @!P0 BRA `(on); FADD R4, R4, R4";
+    let analysis = analyse(&format!("{left}; {edge}; on: IADD3 R3, R3, 0x10, RZ; {STORE}; @P1 BRA `(top)"));
+    assert_eq!(analysis.crew(last_of(&analysis, "FADD")), Crew::Nobody);
+}
+
+#[test]
+fn halves_add_with_no_carry_between_them() {
+    let sum = "IMAD R2, R0, 0x800080, RZ; VIADD.16x2 R2, R2, 0xff80; SHF.R.U32.HI R2, RZ, 0x10, R2; LDS R4, [R2]";
+    assert_eq!(pattern(sum, "LDS").unwrap().spacing, Spacing::Fixed(Some(0x80)));
+}

@@ -264,3 +264,51 @@ fn gaps_are_waste_only_if_no_other_load_fills_them() {
     assert!(evidence([0, 4, 0x800, 0x804]).contains("piece by piece, in 4 LDG"));
     assert!(evidence([0, 0x800, 0x1000, 0x1800]).contains("only part of the sectors"));
 }
+
+#[test]
+fn asynchronous_copies_behind_one_gate_are_no_chain() {
+    let found = first(kernel(&"LDGSTS.E [R2], desc[UR4][R2.64], P0; ".repeat(8)));
+    assert!(!found.evidence.contains("chain"), "{found:?}");
+}
+
+#[test]
+fn a_cosine_s_reduction_is_left_out_whatever_holds_its_test() {
+    let turn = "LDG.E.CONSTANT R9, desc[UR4][R6.64]; IMAD.WIDE.U32 R10, R9, R7, R10; STL [R12], R10;";
+    let reduction = format!("LOP3.LUT R7, R7, 0x80000000, RZ, 0xfc, !PT; top: {turn} @P1 BRA `(top);");
+    let found =
+        first(kernel(&format!("{LOAD}ISETP.NE.AND P0, PT, R8, RZ, PT; @!P0 BRA `(on); {reduction} on: {MATH}")));
+    assert!(found.headline.contains("1 LDG") && !found.evidence.contains("STL"), "{found:?}");
+}
+
+#[test]
+fn atomics_on_halves_that_retry_are_named() {
+    let add = |at| format!("a{at}: HADD2 R9, R8, R5; ATOMG.E.CAS.STRONG.GPU PT, R7, [R2], R8, R9; @P0 BRA `(a{at}); ");
+    let found = first(kernel(&(0..3).map(add).collect::<String>()));
+    assert!(found.headline.starts_with("3 of its atomics are loops that retry"), "{found:?}");
+    assert!(found.remedy.unwrap().contains("32-bit float"));
+}
+
+#[test]
+fn loops_that_leave_by_their_data_have_no_leader() {
+    let scan = |name, math| {
+        format!(
+            "{name}: {LOAD}FSETP.GT.AND P0, PT, R8, 1, PT; @P0 BRA `(after_{name}); {} @P1 BRA `({name}); after_{name}: NOP;",
+            MATH.repeat(math)
+        )
+    };
+    let found = first(kernel(&format!("{} {}", scan("small", 20), scan("usual", 1))));
+    assert!(found.headline.starts_with("Each turn tests what it loaded"), "{found:?}");
+    assert!(found.evidence.contains("the data decide which run"), "{found:?}");
+}
+
+#[test]
+fn counted_loops_are_weighed_by_their_turns() {
+    let counted = |name, turns: u32, math| {
+        let test = format!(
+            "IADD3 R14, P0, R14, 0x1, RZ; ISETP.GE.U32.AND P0, PT, R14, {turns:#x}, PT; ISETP.GE.U32.AND.EX P0, PT, R15, RZ, PT, P0;"
+        );
+        format!("CS2R R14, SRZ; {name}: {}{test} @!P0 BRA `({name});", MATH.repeat(math))
+    };
+    let found = first(kernel(&format!("{} {}", counted("long", 5, 61), counted("short", 50, 20))));
+    assert!(found.headline.starts_with("Its main loop") && found.headline.contains("20 FFMA"), "{found:?}");
+}
