@@ -15,6 +15,8 @@ pub struct Inventory<'a> {
     pub integer: usize,
     /// Those of them that take the FMA pipe.
     pub integer_products: usize,
+    /// Those of them that make 64 bits, as addresses need.
+    pub wide_products: usize,
     /// Of integers, by a divisor that comes at run time. Each takes the high half of a product with its reciprocal.
     pub divisions: usize,
     /// Of floats, rounded exactly. Each checks the range of its operands, or starts from half a double's reciprocal.
@@ -38,6 +40,8 @@ pub struct Tally<'a> {
 impl<'a> Inventory<'a> {
     /// The fewest instructions in a division.
     pub const DIVISION: usize = 8;
+    /// In so few instructions, one fence is much of the time.
+    const SHORT: usize = 100;
     /// Divisions are worth a word if they are one part in this many of the code.
     const DIVIDING_PART: usize = 8;
 
@@ -58,6 +62,7 @@ impl<'a> Inventory<'a> {
                 Class::Integer | Class::Move | Class::Predicate | Class::Uniform => {
                     all.integer += 1;
                     all.integer_products += usize::from(opcode == "IMAD" && !syntax.has("MOV"));
+                    all.wide_products += usize::from(opcode == "IMAD" && (syntax.has("WIDE") || syntax.has("X")));
                     continue;
                 }
                 Class::Tensor if opcode.ends_with("MMA") => Unit::Tensor,
@@ -97,7 +102,7 @@ impl<'a> Inventory<'a> {
     }
 
     pub const fn has_fenced_atomics(&self) -> bool {
-        self.fences > 1 && self.atomics >= self.fences
+        (self.fences > 1 || (self.fences == 1 && self.rows.len() <= Self::SHORT)) && self.atomics >= self.fences
     }
 
     pub fn count(&self, admits: impl Fn(&Tally<'_>) -> bool) -> usize {

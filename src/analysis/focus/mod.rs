@@ -225,10 +225,11 @@ impl Analysis {
     /// The loop around several products, if it works on a whole tile between them, as attention does.
     fn loop_of_phases(&self, products: &[LoopId], nests: &IndexVec<LoopId, Nest>) -> Option<LoopId> {
         let around = self.loops[heaviest(nests, products)?].parent?;
-        let phases = Vec::from_iter(products.iter().copied().filter(|&id| self.loops[id].parent == Some(around)));
+        let path = self.longest_path(Some(around));
+        let is_phase = |&id: &LoopId| self.loops[id].parent == Some(around) && path.contains(&self.loops[id].latch);
+        let phases = Vec::from_iter(products.iter().copied().filter(is_phase));
         let start = phases.iter().map(|&id| self.loops[id].latch).min()?;
         let end = phases.iter().map(|&id| self.loops[id].header).max()?;
-        let path = self.longest_path(Some(around));
         let is_between = |&&row: &&usize| (start..end).contains(&row) && self.rows[row].innermost_loop == Some(around);
         let computes = |&&row: &&usize| self.rows[row].effects.class == Class::Float;
         let between = path.iter().filter(is_between).filter(computes).count() as f64;

@@ -81,6 +81,14 @@ impl Analysis {
     /// Of ways of like length, the one for a whole tile guards fewer accesses, does the most, and tests the least.
     fn usual_way(&self, from: BlockId, ways: &[(BlockId, Size)]) -> Option<(BlockId, Size)> {
         let longest = ways.iter().map(|(_, size)| size.rows).max()? as f64;
+        // Where warps have roles, most of them stand for the block.
+        if let &[one, other] = ways {
+            let [own, others] = [one, other].map(|(to, _)| &self.threads().blocks[to]);
+            let most = if own.share > others.share { one } else { other };
+            if own.is_beside(others) && own.share != others.share && most.1.rows as f64 >= RIVAL_LENGTH * longest {
+                return Some(most);
+            }
+        }
         let unequal = self.way_if_unequal(from);
         let general =
             ways.iter().find(|(to, size)| Some(*to) == unequal && size.rows as f64 >= GENERAL_LENGTH * longest);

@@ -49,7 +49,9 @@ pub fn is_wait(body: &Body, id: LoopId, rows: &[usize], trips: Trips) -> bool {
             _ => polls |= syntax.operand_text.contains("SR_CLOCK") || syntax.operand_text.contains("SR_GLOBALTIMER"),
         }
     }
-    retries || (polls && !computes)
+    // A back-off may divide to choose how long it sleeps.
+    let sleeps = rows.iter().any(|&row| body.syntax(row).opcode == "NANOSLEEP");
+    retries || (polls && (sleeps || !computes))
 }
 
 /// As a scan's look-back does: all that it loads is what other blocks publish, and it goes on until they have.

@@ -171,7 +171,8 @@ impl Memory {
             let load =
                 (&request.address.lanes.0, request.threads.0, pattern.width, machine.guard().map(|it| it.value.0));
             is_repeat = !self.loaded.insert(FixedState::default().hash_one(load))
-                && !request.address.from.contains(Sources::GUESSED);
+                && !request.address.from.contains(Sources::GUESSED)
+                && pattern.spacing != Spacing::RunTime;
         }
         if !request.is_shared {
             let is_written = request.operation != Operation::Load;

@@ -238,6 +238,12 @@ impl Machine<'_> {
         let is_less = self.less(one, other, it.sign_bit());
         let is_least = it.conditions.first().is_some_and(|truth| truth.value == Truth::TRUE.value);
         let takes_one = if is_least { is_less } else { !is_less };
+        // An index less an argument may well be above its floor, as at a band's edge.
+        let is_offset = |word: &Word| word.varies() && word.from.contains(Sources::ARGUMENT);
+        let greater = one.or_else(!is_less.value, other);
+        if !is_least && (is_offset(one) || is_offset(other)) && !greater.varies() {
+            return greater.cut().also(Sources::OPAQUE);
+        }
         // Threads that were not sampled may be the very ones that it holds in.
         let is_by_index = !is_less.from.contains(Sources::ARGUMENT);
         if is_less.is_open() || is_by_index {

@@ -18,7 +18,8 @@ pub const NARROW_BLOCK: usize = 7;
 /// It divides by most of what a block's index is folded by.
 pub const FAR_INDEX: u32 = 240;
 const NARROW_WIDTH: u32 = 8;
-const GRID_SIZE: u32 = 4096;
+/// Odd, or its product with an aligned argument would overflow to nothing.
+const GRID_SIZE: u32 = 1057;
 const USUAL_BLOCK_SIZE: u32 = 256;
 /// Made-up arguments are above this and aligned, so they pass for both pointers and large sizes.
 const LARGE: u32 = 1 << 24;

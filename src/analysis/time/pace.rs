@@ -59,7 +59,9 @@ pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec
             if relief.straightened.binary_search(&row).is_ok() {
                 pattern = pattern.map(Pattern::straightened);
             }
-            let is_private = runs.threads.pattern(row).is_some_and(|it| it.is_private) && !is_tiled;
+            let is_staged =
+                || body.rows[row].effects.class == Class::GlobalMemory && body.syntax(row).opcode == "LDGSTS";
+            let is_private = runs.threads.pattern(row).map_or_else(is_staged, |it| it.is_private) && !is_tiled;
             let setting = Setting { pattern, is_private, crew: runs.threads.blocks[id].crew };
             steps[row].is_broadcast = setting.is_broadcast();
             steps[row].hold = costs[id].charge(body, row, setting, rates);

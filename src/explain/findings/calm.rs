@@ -108,14 +108,7 @@ impl Explainer<'_> {
             }
             Some(bound) => {
                 let grid = if self.on_a_small_grid(work, bound).is_some() { " on a large grid" } else { "" };
-                let others = match &work.rival_roles(self.analysis)[..] {
-                    [] => String::new(),
-                    loops => format!(
-                        " But other warps run longer loops, which may set the pace, at {}.",
-                        self.loop_places(loops)
-                    ),
-                };
-                format!("{subject} {is} likely {}{grid}: {} in {size}.{others}", either_bound(bound), listed(leading))
+                format!("{subject} {is} likely {}{grid}: {} in {size}.", either_bound(bound), listed(leading))
             }
             None => format!("{subject} {has} {} in {size}.", listed(leading)),
         }

@@ -61,7 +61,9 @@ fn items(code: &Inventory<'_>, bound: Option<Bound>) -> Vec<(Unit, String)> {
     let mut items = Vec::from_iter(tallies.into_iter().map(|it| (it.unit, tally_words(it))));
     let integer = format!("{} integer or move operations", code.integer);
     if is_limit(Unit::Fma) && code.integer_products > code.count(|it| it.unit == Unit::Fma) {
-        items.insert(0, (Unit::Fma, format!("{} integer multiply-adds, as for addresses", code.integer_products)));
+        let purpose =
+            if 3 * code.wide_products >= code.integer_products { " (much of it address arithmetic)" } else { "" };
+        items.insert(0, (Unit::Fma, format!("{} IMAD{purpose}", code.integer_products)));
     } else if code.integer > 1 && (2 * code.integer > code.rows.len() || is_limit(Unit::Alu)) {
         items.insert(0, (Unit::Alu, integer));
     }

@@ -1,16 +1,34 @@
 //! Why the code that a `pace` or `calm` finding is about may keep no unit busy.
 
-use crate::analysis::{Bound, Crew, Unit};
-use crate::explain::Explainer;
+use super::contents::tally_words;
+use crate::analysis::{Bound, Crew, LoopId, Unit};
+use crate::explain::{Explainer, series};
 use crate::insight::{Language, Work};
+use crate::listing::text::count;
 
 /// In instructions.
 const SHORT_LOOP: usize = 150;
 const SHORT_KERNEL: usize = 400;
+const MAX_ROLES: usize = 3;
 
 impl Explainer<'_> {
     pub(super) fn why_units_idle(&self, work: &Work<'_>) -> Option<String> {
-        self.too_few_threads(work).or_else(|| self.waits_in_turn(work))
+        self.too_few_threads(work).or_else(|| self.waits_in_turn(work)).or_else(|| self.busier_roles(work))
+    }
+
+    fn busier_roles(&self, work: &Work<'_>) -> Option<String> {
+        let describe = |&id: &LoopId| {
+            let code = Work::own_code(self.analysis, id);
+            let tally = code.opcodes.iter().find(|it| matches!(it.opcode, "MUFU" | "LDGSTS"))?;
+            Some(format!(
+                "{} in {} at {}",
+                tally_words(tally),
+                count(code.rows.len(), "instruction"),
+                self.loop_place(id)
+            ))
+        };
+        let roles = series(work.rival_roles(self.analysis).iter().filter_map(describe).take(MAX_ROLES));
+        (!roles.is_empty()).then(|| format!("The loops of other warps likely set the pace of its products: {roles}."))
     }
 
     fn too_few_threads(&self, work: &Work<'_>) -> Option<String> {
@@ -36,7 +54,7 @@ impl Explainer<'_> {
     pub(super) fn has_tiny_blocks(&self, work: &Work<'_>) -> bool {
         let is_exact = matches!(self.language(), Language::Triton | Language::Inductor);
         let block_size = self.launch.block_size.or(self.analysis.kernel.info.block_size.filter(|_| is_exact));
-        let is_straight = work.loops.is_empty() && work.inner_loops(self.analysis).is_empty();
+        let is_straight = work.code.atomics == 0 && work.loops.is_empty() && work.inner_loops(self.analysis).is_empty();
         is_straight && self.analysis.time().zip(block_size).is_some_and(|(time, size)| time.outruns_dispatch(size))
     }
 
@@ -47,6 +65,7 @@ impl Explainer<'_> {
             _ if is_short_loop && self.wait_for_other_blocks(work.code.rows.iter().copied()).is_some() => {
                 "Each turn may wait for another block".to_owned()
             }
+            _ if work.code.has_fenced_atomics() => "Its atomics each wait at a device-wide fence".to_owned(),
             _ if work.swaps(self.analysis) > 1 => {
                 format!(
                     "{} of its atomics are loops that retry a compare-and-swap, one after another",

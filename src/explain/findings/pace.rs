@@ -46,11 +46,7 @@ impl Explainer<'_> {
         });
         let lesser = (!work.lesser_loops.is_empty()).then(|| {
             let loops = count(work.lesser_loops.len(), "more loop");
-            let places = self.loop_places(&work.lesser_loops);
-            match work.exits_on_data(self.analysis) {
-                true => format!("Other data lead to {loops}, at {places}."),
-                false => format!("The counts leave out {loops}, at {places}."),
-            }
+            format!("The counts leave out {loops}, at {}.", self.loop_places(&work.lesser_loops))
         });
         let edges = (!work.edges.is_empty())
             .then(|| format!("The code at {} looks like the same for a ragged edge.", self.loop_places(&work.edges)));
@@ -132,8 +128,7 @@ impl Explainer<'_> {
     fn outer_turn(&self, id: LoopId) -> Option<String> {
         let analysis = self.analysis;
         let outer = analysis.work_loops_around(analysis.loops[id].header).nth(1)?;
-        let is_beside = |&row: &usize| analysis.rows[row].innermost_loop == Some(outer);
-        let code = Inventory::of_rows(analysis, Work::turn(analysis, outer).into_iter().filter(is_beside));
+        let code = Work::own_code(analysis, outer);
         let accesses = code.opcodes.iter().filter(|tally| tally.unit == Unit::Memory).take(2).map(tally_words);
         let items = Vec::from_iter(accesses.chain((code.barriers > 0).then(|| count(code.barriers, "barrier"))));
         let size = count(code.rows.len(), "instruction");

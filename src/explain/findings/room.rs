@@ -3,6 +3,7 @@
 use crate::analysis::{Limit, Occupancy};
 use crate::explain::{Explainer, occupancy_doubt, series};
 use crate::insight::diagnoses::{Hindrance, OccupancyStep, Step, warps};
+use crate::sass::DynamicShared;
 
 impl Explainer<'_> {
     pub(super) fn registers_verdict(&self) -> Vec<String> {
@@ -38,7 +39,12 @@ impl Explainer<'_> {
                     if now.warps_per_sm < now.max_warps_per_sm { &limits } else { "" }
                 )
             }
-            (None, Some((registers, warps))) => format!("Its {registers} registers allow {warps} warps per SM."),
+            (None, Some((registers, warps))) => {
+                let has_shared =
+                    info.shared_bytes.is_some_and(|it| it > 0) || info.dynamic_shared != DynamicShared::Unused;
+                let fewer = if has_shared { ", and its shared memory may allow fewer" } else { "" };
+                format!("Its {registers} registers allow {warps} warps per SM{fewer}.")
+            }
             _ => self.residency(),
         });
         sentences.extend(occupancy.filter(|now| now.blocks_per_sm > 0).and_then(occupancy_doubt));

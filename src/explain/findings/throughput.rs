@@ -55,6 +55,9 @@ impl Explainer<'_> {
         let more_warps =
             self.more_warps_for_occupancy().filter(|_| lacks_warps).map(|more| format!("{more}; then time it"));
         let computes = bound.is_some_and(|it| matches!(it.unit, Unit::Issue | Unit::Alu | Unit::Fma));
+        let stores = code.count(|it| it.opcode == "STG");
+        let stores_between_loads = loops.is_empty()
+            && work.serial_waits(self.analysis).is_some_and(|trips| stores + 2 >= trips && trips >= MANY_LOADS);
         match self.language() {
             _ if work.swaps(self.analysis) > 1 => {
                 Some("add in a type that has an atomic of its own, such as a 32-bit float".to_owned())
@@ -67,6 +70,9 @@ impl Explainer<'_> {
                 "keep a running result in each thread, and reduce once after the loop, if no turn needs the total"
                     .to_owned(),
             ),
+            Language::Triton | Language::Cuda if stores_between_loads => {
+                Some("make more of the loads before the first store, if they read nothing that it writes".to_owned())
+            }
             Language::Triton if self.has_tiny_blocks(work) && self.small_grid().is_none() => {
                 Some("a larger block size, or several rows for each program".to_owned())
             }

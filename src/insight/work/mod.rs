@@ -74,11 +74,11 @@ impl<'a> Work<'a> {
         Self { loops, lesser_loops, edges, alternatives, code, crew, lone_rows, lone_crew, fills, bypassed }
     }
 
-    /// The rows of one turn, with one of each loop inside it.
-    pub fn turn(analysis: &Analysis, id: LoopId) -> Vec<usize> {
+    /// One turn, without the loops inside it.
+    pub fn own_code(analysis: &'a Analysis, id: LoopId) -> Inventory<'a> {
         let mut path = analysis.longest_path(Some(id));
         leave_out_unrolled_copies(analysis, &[id], &mut path);
-        path
+        Inventory::of_rows(analysis, path.into_iter().filter(|&row| analysis.rows[row].innermost_loop == Some(id)))
     }
 
     /// Each turn of its loops must wait for the loads of the one before.
@@ -119,7 +119,13 @@ impl<'a> Work<'a> {
 
     /// The loops of other warps that work as hard as its own on every tile: on exponentials, or on copying piece by piece.
     pub fn rival_roles(&self, analysis: &Analysis) -> Vec<LoopId> {
-        let Some(&main) = self.loops.first().filter(|_| self.code.waits_on_mbarrier) else { return Vec::new() };
+        let Some(&main) = self
+            .loops
+            .first()
+            .filter(|_| self.code.waits_on_mbarrier && self.code.count(|it| it.opcode.starts_with("UTC")) > 0)
+        else {
+            return Vec::new();
+        };
         let is_rival = |&id: &LoopId| {
             let own = analysis
                 .longest_path(Some(id))
@@ -166,7 +172,7 @@ impl<'a> Work<'a> {
     pub fn serial_waits(&self, analysis: &Analysis) -> Option<usize> {
         let trips = chains::round_trips(analysis, &self.code.rows);
         let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
-        (trips >= MANY_TRIPS * self.loops.len().max(1) && loads <= FEW_IN_FLIGHT * trips).then_some(trips)
+        (trips >= MANY_TRIPS * self.loops.len().max(1) && loads < (FEW_IN_FLIGHT + 1) * trips).then_some(trips)
     }
 
     /// The loops on its path, apart from the chief ones.
@@ -188,13 +194,19 @@ impl<'a> Work<'a> {
         if 2 * searches.len() > loads { searches } else { Vec::new() }
     }
 
-    /// A loop beside its main one, with a longer turn but likely fewer of them.
+    /// A loop beside its main one, with a longer turn or one that few lanes go through, but likely fewer of them.
     pub fn longer_neighbour(&self, analysis: &Analysis) -> Option<LoopId> {
         let &[main] = &self.loops[..] else { return None };
         let (around, fills) = (analysis.loops[main].parent?, analysis.fill_loops());
         let is_longer = |&id: &LoopId| {
             let is_beside = analysis.loops[id].parent == Some(around) && !analysis.are_alternatives(id, main);
-            is_beside && id != main && !fills[id] && analysis.longest_path(Some(id)).len() > 2 * self.code.rows.len()
+            let size = || analysis.longest_path(Some(id)).len();
+            let is_thin =
+                || (analysis.loops[id].header..=analysis.loops[id].latch).any(|row| analysis.attendance(row).is_thin);
+            is_beside
+                && id != main
+                && !fills[id]
+                && (size() > 2 * self.code.rows.len() || (is_thin() && 2 * size() > self.code.rows.len()))
         };
         analysis.loops.indices().find(is_longer)
     }

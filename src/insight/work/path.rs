@@ -49,7 +49,8 @@ pub fn leave_out_unrolled_copies(analysis: &Analysis, chief: &[LoopId], path: &m
     };
     let mut copies = BTreeSet::<usize>::new();
     for forms in blocks.chunk_by(|(_, one), (_, next)| are_in_proportion(one, next)) {
-        let turns = forms.iter().filter(|(rows, _)| is_turn(rows));
+        // Loads of one kind and nothing else are too little to know a copy by.
+        let turns = forms.iter().filter(|(rows, mix)| is_turn(rows) && mix.len() > 1);
         let Some((kept, _)) = turns.min_by_key(|(rows, _)| rows.len()) else { continue };
         let is_copy = |rows: &&[usize]| mix(analysis, rows) != mix(analysis, kept);
         copies.extend(forms.iter().map(|(rows, _)| *rows).filter(is_copy).flatten());
