@@ -1,7 +1,7 @@
 //! How a warp's addresses fall, and which threads and blocks take part.
 
 use super::{Explainer, counted, listed, series};
-use crate::analysis::{Grid, LINE, Pattern, SECTOR, Spacing};
+use crate::analysis::{Grid, LINE, Pattern, SECTOR, Spacing, Threads, Visit};
 use crate::insight::{Inventory, Language, SourceLine};
 use crate::source::inductor;
 
@@ -113,9 +113,16 @@ impl Explainer<'_> {
     }
 
     /// For a finding about addresses.
-    pub(super) fn launch_caveats(&self) -> impl Iterator<Item = String> {
-        let shape = "The block's shape is not known: these are the lower figures for 8 and 32 threads along x.";
+    pub(super) fn address_caveats(&self, visit: Visit) -> impl Iterator<Item = String> {
         let grid = self.small_grid().map(|words| format!("{words}, which leaves most of the GPU idle."));
-        self.analysis.threads().has_rows.then(|| shape.to_owned()).into_iter().chain(grid)
+        pattern_caveats(self.analysis.threads(), visit).chain(grid)
     }
+}
+
+pub(super) fn pattern_caveats(threads: &Threads, visit: Visit) -> impl Iterator<Item = String> + use<> {
+    let shape = threads.has_rows.then(|| match threads.row_width {
+        Some(width) => format!("A block is taken to be {width} threads wide."),
+        None => "The block's shape is not known, and some shapes would cost more.".to_owned(),
+    });
+    shape.into_iter().chain(visit.changes.then(|| "Other turns of the loop cost more.".to_owned()))
 }

@@ -1,6 +1,6 @@
 //! What one instruction does, which registers it uses, and how it is scheduled.
 
-use super::addresses::{bank_words, line_words};
+use super::addresses::{bank_words, line_words, pattern_caveats};
 use super::measured::{grouped, stall_mix};
 use super::{Note, counted, series};
 use crate::analysis::{AccessKind, Analysis};
@@ -74,9 +74,10 @@ impl Facts {
             None if !facts.reachable => self.add("runs", "never: no known path leads here", Role::Plain),
             None => {}
         }
-        if let Some(pattern) = analysis.threads().pattern(row) {
+        if let Some(visit) = analysis.threads().visits[row] {
             let words = if facts.effects.class == Class::SharedMemory { bank_words } else { line_words };
-            self.add("lanes", &words(pattern), Role::Plain);
+            self.add("lanes", &words(visit.pattern), Role::Plain);
+            pattern_caveats(analysis.threads(), visit).for_each(|caveat| self.add("", &caveat, Role::Faint));
         }
         for (name, meaning) in &description.modifiers {
             if let Some(meaning) = meaning {

@@ -24,6 +24,8 @@ pub struct Visit {
     pub walks_a_row: bool,
     /// Each lane has just loaded the same bytes.
     pub is_repeat: bool,
+    /// Its loop's first two turns take different numbers of passes, and the pattern is the cheaper.
+    pub changes: bool,
     /// Its guard lets some thread of an ordinary block through.
     pub is_usual: bool,
 }
@@ -167,6 +169,7 @@ impl Memory {
         let mut walks_a_row = request.has_finer_index();
         let is_plain_load = request.operation == Operation::Load && !request.syntax.has("STRONG");
         let mut is_repeat = false;
+        let mut changes = false;
         if is_plain_load && !request.is_shared && !self.is_second_turn {
             let load =
                 (&request.address.lanes.0, request.threads.0, pattern.width, machine.guard().map(|it| it.value.0));
@@ -180,6 +183,7 @@ impl Memory {
             let neighbour = (start.wrapping_sub(SECTOR) / SECTOR, is_written);
             walks_a_row |= self.touched.contains(&neighbour)
                 || (self.touched.contains(&(start / SECTOR, is_written))
+                    && !start.is_multiple_of(SECTOR)
                     && !is_repeat
                     && !is_written
                     && self.visits[at].is_none());
@@ -195,10 +199,11 @@ impl Memory {
             let least = if step == 0 { 0 } else { before.pattern.new_sectors.min(pattern.bytes.div_ceil(SECTOR)) };
             let new_sectors = pattern.new_sectors.max(least);
             let waste = |it: &Pattern| it.passes.div_ceil(it.least_passes);
+            changes = waste(&before.pattern) != waste(&pattern);
             pattern = Pattern { new_sectors, ..std::cmp::min_by_key(before.pattern, pattern, waste) };
         }
         self.visits[at] =
-            Some(Visit { pattern, start, stride, walks_a_row, is_repeat, is_usual: taking_part.is_some() });
+            Some(Visit { pattern, start, stride, walks_a_row, is_repeat, changes, is_usual: taking_part.is_some() });
     }
 
     fn spill(&self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, access: Access) {

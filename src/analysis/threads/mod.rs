@@ -62,6 +62,8 @@ pub struct Threads {
     pub grid: Grid,
     /// It reads its thread's y or z, so a warp's addresses depend on the shape of its block.
     pub has_rows: bool,
+    /// The threads along x of such a block, where its code shows that.
+    pub row_width: Option<u32>,
     /// All the threads of a block would do the same.
     pub ignores_threads: bool,
 }
@@ -91,6 +93,10 @@ impl Threads {
         let mut grid = None;
         loop {
             let walk = Walk::run(ground, &samples);
+            if let Some(width) = walk.tile_width.filter(|_| samples.row_width.is_none()) {
+                samples.row_width = Some(width);
+                continue;
+            }
             let writers = walk.memory.writers;
             let grid = *grid.get_or_insert_with(|| grid_of(ground, info, &samples, writers.blocks));
             let next = match samples.premise {
@@ -111,6 +117,7 @@ impl Threads {
                 visits: walk.memory.visits,
                 grid,
                 has_rows: samples.has_rows,
+                row_width: samples.row_width,
                 ignores_threads: !samples.tells_threads_apart && !may_tell_apart(ground, info),
             };
         }
@@ -152,7 +159,8 @@ fn attendance(samples: &Samples<'_>, reach: Reach, ways: &[Mask]) -> Attendance 
     let crew = match () {
         () if share == 0.0 => Crew::Nobody,
         () if is_one_warp && ORDINARY.map(|sample| mask.0[sample].count_ones()).max() == Some(1) => Crew::OneThread,
-        () if is_one_warp && samples.warps > 1 && !samples.has_rows => Crew::OneWarp,
+        // The last sample alone may stand for a whole warpgroup.
+        () if is_one_warp && mask.0[ORDINARY.start] != 0 && samples.warps > 1 && !samples.has_rows => Crew::OneWarp,
         () => Crew::Many,
     };
     let by_block = |way: &Mask| (way.0[0] == 0) != (way.0[FAR_BLOCK] == 0) && samples.premise != Premise::FirstBlock;

@@ -39,6 +39,8 @@ pub struct Samples<'a> {
     pub knows_block_size: bool,
     /// It reads its thread's y or z, so how its threads fall into warps is not known.
     pub has_rows: bool,
+    /// The threads along x of such a block, where its code shows that.
+    pub row_width: Option<u32>,
     /// It reads its thread's index, or its lane's.
     pub tells_threads_apart: bool,
     /// The dimensions of the grid that it reads.
@@ -60,6 +62,7 @@ impl<'a> Samples<'a> {
             tells_threads_apart: special
                 .iter()
                 .any(|name| ["TID.", "LANEID", "MASK"].iter().any(|it| name.contains(it))),
+            row_width: None,
             dimensions: dimensions.collect(),
             launch_offset: match info.arch.map(|arch| arch.sm) {
                 Some(100..) => 0x360,
@@ -92,6 +95,7 @@ impl<'a> Samples<'a> {
 
     fn width(&self, sample: usize) -> u32 {
         match sample {
+            _ if let Some(width) = self.row_width => width,
             NARROW_BLOCK if self.has_rows => NARROW_WIDTH,
             _ if self.has_rows => WARP,
             OTHER_ARGUMENTS if !self.knows_block_size => USUAL_BLOCK_SIZE / 2,

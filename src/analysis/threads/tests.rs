@@ -221,6 +221,13 @@ fn what_is_left_of_a_size_is_a_whole_tile() {
 }
 
 #[test]
+fn a_choice_of_sign_keeps_the_pattern() {
+    let sign = "LOP3.LUT R3, R0, c[0x0][0x218], RZ, 0x3c, !PT; ISETP.GE.AND P0, PT, R3, RZ, PT";
+    let body = format!("{sign}; MOV R2, R0; @!P0 IADD3 R2, -R2, RZ, RZ; LDS R4, [R2.X8]");
+    assert_eq!(pattern(&body, "LDS").unwrap().passes, 2);
+}
+
+#[test]
 fn halves_add_with_no_carry_between_them() {
     let sum = "IMAD R2, R0, 0x800080, RZ; VIADD.16x2 R2, R2, 0xff80; SHF.R.U32.HI R2, RZ, 0x10, R2; LDS R4, [R2]";
     assert_eq!(pattern(sum, "LDS").unwrap().spacing, Spacing::Fixed(Some(0x80)));

@@ -127,7 +127,9 @@ impl Word {
     pub fn doubt_between(&self, other: &Self) -> Sources {
         let offsets = |word: &Self| word.lanes.0[0].map(|lane| lane.wrapping_sub(word.lanes.0[0][0]));
         let (own, others) = (offsets(self), offsets(other));
-        let differ = own != others && own != [0; LANES] && others != [0; LANES];
+        // A signed division ends with a choice of sign.
+        let is_negation = own == others.map(u32::wrapping_neg);
+        let differ = own != others && !is_negation && own != [0; LANES] && others != [0; LANES];
         if differ { Sources::OPAQUE } else { Sources::empty() }
     }
 

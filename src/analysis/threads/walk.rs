@@ -3,8 +3,8 @@
 use super::accesses::Memory;
 use super::machine::{Machine, Snapshot};
 use super::operands::Operands;
-use super::samples::Samples;
-use super::value::{Mask, Reach, Sources, Truth};
+use super::samples::{FIRST_BLOCK, ORDINARY, Samples};
+use super::value::{Mask, Reach, Sources, Truth, Word};
 use crate::analysis::graph::Graph;
 use crate::analysis::values::Body;
 use crate::analysis::{BlockId, CallSite, LoopId};
@@ -35,6 +35,8 @@ pub struct Walk<'a> {
     /// The threads that may run each block, and that may take each of its ways out.
     pub visitors: IndexVec<BlockId, Reach>,
     pub leavers: IndexVec<BlockId, Vec<Mask>>,
+    /// The first constant `w`, up to a warp's size, of a `blockIdx.x * w + threadIdx.x`.
+    pub tile_width: Option<u32>,
     arrivals: IndexVec<BlockId, Vec<Arrival>>,
     written_in: IndexVec<LoopId, RegSet>,
 }
@@ -48,6 +50,7 @@ impl<'a> Walk<'a> {
             memory: Memory::new(body),
             visitors: graph.per_block(Reach::NONE),
             leavers: graph.per_block(Vec::new()),
+            tile_width: None,
             arrivals: graph.blocks.iter().map(|_| Vec::new()).collect(),
             written_in: written_in_loops(body),
         };
@@ -160,6 +163,10 @@ impl<'a> Walk<'a> {
             Class::Half if !effects.reads.only(RegFile::R).is_empty() => machine.run_blindly(effects),
             _ => machine.run(body, at),
         }
+        if machine.samples.has_rows && self.tile_width.is_none() {
+            let mut written = effects.writes.only(RegFile::R).iter();
+            self.tile_width = written.next().and_then(|reg| tile_width(machine.register(reg)));
+        }
     }
 
     /// Liveness has worked out which registers are its arguments, and which its results.
@@ -194,6 +201,13 @@ impl Machine<'_> {
 fn or_unsampled(way: Reach, from: Sources) -> Reach {
     let is_by_index = from.intersects(Sources::THREAD | Sources::BLOCK) && !from.contains(Sources::ARGUMENT);
     if is_by_index && way.threads == Mask::NONE && way.blocks > 0 { Reach { threads: Mask::ALL, ..way } } else { way }
+}
+
+fn tile_width(word: &Word) -> Option<u32> {
+    let [first, ordinary] = [FIRST_BLOCK, ORDINARY.start].map(|sample| &word.lanes.0[sample]);
+    let is_index = word.from == Sources::THREAD | Sources::BLOCK_X && (0..).zip(first).all(|(lane, &it)| it == lane);
+    let is_same_in_each_row = word.lanes.0[ORDINARY.start + 1] == *ordinary;
+    Some(ordinary[0]).filter(|width| is_index && is_same_in_each_row && [8, 16, 32].contains(width))
 }
 
 fn written_in_loops(body: &Body<'_>) -> IndexVec<LoopId, RegSet> {

@@ -66,6 +66,10 @@ pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec
             steps[row].is_broadcast = setting.is_broadcast();
             steps[row].hold = costs[id].charge(body, row, setting, rates);
         }
+        // What earlier code left in the queue holds up only a loop's first turns.
+        if body.rows[block.rows.start].innermost_loop.is_some_and(|it| body.loops[it].header == block.rows.start) {
+            clocks.iter_mut().for_each(|clock| clock.queue = clock.queue.min(clock.now));
+        }
         let mut aside = clocks;
         let used = if runs.is_rare[id] { &mut aside } else { &mut clocks };
         time(body, block.rows.clone(), &steps, used, &mut costs[id]);
@@ -115,7 +119,12 @@ fn time(body: &Body, rows: std::ops::Range<usize>, steps: &[Step], clocks: &mut 
     let before = clocks.map(|clock| clock.now);
     for at in rows {
         let (row, instruction) = (&body.rows[at], &body.code.instructions[at]);
-        let Some(mut control) = instruction.control().filter(|_| !steps[at].is_left_out) else { continue };
+        let Some(mut control) = instruction.control() else { continue };
+        if steps[at].is_left_out {
+            // What it waited for, a later instruction would.
+            clocks.iter_mut().for_each(|clock| clock.wait(control));
+            continue;
+        }
         let mut groups_left = None;
         let mut pause = 0.0;
         if row.effects.class == Class::Sync {
@@ -146,10 +155,14 @@ fn time(body: &Body, rows: std::ops::Range<usize>, steps: &[Step], clocks: &mut 
 }
 
 impl Clock {
-    fn issue(&mut self, row: &Row, control: ControlCode, Step { is_broadcast, hold, .. }: Step) {
+    fn wait(&mut self, control: ControlCode) {
         if control.wait_mask != 0 {
             self.now = control.waits().fold(self.now, |now, number| now.max(self.scoreboards[usize::from(number)]));
         }
+    }
+
+    fn issue(&mut self, row: &Row, control: ControlCode, Step { is_broadcast, hold, .. }: Step) {
+        self.wait(control);
         let is_queued =
             control.write.is_some() || control.read.is_some() || row.effects.operation == Operation::WarpgroupMma;
         if is_queued {

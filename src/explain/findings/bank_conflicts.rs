@@ -15,8 +15,13 @@ impl Explainer<'_> {
                 "another tile shape or num_warps, from which Triton chooses its layouts in shared memory".to_owned()
             }
             (Language::Cutlass, _) => "a padded or swizzled layout for that tile".to_owned(),
-            (_, Spacing::Fixed(Some(stride))) if stride > pattern.width && (stride >= LINE / 4 || is_matrix) => {
+            (_, Spacing::Fixed(Some(stride))) if stride > pattern.width && (stride >= LINE / 2 || is_matrix) => {
                 format!("pad each {stride} B row by {} B, or swizzle the index", pattern.width.max(4))
+            }
+            (_, Spacing::Fixed(Some(_))) if pattern.width == 4 => {
+                "let neighbouring lanes take neighbouring words: sequential addressing in a reduction, or the \
+                 thread's index last in an array"
+                    .to_owned()
             }
             _ => "pad the rows or swizzle the index, so that neighbouring lanes take neighbouring banks".to_owned(),
         };
@@ -24,7 +29,7 @@ impl Explainer<'_> {
             format!("At {}, {}.", self.address(fact.worst_row), bank_words(pattern)),
             format!("Conflicts make about {:.0}% of its passes through shared memory.", 100.0 * fact.share),
         ];
-        sentences.extend(self.launch_caveats());
+        sentences.extend(self.address_caveats(fact.worst));
         Finding {
             kind: Kind::BankConflicts,
             stake: self.stake_of_straightening(&fact.rows),

@@ -2,18 +2,13 @@
 
 use super::contents::Contents;
 use super::{Finding, Kind, Stake};
-use crate::analysis::{Bound, LoopId, Trips, Unit};
+use crate::analysis::{Bound, Unit};
 use crate::explain::loops::either_bound;
 use crate::explain::{Explainer, listed};
 use crate::insight::Work;
 use crate::listing::text::count;
 use crate::sass::Operation;
-use std::collections::BTreeSet;
 
-/// With over one instruction in this many in inner loops of unknown count, a turn's load is a guess.
-const GUESSED_PART: usize = 6;
-/// With over one in this many an atomic, contention decides.
-const ATOMIC_PART: usize = 10;
 /// A path that goes round more than one instruction in this many is one of several.
 const BYPASSED_PART: usize = 20;
 
@@ -22,15 +17,7 @@ impl Explainer<'_> {
         let work = Work::of(self.analysis);
         let Work { loops, code, .. } = &work;
         let lone = self.why_units_idle(&work);
-        let bound = self.sure_bound(&work).filter(|_| lone.is_none()).map(|bound| match bound {
-            Bound { unit: Unit::Memory, rival: None } if work.serial_waits(self.analysis).is_some() => {
-                Bound { rival: Some(Unit::Latency), ..bound }
-            }
-            Bound { unit, .. } if work.takes_tickets(self.analysis) && unit != Unit::Latency => {
-                Bound { unit: Unit::Latency, rival: Some(unit) }
-            }
-            bound => bound,
-        });
+        let bound = self.likely_bound(&work).filter(|_| lone.is_none());
         let contents = Contents::of(code, bound.filter(|_| !self.streams_in_bulk()));
         let also = if loops.len() > 1 { "They also have" } else { "It also has" };
         let mut sentences = Vec::from_iter(bound.and_then(|it| self.on_a_small_grid(&work, it)).map(str::to_owned));
@@ -112,42 +99,5 @@ impl Explainer<'_> {
             }
             None => format!("{subject} {has} {} in {size}.", listed(leading)),
         }
-    }
-
-    /// `None` where it would rest on contention or on a few lanes, or the loops differ too much.
-    fn sure_bound(&self, work: &Work<'_>) -> Option<Bound> {
-        let (analysis, Work { loops, code, .. }) = (self.analysis, work);
-        let time =
-            analysis.time().filter(|_| ATOMIC_PART * code.atomics <= code.rows.len() && !code.has_fenced_atomics())?;
-        if !work.thin_rows(analysis).is_empty() || work.may_stay_in_shared(analysis) {
-            return None;
-        }
-        if self.streams_in_bulk() {
-            return Some(Bound { unit: Unit::Memory, rival: None });
-        }
-        if loops.is_empty() || work.fills > 0 {
-            let mut path = [&code.rows[..], &work.lone_rows].concat();
-            path.sort_unstable();
-            return Some(time.bound_along(analysis, &path, self.launch));
-        }
-        let inner = code.rows.iter().filter_map(|&row| analysis.work_loops_around(row).next());
-        let is_guessed = |id: &LoopId| !matches!(analysis.runs().loops[*id].trips, Trips::Constant(_));
-        let inner = Vec::from_iter(inner.filter(|id| !loops.contains(id)));
-        let bounds = if GUESSED_PART * inner.iter().filter(|id| is_guessed(id)).count() <= code.rows.len() {
-            Vec::from_iter(loops.iter().map(|&id| time.bound(analysis, Some(id), self.launch)))
-        } else {
-            // Each part must answer for itself. A fill is memory-bound, whatever the work on its tile is.
-            let fills = analysis.fill_loops();
-            let working = BTreeSet::from_iter(inner.into_iter().filter(|&id| !fills[id]));
-            let parts = working.into_iter().chain(loops.iter().copied());
-            Vec::from_iter(parts.map(|id| time.own_bound(analysis, id, self.launch)))
-        };
-        // The tensor cores of most chips are slower than the fastest's, whose rate is taken.
-        Bound::joint(&bounds).map(|bound| match bound {
-            Bound { unit: Unit::Shared, rival: Some(Unit::Tensor) } => {
-                Bound { unit: Unit::Tensor, rival: Some(Unit::Shared) }
-            }
-            bound => bound,
-        })
     }
 }

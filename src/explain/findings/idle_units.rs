@@ -65,15 +65,14 @@ impl Explainer<'_> {
             _ if is_short_loop && self.wait_for_other_blocks(work.code.rows.iter().copied()).is_some() => {
                 "Each turn may wait for another block".to_owned()
             }
-            _ if work.code.has_fenced_atomics() => "Its atomics each wait at a device-wide fence".to_owned(),
+            _ if work.code.has_fenced_atomics() && work.code.rows.len() <= SHORT_LOOP => {
+                "Its atomics each wait at a device-wide fence".to_owned()
+            }
             _ if work.swaps(self.analysis) > 1 => {
                 format!(
                     "{} of its atomics are loops that retry a compare-and-swap, one after another",
                     work.swaps(self.analysis)
                 )
-            }
-            _ if work.loads_then_meets(self.analysis) => {
-                "Each turn reduces what it loaded across the block before the next can load".to_owned()
             }
             [only] => format!("In the search at {}, each load waits for the last", self.loop_place(only)),
             [first, ..] => {

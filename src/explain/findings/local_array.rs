@@ -89,7 +89,7 @@ impl Explainer<'_> {
             }
             Cause::Indexed => Some(format!(
                 "if the index is a loop's counter, unroll that loop fully ({unroll}, with constant bounds). \
-                 If it comes from data, keep {name} in shared memory"
+                 If it comes from data, keep {name} in shared memory, with the thread's index last"
             )),
             Cause::Passed(None) | Cause::Stored | Cause::InCallee | Cause::AddressTaken | Cause::Unknown => None,
         }

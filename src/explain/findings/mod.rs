@@ -14,6 +14,7 @@ mod fp64;
 mod generic_access;
 mod idle_units;
 mod idle_values;
+mod likely_bound;
 mod local_array;
 mod loop_spills;
 mod measured_spills;

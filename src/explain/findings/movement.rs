@@ -13,7 +13,7 @@ const ARITHMETIC_PART: usize = 4;
 /// A pattern goes unsaid if less than one access in this many has it.
 const TOLD_PART: usize = 4;
 const MAX_COALESCED_LINES: u32 = 8;
-const MANY_REPEATS: usize = 4;
+const MANY_ACCESSES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fall {
@@ -27,6 +27,7 @@ enum Fall {
     /// Coalesced only if an argument is 1.
     RunTimeStride,
     Indexed,
+    Unknown,
     Other,
 }
 
@@ -44,7 +45,10 @@ impl Explainer<'_> {
     }
 
     fn fall(&self, row: usize) -> Fall {
-        let Some(visit) = self.analysis.threads().visits[row] else { return Fall::Other };
+        let Some(visit) = self.analysis.threads().visits[row] else {
+            let is_bulk = self.analysis.instruction(row).syntax().opcode.starts_with('U');
+            return if is_bulk { Fall::Other } else { Fall::Unknown };
+        };
         let pattern = visit.pattern;
         let is_dense = 2 * pattern.bytes > pattern.sectors * SECTOR;
         match pattern.spacing {
@@ -74,7 +78,9 @@ impl Explainer<'_> {
         );
         let with = |fall: Fall| Vec::from_iter(rows.iter().copied().filter(|row| falls[row] == fall));
         let is_spread = |&row: &usize| self.analysis.threads().pattern(row).is_some_and(|it| it.bytes > it.width);
-        if rows.iter().any(is_spread) && with(Fall::Coalesced).len() == rows.len() && !self.analysis.threads().has_rows
+        if rows.iter().any(is_spread)
+            && with(Fall::Coalesced).len() == rows.len()
+            && (!self.analysis.threads().has_rows || self.analysis.threads().row_width.is_some())
         {
             return vec!["Global accesses are coalesced.".to_owned()];
         }
@@ -95,25 +101,40 @@ impl Explainer<'_> {
                 "Each thread takes neighbouring bytes piece by piece, in",
                 ", which costs passes through the L1 cache",
             ),
+            (Fall::Unknown, "It is not known how the lanes lie in", ", which may be uncoalesced"),
             (Fall::RunTimeStride, "An argument sets the stride between lanes in", ", so only a stride of 1 coalesces"),
         ];
         let sentence = |(fall, before, after): (Fall, &str, &str)| {
             let own = with(fall);
             (!own.is_empty()
-                && (TOLD_PART * own.len() >= rows.len() || (fall == Fall::Gaps && own.len() >= MANY_REPEATS)))
+                && (TOLD_PART * own.len() >= rows.len() || (fall == Fall::Gaps && own.len() >= MANY_ACCESSES)))
                 .then(|| format!("{before} {}{after}.", self.by_opcode(&own)))
         };
         kinds.into_iter().filter_map(sentence).collect()
     }
 
+    pub(super) fn is_fed_in_bulk(&self) -> bool {
+        let is_bulk = |row: usize| {
+            let is_global = self.analysis.rows[row].effects.class == Class::GlobalMemory;
+            is_global && matches!(self.analysis.instruction(row).syntax().opcode, "UBLKCP" | "UTMALDG")
+        };
+        (0..self.analysis.rows.len()).any(|row| self.analysis.does_work(row) && is_bulk(row))
+    }
+
+    /// Most of its accesses, and many, may cost far more than the estimate takes them to.
+    pub(super) fn has_unknown_accesses(&self, code: &Inventory<'_>) -> bool {
+        let rows = self.global_rows(code);
+        let unknown = rows.iter().filter(|&&row| matches!(self.fall(row), Fall::Unknown | Fall::Indexed)).count();
+        unknown >= MANY_ACCESSES && 2 * unknown > rows.len()
+    }
+
     /// Bulk copies bring its data in, and no product gives it more to do than to pass them on.
     pub(super) fn streams_in_bulk(&self) -> bool {
         let rows = || (0..self.analysis.rows.len()).filter(|&row| self.analysis.does_work(row));
-        let is_bulk = |row: usize| matches!(self.analysis.instruction(row).syntax().opcode, "UBLKCP" | "UTMALDG");
         let is_arithmetic = |&row: &usize| {
             matches!(self.analysis.rows[row].effects.class, Class::Float | Class::Double | Class::Half | Class::Special)
         };
-        rows().any(is_bulk)
+        self.is_fed_in_bulk()
             && rows().all(|row| self.analysis.rows[row].effects.class != Class::Tensor)
             && ARITHMETIC_PART * rows().filter(is_arithmetic).count() < rows().count()
     }
@@ -130,7 +151,7 @@ impl Explainer<'_> {
 
     pub(super) fn repeated_loads(&self, code: &Inventory<'_>) -> Option<String> {
         let rows = self.repeats(code);
-        (rows.len() >= MANY_REPEATS).then(|| {
+        (rows.len() >= MANY_ACCESSES).then(|| {
             format!(
                 "{} only load again what the thread has just loaded, {}.",
                 self.by_opcode(&rows),
@@ -154,7 +175,7 @@ impl Explainer<'_> {
         let mut rows = self.global_rows(code);
         rows.retain(|&row| self.analysis.threads().visits[row].is_some_and(|it| it.pattern.is_common && !it.is_repeat));
         rows.retain(|&row| self.analysis.rows[row].effects.operation == Operation::Load);
-        let matters = rows.len() >= 2 * MANY_REPEATS && !self.analysis.threads().ignores_threads;
+        let matters = rows.len() >= 2 * MANY_ACCESSES && !self.analysis.threads().ignores_threads;
         matters.then(|| format!("In {}, all of a block's threads read one address.", self.by_opcode(&rows)))
     }
 

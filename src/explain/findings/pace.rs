@@ -80,8 +80,11 @@ impl Explainer<'_> {
         if work.takes_tickets(self.analysis) {
             return Some("In each turn the block waits at a barrier for one thread's atomic.".to_owned());
         }
+        if work.loads_then_meets(self.analysis) {
+            return Some("Each turn reduces what it loaded across the block before the next can load.".to_owned());
+        }
         let waits = work.serial_waits(self.analysis).map(|trips| {
-            format!("A warp waits for global memory {trips} times in a row, with few loads in flight each time.")
+            format!("A warp waits for global memory {trips} times in a row, and starts no more loads meanwhile.")
         });
         (depth >= LONG_CHAIN)
             .then(|| format!("Its loads form a chain {depth} deep, each waiting for the one before, as in a search."))
@@ -194,6 +197,9 @@ impl Explainer<'_> {
         let costs = [
             poll.map(|id| format!("the wait for other blocks at {}", self.loop_place(id))),
             (code.fences > 0).then(|| "the long waits at its fences".to_owned()),
+            self.is_fed_in_bulk()
+                .then(|| "the bulk copies that feed it".to_owned())
+                .filter(|_| code.count(|it| it.unit == Unit::Tensor) > 0),
             (code.atomics > 0).then(|| "contention among its atomics".to_owned()),
         ];
         let costs = series(costs.into_iter().flatten());

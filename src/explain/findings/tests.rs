@@ -266,6 +266,23 @@ fn gaps_are_waste_only_if_no_other_load_fills_them() {
 }
 
 #[test]
+fn a_tile_s_width_tells_the_shape_of_a_block() {
+    let found = |width: &str| {
+        let indices = format!("S2R R7, SR_TID.Y; S2R R9, SR_CTAID.X; IMAD R9, R9, {width}, R0");
+        in_a_loop(&format!("{indices}; IMAD R2, R0, 0x80, RZ; LEA R2, R7, R2, 0x2"), "LDS R5, [R2]; ")
+    };
+    assert!(found("0x20").headline.contains("32-way") && found("0x20").evidence.contains("32 threads wide"));
+    assert!(found("c[0x0][0x0]").headline.contains("8-way") && found("c[0x0][0x0]").evidence.contains("not known"));
+}
+
+#[test]
+fn a_poll_that_divides_to_choose_its_sleep_is_no_loop_of_work() {
+    let poll = "top: MUFU.RCP R9, R9; NANOSLEEP R9; LD.E.STRONG.GPU R7, [R10.64]; @P0 BRA `(top);";
+    let found = first(kernel(&format!("{LOAD}{poll}")));
+    assert!(!found.headline.contains("main loop") && found.evidence.contains("wait for other blocks"), "{found:?}");
+}
+
+#[test]
 fn asynchronous_copies_behind_one_gate_are_no_chain() {
     let found = first(kernel(&"LDGSTS.E [R2], desc[UR4][R2.64], P0; ".repeat(8)));
     assert!(!found.evidence.contains("chain"), "{found:?}");

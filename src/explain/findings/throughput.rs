@@ -84,8 +84,7 @@ impl Explainer<'_> {
                 Some("more results per thread, so that each shared load feeds more arithmetic".to_owned())
             }
             Language::Triton if self.has_unaligned_loads(code) && waits_for_memory => {
-                let widen =
-                    "if the loads are contiguous, let Triton widen them, with sizes and strides that divide by 16";
+                let widen = "if the loads are contiguous, let Triton widen them, with sizes and strides that divide by 16 and tl.multiple_of on any other offset";
                 Some(more_warps.map_or_else(|| widen.to_owned(), |more| format!("{widen}; or {more}")))
             }
             Language::Triton if bound.is_some_and(|it| it.unit == Unit::Latency) && self.loads_little(loops, code) => {

@@ -23,11 +23,15 @@ impl Explainer<'_> {
                  and so do a stride between them and a transposition on the way into shared memory",
             ),
             _ if is_piecemeal => Some(
-                "wider accesses for a thread's own bytes, or a layout in which the lanes of one access are in a row",
+                "wider accesses for a thread's own bytes, or a layout with the lanes of one access in a row, such as a struct of arrays",
             ),
             Language::Cutlass if self.analysis.rows.iter().any(|row| row.effects.class == Class::Tensor) => {
                 Some("a larger alignment, or a tile that is longer in the contiguous dimension")
             }
+            Language::Cuda if self.analysis.threads().has_rows => Some(
+                "let threadIdx.x run along the contiguous dimension, perhaps by swapping x and y. If another access \
+                 needs it the other way, stage the tile through shared memory",
+            ),
             language => Some(other_layout(language, fact.worst.pattern.spacing)),
         };
         let mut sentences = vec![format!("At {}, {}.", self.address(fact.worst_row), line_words(fact.worst.pattern))];
@@ -38,7 +42,7 @@ impl Explainer<'_> {
         sentences.extend(
             is_piecemeal.then(|| "Together they use most of each sector, so the cost is in the L1 cache.".to_owned()),
         );
-        sentences.extend(self.launch_caveats());
+        sentences.extend(self.address_caveats(fact.worst));
         Finding {
             kind: Kind::UncoalescedAccess,
             stake: self.stake_of_straightening(&fact.rows),
@@ -56,7 +60,9 @@ impl Explainer<'_> {
 
 fn other_layout(language: Language, spacing: Spacing) -> &'static str {
     match language {
-        Language::Inductor => "give its inputs and outputs one memory layout, or transpose once beforehand",
+        Language::Inductor => {
+            "lay the tensor out the way that this kernel goes through it, where it is made: for instance, one memory format for inputs and outputs"
+        }
         Language::Triton if spacing != Spacing::RunTime => {
             "give each program a tile that also spans the tensor's contiguous dimension, or transpose the tensor"
         }

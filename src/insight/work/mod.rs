@@ -127,11 +127,7 @@ impl<'a> Work<'a> {
             return Vec::new();
         };
         let is_rival = |&id: &LoopId| {
-            let own = analysis
-                .longest_path(Some(id))
-                .into_iter()
-                .filter(|&row| analysis.rows[row].innermost_loop == Some(id));
-            let code = Inventory::of_rows(analysis, own);
+            let code = Work::own_code(analysis, id);
             code.rows.len() > self.code.rows.len()
                 && code.count(|it| matches!(it.opcode, "MUFU" | "LDGSTS")) >= BUSY_ROLE
         };
@@ -172,7 +168,9 @@ impl<'a> Work<'a> {
     pub fn serial_waits(&self, analysis: &Analysis) -> Option<usize> {
         let trips = chains::round_trips(analysis, &self.code.rows);
         let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
-        (trips >= MANY_TRIPS * self.loops.len().max(1) && loads < (FEW_IN_FLIGHT + 1) * trips).then_some(trips)
+        let are_few = loads < (FEW_IN_FLIGHT + 1) * trips;
+        let are_fenced_in = trips >= 2 * MANY_TRIPS && self.code.barriers >= trips;
+        (trips >= MANY_TRIPS * self.loops.len().max(1) && (are_few || are_fenced_in)).then_some(trips)
     }
 
     /// The loops on its path, apart from the chief ones.
