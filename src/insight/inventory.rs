@@ -21,6 +21,8 @@ pub struct Inventory<'a> {
     pub divisions: usize,
     /// Of floats, rounded exactly. Each checks the range of its operands, or starts from half a double's reciprocal.
     pub float_divisions: usize,
+    /// From global memory, by a thread.
+    pub loaded_bytes: usize,
     pub barriers: usize,
     pub atomics: usize,
     /// Those that wait for the whole device to see earlier writes.
@@ -43,7 +45,7 @@ impl<'a> Inventory<'a> {
     /// In so few instructions, one fence is much of the time.
     const SHORT: usize = 100;
     /// Divisions are worth a word if they are one part in this many of the code.
-    const DIVIDING_PART: usize = 8;
+    const DIVIDING_PART: usize = 14;
 
     pub fn of_rows(analysis: &'a Analysis, rows: impl Iterator<Item = usize>) -> Self {
         let mut all = Self { rows: rows.filter(|&row| analysis.does_work(row)).collect(), ..Self::default() };
@@ -83,6 +85,8 @@ impl<'a> Inventory<'a> {
             // A bulk copy's size is not in its instruction.
             let is_sized = matches!(operation, Operation::Load | Operation::Store) && !opcode.starts_with('U');
             let bytes = is_sized.then(|| access_bytes(&syntax));
+            let is_far_load = unit == Unit::Memory && operation == Operation::Load;
+            all.loaded_bytes += bytes.filter(|_| is_far_load).map_or(0, usize::from);
             let tally = tallies.entry(opcode).or_insert(Tally { opcode, unit, operation, count: 0, bytes });
             tally.count += 1;
             tally.bytes = tally.bytes.filter(|_| tally.bytes == bytes);

@@ -151,6 +151,8 @@ impl<'a> Nest<'a> {
             (Class::Float | Class::Double | Class::Half, _) if effects.pipe != Pipe::Alu => self.math += 1.0,
             (_, Operation::SumOfProducts) => self.math += 1.0,
             (Class::SharedMemory, Operation::Store) => self.stores_shared = true,
+            // It reads a count or a scale again, and no data.
+            (Class::GlobalMemory, Operation::Load) if analysis.rereads_a_scalar(row) => {}
             (Class::GlobalMemory | Class::GenericMemory, Operation::Load) => {
                 self.global_loads += 1;
                 self.stores_shared |= opcode() == "LDGSTS";
@@ -224,16 +226,19 @@ impl Analysis {
 
     /// The loop around several products, if it works on a whole tile between them, as attention does.
     fn loop_of_phases(&self, products: &[LoopId], nests: &IndexVec<LoopId, Nest>) -> Option<LoopId> {
-        let around = self.loops[heaviest(nests, products)?].parent?;
-        let path = self.longest_path(Some(around));
-        let is_phase = |&id: &LoopId| self.loops[id].parent == Some(around) && path.contains(&self.loops[id].latch);
-        let phases = Vec::from_iter(products.iter().copied().filter(is_phase));
-        let start = phases.iter().map(|&id| self.loops[id].latch).min()?;
-        let end = phases.iter().map(|&id| self.loops[id].header).max()?;
-        let is_between = |&&row: &&usize| (start..end).contains(&row) && self.rows[row].innermost_loop == Some(around);
-        let computes = |&&row: &&usize| self.rows[row].effects.class == Class::Float;
-        let between = path.iter().filter(is_between).filter(computes).count() as f64;
-        (phases.len() > 1 && between >= SMALLEST_TILE).then_some(around)
+        let chief = heaviest(nests, products)?;
+        let in_turn =
+            products.iter().copied().take(MAX_PATHS).filter(|&id| id == chief || !self.are_alternatives(id, chief));
+        let in_turn = Vec::from_iter(in_turn);
+        let has_phases = |&around: &LoopId| {
+            let is_inside = |id: &&LoopId| self.loops_around(self.loops[**id].header).any(|it| it == around);
+            let phases = || in_turn.iter().filter(is_inside).map(|&id| &self.loops[id]);
+            let (start, end) = (phases().map(|it| it.latch).min(), phases().map(|it| it.header).max());
+            let is_between = |&row: &usize| self.rows[row].innermost_loop == Some(around) && self.does_work(row);
+            let computes = |&row: &usize| self.rows[row].effects.class == Class::Float;
+            (start.unwrap_or(0)..end.unwrap_or(0)).filter(is_between).filter(computes).count() as f64 >= SMALLEST_TILE
+        };
+        self.loops_around(self.loops[chief].header).skip(1).take(MAX_PATHS).find(has_phases)
     }
 
     /// The likeliest of those, or with none, the loop that costs most.
@@ -343,6 +348,10 @@ impl Analysis {
                 nests[id].is_leftover = nests[id].own < largest;
             }
         }
+    }
+
+    fn rereads_a_scalar(&self, row: usize) -> bool {
+        self.threads().visits[row].is_some_and(|visit| visit.pattern.is_common && visit.stays)
     }
 
     /// Triton fills the stages of a pipeline that are past a loop's end with zeros.

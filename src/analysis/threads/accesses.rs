@@ -26,6 +26,8 @@ pub struct Visit {
     pub is_repeat: bool,
     /// Its loop's first two turns take different numbers of passes, and the pattern is the cheaper.
     pub changes: bool,
+    /// Those turns have the same address.
+    pub stays: bool,
     /// Its guard lets some thread of an ordinary block through.
     pub is_usual: bool,
 }
@@ -170,6 +172,7 @@ impl Memory {
         let is_plain_load = request.operation == Operation::Load && !request.syntax.has("STRONG");
         let mut is_repeat = false;
         let mut changes = false;
+        let mut stays = false;
         if is_plain_load && !request.is_shared && !self.is_second_turn {
             let load =
                 (&request.address.lanes.0, request.threads.0, pattern.width, machine.guard().map(|it| it.value.0));
@@ -199,11 +202,20 @@ impl Memory {
             let least = if step == 0 { 0 } else { before.pattern.new_sectors.min(pattern.bytes.div_ceil(SECTOR)) };
             let new_sectors = pattern.new_sectors.max(least);
             let waste = |it: &Pattern| it.passes.div_ceil(it.least_passes);
+            stays = step == 0 && !request.address.from.contains(Sources::GUESSED);
             changes = waste(&before.pattern) != waste(&pattern);
             pattern = Pattern { new_sectors, ..std::cmp::min_by_key(before.pattern, pattern, waste) };
         }
-        self.visits[at] =
-            Some(Visit { pattern, start, stride, walks_a_row, is_repeat, changes, is_usual: taking_part.is_some() });
+        self.visits[at] = Some(Visit {
+            pattern,
+            start,
+            stride,
+            walks_a_row,
+            is_repeat,
+            changes,
+            stays,
+            is_usual: taking_part.is_some(),
+        });
     }
 
     fn spill(&self, machine: &mut Machine<'_>, body: &Body<'_>, at: usize, access: Access) {

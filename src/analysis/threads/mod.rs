@@ -25,6 +25,8 @@ use samples::{FAR_BLOCK, ORDINARY, Premise, Samples};
 use value::{Mask, Reach, Sources};
 use walk::Walk;
 
+const FEW_LANES: u32 = 2;
+
 /// Who runs some code, in an ordinary block of a large launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Crew {
@@ -163,6 +165,8 @@ fn attendance(samples: &Samples<'_>, reach: Reach, ways: &[Mask]) -> Attendance 
         () if is_one_warp && mask.0[ORDINARY.start] != 0 && samples.warps > 1 && !samples.has_rows => Crew::OneWarp,
         () => Crew::Many,
     };
+    let has_few_lanes = ORDINARY.map(|sample| mask.0[sample].count_ones()).max() <= Some(FEW_LANES);
+    let is_thin = is_thin || (crew == Crew::Many && has_few_lanes && mask.0[ORDINARY.start] != 0);
     let by_block = |way: &Mask| (way.0[0] == 0) != (way.0[FAR_BLOCK] == 0) && samples.premise != Premise::FirstBlock;
     let is_open = ways.iter().all(|&way| way == mask) || ways.iter().any(by_block);
     let onward = ways.iter().map(|&way| share_of(way)).collect::<Option<_>>().filter(|_| !is_open);

@@ -3,6 +3,7 @@
 use crate::analysis::{Bound, LoopId, Trips, Unit};
 use crate::explain::Explainer;
 use crate::insight::Work;
+use crate::sass::Operation;
 use std::collections::BTreeSet;
 
 /// With over one instruction in this many in inner loops of unknown count, a turn's load is a guess.
@@ -10,10 +11,15 @@ const GUESSED_PART: usize = 6;
 /// With over one in this many an atomic, contention decides.
 const ATOMIC_PART: usize = 10;
 
+/// With this many bytes loaded for each operation, the DRAM may be slower than even a few FP64 units.
+const STREAMING: usize = 4;
+
 impl Explainer<'_> {
     pub(super) fn likely_bound(&self, work: &Work<'_>) -> Option<Bound> {
         let bound @ Bound { unit, rival } = self.estimated_bound(work)?;
         let has_small_tiles = bound.units().all(|it| matches!(it, Unit::Shared | Unit::Tensor)) && rival.is_some();
+        let is_by_warpgroup = work.code.count(|it| it.operation == Operation::WarpgroupMma) > 0;
+        let is_fed_small_tiles = has_small_tiles && is_by_warpgroup && self.is_fed_in_bulk();
         let (unit, rival) = match unit {
             // A few lanes take as long in the FP64 unit as all would.
             _ if unit != Unit::Fp64 && !work.thin_rows(self.analysis).is_empty() => return None,
@@ -28,14 +34,20 @@ impl Explainer<'_> {
                 (unit, Some(Unit::Latency))
             }
             // What reads a tile so few times must fetch tiles fast.
-            Unit::Shared if has_small_tiles && self.is_fed_in_bulk() => (Unit::Memory, Some(Unit::Tensor)),
+            Unit::Shared if is_fed_small_tiles => (Unit::Memory, Some(Unit::Tensor)),
             // The tensor cores of most chips are slower than the fastest's, whose rate is taken.
             Unit::Shared if has_small_tiles => (Unit::Tensor, Some(unit)),
             Unit::Alu | Unit::Issue if rival.is_none() && self.has_unknown_accesses(&work.code) => {
                 (unit, Some(Unit::Memory))
             }
+            Unit::Fp64
+                if rival.is_none()
+                    && work.code.loaded_bytes >= STREAMING * work.code.count(|it| it.unit == Unit::Fp64) =>
+            {
+                (unit, Some(Unit::Memory))
+            }
             // The bulk copies of a tile that small are as likely a limit as its reads.
-            Unit::Tensor if has_small_tiles && self.is_fed_in_bulk() => (unit, Some(Unit::Memory)),
+            Unit::Tensor if is_fed_small_tiles => (unit, Some(Unit::Memory)),
             _ => (unit, rival),
         };
         Some(Bound { unit, rival })

@@ -12,7 +12,8 @@ impl Explainer<'_> {
         let inner = if has_more { ", and more in its inner loops or slow paths" } else { "" };
         let statement = self.loop_statement(fact.loop_id).map(|statement| format!(" The loop is `{statement}`."));
         let rival = fact.rival.map(|id| {
-            format!(" There are spills in {} too, and counts at run time decide which cost more.", self.loop_name(id))
+            let place = self.address(self.analysis.loops[id].header);
+            format!(" The loop at {place} spills too, and counts at run time decide which costs more.")
         });
         Finding {
             kind: Kind::LoopSpills,

@@ -75,7 +75,9 @@ impl Explainer<'_> {
         if let Some(costliest) = found.iter_mut().find(has_spills) {
             self.add_cause_of_spills(costliest);
         }
-        let first = found.iter().position(|finding| !self.is_minor(finding));
+        // One that would save little does not pass over another that would save more.
+        let leads = |at: usize| at == 0 || !matches!(found[at].stake, Stake::Time(share) if share < MINOR_IF_DOUBTFUL);
+        let first = found.iter().position(|finding| !self.is_minor(finding)).filter(|&at| leads(at));
         let leader = match first {
             Some(first) => found.remove(first),
             None if found.is_empty() => self.calm(),

@@ -28,8 +28,14 @@ impl Explainer<'_> {
         let doubt = if work.loops.iter().all(is_counted) { String::new() } else { format!(", and {decider}") };
         let beside = match work.loops[..] {
             [] => None,
-            [id] => self.outer_turn(id),
-            _ => Some(format!("The loops are at {}{doubt}.", self.loop_places(&work.loops))),
+            [id] => self.outer_turn(id, "it"),
+            [first, ..] => {
+                let places = format!("The loops are at {}{doubt}.", self.loop_places(&work.loops));
+                let has_one_parent =
+                    work.loops.iter().all(|&id| self.analysis.loops[id].parent == self.analysis.loops[first].parent);
+                let outer = self.outer_turn(first, "them").filter(|_| has_one_parent);
+                Some(outer.map_or(places.clone(), |outer| format!("{places} {outer}")))
+            }
         };
         let inner = work.inner_loops(self.analysis).len();
         let noun = if work.loops.is_empty() { "loop" } else { "inner loop" };
@@ -44,6 +50,8 @@ impl Explainer<'_> {
                 rows.len()
             )
         });
+        let once = work.surroundings(self.analysis).as_ref().and_then(size_and_accesses);
+        let once = once.map(|code| format!("If there are few turns, what runs once matters more: {code}."));
         let lesser = (!work.lesser_loops.is_empty()).then(|| {
             let loops = count(work.lesser_loops.len(), "more loop");
             format!("The counts leave out {loops}, at {}.", self.loop_places(&work.lesser_loops))
@@ -69,6 +77,7 @@ impl Explainer<'_> {
             .chain(inner)
             .chain(fills)
             .chain(beside)
+            .chain(once)
             .chain(lesser)
             .chain(edges)
             .chain(instead)
@@ -128,14 +137,10 @@ impl Explainer<'_> {
     }
 
     /// The loop around a tile's product is often where the tile is fetched.
-    fn outer_turn(&self, id: LoopId) -> Option<String> {
+    fn outer_turn(&self, id: LoopId, inner: &str) -> Option<String> {
         let analysis = self.analysis;
         let outer = analysis.work_loops_around(analysis.loops[id].header).nth(1)?;
-        let code = Work::own_code(analysis, outer);
-        let accesses = code.opcodes.iter().filter(|tally| tally.unit == Unit::Memory).take(2).map(tally_words);
-        let items = Vec::from_iter(accesses.chain((code.barriers > 0).then(|| count(code.barriers, "barrier"))));
-        let size = count(code.rows.len(), "instruction");
-        (!items.is_empty()).then(|| format!("The loop around it adds {size}, with {}.", listed(&items)))
+        Some(format!("The loop around {inner} adds {}.", size_and_accesses(&Work::own_code(analysis, outer))?))
     }
 
     pub(super) fn busiest_code(&self, rows: &[usize]) -> Option<String> {
@@ -205,6 +210,14 @@ impl Explainer<'_> {
         let costs = series(costs.into_iter().flatten());
         (!costs.is_empty()).then(|| format!("The estimate cannot see {costs}."))
     }
+}
+
+/// `745 instructions, with 64 HMMA, 2 LDG of 4 B and 8 barriers`. `None` if it has none of such.
+fn size_and_accesses(code: &Inventory<'_>) -> Option<String> {
+    let of_unit = |unit: Unit, most: usize| code.opcodes.iter().filter(move |it| it.unit == unit).take(most);
+    let tallies = of_unit(Unit::Tensor, 1).chain(of_unit(Unit::Memory, 2)).map(tally_words);
+    let items = Vec::from_iter(tallies.chain((code.barriers > 0).then(|| count(code.barriers, "barrier"))));
+    (!items.is_empty()).then(|| format!("{}, with {}", count(code.rows.len(), "instruction"), listed(&items)))
 }
 
 /// Of `all`, the largest first.

@@ -203,6 +203,13 @@ fn a_loop_that_works_between_two_products_is_the_main_one() {
         first(kernel(&format!("keys: NOP; {turn} @P1 BRA `(keys);"))).headline
     };
     assert!(headline(64).starts_with("Its main loop, at 0x20,"), "{}", headline(64));
+    let deeper = format!(
+        "keys: NOP; {} {} columns: NOP; {} @P2 BRA `(columns); @P1 BRA `(keys);",
+        product("scores"),
+        MATH.repeat(64),
+        product("values")
+    );
+    assert!(first(kernel(&deeper)).headline.starts_with("Its main loop, at 0x20,"));
     assert!(headline(0).starts_with("Its 2 chief loops"), "{}", headline(0));
 }
 

@@ -30,13 +30,6 @@ impl Explainer<'_> {
         by_line.into_values().any(|loads| loads >= MANY_LOADS)
     }
 
-    /// So little that its warps spend their lives starting and waiting.
-    fn loads_little(&self, loops: &[LoopId], code: &Inventory<'_>) -> bool {
-        let loads = code.opcodes.iter().filter(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
-        let bytes = loads.map(|it| Some(it.count * usize::from(it.bytes?))).sum::<Option<usize>>();
-        loops.is_empty() && bytes.is_some_and(|bytes| (1..=FEW_BYTES).contains(&bytes))
-    }
-
     pub(super) fn more_throughput(&self, bound: Option<Bound>, work: &Work<'_>) -> Option<String> {
         let Work { loops, code, .. } = work;
         let shared_loads = code.count(|it| it.opcode == "LDS");
@@ -54,7 +47,15 @@ impl Explainer<'_> {
             bound.is_some_and(|it| it.unit == Unit::Latency || (it.unit == Unit::Memory && has_few_warps));
         let more_warps =
             self.more_warps_for_occupancy().filter(|_| lacks_warps).map(|more| format!("{more}; then time it"));
-        let computes = bound.is_some_and(|it| matches!(it.unit, Unit::Issue | Unit::Alu | Unit::Fma));
+        let computes = bound.is_some_and(|it| match it.unit {
+            Unit::Latency => it.rival == Some(Unit::Issue),
+            unit => matches!(unit, Unit::Issue | Unit::Alu | Unit::Fma),
+        });
+        // Its warps spend their lives starting and waiting.
+        let loads_little = loops.is_empty() && (1..=FEW_BYTES).contains(&code.loaded_bytes);
+        let waits_in_each_turn = !loops.is_empty()
+            && bound.is_some_and(|it| it.unit == Unit::Latency)
+            && work.serial_waits(self.analysis).is_some();
         let stores = code.count(|it| it.opcode == "STG");
         let stores_between_loads = loops.is_empty()
             && work.serial_waits(self.analysis).is_some_and(|trips| stores + 2 >= trips && trips >= MANY_LOADS);
@@ -76,7 +77,9 @@ impl Explainer<'_> {
             Language::Triton if self.has_tiny_blocks(work) && self.small_grid().is_none() => {
                 Some("a larger block size, or several rows for each program".to_owned())
             }
-            Language::Triton if computes && code.divides_much() => Some("make the divisors tl.constexpr".to_owned()),
+            Language::Triton if computes && code.divides_much() => {
+                Some("make the divisors tl.constexpr, and the indices 32 bits wide".to_owned())
+            }
             Language::Cuda if computes && code.divides_much() => {
                 Some("make the divisors constants, or divide fewer times".to_owned())
             }
@@ -87,12 +90,12 @@ impl Explainer<'_> {
                 let widen = "if the loads are contiguous, let Triton widen them, with sizes and strides that divide by 16 and tl.multiple_of on any other offset";
                 Some(more_warps.map_or_else(|| widen.to_owned(), |more| format!("{widen}; or {more}")))
             }
-            Language::Triton if bound.is_some_and(|it| it.unit == Unit::Latency) && self.loads_little(loops, code) => {
-                Some(
-                    "more elements for each thread, by a larger block or fewer warps, as each loads very little"
-                        .to_owned(),
-                )
-            }
+            Language::Triton if bound.is_some_and(|it| it.unit == Unit::Latency) && loads_little => Some(
+                "more elements for each thread, by a larger block or fewer warps, as each loads very little".to_owned(),
+            ),
+            Language::Triton | Language::Cuda if waits_in_each_turn => Some(
+                "start a turn's loads together, or a turn ahead, where their addresses are known by then".to_owned(),
+            ),
             _ => more_warps,
         }
     }

@@ -39,8 +39,11 @@ pub fn round_trips(analysis: &Analysis, rows: &[usize]) -> usize {
             trips += 1;
             awaited = RegSet::EMPTY;
         }
+        let is_in_loop = analysis.rows[at].innermost_loop.is_some();
         let visit = analysis.threads().visits[at];
-        if is_global_load(analysis, at) && visit.is_none_or(|it| !it.is_repeat && !it.pattern.is_common) {
+        if is_global_load(analysis, at)
+            && visit.is_none_or(|it| !it.is_repeat && (!it.pattern.is_common || (is_in_loop && !it.stays)))
+        {
             awaited |= effects.writes.only(RegFile::R);
         }
     }

@@ -18,6 +18,9 @@ const MANY_TRIPS: usize = 4;
 const FEW_IN_FLIGHT: usize = 2;
 /// In instructions. Other warps fill the waits of a longer one.
 const LIGHT_TURN: usize = 80;
+/// Code outside a loop matters if it has this many instructions, and as many as this many turns.
+const MUCH_CODE: usize = 300;
+const MANY_TURNS: usize = 4;
 const SWAP_ROWS: usize = 24;
 const BUSY_ROLE: usize = 32;
 /// Each takes a pass over the graph.
@@ -79,6 +82,16 @@ impl<'a> Work<'a> {
         let mut path = analysis.longest_path(Some(id));
         leave_out_unrolled_copies(analysis, &[id], &mut path);
         Inventory::of_rows(analysis, path.into_iter().filter(|&row| analysis.rows[row].innermost_loop == Some(id)))
+    }
+
+    /// What a thread runs once besides, if that is much and no loop is around its own.
+    pub fn surroundings(&self, analysis: &'a Analysis) -> Option<Inventory<'a>> {
+        let is_outermost = !self.loops.is_empty() && self.loops.iter().all(|&id| analysis.loops[id].parent.is_none());
+        let is_outside =
+            |&row: &usize| analysis.work_loops_around(row).next().is_none() && analysis.crew(row) == Crew::Many;
+        let rows = is_outermost.then(|| analysis.longest_path(None))?;
+        let code = Inventory::of_rows(analysis, rows.into_iter().filter(is_outside));
+        (code.rows.len() >= MUCH_CODE.max(MANY_TURNS * self.code.rows.len())).then_some(code)
     }
 
     /// Each turn of its loops must wait for the loads of the one before.
@@ -168,9 +181,10 @@ impl<'a> Work<'a> {
     pub fn serial_waits(&self, analysis: &Analysis) -> Option<usize> {
         let trips = chains::round_trips(analysis, &self.code.rows);
         let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
-        let are_few = loads < (FEW_IN_FLIGHT + 1) * trips;
+        let least = if self.loops.is_empty() { MANY_TRIPS } else { (MANY_TRIPS - 1) * self.loops.len() };
+        let are_few = loads <= FEW_IN_FLIGHT * trips + trips / MANY_TRIPS;
         let are_fenced_in = trips >= 2 * MANY_TRIPS && self.code.barriers >= trips;
-        (trips >= MANY_TRIPS * self.loops.len().max(1) && (are_few || are_fenced_in)).then_some(trips)
+        (trips >= least && (are_few || are_fenced_in)).then_some(trips)
     }
 
     /// The loops on its path, apart from the chief ones.
