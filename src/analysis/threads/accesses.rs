@@ -57,6 +57,9 @@ impl Visit {
 /// A lane that moves on by no more than this many times what it read is reading a row.
 const ROW_STEP: u32 = 32;
 
+/// In words. Every branch copies those that are followed, and the rest are unknown.
+const MAX_SLOTS: i32 = 1024;
+
 pub struct Memory {
     /// By row.
     pub visits: Vec<Option<Visit>>,
@@ -222,7 +225,10 @@ impl Memory {
         let operand = body.syntax(at).operands().nth(access.is_store.into()).unwrap_or_default();
         if access.is_store {
             let words = (0..).zip(access.words()).filter_map(|(part, slot)| Some((slot, machine.part(operand, part)?)));
-            let words = Vec::from_iter(words);
+            let words = Vec::from_iter(words.filter(|(slot, _)| *slot < MAX_SLOTS));
+            if words.is_empty() {
+                return;
+            }
             return Rc::make_mut(&mut machine.slots).extend(words);
         }
         for (part, slot) in (0..).zip(access.words()) {

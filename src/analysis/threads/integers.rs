@@ -54,7 +54,11 @@ impl Machine<'_> {
             }
             // The three steps to a divisor's reciprocal.
             ("I2F", &[source]) if syntax.has("RP") && !syntax.has("U64") => {
-                self.each([source], |[it]| (it as f32).to_bits())?
+                let divisor = self.each([source], |[it]| (it as f32).to_bits())?;
+                // One made-up argument over another is about 1, which no real divisor need be.
+                let doubt = if divisor.from.contains(Sources::QUOTIENT) { Sources::OPAQUE } else { Sources::empty() };
+                let is_run_time = divisor.from.contains(Sources::ARGUMENT);
+                divisor.also(doubt | if is_run_time { Sources::QUOTIENT } else { Sources::empty() })
             }
             ("MUFU", &[source]) if syntax.has("RCP") => {
                 self.each([source], |[it]| f32::from_bits(it).recip().to_bits())?

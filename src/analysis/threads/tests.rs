@@ -228,6 +228,18 @@ fn a_choice_of_sign_keeps_the_pattern() {
 }
 
 #[test]
+fn a_division_by_a_ratio_of_arguments_has_no_pattern() {
+    let divide = |dividend: &str| {
+        let reciprocal =
+            "I2F.U32.RP R5, R4; MUFU.RCP R5, R5; IADD3 R5, R5, 0xffffffe, RZ; F2I.FTZ.U32.TRUNC.NTZ R5, R5";
+        format!("{reciprocal}; IMAD.HI.U32 R4, R5, {dividend}, RZ")
+    };
+    let of = |steps: &str| pattern(&format!("LDC R4, c[0x0][0x218]; {steps}; LDS R6, [R4.X4]"), "LDS");
+    assert!(of(&divide("R0")).is_some());
+    assert_eq!(of(&format!("{}; {}", divide("c[0x0][0x21c]"), divide("R0"))), None);
+}
+
+#[test]
 fn halves_add_with_no_carry_between_them() {
     let sum = "IMAD R2, R0, 0x800080, RZ; VIADD.16x2 R2, R2, 0xff80; SHF.R.U32.HI R2, RZ, 0x10, R2; LDS R4, [R2]";
     assert_eq!(pattern(sum, "LDS").unwrap().spacing, Spacing::Fixed(Some(0x80)));

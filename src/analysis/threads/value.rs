@@ -28,6 +28,8 @@ bitflags::bitflags! {
         const HIGH_HALF = 1 << 9;
         /// An instruction that is not followed went into it, so it may equal another by accident.
         const GUESSED = 1 << 10;
+        /// A division by a run-time value went into it.
+        const QUOTIENT = 1 << 11;
 
         const BLOCK = Self::BLOCK_X.bits() | Self::BLOCK_Y.bits() | Self::BLOCK_Z.bits();
         const RUN_TIME = Self::ARGUMENT.bits() | Self::UNSURE.bits();

@@ -9,6 +9,7 @@ use crate::listing::text::count;
 /// In instructions.
 const SHORT_LOOP: usize = 150;
 const SHORT_KERNEL: usize = 400;
+const FEW_LOADS: usize = 4;
 const MAX_ROLES: usize = 3;
 
 impl Explainer<'_> {
@@ -99,12 +100,17 @@ impl Explainer<'_> {
     /// The code does not show the grid, and some kinds of kernel often have a small one.
     pub(super) fn on_a_small_grid(&self, work: &Work<'_>, bound: Bound) -> Option<&'static str> {
         let carries_on = work.code.barriers > 1 || work.loops.iter().any(|&id| self.insight.loops[id].accumulators > 0);
+        let loads = work.code.count(|it| matches!(it.opcode, "LDG" | "LD"));
+        let is_lean_sum = work.loops.len() == 1 && carries_on && (1..=FEW_LOADS).contains(&loads);
         let is_short = work.loops.is_empty() && work.code.rows.len() <= SHORT_KERNEL;
         match () {
             () if bound.unit == Unit::Latency => None,
             () if is_short => Some("On a small grid, launch and latency set its time."),
             () if work.goes_in_steps(self.analysis) && carries_on => {
                 Some("On a small grid latency sets its time, as its turns run one after another.")
+            }
+            () if is_lean_sum && bound.units().any(|it| it == Unit::Memory) => {
+                Some("On a small grid latency sets its time, as each turn waits for its few loads.")
             }
             () => None,
         }

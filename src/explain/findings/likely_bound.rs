@@ -13,6 +13,8 @@ const ATOMIC_PART: usize = 10;
 
 /// With this many bytes loaded for each operation, the DRAM may be slower than even a few FP64 units.
 const STREAMING: usize = 4;
+/// For a thread.
+const TILE_BYTES: usize = 64;
 
 impl Explainer<'_> {
     pub(super) fn likely_bound(&self, work: &Work<'_>) -> Option<Bound> {
@@ -45,6 +47,12 @@ impl Explainer<'_> {
                     && work.code.loaded_bytes >= STREAMING * work.code.count(|it| it.unit == Unit::Fp64) =>
             {
                 (unit, Some(Unit::Memory))
+            }
+            // A loop that writes out each turn's results is no product of tiles that other blocks share.
+            Unit::Shared
+                if rival.is_none() && work.goes_in_steps(self.analysis) && work.code.loaded_bytes >= TILE_BYTES =>
+            {
+                (Unit::Memory, Some(unit))
             }
             // The bulk copies of a tile that small are as likely a limit as its reads.
             Unit::Tensor if is_fed_small_tiles => (unit, Some(Unit::Memory)),

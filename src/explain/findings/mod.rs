@@ -33,7 +33,7 @@ mod uncoalesced_access;
 
 use super::{Explainer, Notes};
 use crate::analysis::{Estimate, Relief, Unit};
-use crate::insight::diagnoses::{Diagnosis, IdleValues, Kind, MeasuredSpills, Stake, diagnose};
+use crate::insight::diagnoses::{Diagnosis, IdleValues, Kind, MeasuredSpills, Stake, diagnose, warps};
 use crate::listing::Role;
 use crate::listing::text::{self, span};
 use std::cmp::Ordering;
@@ -46,8 +46,10 @@ const MINOR: f64 = 0.05;
 const MINOR_IF_LOCAL: f64 = 0.025;
 /// The same for more warps and better layouts, whose gain the estimate is less sure of.
 const MINOR_IF_DOUBTFUL: f64 = 0.1;
-/// The same for scattered lanes, whose neighbours the caches may keep for other warps.
-const MINOR_IF_CACHED: f64 = 0.2;
+/// The same for scattered lanes, whose neighbours the caches may keep, and for more warps where there are many.
+const MINOR_IF_UNLIKELY: f64 = 0.2;
+/// On a multiprocessor. More keep enough loads in flight.
+const FEW_WARPS: u32 = 16;
 /// The cells that a finding's number takes.
 const INDENT: usize = 3;
 
@@ -76,7 +78,11 @@ impl Explainer<'_> {
             self.add_cause_of_spills(costliest);
         }
         // One that would save little does not pass over another that would save more.
-        let leads = |at: usize| at == 0 || !matches!(found[at].stake, Stake::Time(share) if share < MINOR_IF_DOUBTFUL);
+        let leads = |at: usize| {
+            at == 0
+                || self.spills_much(&found[at])
+                || !matches!(found[at].stake, Stake::Time(share) if share < MINOR_IF_DOUBTFUL)
+        };
         let first = found.iter().position(|finding| !self.is_minor(finding)).filter(|&at| leads(at));
         let leader = match first {
             Some(first) => found.remove(first),
@@ -91,6 +97,8 @@ impl Explainer<'_> {
     /// It matters too little to pass for the kernel's story. A plain fault in the source needs the least.
     fn is_minor(&self, finding: &Finding) -> bool {
         let least = match finding.kind {
+            _ if self.spills_much(finding) => return false,
+            Kind::Occupancy if self.has_warps_enough() => MINOR_IF_UNLIKELY,
             Kind::LocalArray if finding.remedy.is_none() => MINOR,
             Kind::ParameterCopy | Kind::Fp64 => WORTHWHILE,
             Kind::LoopSpills | Kind::LocalArray => MINOR_IF_LOCAL,
@@ -102,7 +110,7 @@ impl Explainer<'_> {
             }
             // They may be fetched early so as to arrive during the wait.
             Kind::IdleValues if self.wait_for_other_blocks(0..self.analysis.rows.len()).is_some() => return true,
-            Kind::UncoalescedAccess => MINOR_IF_CACHED,
+            Kind::UncoalescedAccess => MINOR_IF_UNLIKELY,
             Kind::Occupancy | Kind::BankConflicts | Kind::GenericAccess => MINOR_IF_DOUBTFUL,
             Kind::CostlyCall if self.analysis.spill_rows().next().is_none() => MINOR_IF_DOUBTFUL,
             _ => MINOR,
@@ -142,6 +150,15 @@ impl Explainer<'_> {
     /// The same if these accesses had their lanes' addresses in a row.
     fn stake_of_straightening(&self, rows: &[usize]) -> Stake {
         Stake::Time(self.analysis.saving(self.launch, Relief { straightened: rows, ..Relief::default() }))
+    }
+
+    fn spills_much(&self, finding: &Finding) -> bool {
+        matches!(finding.kind, Kind::LoopSpills | Kind::Spills) && self.spilling_part().is_some()
+    }
+
+    /// More would count only on a grid that is large enough to fill them.
+    fn has_warps_enough(&self) -> bool {
+        warps(self.analysis, self.launch).is_some_and(|warps| warps > FEW_WARPS)
     }
 
     /// Or may be, for want of an estimate.

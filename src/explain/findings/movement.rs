@@ -101,7 +101,7 @@ impl Explainer<'_> {
                 "Each thread takes neighbouring bytes piece by piece, in",
                 ", which costs passes through the L1 cache",
             ),
-            (Fall::Unknown, "It is not known how the lanes lie in", ", which may be uncoalesced"),
+            (Fall::Unknown, "Coalescing is not known for", ""),
             (Fall::RunTimeStride, "An argument sets the stride between lanes in", ", so only a stride of 1 coalesces"),
         ];
         let sentence = |(fall, before, after): (Fall, &str, &str)| {

@@ -1,4 +1,4 @@
-use super::{Finding, Kind, Stake, WORTHWHILE};
+use super::{Finding, Kind, MINOR, Stake, WORTHWHILE};
 use crate::analysis::{AccessKind, Traffic};
 use crate::explain::shares::quoted;
 use crate::explain::traffic::stored_and_loaded;
@@ -9,6 +9,9 @@ use crate::sass::Author;
 
 /// Alignment does not waste more registers than this.
 const MAX_HOLES: u32 = 48;
+/// In percent of the instructions, and by count.
+const MANY_SPILLS: usize = 10;
+const FEWEST_SPILLS: usize = 200;
 
 impl Explainer<'_> {
     pub(super) fn word_straight_spills(&self, fact: &StraightSpills) -> Finding {
@@ -61,10 +64,25 @@ impl Explainer<'_> {
         let demand = Demand::of(self.analysis, self.insight, self.launch);
         finding.evidence = format!("{} {}", finding.evidence, self.why_it_spills(demand));
         let rows = Vec::from_iter(self.analysis.spill_rows());
+        if let Some(percent) = self.spilling_part().filter(|_| finding.stake < Stake::Time(MINOR)) {
+            let warning = "so they weigh far more if its inner loops take few turns";
+            finding.evidence =
+                format!("{} Spills are {percent}% of all its instructions, {warning}.", finding.evidence);
+        }
         // How often a loop runs is mostly a guess.
-        let is_cheap =
-            finding.kind == Kind::Spills && self.has_estimate() && self.stake_of(&rows) < Stake::Time(WORTHWHILE);
+        let is_cheap = finding.kind == Kind::Spills
+            && self.spilling_part().is_none()
+            && self.has_estimate()
+            && self.stake_of(&rows) < Stake::Time(WORTHWHILE);
         finding.remedy = (!is_cheap).then(|| self.against_spills(demand));
+    }
+
+    /// In percent of its usual instructions, if that is too much to leave to guessed counts of turns.
+    pub(super) fn spilling_part(&self) -> Option<usize> {
+        let analysis = self.analysis;
+        let spills = analysis.spill_rows().filter(|&row| analysis.does_work(row)).count();
+        let all = (0..analysis.rows.len()).filter(|&row| analysis.does_work(row)).count();
+        (100 * spills).checked_div(all).filter(|&percent| percent >= MANY_SPILLS && spills >= FEWEST_SPILLS)
     }
 
     fn why_it_spills(&self, demand: Demand) -> String {

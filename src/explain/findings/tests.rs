@@ -290,6 +290,14 @@ fn a_poll_that_divides_to_choose_its_sleep_is_no_loop_of_work() {
 }
 
 #[test]
+fn spills_that_are_much_of_a_kernel_lead_whatever_its_loop_is_taken_to_run() {
+    let traffic = "STL [R1], R9!; LDL R9, [R1]!; ".repeat(150);
+    let turn = MATH.repeat(500);
+    let found = first(kernel(&format!("{traffic} outer: NOP; inner: {turn} @P0 BRA `(inner); @P1 BRA `(outer);")));
+    assert!(found.kind == Kind::Spills && found.evidence.contains("37% of all its instructions"), "{found:?}");
+}
+
+#[test]
 fn asynchronous_copies_behind_one_gate_are_no_chain() {
     let found = first(kernel(&"LDGSTS.E [R2], desc[UR4][R2.64], P0; ".repeat(8)));
     assert!(!found.evidence.contains("chain"), "{found:?}");

@@ -1,6 +1,7 @@
 //! What might still speed up the code that a `pace` or `calm` finding is about.
 
-use crate::analysis::{Bound, LoopId, Occupancy, Spacing, Unit};
+use super::FEW_WARPS;
+use crate::analysis::{Bound, Occupancy, Spacing, Unit};
 use crate::explain::Explainer;
 use crate::insight::{Inventory, Language, Work};
 use crate::sass::Operation;
@@ -11,8 +12,6 @@ const LITTLE_REUSE: usize = 2;
 /// Triton would join this many narrow loads, if it could.
 const MANY_LOADS: usize = 8;
 const FEW_BYTES: usize = 8;
-/// On a multiprocessor. More keep enough loads in flight.
-const FEW_WARPS: u32 = 16;
 
 impl Explainer<'_> {
     /// Triton gives neighbouring lanes neighbouring elements where it does not know a `tl.load` to be aligned.
