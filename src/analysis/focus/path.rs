@@ -2,7 +2,6 @@
 
 use crate::analysis::{Analysis, BlockId, Crew, FunctionId, LoopId, Row};
 use crate::sass::{Class, Condition, Flow, Predicate, Reg};
-use std::cmp::Reverse;
 use std::collections::HashSet;
 
 /// A way with this share of the longest one's length may be its version for a whole tile.
@@ -10,6 +9,8 @@ const RIVAL_LENGTH: f64 = 0.6;
 
 /// The same for the general case beside a special one.
 const GENERAL_LENGTH: f64 = 0.25;
+/// In rows.
+const BOUNDS_TESTS: f64 = 12.0;
 
 /// From a block to the end of its path.
 #[derive(Clone, Copy, Default)]
@@ -93,9 +94,10 @@ impl Analysis {
         let general =
             ways.iter().find(|(to, size)| Some(*to) == unequal && size.rows as f64 >= GENERAL_LENGTH * longest);
         let rivals = ways.iter().filter(|(_, size)| size.rows as f64 >= RIVAL_LENGTH * longest);
-        general
-            .or_else(|| rivals.max_by_key(|(to, size)| (size.unguarded, size.useful, Reverse(size.rows), *to)))
-            .copied()
+        // A few more rows are a small `if`, and many are tests of bounds.
+        let tests_little = |size: &Size| longest - size.rows as f64 >= BOUNDS_TESTS;
+        let fullest = rivals.max_by_key(|(to, size)| (size.unguarded, size.useful, tests_little(size), size.rows, *to));
+        general.or(fullest).copied()
     }
 
     /// Two indices that come at run time are seldom equal, as on a matrix's diagonal.

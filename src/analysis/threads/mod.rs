@@ -25,7 +25,7 @@ use samples::{FAR_BLOCK, ORDINARY, Premise, Samples};
 use value::{Mask, Reach, Sources};
 use walk::Walk;
 
-const FEW_LANES: u32 = 2;
+const FEW_LANES: u32 = 4;
 
 /// Who runs some code, in an ordinary block of a large launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -60,10 +60,13 @@ impl Explainer<'_> {
     }
 
     fn waits_in_turn(&self, work: &Work<'_>) -> Option<String> {
-        let is_short_loop = !work.loops.is_empty() && work.code.rows.len() <= SHORT_LOOP;
+        let is_a_link = !work.loops.is_empty()
+            && (work.code.rows.len() <= SHORT_LOOP || work.code.count(|it| it.unit == Unit::Tensor) == 0);
         let searches = work.searches(self.analysis);
         let cause = match searches[..] {
-            _ if is_short_loop && self.wait_for_other_blocks(work.code.rows.iter().copied()).is_some() => {
+            _ if is_a_link
+                && self.wait_for_other_blocks(work.code.rows.iter().chain(&work.lone_rows).copied()).is_some() =>
+            {
                 "Each turn may wait for another block".to_owned()
             }
             _ if work.code.has_fenced_atomics() && work.code.rows.len() <= SHORT_LOOP => {
@@ -88,6 +91,9 @@ impl Explainer<'_> {
                 && work.code.count(|it| it.unit == Unit::Memory) <= 2 * work.loops.len() =>
             {
                 "Each turn tests what it loaded before the next can load".to_owned()
+            }
+            [] if 2 * work.thin_rows(self.analysis).len() > work.code.rows.len() => {
+                "Most of its code is for a few lanes at a time".to_owned()
             }
             [] if work.takes_turns() && !work.is_a_role() => {
                 "In each turn the block waits for one thread's work".to_owned()

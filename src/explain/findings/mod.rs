@@ -36,6 +36,7 @@ use crate::analysis::{Estimate, Relief, Unit};
 use crate::insight::diagnoses::{Diagnosis, IdleValues, Kind, MeasuredSpills, Stake, diagnose, warps};
 use crate::listing::Role;
 use crate::listing::text::{self, span};
+use crate::sass::Operation;
 use std::cmp::Ordering;
 
 /// A smaller share of the time is not worth a warning, nor a change to the code.
@@ -46,7 +47,7 @@ const MINOR: f64 = 0.05;
 const MINOR_IF_LOCAL: f64 = 0.025;
 /// The same for more warps and better layouts, whose gain the estimate is less sure of.
 const MINOR_IF_DOUBTFUL: f64 = 0.1;
-/// The same for scattered lanes, whose neighbours the caches may keep, and for more warps where there are many.
+/// The same for scattered loads, whose neighbours the caches may keep, and for more warps where there are many.
 const MINOR_IF_UNLIKELY: f64 = 0.2;
 /// On a multiprocessor. More keep enough loads in flight.
 const FEW_WARPS: u32 = 16;
@@ -96,12 +97,13 @@ impl Explainer<'_> {
 
     /// It matters too little to pass for the kernel's story. A plain fault in the source needs the least.
     fn is_minor(&self, finding: &Finding) -> bool {
+        let is_load = |row: usize| self.analysis.rows[row].effects.operation == Operation::Load;
         let least = match finding.kind {
             _ if self.spills_much(finding) => return false,
             Kind::Occupancy if self.has_warps_enough() => MINOR_IF_UNLIKELY,
             Kind::LocalArray if finding.remedy.is_none() => MINOR,
-            Kind::ParameterCopy | Kind::Fp64 => WORTHWHILE,
-            Kind::LoopSpills | Kind::LocalArray => MINOR_IF_LOCAL,
+            Kind::Fp64 => WORTHWHILE,
+            Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy => MINOR_IF_LOCAL,
             Kind::UncoalescedAccess if finding.remedy.is_none() => return true,
             Kind::UncoalescedAccess if !self.is_bound_by(Unit::Memory) => return true,
             Kind::BankConflicts if !self.is_bound_by(Unit::Shared) => return true,
@@ -110,8 +112,8 @@ impl Explainer<'_> {
             }
             // They may be fetched early so as to arrive during the wait.
             Kind::IdleValues if self.wait_for_other_blocks(0..self.analysis.rows.len()).is_some() => return true,
-            Kind::UncoalescedAccess => MINOR_IF_UNLIKELY,
-            Kind::Occupancy | Kind::BankConflicts | Kind::GenericAccess => MINOR_IF_DOUBTFUL,
+            Kind::UncoalescedAccess if finding.row.is_some_and(is_load) => MINOR_IF_UNLIKELY,
+            Kind::UncoalescedAccess | Kind::Occupancy | Kind::BankConflicts | Kind::GenericAccess => MINOR_IF_DOUBTFUL,
             Kind::CostlyCall if self.analysis.spill_rows().next().is_none() => MINOR_IF_DOUBTFUL,
             _ => MINOR,
         };

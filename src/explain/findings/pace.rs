@@ -56,8 +56,6 @@ impl Explainer<'_> {
             let loops = count(work.lesser_loops.len(), "more loop");
             format!("The counts leave out {loops}, at {}.", self.loop_places(&work.lesser_loops))
         });
-        let edges = (!work.edges.is_empty())
-            .then(|| format!("The code at {} looks like the same for a ragged edge.", self.loop_places(&work.edges)));
         let instead = (!work.alternatives.is_empty()).then(|| {
             let loops = count(work.alternatives.len(), "other loop");
             format!("Another path has {loops}, at {}.", self.loop_places(&work.alternatives))
@@ -79,7 +77,6 @@ impl Explainer<'_> {
             .chain(beside)
             .chain(once)
             .chain(lesser)
-            .chain(edges)
             .chain(instead)
             .collect()
     }

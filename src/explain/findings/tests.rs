@@ -148,7 +148,7 @@ fn counts_take_one_side_of_a_branch_and_set_one_thread_s_work_apart() {
 #[test]
 fn of_two_versions_of_a_loop_the_wider_is_told() {
     let narrow = format!("narrow: {}@P1 BRA `(narrow); EXIT;", LOAD.repeat(8));
-    let wide = format!("wide: {}@P1 BRA `(wide);", "LDG.E.128 R8, desc[UR4][RZ]; ".repeat(4));
+    let wide = format!("wide: {}@P1 BRA `(wide);", "LDG.E.128 R8, desc[UR4][R2.64]; ".repeat(4));
     let found = first(kernel(&format!("@P0 BRA `(wide); {narrow} {wide}")));
     assert!(found.headline.contains("4 LDG of 16 B") && found.evidence.contains("1 other loop"), "{found:?}");
 }
@@ -295,6 +295,12 @@ fn spills_that_are_much_of_a_kernel_lead_whatever_its_loop_is_taken_to_run() {
     let turn = MATH.repeat(500);
     let found = first(kernel(&format!("{traffic} outer: NOP; inner: {turn} @P0 BRA `(inner); @P1 BRA `(outer);")));
     assert!(found.kind == Kind::Spills && found.evidence.contains("37% of all its instructions"), "{found:?}");
+}
+
+#[test]
+fn accesses_under_opposite_guards_count_once() {
+    let pair = format!("ISETP.GE.AND P0, PT, R0, R9, PT; @P0 {LOAD}@!P0 {LOAD}");
+    assert!(first(kernel(&pair.repeat(7))).headline.contains("7 LDG"));
 }
 
 #[test]

@@ -70,7 +70,7 @@ impl Explainer<'_> {
                 "keep a running result in each thread, and reduce once after the loop, if no turn needs the total"
                     .to_owned(),
             ),
-            Language::Triton | Language::Cuda if stores_between_loads => {
+            Language::Triton | Language::Cuda | Language::Cutlass if stores_between_loads => {
                 Some("make more of the loads before the first store, if they read nothing that it writes".to_owned())
             }
             Language::Triton if self.has_tiny_blocks(work) && self.small_grid().is_none() => {

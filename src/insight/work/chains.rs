@@ -29,14 +29,15 @@ pub fn longest(analysis: &Analysis, rows: impl Iterator<Item = usize>) -> u32 {
     longest
 }
 
-/// How often a warp stops for loads that it began after its last stop.
-pub fn round_trips(analysis: &Analysis, rows: &[usize]) -> usize {
+/// For each time that a warp stops for loads, how many it began after its last stop.
+pub fn round_trips(analysis: &Analysis, rows: &[usize]) -> Vec<usize> {
     let mut awaited = RegSet::EMPTY;
-    let mut trips = 0;
+    let mut trips = Vec::new();
+    let mut begun = 0;
     for &at in rows {
         let effects = &analysis.rows[at].effects;
         if !(awaited & effects.reads).is_empty() {
-            trips += 1;
+            trips.push(std::mem::take(&mut begun));
             awaited = RegSet::EMPTY;
         }
         let is_in_loop = analysis.rows[at].innermost_loop.is_some();
@@ -45,6 +46,7 @@ pub fn round_trips(analysis: &Analysis, rows: &[usize]) -> usize {
             && visit.is_none_or(|it| !it.is_repeat && (!it.pattern.is_common || (is_in_loop && !it.stays)))
         {
             awaited |= effects.writes.only(RegFile::R);
+            begun += 1;
         }
     }
     trips

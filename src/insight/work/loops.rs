@@ -19,8 +19,6 @@ pub struct Choice {
     pub chief: Vec<LoopId>,
     /// More of those, which are not counted.
     pub lesser: Vec<LoopId>,
-    /// Those that do a chief loop's work for a ragged edge.
-    pub edges: Vec<LoopId>,
     /// Those on other paths.
     pub alternatives: Vec<LoopId>,
 }
@@ -40,12 +38,12 @@ impl Choice {
         let all = choice.chief.clone();
         choice.chief.retain(|&id| !all.iter().any(|&other| is_tail_of(analysis, id, other)));
         let all = choice.chief.clone();
-        choice.edges =
+        choice.lesser =
             choice.chief.extract_if(.., |id| all.iter().any(|&other| is_edge_of(analysis, *id, other))).collect();
         let dominant = dominant(analysis, &choice.chief);
         let kept = dominant.map_or(MAX_LOOPS.min(choice.chief.len()), |_| 1);
         dominant.into_iter().for_each(|at| choice.chief.swap(0, at));
-        choice.lesser = choice.chief.split_off(kept);
+        choice.lesser.extend(choice.chief.split_off(kept));
         choice
     }
 

@@ -8,7 +8,7 @@ use super::Inventory;
 use crate::analysis::{Analysis, Crew, LoopId, LoopKind, Unit};
 use crate::sass::{Class, Operation};
 use loops::Choice;
-use path::{is_data_access, leave_out_fills, leave_out_flags, leave_out_unrolled_copies};
+use path::{is_data_access, leave_out_fills, leave_out_flags, leave_out_other_sides, leave_out_unrolled_copies};
 
 /// What one warp does alone is not set apart if it is less than one part in this many.
 const LONE_PART: usize = 8;
@@ -31,8 +31,6 @@ pub struct Work<'a> {
     pub loops: Vec<LoopId>,
     /// More of those, which are not counted.
     pub lesser_loops: Vec<LoopId>,
-    /// Those that do their work for a ragged edge.
-    pub edges: Vec<LoopId>,
     /// Chief loops on other paths.
     pub alternatives: Vec<LoopId>,
     pub code: Inventory<'a>,
@@ -49,7 +47,7 @@ pub struct Work<'a> {
 
 impl<'a> Work<'a> {
     pub fn of(analysis: &'a Analysis) -> Self {
-        let Choice { chief: loops, lesser: lesser_loops, edges, alternatives } = Choice::of(analysis);
+        let Choice { chief: loops, lesser: lesser_loops, alternatives } = Choice::of(analysis);
         let scopes = if loops.is_empty() { vec![None] } else { loops.iter().copied().map(Some).collect() };
         let mut path = Vec::from_iter(scopes.into_iter().flat_map(|scope| analysis.longest_path(scope)));
         path.sort_unstable();
@@ -59,6 +57,7 @@ impl<'a> Work<'a> {
         let fills = leave_out_fills(analysis, &mut path);
         leave_out_unrolled_copies(analysis, &loops, &mut path);
         leave_out_flags(analysis, &mut path);
+        leave_out_other_sides(analysis, &mut path);
         // One thread starts a bulk copy or a product in tensor memory for the whole block.
         let is_for_all = |row: usize| {
             let is_started = matches!(analysis.rows[row].effects.class, Class::Tensor | Class::GlobalMemory)
@@ -74,7 +73,7 @@ impl<'a> Work<'a> {
             (rows, lone_rows) = (path, Vec::new());
         }
         let code = Inventory::of_rows(analysis, rows.into_iter());
-        Self { loops, lesser_loops, edges, alternatives, code, crew, lone_rows, lone_crew, fills, bypassed }
+        Self { loops, lesser_loops, alternatives, code, crew, lone_rows, lone_crew, fills, bypassed }
     }
 
     /// One turn, without the loops inside it.
@@ -121,7 +120,7 @@ impl<'a> Work<'a> {
     pub fn loads_then_meets(&self, analysis: &Analysis) -> bool {
         let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
         let has_shuffles = self.code.count(|it| it.opcode == "SHFL") > 0;
-        let waits = chains::round_trips(analysis, &self.code.rows) > 0;
+        let waits = !chains::round_trips(analysis, &self.code.rows).is_empty();
         self.loops.len() == 1
             && self.code.rows.len() <= LIGHT_TURN
             && (1..=FEW_IN_FLIGHT).contains(&loads)
@@ -180,11 +179,10 @@ impl<'a> Work<'a> {
     /// Its waits for global memory, if they are many and each is for a few loads.
     pub fn serial_waits(&self, analysis: &Analysis) -> Option<usize> {
         let trips = chains::round_trips(analysis, &self.code.rows);
-        let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
         let least = if self.loops.is_empty() { MANY_TRIPS } else { (MANY_TRIPS - 1) * self.loops.len() };
-        let are_few = loads <= FEW_IN_FLIGHT * trips + trips / MANY_TRIPS;
-        let are_fenced_in = trips >= 2 * MANY_TRIPS && self.code.barriers >= trips;
-        (trips >= least && (are_few || are_fenced_in)).then_some(trips)
+        let small = trips.iter().filter(|&&loads| loads <= FEW_IN_FLIGHT).count();
+        let are_fenced_in = trips.len() >= 2 * MANY_TRIPS && self.code.barriers >= trips.len();
+        ((small >= least && 2 * small > trips.len()) || are_fenced_in).then_some(trips.len())
     }
 
     /// The loops on its path, apart from the chief ones.

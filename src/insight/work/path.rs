@@ -2,8 +2,8 @@
 
 use crate::analysis::{Analysis, LoopId, Trips, Unit};
 use crate::insight::Inventory;
-use crate::sass::{Class, Operation};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::sass::{Class, Operation, RegFile};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// Unrolled, they come with leftovers of every length, of which few run. Returns how many loops there were.
 pub fn leave_out_fills(analysis: &Analysis, path: &mut Vec<usize>) -> usize {
@@ -88,6 +88,24 @@ pub fn leave_out_flags(analysis: &Analysis, path: &mut Vec<usize>) {
     if path.iter().any(|&row| is_store(row) && !is_flag(row)) {
         path.retain(|&row| !is_store(row) || !is_flag(row));
     }
+}
+
+/// Of accesses of one kind under a predicate and under its opposite, a thread makes only those of one side.
+pub fn leave_out_other_sides(analysis: &Analysis, path: &mut Vec<usize>) {
+    let mut written_at = HashMap::new();
+    let mut sides: HashMap<_, [Vec<usize>; 2]> = HashMap::new();
+    for &at in path.iter() {
+        let row = &analysis.rows[at];
+        let guard = row.guard.filter(|_| is_data_access(analysis, at));
+        if let Some((reg, is_negated)) = guard.and_then(|guard| Some((guard.reg?, guard.negated))) {
+            let kind = (reg, written_at.get(&reg).copied(), analysis.instruction(at).syntax().opcode);
+            sides.entry(kind).or_default()[usize::from(is_negated)].push(at);
+        }
+        written_at.extend(row.effects.writes.only(RegFile::P).iter().map(|reg| (reg, at)));
+    }
+    let fewer = sides.into_values().flat_map(|[one, other]| if other.len() <= one.len() { other } else { one });
+    let skipped = BTreeSet::from_iter(fewer);
+    path.retain(|row| !skipped.contains(row));
 }
 
 fn is_global(analysis: &Analysis, row: usize) -> bool {
