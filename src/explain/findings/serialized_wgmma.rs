@@ -1,5 +1,4 @@
 use super::{Finding, Kind, Stake};
-use crate::analysis::{Estimate, Unit};
 use crate::explain::Explainer;
 use crate::insight::Language;
 use crate::insight::diagnoses::{SerialCause, SerializedWgmma};
@@ -36,14 +35,11 @@ impl Explainer<'_> {
             1 => "it is waited for as soon as it starts".to_owned(),
             count => format!("each of the {count} is waited for before the next starts"),
         };
-        let is_starved = Estimate::of(self.analysis, self.launch).is_some_and(|it| it.bound == Unit::Memory);
-        let limit =
-            if is_starved { " Memory likely limits it even so, and a larger tile may matter more." } else { "" };
         Finding {
             kind: Kind::SerializedWgmma,
             stake: Stake::Overriding,
             headline: format!("ptxas has {hedge}serialised wgmma: {each}."),
-            evidence: format!("{cause}{doubt}{limit}"),
+            evidence: format!("{cause}{doubt}"),
             remedy: Some(self.against_serial_wgmma(fact.cause).to_owned()),
             row: fact.culprit.or(fact.mmas.first().copied()),
         }
