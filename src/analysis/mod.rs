@@ -27,7 +27,7 @@ mod threads;
 mod time;
 mod values;
 
-pub use crate::sass::{Spills, Traffic};
+pub use crate::sass::{Class, Spills, Traffic};
 pub use approximation::Approximation;
 pub use control::Function;
 pub use figures::{Certainty, Figure, Figures};
@@ -83,6 +83,7 @@ pub struct Analysis {
     runs: OnceLock<Runs>,
     time: OnceLock<Option<Time>>,
     leading_loops: OnceLock<Vec<LoopId>>,
+    loop_forms: OnceLock<focus::Forms>,
     /// By row.
     working: OnceLock<Vec<bool>>,
 }
@@ -177,6 +178,7 @@ impl Analysis {
             runs: OnceLock::new(),
             time: OnceLock::new(),
             leading_loops: OnceLock::new(),
+            loop_forms: OnceLock::new(),
             working: OnceLock::new(),
         }
     }
@@ -200,6 +202,17 @@ impl Analysis {
 
     pub fn crew(&self, row: usize) -> Crew {
         self.attendance(row).crew
+    }
+
+    /// Its counter tells how many turns it takes.
+    pub fn is_counted(&self, id: LoopId) -> bool {
+        matches!(self.runs().loops[id].trips, Trips::Constant(_))
+    }
+
+    /// To memory other than the constant banks.
+    pub fn is_data_access(&self, row: usize) -> bool {
+        let effects = &self.rows[row].effects;
+        effects.operation.accesses_memory() && !matches!(effects.class, Class::ConstantMemory | Class::Uniform)
     }
 
     pub fn attendance(&self, row: usize) -> &threads::Attendance {

@@ -32,6 +32,12 @@ const BARE_STORE: f64 = 16.0;
 /// Each takes a pass over the graph.
 const MAX_PATHS: usize = 16;
 
+/// What findings ask of each loop again and again, which takes a pass over the kernel to work out.
+pub struct Forms {
+    only_fills: IndexVec<LoopId, bool>,
+    unrolling: IndexVec<LoopId, Option<u32>>,
+}
+
 /// A work loop, or the kernel.
 #[derive(Clone, Default)]
 struct Nest<'a> {
@@ -180,9 +186,10 @@ impl Analysis {
         // The tensor cores do far more for an instruction, and other warps may do the rest meanwhile.
         let multiplies = |&id: &LoopId| nests[id].multiplies_matrices && !nests[id].has_inner_products;
         let mut candidates = Vec::from_iter(nests.indices().filter(multiplies));
-        let is_counted = |id: LoopId| matches!(self.runs().loops[id].trips, Trips::Constant(_));
         let is_brief = |id: LoopId| {
-            (is_counted(id) || nests[id].is_drained) && nests[id].is_outermost && nests[id].weight < kernel.own_on_path
+            (self.is_counted(id) || nests[id].is_drained)
+                && nests[id].is_outermost
+                && nests[id].weight < kernel.own_on_path
         };
         candidates.retain(|&id| !is_brief(id));
         if let Some(around) = self.loop_of_phases(&candidates, &nests) {
@@ -198,7 +205,7 @@ impl Analysis {
                 && nest.has_barrier
                 && nest.math > 0.0
                 && !has_products
-                && !is_counted(id)
+                && !self.is_counted(id)
         };
         let steps = Vec::from_iter(steps.into_iter().filter(is_step));
         let leader = heaviest(&nests, &candidates).or_else(|| {
@@ -214,7 +221,7 @@ impl Analysis {
             let may_be_edge = nests[id].rolled.is_some() && nests[leader].rolled.is_none();
             let share = if may_be_edge { EDGE_SHARE } else { RIVAL_SHARE };
             let is_close = own >= share * leaders && size(id) >= share * size(leader);
-            id != leader && (is_close || (own > leaders && !is_counted(id)))
+            id != leader && (is_close || (own > leaders && !self.is_counted(id)))
         });
         // A loop answers for those inside it.
         let outer = HashSet::<LoopId>::from_iter(candidates.iter().copied());
@@ -247,13 +254,23 @@ impl Analysis {
     }
 
     /// For each loop, whether it does no more than bring a tile into shared memory.
-    pub fn fill_loops(&self) -> IndexVec<LoopId, bool> {
-        self.nests().1.iter().map(Nest::only_fills).collect()
+    pub fn fill_loops(&self) -> &IndexVec<LoopId, bool> {
+        &self.forms().only_fills
     }
 
     /// How many of the source's turns the compiler put in one, where the loop for those left over shows it.
     pub fn unrolling(&self, id: LoopId) -> Option<u32> {
-        self.nests().1[id].unrolling
+        self.forms().unrolling[id]
+    }
+
+    fn forms(&self) -> &Forms {
+        self.loop_forms.get_or_init(|| {
+            let (_, nests) = self.nests();
+            Forms {
+                only_fills: nests.iter().map(Nest::only_fills).collect(),
+                unrolling: nests.iter().map(|nest| nest.unrolling).collect(),
+            }
+        })
     }
 
     /// Those that work, and are neither around this one nor inside it.

@@ -126,8 +126,7 @@ impl Analysis {
 
     fn size_of(&self, row: usize) -> Size {
         let Row { effects, guard, .. } = &self.rows[row];
-        let accesses =
-            effects.operation.accesses_memory() && !matches!(effects.class, Class::ConstantMemory | Class::Uniform);
+        let accesses = self.is_data_access(row);
         let computes =
             matches!(effects.class, Class::Float | Class::Double | Class::Tensor | Class::Special | Class::Sync);
         let is_unguarded = effects.class == Class::GlobalMemory && accesses && guard.is_none();

@@ -204,10 +204,9 @@ impl Memory {
             walks_a_row |= before.walks_a_row || (1..=ROW_STEP * pattern.width).contains(&step);
             let least = if step == 0 { 0 } else { before.pattern.new_sectors.min(pattern.bytes.div_ceil(SECTOR)) };
             let new_sectors = pattern.new_sectors.max(least);
-            let waste = |it: &Pattern| it.passes.div_ceil(it.least_passes);
             stays = step == 0 && !request.address.from.contains(Sources::GUESSED);
-            changes = waste(&before.pattern) != waste(&pattern);
-            pattern = Pattern { new_sectors, ..std::cmp::min_by_key(before.pattern, pattern, waste) };
+            changes = before.pattern.waste() != pattern.waste();
+            pattern = Pattern { new_sectors, ..std::cmp::min_by_key(before.pattern, pattern, Pattern::waste) };
         }
         self.visits[at] = Some(Visit {
             pattern,

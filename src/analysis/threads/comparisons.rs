@@ -65,7 +65,7 @@ impl Machine<'_> {
     fn is_open(&self, from: Sources) -> bool {
         from.intersects(Sources::UNSURE | Sources::DATA)
             // The sampled blocks are all on the grid's diagonal.
-            || ((from & Sources::BLOCK).bits().count_ones() > 1 && !from.contains(Sources::ARGUMENT))
+            || (from.mixes_dimensions() && !from.contains(Sources::ARGUMENT))
             || (self.samples.premise == Premise::Nothing && from.intersects(Sources::ARGUMENT | Sources::BLOCK))
     }
 
@@ -88,7 +88,7 @@ impl Machine<'_> {
             return Truth::decided(value, Sources::ARGUMENT);
         }
         // Few blocks are on the grid's diagonal, though all the sampled ones are.
-        if (from & Sources::BLOCK).bits().count_ones() > 1 && (from - Sources::BLOCK).is_empty() {
+        if from.mixes_dimensions() && (from - Sources::BLOCK).is_empty() {
             return Truth { from, ..!Truth::TRUE };
         }
         // An argument may be a flag. The block whose index equals one, such as the last, is no ordinary block.

@@ -51,6 +51,11 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// How many times the least passes it takes, rounded up.
+    pub const fn waste(&self) -> u32 {
+        self.passes.div_ceil(self.least_passes)
+    }
+
     /// With the same bytes in a row.
     pub fn straightened(self) -> Self {
         let sectors = self.bytes.div_ceil(SECTOR);
@@ -114,10 +119,9 @@ impl Request<'_> {
         };
         let others = [1, FAR_BLOCK, OTHER_ARGUMENTS].into_iter().chain(samples.has_rows.then_some(NARROW_BLOCK));
         let is_like = |&sample: &usize| self.lanes(sample) == self.lanes(chief) && sample != chief;
-        let waste = |it: &Pattern| it.passes.div_ceil(it.least_passes);
         let own = self.measure(chief, spacing);
-        let rivals = others.filter(|_| waste(&own) > 1).filter(is_like).map(|it| self.measure(it, spacing));
-        let cheapest = std::iter::once(own).chain(rivals).min_by_key(waste)?;
+        let rivals = others.filter(|_| own.waste() > 1).filter(is_like).map(|it| self.measure(it, spacing));
+        let cheapest = std::iter::once(own).chain(rivals).min_by_key(Pattern::waste)?;
         let distance = self.first(FAR_BLOCK).wrapping_sub(self.first(FIRST_BLOCK)) as i32;
         let is_private = from.contains(samples.dimensions)
             && !from.contains(Sources::FOLDED)

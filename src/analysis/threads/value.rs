@@ -48,6 +48,11 @@ impl Sources {
         if self.intersects(Self::DATA) { (self.cut() - Self::LOADED) | Self::OPAQUE } else { self.cut() }
     }
 
+    /// More than one of the block's indices went into it.
+    pub const fn mixes_dimensions(self) -> bool {
+        self.intersection(Self::BLOCK).bits().count_ones() > 1
+    }
+
     /// Of some of its bits.
     pub fn cut(self) -> Self {
         self.with(self)

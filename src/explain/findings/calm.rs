@@ -31,7 +31,7 @@ impl Explainer<'_> {
         sentences.extend(self.repeated_loads(code));
         sentences.extend(self.common_loads(code));
         sentences.extend(self.guarded_loads(code));
-        sentences.extend(self.global_patterns(code).into_iter().filter(|_| work.fills == 0));
+        sentences.extend(self.global_patterns(code).into_iter().filter(|_| !work.omits_fills));
         sentences.extend(
             self.shared_patterns(code).filter(|_| bound.is_some_and(|it| it.units().any(|it| it == Unit::Shared))),
         );
@@ -74,7 +74,9 @@ impl Explainer<'_> {
         let only_writes = accesses(|it| it == Operation::Store) > 0 && accesses(|it| it != Operation::Store) == 0;
         let subject = match loops[..] {
             [] if work.code.rows.iter().any(is_run) => "No one loop dominates. Its code".to_owned(),
-            [] if only_writes && work.fills == 0 && !self.streams_in_bulk() => "It loads nothing. Its code".to_owned(),
+            [] if only_writes && !work.omits_fills && !self.streams_in_bulk() => {
+                "It loads nothing. Its code".to_owned()
+            }
             [] => "Its code".to_owned(),
             [id] => format!("Its main loop, at {},", self.loop_place(id)),
             _ if !work.lesser_loops.is_empty() => format!("{} of its chief loops", loops.len()),

@@ -1,6 +1,6 @@
 //! The bound that a `pace` or `calm` finding names: the estimate's, unless the code shows more than that can see.
 
-use crate::analysis::{Bound, LoopId, Trips, Unit};
+use crate::analysis::{Bound, LoopId, Unit};
 use crate::explain::Explainer;
 use crate::insight::Work;
 use crate::sass::Operation;
@@ -69,13 +69,13 @@ impl Explainer<'_> {
         if self.streams_in_bulk() {
             return Some(Bound { unit: Unit::Memory, rival: None });
         }
-        if loops.is_empty() || work.fills > 0 {
+        if loops.is_empty() || work.omits_fills {
             let mut path = [&code.rows[..], &work.lone_rows].concat();
             path.sort_unstable();
             return Some(time.bound_along(analysis, &path, self.launch));
         }
         let inner = code.rows.iter().filter_map(|&row| analysis.work_loops_around(row).next());
-        let is_guessed = |id: &LoopId| !matches!(analysis.runs().loops[*id].trips, Trips::Constant(_));
+        let is_guessed = |id: &LoopId| !analysis.is_counted(*id);
         let inner = Vec::from_iter(inner.filter(|id| !loops.contains(id)));
         let bounds = if GUESSED_PART * inner.iter().filter(|id| is_guessed(id)).count() <= code.rows.len() {
             Vec::from_iter(loops.iter().map(|&id| time.bound(analysis, Some(id), self.launch)))

@@ -143,14 +143,9 @@ impl Explainer<'_> {
         self.streams_in_bulk().then(|| "The counts do not show the size of a bulk copy.".to_owned())
     }
 
-    fn repeats(&self, code: &Inventory<'_>) -> Vec<usize> {
+    pub(super) fn repeated_loads(&self, code: &Inventory<'_>) -> Option<String> {
         let mut rows = self.global_rows(code);
         rows.retain(|&row| self.analysis.threads().visits[row].is_some_and(|visit| visit.is_repeat));
-        rows
-    }
-
-    pub(super) fn repeated_loads(&self, code: &Inventory<'_>) -> Option<String> {
-        let rows = self.repeats(code);
         (rows.len() >= MANY_ACCESSES).then(|| {
             format!(
                 "{} only load again what the thread has just loaded, {}.",
@@ -181,11 +176,8 @@ impl Explainer<'_> {
 
     /// `A thread reads 48 B and writes 16 B.` Only where every access is of a known size.
     pub(super) fn bytes_moved(&self, code: &Inventory<'_>, is_loop: bool) -> Option<String> {
-        let repeats = self.repeats(code);
         let mut rows = self.global_rows(code);
-        rows.retain(|&row| {
-            !repeats.contains(&row) && self.analysis.threads().pattern(row).is_none_or(|it| !it.is_common)
-        });
+        rows.retain(|&row| self.analysis.threads().visits[row].is_none_or(|it| !it.is_repeat && !it.pattern.is_common));
         let bytes = |is_load: bool| -> Option<u32> {
             let is_of_kind = |&&row: &&usize| (self.analysis.rows[row].effects.operation == Operation::Load) == is_load;
             rows.iter().filter(is_of_kind).map(|&row| Some(self.analysis.threads().pattern(row)?.width)).sum()

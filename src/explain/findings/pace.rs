@@ -1,7 +1,7 @@
 //! What else bears on the pace of the code that a `pace` or `calm` finding is about.
 
 use super::contents::tally_words;
-use crate::analysis::{Crew, LoopId, LoopKind, Trips, Unit};
+use crate::analysis::{Crew, LoopId, LoopKind, Unit};
 use crate::explain::{Explainer, listed, series};
 use crate::insight::{Inventory, SourceLine, Work};
 use crate::listing::text::count;
@@ -19,7 +19,7 @@ const LONG_CHAIN: u32 = 5;
 
 impl Explainer<'_> {
     pub(super) fn other_loops(&self, work: &Work<'_>) -> Vec<String> {
-        let is_counted = |&id: &LoopId| matches!(self.analysis.runs().loops[id].trips, Trips::Constant(_));
+        let is_counted = |&id: &LoopId| self.analysis.is_counted(id);
         let decider = if work.exits_on_data(self.analysis) {
             "the data decide which run"
         } else {
@@ -60,7 +60,8 @@ impl Explainer<'_> {
             let loops = count(work.alternatives.len(), "other loop");
             format!("Another path has {loops}, at {}.", self.loop_places(&work.alternatives))
         });
-        let fills = (work.fills > 0)
+        let fills = work
+            .omits_fills
             .then(|| "The counts leave out the loops that fill shared memory, which may add much.".to_owned());
         let unrolled = work
             .loops

@@ -129,7 +129,7 @@ fn is_edge_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
         || (is_unrolled && !is_other_unrolled)
         || (own.barriers == 0 && others.barriers > 0);
     let is_later = analysis.loops[id].header > analysis.loops[other].latch;
-    is_later && does_no_more && is_smaller && !matches!(analysis.runs().loops[id].trips, Trips::Constant(_))
+    is_later && does_no_more && is_smaller && !analysis.is_counted(id)
 }
 
 /// A block runs one or the other.

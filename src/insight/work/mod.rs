@@ -10,7 +10,7 @@ use super::Inventory;
 use crate::analysis::{Analysis, Crew, LoopId, LoopKind, Unit};
 use crate::sass::{Class, Operation};
 use loops::Choice;
-use path::{is_data_access, leave_out_fills, leave_out_flags, leave_out_other_sides, leave_out_unrolled_copies};
+use path::{leave_out_fills, leave_out_flags, leave_out_other_sides, leave_out_unrolled_copies};
 
 /// What one warp does alone is not set apart if it is less than one part in this many.
 const LONE_PART: usize = 8;
@@ -30,8 +30,8 @@ pub struct Work<'a> {
     /// What one warp or thread does besides, on the same path.
     pub lone_rows: Vec<usize>,
     pub lone_crew: Crew,
-    /// The inner loops that fill shared memory, which the path leaves out.
-    pub fills: usize,
+    /// The path leaves out inner loops that fill shared memory.
+    pub omits_fills: bool,
     /// The usual code that the path goes round.
     pub bypassed: usize,
 }
@@ -45,7 +45,7 @@ impl<'a> Work<'a> {
         let is_in = |&row: &usize| loops.is_empty() || analysis.loops_around(row).any(|id| loops.contains(&id));
         let usual = (0..analysis.rows.len()).filter(is_in).filter(|&row| analysis.does_work(row)).count();
         let bypassed = usual.saturating_sub(path.len());
-        let fills = leave_out_fills(analysis, &mut path);
+        let omits_fills = leave_out_fills(analysis, &mut path);
         leave_out_unrolled_copies(analysis, &loops, &mut path);
         leave_out_flags(analysis, &mut path);
         leave_out_other_sides(analysis, &mut path);
@@ -58,13 +58,13 @@ impl<'a> Work<'a> {
         let (mut rows, mut lone_rows): (Vec<usize>, Vec<usize>) = path.iter().partition(|&&row| is_for_all(row));
         let lone_crew = lone_rows.iter().map(|&row| analysis.crew(row)).max().unwrap_or(Crew::Many);
         // The rest of the block may only find out that it has nothing to do.
-        let is_all_lone = !rows.iter().any(|&row| is_data_access(analysis, row));
+        let is_all_lone = !rows.iter().any(|&row| analysis.is_data_access(row));
         let crew = if is_all_lone { lone_crew } else { Crew::Many };
         if is_all_lone || LONE_PART * lone_rows.len() < rows.len() {
             (rows, lone_rows) = (path, Vec::new());
         }
         let code = Inventory::of_rows(analysis, rows.into_iter());
-        Self { loops, lesser_loops, alternatives, code, crew, lone_rows, lone_crew, fills, bypassed }
+        Self { loops, lesser_loops, alternatives, code, crew, lone_rows, lone_crew, omits_fills, bypassed }
     }
 
     /// One turn, without the loops inside it.

@@ -1,16 +1,18 @@
 //! What to leave out of a path, so that its counts are those of a usual run.
 
-use crate::analysis::{Analysis, LoopId, Trips, Unit};
+use crate::analysis::{Analysis, LoopId, Unit};
 use crate::insight::Inventory;
 use crate::sass::{Class, Operation, RegFile};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// Unrolled, they come with leftovers of every length, of which few run. Returns how many loops there were.
-pub fn leave_out_fills(analysis: &Analysis, path: &mut Vec<usize>) -> usize {
+/// Unrolled, they come with leftovers of every length, of which few run. Returns whether it left any out.
+pub fn leave_out_fills(analysis: &Analysis, path: &mut Vec<usize>) -> bool {
     let is_fill = analysis.fill_loops();
-    let is_open = |id: LoopId| !matches!(analysis.runs().loops[id].trips, Trips::Constant(_));
+    let is_open = |id: LoopId| !analysis.is_counted(id);
     let fill_of = |row: usize| analysis.rows[row].innermost_loop.filter(|&id| is_fill[id] && is_open(id));
-    let fills = BTreeSet::from_iter(path.iter().filter_map(|&row| fill_of(row)));
+    if path.iter().all(|&row| fill_of(row).is_none()) {
+        return false;
+    }
     let only_fills = |rows: &&[usize]| {
         let code = Inventory::of_rows(analysis, rows.iter().copied());
         let copies = code.count(|it| matches!(it.opcode, "LDG" | "LD" | "STS" | "LDGSTS"));
@@ -28,12 +30,12 @@ pub fn leave_out_fills(analysis: &Analysis, path: &mut Vec<usize>) -> usize {
     };
     let kept = (0..blocks.len()).filter(|&at| !only_fills(&blocks[at]) && !only_prepares(at));
     let rest = Vec::from_iter(kept.flat_map(|at| blocks[at]).copied());
-    let works = rest.iter().any(|&row| is_data_access(analysis, row));
-    if fills.is_empty() || !works {
-        return 0;
+    let works = rest.iter().any(|&row| analysis.is_data_access(row));
+    if !works {
+        return false;
     }
     *path = rest;
-    fills.len()
+    true
 }
 
 /// The compiler unrolls a loop of unknown count to several lengths, of which few run. One turn stands for them all.
@@ -43,8 +45,7 @@ pub fn leave_out_unrolled_copies(analysis: &Analysis, chief: &[LoopId], path: &m
     let is_turn = |rows: &[usize]| {
         let last = rows[rows.len() - 1];
         let is_whole = |&id: &LoopId| analysis.loops[id].latch == last && analysis.loops[id].header == rows[0];
-        let is_open =
-            |&id: &LoopId| !chief.contains(&id) && !matches!(analysis.runs().loops[id].trips, Trips::Constant(_));
+        let is_open = |&id: &LoopId| !chief.contains(&id) && !analysis.is_counted(id);
         analysis.rows[last].innermost_loop.filter(is_whole).is_some_and(|id| is_open(&id))
     };
     let mut copies = BTreeSet::<usize>::new();
@@ -61,7 +62,7 @@ pub fn leave_out_unrolled_copies(analysis: &Analysis, chief: &[LoopId], path: &m
 /// Accesses and floating point, by mnemonic.
 pub fn mix<'a>(analysis: &'a Analysis, rows: &[usize]) -> BTreeMap<&'a str, usize> {
     let counts = |&&row: &&usize| {
-        is_data_access(analysis, row)
+        analysis.is_data_access(row)
             || matches!(analysis.rows[row].effects.class, Class::Float | Class::Double | Class::Tensor)
     };
     let mut mix = BTreeMap::new();
@@ -74,11 +75,6 @@ pub fn mix<'a>(analysis: &'a Analysis, rows: &[usize]) -> BTreeMap<&'a str, usiz
 fn are_in_proportion(one: &BTreeMap<&str, usize>, other: &BTreeMap<&str, usize>) -> bool {
     let [own, others] = [one, other].map(|mix| mix.values().sum::<usize>());
     one.keys().eq(other.keys()) && one.values().zip(other.values()).all(|(one, other)| one * others == other * own)
-}
-
-pub fn is_data_access(analysis: &Analysis, row: usize) -> bool {
-    let effects = &analysis.rows[row].effects;
-    effects.operation.accesses_memory() && !matches!(effects.class, Class::ConstantMemory | Class::Uniform)
 }
 
 /// Beside stores of data, those that one lane makes, or only the first block, are of flags and totals.
@@ -96,7 +92,7 @@ pub fn leave_out_other_sides(analysis: &Analysis, path: &mut Vec<usize>) {
     let mut sides: HashMap<_, [Vec<usize>; 2]> = HashMap::new();
     for &at in path.iter() {
         let row = &analysis.rows[at];
-        let guard = row.guard.filter(|_| is_data_access(analysis, at));
+        let guard = row.guard.filter(|_| analysis.is_data_access(at));
         if let Some((reg, is_negated)) = guard.and_then(|guard| Some((guard.reg?, guard.negated))) {
             let kind = (reg, written_at.get(&reg).copied(), analysis.instruction(at).syntax().opcode);
             sides.entry(kind).or_default()[usize::from(is_negated)].push(at);
