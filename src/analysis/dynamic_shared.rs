@@ -27,10 +27,7 @@ pub fn usage(kernel: &Kernel, rows: &[Row]) -> DynamicShared {
 
 fn touches_shared(kernel: &Kernel, row: &Row, instruction: &Instruction) -> bool {
     // A generic pointer to it starts from the window's base.
-    let has_base_in_constants = kernel.info.arch.is_some_and(|arch| (70..90).contains(&arch.sm));
-    let names_window =
-        instruction.text.contains("SR_SWIN") || (has_base_in_constants && instruction.text.contains("c[0x0][0x18]"));
-    names_window || addresses_shared(row, &instruction.syntax())
+    instruction.reads_shared_window(kernel.info.arch) || addresses_shared(row, &instruction.syntax())
 }
 
 fn addresses_shared(row: &Row, syntax: &Syntax<'_>) -> bool {

@@ -4,10 +4,12 @@ use super::{Explainer, counted, listed, series};
 use crate::analysis::{Grid, LINE, Pattern, SECTOR, Spacing, Threads, Visit};
 use crate::insight::{Inventory, Language, SourceLine};
 use crate::source::inductor;
+use std::collections::{BTreeSet, HashMap};
 
 /// A megabyte of floats passes through a GPU in less than a microsecond.
 const FEW_ELEMENTS: u64 = 1 << 18;
 const MAX_DECORATOR_LINES: usize = 32;
+const MAX_ARRAYS: usize = 3;
 
 fn spacing_words(pattern: Pattern) -> Option<String> {
     Some(match pattern.spacing {
@@ -71,6 +73,24 @@ impl Explainer<'_> {
     pub(super) fn by_opcode(&self, rows: &[usize]) -> String {
         let code = Inventory::of_rows(self.analysis, rows.iter().copied());
         listed(&Vec::from_iter(code.opcodes.iter().map(|tally| format!("{} {}", tally.count, tally.opcode))))
+    }
+
+    /// ``8 LDG of `x` at norm.cu:12``
+    pub(super) fn accesses_words(&self, rows: &[usize]) -> String {
+        format!("{} {}", self.by_opcode_and_array(rows), self.whereabouts(rows))
+    }
+
+    /// Arrays are named only if those of all the rows are known.
+    pub(super) fn by_opcode_and_array(&self, rows: &[usize]) -> String {
+        // Where paths join, an address may lose its origin. Its neighbours in memory then tell.
+        let region = |row: usize| self.analysis.threads().visits[row].map(|visit| visit.region());
+        let named = rows.iter().filter_map(|&row| Some((region(row)?, self.insight.owners.array_at(row)?)));
+        let by_region = HashMap::<_, _>::from_iter(named);
+        let name = |&row: &usize| self.insight.owners.array_at(row).or_else(|| by_region.get(&region(row)?).copied());
+        let names = rows.iter().map(name).collect::<Option<BTreeSet<_>>>();
+        let names = names.filter(|names| (1..=MAX_ARRAYS).contains(&names.len()));
+        let arrays = names.map(|names| format!(" of {}", series(names.iter().map(|name| format!("`{name}`")))));
+        self.by_opcode(rows) + &arrays.unwrap_or_default()
     }
 
     /// With no lines to give, the first address does for all.

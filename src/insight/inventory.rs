@@ -43,7 +43,9 @@ impl<'a> Inventory<'a> {
     /// The fewest instructions in a division.
     pub const DIVISION: usize = 8;
     /// In so few instructions, one fence is much of the time.
-    const SHORT: usize = 100;
+    const ROWS_PER_WAIT: usize = 200;
+    /// A thread takes longer to load this many than to wait for a fence or an atomic.
+    pub const BYTES_PER_WAIT: usize = 128;
     /// Divisions are worth a word if they are one part in this many of the code.
     const DIVIDING_PART: usize = 14;
 
@@ -55,7 +57,7 @@ impl<'a> Inventory<'a> {
             let (opcode, operation) = (syntax.opcode, effects.operation);
             all.float_divisions += usize::from(opcode == "FCHK" || syntax.has("RCP64H"));
             all.barriers += usize::from(opcode == "BAR");
-            all.atomics += usize::from(matches!(opcode, "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG"));
+            all.atomics += usize::from(Self::is_atomic(opcode));
             all.fences += usize::from(opcode == "MEMBAR" && (syntax.has("GPU") || syntax.has("SYS")));
             all.waits_on_mbarrier |= syntax.has("PHASECHK");
             let unit = match effects.class {
@@ -97,6 +99,10 @@ impl<'a> Inventory<'a> {
         all
     }
 
+    pub fn is_atomic(opcode: &str) -> bool {
+        matches!(opcode, "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG")
+    }
+
     pub const fn divides_much(&self) -> bool {
         self.divisions > 1 && self.is_much_of_it(self.divisions)
     }
@@ -105,8 +111,23 @@ impl<'a> Inventory<'a> {
         divisions > 0 && divisions * Self::DIVISION * Self::DIVIDING_PART >= self.rows.len()
     }
 
+    /// They are enough to take much of its time.
     pub const fn has_fenced_atomics(&self) -> bool {
-        (self.fences > 1 || (self.fences == 1 && self.rows.len() <= Self::SHORT)) && self.atomics >= self.fences
+        let are_many = self.rows.len() <= Self::ROWS_PER_WAIT * self.fences;
+        are_many && self.atomics >= self.fences && self.loaded_bytes < Self::BYTES_PER_WAIT * self.fences
+    }
+
+    /// Its accesses of these classes, in order.
+    pub fn accesses(&self, analysis: &Analysis, classes: &[Class]) -> Vec<usize> {
+        let is_access = |&row: &usize| {
+            let effects = &analysis.rows[row].effects;
+            classes.contains(&effects.class) && effects.operation.accesses_memory()
+        };
+        self.rows.iter().copied().filter(is_access).collect()
+    }
+
+    pub fn global_rows(&self, analysis: &Analysis) -> Vec<usize> {
+        self.accesses(analysis, &[Class::GlobalMemory, Class::GenericMemory])
     }
 
     pub fn count(&self, admits: impl Fn(&Tally<'_>) -> bool) -> usize {

@@ -45,7 +45,7 @@ pub use stack::depot;
 pub use stack::{Cause, CopiedParameter, Stack, StackObject, function_at};
 pub use stories::Story;
 pub use tree::{Branch, Holding, Making};
-pub use work::Work;
+pub use work::{Bulk, Choice, Fall, Wait, Work};
 
 use crate::analysis::{Analysis, LoopId};
 use crate::source::Program;

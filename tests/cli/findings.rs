@@ -103,3 +103,18 @@ fn a_fault_that_costs_next_to_nothing_comes_after_where_the_time_goes() {
         float v = x[threadIdx.x]; for (int i = 0; i < 9999; ++i) v = __expf(v) * x[i]; x[threadIdx.x] = v * 0.1; }";
     assert_eq!(kinds(&findings_of(source, "", "")), ["pace", "fp64"]);
 }
+
+#[test]
+#[ignore = "needs the CUDA tools"]
+fn of_the_arrays_on_a_line_the_one_at_fault_is_named() {
+    let source = "__global__ void k(const float* a, const float* b, float* o, int n) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x; float s = 0;
+        for (int j = 0; j < n; ++j) s += a[j * n + i] * b[i * n + j];
+        o[i] = s; }";
+    assert_says(&findings_of(source, "", "")[0]["headline"], "LDG of `b` at k.cu:3");
+    let source = "__global__ void k(const float* a, float* o, int n) { __shared__ float tile[32][32];
+        for (int j = 0; j < n; ++j) { tile[j & 31][threadIdx.x] = j; __syncthreads();
+        for (int c = 0; c < 32; ++c) o[blockIdx.x] += tile[threadIdx.x][c] * tile[threadIdx.x][c ^ j & 31] * a[c]; } }";
+    let found = findings_of(source, "", "");
+    assert_says(found.iter().find(|it| it["kind"] == "bank_conflicts").unwrap(), "LDS of `tile` at k.cu:3");
+}

@@ -221,6 +221,9 @@ impl Analysis {
             let may_be_edge = nests[id].rolled.is_some() && nests[leader].rolled.is_none();
             let share = if may_be_edge { EDGE_SHARE } else { RIVAL_SHARE };
             let is_close = own >= share * leaders && size(id) >= share * size(leader);
+            // What writes the results back is no edge of a sum, however far each is unrolled.
+            let is_other_work = nests[id].writes_global && nests[id].global_loads > 0 && nests[leader].sums();
+            let is_close = is_close || (is_other_work && nests[id].own >= EDGE_SHARE * leaders);
             id != leader && (is_close || (own > leaders && !self.is_counted(id)))
         });
         // A loop answers for those inside it.
@@ -251,6 +254,23 @@ impl Analysis {
     /// The likeliest of those, or with none, the loop that costs most.
     pub fn main_loop(&self) -> Option<LoopId> {
         self.leading_loops().first().copied().or_else(|| self.costliest_loop())
+    }
+
+    /// The most loops of unknown count that are around one another, with this one among them.
+    pub fn degree(&self, id: LoopId) -> usize {
+        let is_open = |&id: &LoopId| !self.is_counted(id) && !self.fill_loops()[id];
+        let tops = self.loops.iter().map(|it| it.header).filter(|&row| self.loops_around(row).any(|it| it == id));
+        tops.map(|row| self.work_loops_around(row).filter(is_open).count()).max().unwrap_or(0)
+    }
+
+    /// The first loop among these rows that polls global memory.
+    pub fn wait_for_other_blocks(&self, rows: impl Iterator<Item = usize>) -> Option<LoopId> {
+        let is_global_load = |&row: &usize| {
+            let effects = &self.rows[row].effects;
+            matches!(effects.class, Class::GlobalMemory | Class::GenericMemory) && effects.operation == Operation::Load
+        };
+        let mut loops = rows.filter(is_global_load).filter_map(|row| self.rows[row].innermost_loop);
+        loops.find(|&id| self.runs().loops[id].kind == LoopKind::Wait)
     }
 
     /// For each loop, whether it does no more than bring a tile into shared memory.

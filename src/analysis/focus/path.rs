@@ -9,6 +9,9 @@ const RIVAL_LENGTH: f64 = 0.6;
 
 /// The same for the general case beside a special one.
 const GENERAL_LENGTH: f64 = 0.25;
+/// The share of the other way's accesses and arithmetic, and the least of those.
+const SAME_WORK: f64 = 0.7;
+const TILE_WORK: usize = 32;
 /// In rows.
 const BOUNDS_TESTS: f64 = 12.0;
 
@@ -20,6 +23,9 @@ struct Size {
     useful: usize,
     /// Accesses to global memory with no guard.
     unguarded: usize,
+    global: usize,
+    /// Those that part a warp's threads, to join them again.
+    splits: usize,
 }
 
 impl Size {
@@ -28,6 +34,8 @@ impl Size {
             rows: self.rows.saturating_add(other.rows),
             useful: self.useful.saturating_add(other.useful),
             unguarded: self.unguarded.saturating_add(other.unguarded),
+            global: self.global.saturating_add(other.global),
+            splits: self.splits.saturating_add(other.splits),
         }
     }
 }
@@ -90,6 +98,15 @@ impl Analysis {
                 return Some(most);
             }
         }
+        // The same work with no branch for each element is that of a whole tile.
+        if let &[one, other] = ways {
+            let [lean, long] = if one.1.rows < other.1.rows { [one, other] } else { [other, one] };
+            let does_as_much = lean.1.useful >= TILE_WORK && lean.1.useful as f64 >= SAME_WORK * long.1.useful as f64;
+            let tests_each = long.1.splits >= lean.1.splits + TILE_WORK && lean.1.global >= long.1.global;
+            if does_as_much && tests_each && (lean.1.rows as f64) < RIVAL_LENGTH * longest {
+                return Some(lean);
+            }
+        }
         let unequal = self.way_if_unequal(from);
         let general =
             ways.iter().find(|(to, size)| Some(*to) == unequal && size.rows as f64 >= GENERAL_LENGTH * longest);
@@ -106,14 +123,15 @@ impl Analysis {
         let last = &self.rows[block.last()];
         let guard = last.guard.filter(|_| last.flow == Flow::Jump && last.condition == Condition::Always)?;
         let test = body.syntax(body.writer(guard.reg?, block.rows.clone())?);
-        let [_, _, left, right, "PT"] = Vec::from_iter(test.operands())[..] else { return None };
+        let [_, _, left, right, other] = Vec::from_iter(test.operands())[..] else { return None };
         let are_indices = [left, right].iter().all(|it| Reg::parse(it.trim_end_matches(".reuse")).is_some());
         let is_plain = |&to: &BlockId| {
             let first = &self.rows[self.graph.blocks[to].rows.start];
             to > from && first.innermost_loop == last.innermost_loop && !self.threads().blocks[to].is_thin
         };
         let is_taken = match test.mnemonic.replace(".U32", "").as_str() {
-            "ISETP.NE.AND" => !guard.negated,
+            "ISETP.NE.AND" if other == "PT" => !guard.negated,
+            "ISETP.NE.OR" => !guard.negated,
             "ISETP.EQ.AND" => guard.negated,
             _ => return None,
         };
@@ -129,8 +147,14 @@ impl Analysis {
         let accesses = self.is_data_access(row);
         let computes =
             matches!(effects.class, Class::Float | Class::Double | Class::Tensor | Class::Special | Class::Sync);
-        let is_unguarded = effects.class == Class::GlobalMemory && accesses && guard.is_none();
-        Size { rows: 1, useful: (accesses || computes).into(), unguarded: is_unguarded.into() }
+        let is_global = effects.class == Class::GlobalMemory && accesses;
+        Size {
+            rows: 1,
+            useful: (accesses || computes).into(),
+            unguarded: (is_global && guard.is_none()).into(),
+            global: is_global.into(),
+            splits: self.instruction(row).text.starts_with("BSSY").into(),
+        }
     }
 
     /// From the bottom of a loop that tests at its top, the way leads on to where the top leaves it.

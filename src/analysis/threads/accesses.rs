@@ -3,12 +3,13 @@
 use super::machine::Machine;
 use super::patterns::{LINE, Pattern, Request, SECTOR, Spacing};
 use super::samples::made_up;
-use super::value::{Lanes, Reach, Sources, Word};
+use super::value::{Lanes, Mask, Reach, Sources, Word};
 use crate::analysis::Access;
 use crate::analysis::values::Body;
 use crate::sass::{Class, Operation, RegFile, RegSet};
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
@@ -16,8 +17,8 @@ use std::rc::Rc;
 #[derive(Clone, Copy, Debug)]
 pub struct Visit {
     pub pattern: Pattern,
-    /// The first lane's address.
-    start: u32,
+    /// The first lane's address, which is made up.
+    pub start: u32,
     /// From there to the first lane that has another.
     stride: u32,
     /// Each lane goes on to the bytes after its own, in the next turn or in a neighbouring instruction.
@@ -28,6 +29,10 @@ pub struct Visit {
     pub changes: bool,
     /// Those turns have the same address.
     pub stays: bool,
+    /// The second turn has the address a few elements further on.
+    pub moves_on: bool,
+    /// The middle warp of the block has the same addresses as the first.
+    pub is_mirrored: bool,
     /// Its guard lets some thread of an ordinary block through.
     pub is_usual: bool,
 }
@@ -63,6 +68,8 @@ const MAX_SLOTS: i32 = 1024;
 pub struct Memory {
     /// By row.
     pub visits: Vec<Option<Visit>>,
+    /// Rows with no visit, whose lanes are far apart on one side of a choice between indices.
+    pub half_scattered: BTreeSet<usize>,
     pub is_second_turn: bool,
     /// The threads that write global memory.
     pub writers: Reach,
@@ -80,6 +87,7 @@ impl Memory {
         let in_loops = body.rows.iter().filter(|row| row.innermost_loop.is_some()).filter_map(|row| row.memory);
         Self {
             visits: vec![None; body.rows.len()],
+            half_scattered: BTreeSet::new(),
             is_second_turn: false,
             writers: Reach::NONE,
             slots_stored_in_loops: in_loops.filter(|it| it.is_store).flat_map(|it| it.words()).collect(),
@@ -122,6 +130,8 @@ impl Memory {
         if is_shared && effects.operation != Operation::Load {
             let sources = effects.reads.only(RegFile::R).iter().map(|reg| machine.register(reg).from);
             self.in_shared |= sources.collect::<Sources>();
+            // An index that is read from there has the same made-up value each time.
+            self.loaded.clear();
         }
         // A bulk copy's operand is a descriptor.
         let is_addressed = (is_shared || is_global) && !syntax.opcode.starts_with('U');
@@ -131,13 +141,14 @@ impl Memory {
         };
         let request = Request {
             address: &address,
-            threads: reach.threads,
+            // What no sampled thread asks for still has addresses.
+            threads: if reach.threads == Mask::NONE { Mask::ALL } else { reach.threads },
             is_thin: reach.is_thin,
             syntax,
             operation: effects.operation,
             is_shared,
         };
-        self.visit(machine, &request, at, arriving);
+        self.visit(machine, &request, at, machine.samples.share(reach.threads) / arriving);
         let loaded = effects.writes.only(RegFile::R);
         let by_lane = match (address.varies(), effects.operation) {
             (false, Operation::Load) if !request.is_matrix() => Sources::empty(),
@@ -158,16 +169,17 @@ impl Memory {
         }
     }
 
-    fn visit(&mut self, machine: &Machine<'_>, request: &Request<'_>, at: usize, arriving: f64) {
+    fn visit(&mut self, machine: &Machine<'_>, request: &Request<'_>, at: usize, presence: f64) {
         let (Some(mut pattern), Some(chief)) = (request.pattern(machine.samples), request.chief_sample()) else {
             self.visits[at] = None;
+            self.half_scattered.extend((request.scattered_sides() > 0 && !self.is_second_turn).then_some(at));
             return;
         };
         pattern.may_have_fewer_lanes =
             request.is_thin || machine.guard().is_some_and(|guard| guard.from.contains(Sources::OPAQUE));
         // What an ordinary block skips, others do.
-        let taking_part = Some(machine.samples.share(request.threads)).filter(|&share| share > 0.0);
-        pattern.presence = taking_part.map_or(50, |share| (100.0 * share / arriving) as u8);
+        let taking_part = Some(presence).filter(|&share| share > 0.0);
+        pattern.presence = taking_part.map_or(50, |share| (100.0 * share) as u8);
         let start = request.address.lanes.0[chief][0];
         let stride =
             request.address.lanes.0[chief].iter().find(|&&it| it != start).map_or(0, |it| it.wrapping_sub(start));
@@ -176,6 +188,7 @@ impl Memory {
         let mut is_repeat = false;
         let mut changes = false;
         let mut stays = false;
+        let mut moves_on = false;
         if is_plain_load && !request.is_shared && !self.is_second_turn {
             let load =
                 (&request.address.lanes.0, request.threads.0, pattern.width, machine.guard().map(|it| it.value.0));
@@ -201,7 +214,8 @@ impl Memory {
         if let Some(before) = self.visits[at] {
             is_repeat = before.is_repeat;
             let step = (start.wrapping_sub(before.start) as i32).unsigned_abs();
-            walks_a_row |= before.walks_a_row || (1..=ROW_STEP * pattern.width).contains(&step);
+            moves_on = (1..=ROW_STEP * pattern.width).contains(&step);
+            walks_a_row |= before.walks_a_row || moves_on;
             let least = if step == 0 { 0 } else { before.pattern.new_sectors.min(pattern.bytes.div_ceil(SECTOR)) };
             let new_sectors = pattern.new_sectors.max(least);
             stays = step == 0 && !request.address.from.contains(Sources::GUESSED);
@@ -216,6 +230,8 @@ impl Memory {
             is_repeat,
             changes,
             stays,
+            moves_on,
+            is_mirrored: machine.samples.has_whole_block() && machine.samples.warps > 1 && request.is_mirrored(),
             is_usual: taking_part.is_some(),
         });
     }

@@ -238,15 +238,26 @@ impl Machine<'_> {
     }
 
     /// The lesser under `PT`, and the greater under `!PT`.
+    /// A thread's row may be on either side of a loop's column, as in a packed triangle.
+    pub fn sort(&mut self, it: &Operands<'_>) -> Option<()> {
+        let &[one, other] = &it.sources[..] else { return None };
+        let (one, other) = (self.read(one)?, self.read(other)?);
+        let (row, column) = if one.varies() { (one, other) } else { (other, one) };
+        let is_either = row.varies() && !column.varies() && column.from.contains(Sources::UNSURE);
+        let word = if takes_the_least(it) { row.both(&column) } else { column.both(&row) };
+        self.write(it.result.filter(|_| is_either)?, 0, word.cut());
+        Some(())
+    }
+
     fn extreme(&self, it: &Operands<'_>, one: &Word, other: &Word) -> Word {
         let is_less = self.less(one, other, it.sign_bit());
-        let is_least = it.conditions.first().is_some_and(|truth| truth.value == Truth::TRUE.value);
+        let is_least = takes_the_least(it);
         let takes_one = if is_least { is_less } else { !is_less };
         // An index less an argument may well be above its floor, as at a band's edge.
         let is_offset = |word: &Word| word.varies() && word.from.contains(Sources::ARGUMENT);
         let greater = one.or_else(!is_less.value, other);
         if !is_least && (is_offset(one) || is_offset(other)) && !greater.varies() {
-            return greater.cut().also(Sources::OPAQUE);
+            return one.both(other).cut();
         }
         // Threads that were not sampled may be the very ones that it holds in.
         let is_by_index = !is_less.from.contains(Sources::ARGUMENT);
@@ -288,4 +299,8 @@ fn across(word: &Word, named: Option<&Word>) -> Word {
         }
         None => Word::new(lanes, word.from),
     }
+}
+
+fn takes_the_least(it: &Operands<'_>) -> bool {
+    it.conditions.first().is_some_and(|truth| truth.value == Truth::TRUE.value)
 }

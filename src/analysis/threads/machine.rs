@@ -89,7 +89,7 @@ impl<'a> Machine<'a> {
     pub fn merge(&mut self, snapshot: Snapshot, settled: Mask, doubt: Sources, is_open: bool) {
         let either = |own: &Word, other: &Word| match own.is_same(other) {
             true => own.clone().also(other.from),
-            false if is_open => own.or_else(settled, other).also(doubt | own.doubt_between(other)),
+            false if is_open => own.either(settled, other).also(doubt),
             false => own.or_else(settled, other).also(doubt),
         };
         for (reg, word) in snapshot.words {

@@ -22,6 +22,7 @@ use super::BlockId;
 use crate::sass::{Flow, KernelInfo};
 use index_vec::IndexVec;
 use samples::{FAR_BLOCK, ORDINARY, Premise, Samples};
+use std::collections::BTreeSet;
 use value::{Mask, Reach, Sources};
 use walk::Walk;
 
@@ -61,6 +62,8 @@ pub struct Threads {
     pub blocks: IndexVec<BlockId, Attendance>,
     /// By row.
     pub visits: Vec<Option<Visit>>,
+    /// Rows with no visit, whose lanes are far apart on one side of a choice between indices.
+    pub half_scattered: BTreeSet<usize>,
     pub grid: Grid,
     /// It reads its thread's y or z, so a warp's addresses depend on the shape of its block.
     pub has_rows: bool,
@@ -117,6 +120,7 @@ impl Threads {
             return Self {
                 blocks: blocks.collect(),
                 visits: walk.memory.visits,
+                half_scattered: walk.memory.half_scattered,
                 grid,
                 has_rows: samples.has_rows,
                 row_width: samples.row_width,

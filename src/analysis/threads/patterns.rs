@@ -1,7 +1,8 @@
 //! What a warp's addresses cost: passes through the banks of shared memory, or lines and sectors of global memory.
 
 use super::samples::{
-    ARGUMENT_ALIGNMENT, COUNT, FAR_BLOCK, FAR_INDEX, FIRST_BLOCK, NARROW_BLOCK, OTHER_ARGUMENTS, Samples,
+    ARGUMENT_ALIGNMENT, COUNT, FAR_BLOCK, FAR_INDEX, FIRST_BLOCK, MIDDLE_WARP, NARROW_BLOCK, OTHER_ARGUMENTS,
+    OTHER_CHOICE, Samples,
 };
 use super::value::{LANES, Mask, Sources, Word};
 use crate::sass::{Operation, Syntax, access_bytes};
@@ -113,7 +114,7 @@ impl Request<'_> {
         let is_in_a_row = !is_run_time && !from.contains(Sources::OPAQUE) && self.stride(chief) == Some(self.width());
         let spacing = match () {
             () if from.contains(Sources::LOADED) && !is_in_a_row => Spacing::Indexed,
-            () if from.contains(Sources::OPAQUE) => return None,
+            () if from.contains(Sources::OPAQUE) && (self.scattered_sides() < 2 || !is_run_time) => return None,
             () if is_run_time => Spacing::RunTime,
             () => Spacing::Fixed(self.stride(chief)),
         };
@@ -128,6 +129,26 @@ impl Request<'_> {
             && (spacing != Spacing::Indexed || self.operation != Operation::Load)
             && distance.unsigned_abs() >= FAR_INDEX * cheapest.bytes;
         Some(Pattern { is_private, ..cheapest })
+    }
+
+    /// Of the two sides of the choices that hide its lanes, those on which most lanes have a line to themselves.
+    pub fn scattered_sides(&self) -> usize {
+        let is_followed = !self.address.from.intersects(Sources::GUESSED | Sources::QUOTIENT | Sources::LOADED);
+        let is_scattered = |&sample: &usize| {
+            let mut buffer = [0; LANES];
+            let lines = in_order(addresses(&self.address.lanes.0[sample], u32::MAX).map(|it| it / LINE), &mut buffer);
+            4 * lines.chunk_by(u32::eq).count() >= 3 * LANES
+        };
+        if is_followed && !self.is_shared && self.lanes(0) == u32::MAX {
+            [0, OTHER_CHOICE].into_iter().filter(is_scattered).count()
+        } else {
+            0
+        }
+    }
+
+    pub fn is_mirrored(&self) -> bool {
+        let lanes = &self.address.lanes.0;
+        lanes[MIDDLE_WARP] == lanes[0] && self.lanes(MIDDLE_WARP) != 0 && !self.address.from.contains(Sources::GUESSED)
     }
 
     /// Those that the first two warps both touch, and so fetch once between them.
@@ -198,7 +219,9 @@ impl Request<'_> {
         let groups =
             (0..u32::BITS).step_by(group as usize).map(|first| lanes & u32::MAX >> (u32::BITS - group) << first);
         let passes = groups.filter(|&lanes| lanes != 0).map(|lanes| most_in_a_bank(addresses(all, lanes)));
-        passes.fold((0, 0), |(all, least), passes| (all + passes, least + 1))
+        let (passes, groups) = passes.fold((0, 0), |(all, groups), passes| (all + passes, groups + 1));
+        // Pairs that meet in a bank only lose what pairing saved, which profilers count as no conflict.
+        (passes, if is_paired && self.width() > 4 { passes.min(2 * groups) } else { groups })
     }
 }
 

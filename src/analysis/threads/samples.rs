@@ -8,6 +8,9 @@ use std::ops::Range;
 pub const COUNT: usize = 8;
 /// The first, second, middle and last warps of an ordinary block.
 pub const ORDINARY: Range<usize> = 0..4;
+pub const MIDDLE_WARP: usize = 2;
+/// It takes the other side of a choice between layouts that could go either way.
+pub const OTHER_CHOICE: usize = MIDDLE_WARP;
 /// Each of the rest differs from the very first in one way.
 pub const OTHER_ARGUMENTS: usize = 4;
 pub const FIRST_BLOCK: usize = 5;

@@ -1,6 +1,6 @@
 //! What a register or a predicate holds in every sampled thread, and what went into it.
 
-use super::samples::{COUNT, NARROW_BLOCK};
+use super::samples::{COUNT, NARROW_BLOCK, OTHER_CHOICE};
 use crate::analysis::occupancy::WARP;
 use std::array::from_fn;
 use std::ops::{BitAnd, BitOr, Not};
@@ -45,7 +45,8 @@ impl Sources {
 
     /// Of what a condition chooses between. Loaded data then make no part of it.
     pub fn of_choice(self) -> Self {
-        if self.intersects(Self::DATA) { (self.cut() - Self::LOADED) | Self::OPAQUE } else { self.cut() }
+        let hidden = if self.contains(Self::LOADED) { Self::GUESSED } else { Self::empty() };
+        if self.intersects(Self::DATA) { (self.cut() - Self::LOADED) | Self::OPAQUE | hidden } else { self.cut() }
     }
 
     /// More than one of the block's indices went into it.
@@ -130,14 +131,23 @@ impl Word {
         Mask(from_fn(|sample| self.lanes.0[sample].iter().rfold(0, |bits, &lane| bits << 1 | u32::from(lane != 0))))
     }
 
-    /// What is known of a choice between the two that could go either way: nothing, if their lanes lie differently.
-    pub fn doubt_between(&self, other: &Self) -> Sources {
+    /// A choice that could go either way, and with the made-up values gives this in the threads of the mask.
+    pub fn either(&self, mask: Mask, other: &Self) -> Self {
+        if self.lies_like(other) { self.or_else(mask, other) } else { self.both(other) }
+    }
+
+    /// Its lanes are not known, but the sampled warps show each way that they may lie.
+    pub fn both(&self, other: &Self) -> Self {
+        let mask = Mask(from_fn(|sample| if sample == OTHER_CHOICE { 0 } else { u32::MAX }));
+        self.or_else(mask, other).also(Sources::OPAQUE)
+    }
+
+    fn lies_like(&self, other: &Self) -> bool {
         let offsets = |word: &Self| word.lanes.0[0].map(|lane| lane.wrapping_sub(word.lanes.0[0][0]));
         let (own, others) = (offsets(self), offsets(other));
         // A signed division ends with a choice of sign.
         let is_negation = own == others.map(u32::wrapping_neg);
-        let differ = own != others && !is_negation && own != [0; LANES] && others != [0; LANES];
-        if differ { Sources::OPAQUE } else { Sources::empty() }
+        own == others || is_negation || own == [0; LANES] || others == [0; LANES]
     }
 
     /// As the condition has it.
@@ -145,7 +155,7 @@ impl Word {
         match (by.yes.threads, by.no.threads) {
             (_, Mask::NONE) => self.clone(),
             (Mask::NONE, _) => other.clone(),
-            _ if by.is_open() => self.or_else(by.value, other).also(by.from.of_choice() | self.doubt_between(other)),
+            _ if by.is_open() => self.either(by.value, other).also(by.from.of_choice()),
             _ => self.or_else(by.value, other).also(by.from.of_choice()),
         }
     }

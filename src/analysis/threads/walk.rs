@@ -1,14 +1,14 @@
 //! Takes the sampled threads through the graph: each block once, and then those of loops again for a second turn.
 
 use super::accesses::Memory;
-use super::machine::{Machine, Snapshot};
+use super::machine::{Machine, Snapshot, literal};
 use super::operands::Operands;
 use super::samples::{FIRST_BLOCK, ORDINARY, Samples};
 use super::value::{Mask, Reach, Sources, Truth, Word};
 use crate::analysis::graph::Graph;
 use crate::analysis::values::Body;
-use crate::analysis::{BlockId, CallSite, LoopId};
-use crate::sass::{Class, Condition, Effects, Flow, RegFile, RegSet};
+use crate::analysis::{BlockId, CallSite, LoopId, WARP};
+use crate::sass::{Class, Condition, Effects, Flow, Pipe, RegFile, RegSet, Syntax};
 use index_vec::{IndexVec, index_vec};
 use std::collections::BTreeMap;
 
@@ -35,7 +35,7 @@ pub struct Walk<'a> {
     /// The threads that may run each block, and that may take each of its ways out.
     pub visitors: IndexVec<BlockId, Reach>,
     pub leavers: IndexVec<BlockId, Vec<Mask>>,
-    /// The first constant `w`, up to a warp's size, of a `blockIdx.x * w + threadIdx.x`.
+    /// The first constant `w`, up to a warp's size, of a `blockIdx.x * w + threadIdx.x`, or 1 if threads shuffle alone.
     pub tile_width: Option<u32>,
     arrivals: IndexVec<BlockId, Vec<Arrival>>,
     written_in: IndexVec<LoopId, RegSet>,
@@ -165,7 +165,9 @@ impl<'a> Walk<'a> {
         }
         if machine.samples.has_rows && self.tile_width.is_none() {
             let mut written = effects.writes.only(RegFile::R).iter();
-            self.tile_width = written.next().and_then(|reg| tile_width(machine.register(reg)));
+            let by_index = written.next().and_then(|reg| tile_width(machine.register(reg)));
+            let is_alone = effects.pipe == Pipe::Shuffle && shuffles_alone(&body.syntax(at));
+            self.tile_width = by_index.or(is_alone.then_some(1));
         }
     }
 
@@ -190,10 +192,24 @@ impl<'a> Walk<'a> {
 impl Machine<'_> {
     fn run(&mut self, body: &Body<'_>, at: usize) {
         let operands = Operands::of(body.syntax(at), self);
-        if self.compute(&operands).or_else(|| self.compare(&operands)).is_none() {
+        let sorted = sorts_a_pair(body, at).then(|| self.sort(&operands)).flatten();
+        if sorted.or_else(|| self.compute(&operands)).or_else(|| self.compare(&operands)).is_none() {
             self.run_blindly(&body.rows[at].effects);
         }
     }
+}
+
+/// It takes the lesser or the greater of two registers, and a neighbour takes the other.
+fn sorts_a_pair(body: &Body<'_>, at: usize) -> bool {
+    const REACH: usize = 8;
+    let parts = |row: usize| {
+        let syntax = body.syntax(row);
+        let sources = body.rows[row].effects.reads;
+        (syntax.opcode.ends_with("IMNMX") && sources.len() == 2).then(|| (sources, syntax.operands().last()))
+    };
+    let Some((pair, which)) = parts(at) else { return false };
+    let near = at.saturating_sub(REACH)..body.rows.len().min(at + REACH);
+    near.filter_map(parts).any(|(other_pair, other)| other_pair == pair && other != which)
 }
 
 /// A way that goes by the thread's index and that no sample takes is for a thread that was not sampled, unless
@@ -208,6 +224,11 @@ fn tile_width(word: &Word) -> Option<u32> {
     let is_index = word.from == Sources::THREAD | Sources::BLOCK_X && (0..).zip(first).all(|(lane, &it)| it == lane);
     let is_same_in_each_row = word.lanes.0[ORDINARY.start + 1] == *ordinary;
     Some(ordinary[0]).filter(|width| is_index && is_same_in_each_row && [8, 16, 32].contains(width))
+}
+
+/// A shuffle among a row's threads, compiled for rows of one.
+fn shuffles_alone(syntax: &Syntax<'_>) -> bool {
+    syntax.operands().last().and_then(literal).is_some_and(|bits| bits as u32 >> 8 == WARP - 1)
 }
 
 fn written_in_loops(body: &Body<'_>) -> IndexVec<LoopId, RegSet> {

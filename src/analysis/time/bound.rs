@@ -4,6 +4,12 @@ use super::load::{Load, Part, Unit};
 
 /// A unit with this share of the busiest one's load may be the real limit.
 pub const CLOSE: f64 = 0.7;
+/// The same for a third, which gets only a mention.
+const NEAR: f64 = 0.6;
+/// The same for latency against memory, whose full rate takes many loads in flight.
+const NEAR_TO_MEMORY: f64 = 0.4;
+/// Of the load on the array that it shares with the L1 cache.
+const ARRAY_PART: f64 = 0.3;
 /// The same for memory, which is slower than the L2 cache that its load supposes.
 const CLOSE_FOR_MEMORY: f64 = 0.5;
 /// The same against FP64 with no tile in shared memory, where each byte may come from DRAM.
@@ -24,6 +30,10 @@ const TENSOR_SHARE: f64 = 0.45;
 pub struct Bound {
     pub unit: Unit,
     pub rival: Option<Unit>,
+    /// One more that is nearly as busy.
+    pub third: Option<Unit>,
+    /// What loads memory most is passes through the L1 cache, and not bytes from beyond it.
+    pub is_in_cache: bool,
 }
 
 impl Bound {
@@ -63,6 +73,8 @@ impl Bound {
             Unit::Issue if unit == Unit::Memory && !is_arithmetic && cycles(Unit::Tensor) == 0.0 => {
                 cycles(other) >= CLOSE_FOR_MEMORY * cycles(unit)
             }
+            // Neighbouring blocks fetch the same tiles at once, which the L2 cache serves faster.
+            Unit::Tensor if unit == Unit::Memory => cycles(other) >= CLOSE_IF_CACHED * cycles(unit),
             Unit::Memory if unit == Unit::Tensor => cycles(other) > cycles(unit),
             Unit::Memory if unit == Unit::Fp64 && cycles(Unit::Shared) == 0.0 => {
                 cycles(other) >= CLOSE_IF_STREAMED * cycles(unit)
@@ -76,6 +88,9 @@ impl Bound {
         let fed = busiest(&|other| matches!(other, Unit::Tensor | Unit::Fma | Unit::Fp64) && feeds(other));
         let rival = match busiest(&is_close).filter(|_| cycles(unit) > 0.0) {
             _ if fed.is_some() => fed,
+            Some(Unit::Issue) if unit == Unit::Memory && cycles(Unit::Shared) > cycles(Unit::Issue) => {
+                Some(Unit::Shared)
+            }
             _ if unit == Unit::Tensor && busiest(&|_| true) == Some(Unit::Latency) => Some(Unit::Latency),
             Some(rival) if unit == Unit::Latency => Some(rival),
             _ if !is_arithmetic && is_close(Unit::Memory) && cycles(unit) > 0.0 => Some(Unit::Memory),
@@ -83,7 +98,19 @@ impl Bound {
             _ if unit == Unit::Issue && is_mostly_fma => Some(Unit::Fma),
             rival => rival,
         };
-        Self { unit, rival }
+        let is_named = |other| other == unit || Some(other) == rival;
+        let computes = |other| matches!(other, Unit::Issue | Unit::Alu | Unit::Fma);
+        let says_the_same = |other| computes(other) && (computes(unit) || rival.is_some_and(computes));
+        // Shared memory answers for its array, if it is a fair part of that.
+        let array = load[Part::Shared] + load[Part::Cache];
+        let fills_array = |other| other == Unit::Shared && load[Part::Shared] >= ARRAY_PART * array;
+        let weight = |other| if fills_array(other) { array } else { cycles(other) };
+        let least = |other| if other == Unit::Latency && unit == Unit::Memory { NEAR_TO_MEMORY } else { NEAR };
+        let is_near = |other| !is_named(other) && !says_the_same(other) && weight(other) >= least(other) * cycles(unit);
+        let mut near = Vec::from_iter(loads.map(|it| it.0).into_iter().filter(|&it| is_near(it) && cycles(unit) > 0.0));
+        near.sort_by(|&one, &other| weight(one).total_cmp(&weight(other)));
+        let rival = rival.or_else(|| near.pop_if(|_| unit == Unit::Memory));
+        Self { unit, rival, third: near.pop(), is_in_cache: unit == Unit::Memory && array >= cycles(unit) }
     }
 
     /// Of several pieces of code, the likeliest first. `None` if they have more than two units among them.
@@ -91,7 +118,7 @@ impl Bound {
         let first = *parts.first()?;
         let mut others = parts.iter().map(|part| part.unit).filter(|&unit| unit != first.unit);
         let Some(rival) = others.next() else { return Some(first) };
-        others.all(|unit| unit == rival).then_some(Self { rival: Some(rival), ..first })
+        others.all(|unit| unit == rival).then_some(Self { rival: Some(rival), third: None, ..first })
     }
 
     pub fn units(self) -> impl Iterator<Item = Unit> {

@@ -83,8 +83,15 @@ struct Charge<'a> {
 }
 
 /// A scheduler's cycles for a warp's worth, of something that a multiprocessor does at this rate.
-fn cycles(per_thread: f64, rate: f64) -> f64 {
+pub fn cycles(per_thread: f64, rate: f64) -> f64 {
     per_thread * f64::from(WARP) * SCHEDULERS / rate
+}
+
+/// The N of a product in tensor memory, if its descriptor is a constant.
+pub fn columns(body: &Body, at: usize) -> Option<u32> {
+    let descriptor = body.syntax(at).operands().find_map(|it| it.strip_prefix("idesc[")?.strip_suffix(']'))?;
+    let Value::Constant(bits) = body.operand(descriptor, at, 0) else { return None };
+    Some((bits >> 17 & 0x3f) as u32 * 8)
 }
 
 fn passes(pattern: Pattern, rates: &Rates) -> f64 {
@@ -162,12 +169,7 @@ impl Charge<'_> {
     fn product_in_tensor_memory(&mut self, body: &Body, at: usize, rates: &Rates) {
         const FEWEST_COLUMNS: f64 = 8.0;
         const USUAL_COLUMNS: f64 = 128.0;
-        let operands = body.syntax(at).operands();
-        let descriptor = operands.filter_map(|operand| operand.strip_prefix("idesc[")?.strip_suffix(']')).next();
-        let columns = match descriptor.map(|register| body.operand(register, at, 0)) {
-            Some(Value::Constant(bits)) => Some(((bits >> 17 & 0x3f) * 8) as f64),
-            _ => None,
-        };
+        let columns = columns(body, at).map(f64::from);
         let multiplies = |columns: f64| 128.0 * 16.0 * columns;
         let likely = multiplies(columns.unwrap_or(USUAL_COLUMNS));
         // One thread is elected to start it, so its guard skips nothing.
@@ -203,7 +205,9 @@ impl Charge<'_> {
         let through_cache = pattern.map_or(cycles(bytes.max(4.0), rates.cache_bytes), |it| passes(it, rates));
         self.busy(Part::Cache, SCHEDULERS, through_cache);
         let per_thread = |sectors: u32| f64::from(sectors * SECTOR) / f64::from(WARP);
-        let new_bytes = pattern.map_or(bytes, |it| per_thread(it.new_sectors));
+        // No code stages the same bytes twice in a row, whatever the made-up addresses say.
+        let staged = |it: Pattern| if syntax.opcode == "LDGSTS" { it.bytes / SECTOR } else { 0 };
+        let new_bytes = pattern.map_or(bytes, |it| per_thread(it.new_sectors.max(staged(it))));
         if !self.setting.is_broadcast() || effects.operation != Operation::Load {
             let asked = match (pattern, effects.operation) {
                 (None, _) => bytes,

@@ -160,6 +160,11 @@ impl Time {
         self.rates.block_cycles.is_some_and(|cycles| busy < bound::CLOSE * cycles)
     }
 
+    /// What a warp takes to stream this many bytes for each thread.
+    pub fn streaming_cycles(&self, bytes: usize) -> f64 {
+        cost::cycles(bytes as f64, self.rates.dram_bytes)
+    }
+
     /// As on chips for graphics and inference.
     pub fn has_few_fp64_units(&self) -> bool {
         self.rates.fp64_lanes < self.rates.special_lanes
@@ -197,6 +202,15 @@ impl Time {
 }
 
 impl Analysis {
+    pub fn multiplies_tiles(&self) -> bool {
+        pace::multiplies_tiles(&self.body())
+    }
+
+    /// The N of a product in tensor memory, where the code shows it.
+    pub fn product_columns(&self, row: usize) -> Option<u32> {
+        cost::columns(&self.body(), row)
+    }
+
     pub fn costliest_loop(&self) -> Option<LoopId> {
         self.ranked_loops().into_iter().next().filter(|&id| self.runs().loops[id].kind == LoopKind::Work)
     }

@@ -40,6 +40,8 @@ struct Clock {
     queue: f64,
     /// The latest group of warpgroup products, and the one before.
     products: [f64; 2],
+    /// The latest asynchronous copy to shared memory.
+    copies: f64,
 }
 
 /// Each block's cost for one run. Blocks are taken in order of address, and an innermost loop twice, so that what it
@@ -47,7 +49,7 @@ struct Clock {
 pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec<BlockId, Cost> {
     let (body, graph, runs) = (&analysis.body(), &analysis.graph, analysis.runs());
     let mut costs = graph.per_block(Cost::default());
-    let start = |misses| Clock { misses, now: 0.0, scoreboards: [0.0; 6], queue: 0.0, products: [0.0; 2] };
+    let start = |misses| Clock { misses, now: 0.0, scoreboards: [0.0; 6], queue: 0.0, products: [0.0; 2], copies: 0.0 };
     let mut clocks = [Misses::None, Misses::Global, Misses::GlobalAndLocal].map(start);
     let mut steps = vec![Step::default(); body.rows.len()];
     relief.rows.iter().for_each(|&row| steps[row].is_left_out = true);
@@ -61,7 +63,7 @@ pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec
             }
             let is_staged =
                 || body.rows[row].effects.class == Class::GlobalMemory && body.syntax(row).opcode == "LDGSTS";
-            let is_private = runs.threads.pattern(row).map_or_else(is_staged, |it| it.is_private) && !is_tiled;
+            let is_private = (runs.threads.pattern(row).is_some_and(|it| it.is_private) || is_staged()) && !is_tiled;
             let setting = Setting { pattern, is_private, crew: runs.threads.blocks[id].crew };
             steps[row].is_broadcast = setting.is_broadcast();
             steps[row].hold = costs[id].charge(body, row, setting, rates);
@@ -101,18 +103,21 @@ pub fn multiplies_tiles(body: &Body) -> bool {
     count(|it| it.class == Class::Tensor) > 0 || (has_tiles && !uses_loads_once(body))
 }
 
-/// In the loop with the most products, as when a matrix multiplies a vector.
+/// In a loop with about the most products, as when a matrix multiplies a vector.
 fn uses_loads_once(body: &Body) -> bool {
     let mut loops = index_vec![(0, 0); body.loops.len()];
     for (at, row) in body.rows.iter().enumerate() {
         let Some((products, words)) = row.innermost_loop.map(|id| &mut loops[id]) else { continue };
         match (row.effects.class, row.effects.operation) {
             (Class::GlobalMemory, Operation::Load) => *words += usize::from(access_bytes(&body.syntax(at))) / 4,
-            (_, Operation::MultiplyAdd) => *products += 1,
+            (Class::Float | Class::Double | Class::Half, Operation::MultiplyAdd) => *products += 1,
+            (_, Operation::SumOfProducts) => *products += 1,
             _ => {}
         }
     }
-    loops.iter().max().is_some_and(|&(products, words)| products < TILE_REUSE * words)
+    // A first or last step may have as many, and load nothing.
+    let most = loops.iter().map(|&(products, _)| products).max().unwrap_or(0);
+    loops.iter().any(|&(products, words)| 4 * products >= 3 * most && products < TILE_REUSE * words)
 }
 
 fn time(body: &Body, rows: std::ops::Range<usize>, steps: &[Step], clocks: &mut [Clock; 3], cost: &mut Cost) {
@@ -139,9 +144,18 @@ fn time(body: &Body, rows: std::ops::Range<usize>, steps: &[Step], clocks: &mut 
             pause = latency::BRANCH;
         }
         let closes_group = row.effects.operation == Operation::WarpgroupMma && instruction.sets(Scoreboard::Warpgroup);
+        let may_copy = matches!(row.effects.class, Class::GlobalMemory | Class::Sync);
+        let opcode = if may_copy { instruction.syntax().opcode } else { "" };
         for clock in clocks.iter_mut() {
             clock.now = clock.now.max(groups_left.and_then(|left| clock.products.get(left).copied()).unwrap_or(0.0));
             clock.issue(row, control, steps[at]);
+            match (opcode, control.write) {
+                ("LDGSTS", _) => clock.copies = clock.now + clock.latency(row, false),
+                ("LDGDEPBAR", Some(number)) if clock.misses != Misses::None => {
+                    clock.scoreboards[usize::from(number)] = clock.copies.max(clock.scoreboards[usize::from(number)]);
+                }
+                _ => {}
+            }
             if closes_group {
                 clock.products = [clock.queue + latency::L1, clock.products[0]];
             }

@@ -16,6 +16,8 @@ pub struct Relief<'a> {
     pub rows: &'a [usize],
     /// These accesses would have their lanes' addresses in a row. In order.
     pub straightened: &'a [usize],
+    /// Those use every byte that they fetch, between them.
+    pub uses_all: bool,
     /// The new count per thread.
     pub registers: Option<u32>,
 }
@@ -34,15 +36,16 @@ impl Analysis {
         let mut total = time.total;
         let joined = if relief.straightened.is_empty() { joined } else { joined_with_dram };
         // However its lanes lie, a load's bytes come from the DRAM once, unless blocks share tiles.
-        let is_scattered_load = |&row: &usize| {
+        let is_streamed_load = |&row: &usize| {
             let effects = &self.rows[row].effects;
             let is_global_load = effects.class != Class::SharedMemory && effects.operation == Operation::Load;
             is_global_load
                 && self.threads().visits[row].is_some_and(|visit| {
-                    visit.is_scattered() && visit.pattern.bytes * CACHED_WASTE >= visit.pattern.sectors * SECTOR
+                    let is_partly_used = visit.pattern.bytes * CACHED_WASTE >= visit.pattern.sectors * SECTOR;
+                    if visit.is_scattered() { is_partly_used } else { relief.uses_all }
                 })
         };
-        if relief.straightened.iter().any(is_scattered_load) && !pace::multiplies_tiles(&self.body()) {
+        if relief.straightened.iter().any(is_streamed_load) && !self.multiplies_tiles() {
             let streamed = relieved.likely[Part::Misses] * time.rates.miss_bytes / time.rates.dram_bytes;
             relieved.likely[Part::Dram] = streamed;
             total.likely[Part::Dram] = streamed;

@@ -32,12 +32,11 @@ impl Explainer<'_> {
         sentences.extend(self.address_caveats(fact.worst));
         Finding {
             kind: Kind::BankConflicts,
-            stake: self.stake_of_straightening(&fact.rows),
+            stake: self.stake_of_straightening(&fact.rows, false),
             headline: format!(
-                "Shared memory has {}: {} {}.",
+                "Shared memory has {}: {}.",
                 conflict_words(patterns()),
-                self.by_opcode(&fact.usual_rows),
-                self.whereabouts(&fact.usual_rows)
+                self.accesses_words(&fact.usual_rows)
             ),
             evidence: sentences.join(" "),
             remedy: Some(remedy),

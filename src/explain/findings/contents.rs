@@ -57,14 +57,18 @@ fn items(code: &Inventory<'_>, bound: Option<Bound>) -> Vec<(Unit, String)> {
     };
     let mut tallies = Vec::from_iter(code.opcodes.iter().filter(matters));
     // Between kinds of access that are as common, a generic load is the least likely to be of data.
-    tallies.sort_by_key(|it| (Reverse(it.count), it.opcode == "LD"));
+    // The stack has findings of its own.
+    tallies.sort_by_key(|it| (matches!(it.opcode, "LDL" | "STL"), Reverse(it.count), it.opcode == "LD"));
     let mut items = Vec::from_iter(tallies.into_iter().map(|it| (it.unit, tally_words(it))));
     let integer = format!("{} integer or move operations", code.integer);
+    let is_commonest = code.opcodes.iter().all(|it| it.count < code.integer);
     if is_limit(Unit::Fma) && code.integer_products > code.count(|it| it.unit == Unit::Fma) {
         let purpose =
             if 3 * code.wide_products >= code.integer_products { " (much of it address arithmetic)" } else { "" };
         items.insert(0, (Unit::Fma, format!("{} IMAD{purpose}", code.integer_products)));
-    } else if code.integer > 1 && (2 * code.integer > code.rows.len() || is_limit(Unit::Alu)) {
+    } else if code.integer > 1
+        && (2 * code.integer > code.rows.len() || is_limit(Unit::Alu) || (is_limit(Unit::Issue) && is_commonest))
+    {
         items.insert(0, (Unit::Alu, integer));
     }
     items

@@ -14,7 +14,6 @@ mod fp64;
 mod generic_access;
 mod idle_units;
 mod idle_values;
-mod likely_bound;
 mod local_array;
 mod loop_spills;
 mod measured_spills;
@@ -22,6 +21,7 @@ mod movement;
 mod occupancy;
 mod pace;
 mod parameter_copy;
+mod phases;
 mod recursion;
 mod room;
 mod serialized_wgmma;
@@ -32,11 +32,10 @@ mod throughput;
 mod uncoalesced_access;
 
 use super::{Explainer, Notes};
-use crate::analysis::{Estimate, Relief, Unit};
-use crate::insight::diagnoses::{Diagnosis, IdleValues, Kind, MeasuredSpills, Stake, diagnose, warps};
+use crate::analysis::{Crew, Estimate, Relief, Unit};
+use crate::insight::diagnoses::{Diagnosis, IdleValues, Kind, Limiter, MeasuredSpills, Pace, Stake, diagnose};
 use crate::listing::Role;
 use crate::listing::text::{self, span};
-use crate::sass::Operation;
 use std::cmp::Ordering;
 
 /// A smaller share of the time is not worth a warning, nor a change to the code.
@@ -45,12 +44,12 @@ const WORTHWHILE: f64 = 0.01;
 const MINOR: f64 = 0.05;
 /// The same for local memory that every turn or every index goes through.
 const MINOR_IF_LOCAL: f64 = 0.025;
-/// The same for more warps and better layouts, whose gain the estimate is less sure of.
+/// The same for cheaper instructions and calls, whose gain the estimate is less sure of.
 const MINOR_IF_DOUBTFUL: f64 = 0.1;
-/// The same for scattered loads, whose neighbours the caches may keep, and for more warps where there are many.
+/// The same for better layouts, which the caches may make needless, and for more warps, which need a large grid.
 const MINOR_IF_UNLIKELY: f64 = 0.2;
-/// On a multiprocessor. More keep enough loads in flight.
-const FEW_WARPS: u32 = 16;
+/// In percent of a block's.
+const FEW_WARPS: u8 = 25;
 /// The cells that a finding's number takes.
 const INDENT: usize = 3;
 
@@ -78,31 +77,44 @@ impl Explainer<'_> {
         if let Some(costliest) = found.iter_mut().find(has_spills) {
             self.add_cause_of_spills(costliest);
         }
-        // One that would save little does not pass over another that would save more.
-        let leads = |at: usize| {
-            at == 0
-                || self.spills_much(&found[at])
-                || !matches!(found[at].stake, Stake::Time(share) if share < MINOR_IF_DOUBTFUL)
+        let pace = Pace::of(analysis, launch);
+        let is_slight = |finding: &Finding| {
+            !self.spills_much(finding) && matches!(finding.stake, Stake::Time(share) if share < MINOR_IF_DOUBTFUL)
         };
+        // One that would save little passes over neither another that would save more, nor waits, which are underrated.
+        let waits = matches!(pace.chief.limiter, Limiter::Wait(_));
+        let leads = |at: usize| (at == 0 && !waits) || !is_slight(&found[at]);
         let first = found.iter().position(|finding| !self.is_minor(finding)).filter(|&at| leads(at));
         let leader = match first {
-            Some(first) => found.remove(first),
-            None if found.is_empty() => self.calm(),
+            Some(first) => self.with_the_rest(found.remove(first), &pace),
+            None if found.is_empty() => self.calm(&pace),
             // Programs take `calm` to mean that there is nothing else.
-            None => Finding { kind: Kind::Pace, ..self.calm() },
+            None => Finding { kind: Kind::Pace, ..self.calm(&pace) },
         };
         found.insert(0, leader);
         found
     }
 
+    /// A fault that leaves most of the time unexplained says where that goes.
+    fn with_the_rest(&self, mut finding: Finding, pace: &Pace<'_>) -> Finding {
+        let is_modest = self.time_at_stake(&finding).is_some_and(|share| share < MINOR_IF_UNLIKELY);
+        if is_modest && !self.spills_much(&finding) {
+            finding.evidence += &format!(" Most of the time is elsewhere. {}", self.calm(pace).headline);
+        }
+        finding
+    }
+
     /// It matters too little to pass for the kernel's story. A plain fault in the source needs the least.
     fn is_minor(&self, finding: &Finding) -> bool {
-        let is_load = |row: usize| self.analysis.rows[row].effects.operation == Operation::Load;
+        let is_for_few = |row: usize| {
+            let is_seldom = self.analysis.threads().pattern(row).is_some_and(|it| it.presence <= FEW_WARPS);
+            (is_seldom || self.analysis.crew(row) != Crew::Many) && self.analysis.rows[row].innermost_loop.is_none()
+        };
         let least = match finding.kind {
             _ if self.spills_much(finding) => return false,
-            Kind::Occupancy if self.has_warps_enough() => MINOR_IF_UNLIKELY,
-            Kind::LocalArray if finding.remedy.is_none() => MINOR,
+            Kind::Fp64 | Kind::UncoalescedAccess if finding.row.is_some_and(is_for_few) => return true,
             Kind::Fp64 => WORTHWHILE,
+            Kind::LocalArray if finding.remedy.is_none() => MINOR,
             Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy => MINOR_IF_LOCAL,
             Kind::UncoalescedAccess if finding.remedy.is_none() => return true,
             Kind::UncoalescedAccess if !self.is_bound_by(Unit::Memory) => return true,
@@ -111,10 +123,12 @@ impl Explainer<'_> {
                 return true;
             }
             // They may be fetched early so as to arrive during the wait.
-            Kind::IdleValues if self.wait_for_other_blocks(0..self.analysis.rows.len()).is_some() => return true,
-            Kind::UncoalescedAccess if finding.row.is_some_and(is_load) => MINOR_IF_UNLIKELY,
-            Kind::UncoalescedAccess | Kind::Occupancy | Kind::BankConflicts | Kind::GenericAccess => MINOR_IF_DOUBTFUL,
-            Kind::CostlyCall if self.analysis.spill_rows().next().is_none() => MINOR_IF_DOUBTFUL,
+            Kind::IdleValues if self.analysis.wait_for_other_blocks(0..self.analysis.rows.len()).is_some() => {
+                return true;
+            }
+            Kind::UncoalescedAccess | Kind::Occupancy | Kind::BankConflicts => MINOR_IF_UNLIKELY,
+            Kind::GenericAccess => MINOR_IF_DOUBTFUL,
+            Kind::CostlyCall if self.analysis.spill_rows().next().is_none() => MINOR_IF_UNLIKELY,
             _ => MINOR,
         };
         match self.time_at_stake(finding) {
@@ -150,17 +164,12 @@ impl Explainer<'_> {
     }
 
     /// The same if these accesses had their lanes' addresses in a row.
-    fn stake_of_straightening(&self, rows: &[usize]) -> Stake {
-        Stake::Time(self.analysis.saving(self.launch, Relief { straightened: rows, ..Relief::default() }))
+    fn stake_of_straightening(&self, rows: &[usize], uses_all: bool) -> Stake {
+        Stake::Time(self.analysis.saving(self.launch, Relief { straightened: rows, uses_all, ..Relief::default() }))
     }
 
     fn spills_much(&self, finding: &Finding) -> bool {
         matches!(finding.kind, Kind::LoopSpills | Kind::Spills) && self.spilling_part().is_some()
-    }
-
-    /// More would count only on a grid that is large enough to fill them.
-    fn has_warps_enough(&self) -> bool {
-        warps(self.analysis, self.launch).is_some_and(|warps| warps > FEW_WARPS)
     }
 
     /// Or may be, for want of an estimate.

@@ -56,7 +56,10 @@ impl Explainer<'_> {
             }
             Err(Hindrance::OutOfReach { step: Step { registers, warps }, peak }) => {
                 let place = analysis.peaks.first().map(|peak| self.peak_words(peak.row)).unwrap_or_default();
-                Some(format!("{warps} warps would allow {registers} registers, but {peak} are live at {place}."))
+                let more = if peak <= registers { " ptxas needs a few more than are live." } else { "" };
+                Some(format!(
+                    "{warps} warps would need it down to {registers} registers, but {peak} are live at {place}.{more}"
+                ))
             }
             _ => None,
         });

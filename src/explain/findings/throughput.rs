@@ -1,9 +1,10 @@
 //! What might still speed up the code that a `pace` or `calm` finding is about.
 
-use super::FEW_WARPS;
+use super::uncoalesced_access::other_layout;
 use crate::analysis::{Bound, Occupancy, Spacing, Unit};
 use crate::explain::Explainer;
-use crate::insight::{Inventory, Language, Work};
+use crate::insight::diagnoses::{Limiter, Phase};
+use crate::insight::{Fall, Inventory, Language, Wait, Work};
 use crate::sass::Operation;
 use std::collections::HashMap;
 
@@ -11,6 +12,8 @@ use std::collections::HashMap;
 const LITTLE_REUSE: usize = 2;
 /// Triton would join this many narrow loads, if it could.
 const MANY_LOADS: usize = 8;
+/// On a multiprocessor. More keep enough loads in flight.
+const FEW_WARPS: u32 = 16;
 const FEW_BYTES: usize = 8;
 
 impl Explainer<'_> {
@@ -29,12 +32,13 @@ impl Explainer<'_> {
         by_line.into_values().any(|loads| loads >= MANY_LOADS)
     }
 
-    pub(super) fn more_throughput(&self, bound: Option<Bound>, work: &Work<'_>) -> Option<String> {
+    pub(super) fn more_throughput(&self, bound: Option<Bound>, phase: &Phase<'_>) -> Option<String> {
+        let work = &phase.work;
         let Work { loops, code, .. } = work;
         let shared_loads = code.count(|it| it.opcode == "LDS");
         let products = code.count(|it| it.operation == Operation::MultiplyAdd);
         let only_reads = 4 * shared_loads >= 3 * code.count(|it| it.unit == Unit::Shared);
-        let lacks_reuse = bound == Some(Bound { unit: Unit::Shared, rival: None })
+        let lacks_reuse = matches!(bound, Some(Bound { unit: Unit::Shared, rival: None, .. }))
             && loops.len() == 1
             && only_reads
             && shared_loads >= MANY_LOADS
@@ -52,14 +56,22 @@ impl Explainer<'_> {
         });
         // Its warps spend their lives starting and waiting.
         let loads_little = loops.is_empty() && (1..=FEW_BYTES).contains(&code.loaded_bytes);
-        let waits_in_each_turn = !loops.is_empty()
-            && bound.is_some_and(|it| it.unit == Unit::Latency)
-            && work.serial_waits(self.analysis).is_some();
-        let stores = code.count(|it| it.opcode == "STG");
-        let stores_between_loads = loops.is_empty()
-            && work.serial_waits(self.analysis).is_some_and(|trips| stores + 2 >= trips && trips >= MANY_LOADS);
+        let waits_in_each_turn =
+            !loops.is_empty() && bound.is_some_and(|it| it.unit == Unit::Latency) && work.serial_waits.is_some();
+        let is_load = |&row: &usize| self.analysis.rows[row].effects.operation == Operation::Load;
+        let accesses = code.global_rows(self.analysis);
+        let last_load = accesses.iter().rposition(is_load).unwrap_or(0);
+        let stores = accesses[..last_load]
+            .iter()
+            .filter(|&&row| self.analysis.instruction(row).syntax().opcode == "STG")
+            .count();
+        let stores_between_loads =
+            loops.is_empty() && work.serial_waits.is_some_and(|trips| stores + 2 >= trips && trips >= MANY_LOADS);
+        let falls = Fall::of_code(self.analysis, code);
+        let falling = |ways: &[Fall]| falls.iter().filter(|(_, fall)| ways.contains(fall)).count();
+        let strided = falling(&[Fall::Strided, Fall::HalfStrided]);
         match self.language() {
-            _ if work.swaps(self.analysis) > 1 => {
+            _ if matches!(phase.limiter, Limiter::Wait(Wait::Swaps(_))) => {
                 Some("add in a type that has an atomic of its own, such as a 32-bit float".to_owned())
             }
             Language::Triton if code.has_fenced_atomics() => Some(
@@ -75,6 +87,24 @@ impl Explainer<'_> {
             }
             Language::Triton if self.has_tiny_blocks(work) && self.small_grid().is_none() => {
                 Some("a larger block size, or several rows for each program".to_owned())
+            }
+            Language::Triton if work.repeats_across_warps(self.analysis) => {
+                Some("a lower num_warps, or a larger tile for each program".to_owned())
+            }
+            Language::Triton if work.awaits_own_copies(self.analysis) => {
+                Some("more num_stages, if shared memory allows, so that copies are a turn further ahead".to_owned())
+            }
+            Language::Triton | Language::Cuda | Language::Cutlass
+                if work.reducing_shuffles(self.analysis).is_some() =>
+            {
+                let how = if self.language() == Language::Triton { "a lower num_warps" } else { "smaller blocks" };
+                Some(format!("more elements for each thread, by {how}, so that less passes between threads"))
+            }
+            Language::Cuda if 2 * falling(&[Fall::OwnRuns]) > falls.len() => {
+                Some("give each run to a warp, or to a few neighbouring lanes".to_owned())
+            }
+            language @ (Language::Cuda | Language::Triton) if waits_for_memory && 2 * strided > falls.len() => {
+                Some(other_layout(language, Spacing::RunTime).to_owned())
             }
             Language::Triton if computes && code.divides_much() => {
                 Some("make the divisors tl.constexpr, and the indices 32 bits wide".to_owned())

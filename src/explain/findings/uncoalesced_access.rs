@@ -28,10 +28,9 @@ impl Explainer<'_> {
             Language::Cutlass if self.analysis.rows.iter().any(|row| row.effects.class == Class::Tensor) => {
                 Some("a larger alignment, or a tile that is longer in the contiguous dimension")
             }
-            Language::Cuda if self.analysis.threads().has_rows => Some(
-                "let threadIdx.x run along the contiguous dimension, perhaps by swapping x and y. If another access \
-                 needs it the other way, stage the tile through shared memory",
-            ),
+            Language::Cuda if self.analysis.threads().has_rows => {
+                Some("let threadIdx.x run along the contiguous dimension, or stage the tile through shared memory")
+            }
             language => Some(other_layout(language, fact.worst.pattern.spacing)),
         };
         let mut sentences = vec![format!("At {}, {}.", self.address(fact.worst_row), line_words(fact.worst.pattern))];
@@ -45,12 +44,8 @@ impl Explainer<'_> {
         sentences.extend(self.address_caveats(fact.worst));
         Finding {
             kind: Kind::UncoalescedAccess,
-            stake: self.stake_of_straightening(&fact.rows),
-            headline: format!(
-                "Uncoalesced accesses: {} {}.",
-                self.by_opcode(&fact.usual_rows),
-                self.whereabouts(&fact.usual_rows)
-            ),
+            stake: self.stake_of_straightening(&fact.rows, is_piecemeal),
+            headline: format!("Uncoalesced accesses: {}.", self.accesses_words(&fact.usual_rows)),
             evidence: sentences.join(" "),
             remedy: remedy.map(str::to_owned),
             row: Some(fact.worst_row),
@@ -58,10 +53,10 @@ impl Explainer<'_> {
     }
 }
 
-fn other_layout(language: Language, spacing: Spacing) -> &'static str {
+pub(super) fn other_layout(language: Language, spacing: Spacing) -> &'static str {
     match language {
         Language::Inductor => {
-            "lay the tensor out the way that this kernel goes through it, where it is made: for instance, one memory format for inputs and outputs"
+            "if its tensors' layouts differ, give them one memory format where they are made; if not, another tiling in its Triton config, with lanes along the contiguous dimension"
         }
         Language::Triton if spacing != Spacing::RunTime => {
             "give each program a tile that also spans the tensor's contiguous dimension, or transpose the tensor"

@@ -1,6 +1,7 @@
 //! What bank conflicts and uncoalesced accesses have in common: passes that addresses in a row would not need.
 
 use crate::analysis::{Analysis, Pattern, Visit};
+use crate::insight::work::fallbacks;
 use crate::sass::Class;
 
 /// With a smaller share of all the passes through that memory, they are no finding.
@@ -31,6 +32,8 @@ impl ExtraPasses {
             all += analysis.runs_of(row) * f64::from(visit.map_or(1, |it| it.pattern.passes));
             faulty.extend(visit.filter(|it| is_faulty(&it.pattern)).map(|visit| (row, visit)));
         }
+        let fallbacks = if faulty.is_empty() { Vec::new() } else { fallbacks(analysis) };
+        faulty.retain(|&(row, _)| !analysis.loops_around(row).any(|id| fallbacks.contains(&id)));
         let extra = |&(row, Visit { pattern, .. }): &(usize, Visit)| {
             analysis.runs_of(row) * f64::from(pattern.passes.saturating_sub(pattern.least_passes))
         };

@@ -85,7 +85,9 @@ fn by_pointer(analysis: &Analysis, stack: &Stack, mut rows: Vec<usize>) -> Vec<(
     take(Pointer::Stack(None), &addressed_from(analysis, |_| Reg::STACK_POINTER.into(), nothing));
     take(
         Pointer::Shared,
-        &addressed_from(analysis, nothing, |row| written_if(reads_shared_window(analysis, row), row)),
+        &addressed_from(analysis, nothing, |row| {
+            written_if(analysis.instruction(row).reads_shared_window(analysis.kernel.info.arch), row)
+        }),
     );
     let loads_pointer = |row: usize| {
         let is_load = data(row).effects.operation == Operation::Load && data(row).spill_bytes() == 0;
@@ -94,18 +96,6 @@ fn by_pointer(analysis: &Analysis, stack: &Stack, mut rows: Vec<usize>) -> Vec<(
     take(Pointer::Loaded, &addressed_from(analysis, nothing, |row| written_if(loads_pointer(row), row)));
     groups.push((Pointer::Unknown, rows));
     groups
-}
-
-/// Where shared memory lies among generic addresses.
-fn reads_shared_window(analysis: &Analysis, row: usize) -> bool {
-    const BEFORE_HOPPER: [u32; 2] = [0x18, 0x1c];
-    let syntax = analysis.instruction(row).syntax();
-    match analysis.kernel.info.arch {
-        Some(arch) if (70..90).contains(&arch.sm) => {
-            syntax.launch_constant().is_some_and(|it| BEFORE_HOPPER.contains(&it))
-        }
-        _ => syntax.operand_text.contains("SR_SWINHI"),
-    }
 }
 
 /// The generic accesses, in order, whose address may be a step from some registers: those that `before` gives just

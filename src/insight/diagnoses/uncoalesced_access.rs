@@ -1,8 +1,9 @@
 //! Accesses to global memory whose lanes are far apart, so that a warp touches many lines for a few bytes of each.
 
 use super::extra_passes::ExtraPasses;
-use crate::analysis::{Analysis, Pattern, SECTOR};
+use crate::analysis::{Analysis, Pattern, SECTOR, Visit};
 use crate::sass::Class;
+use std::collections::HashSet;
 
 const TIMES_THE_LEAST: u32 = 4;
 
@@ -20,9 +21,13 @@ impl UncoalescedAccess {
 
     /// Between them, these accesses use most of each sector that they touch.
     pub fn use_all(analysis: &Analysis, rows: &[usize]) -> bool {
-        let patterns = || rows.iter().filter_map(|&row| analysis.threads().pattern(row));
-        let fetched: u32 = patterns().map(|it| it.new_sectors * SECTOR).sum();
-        2 * fetched < 3 * patterns().map(|it| it.bytes).sum::<u32>()
+        // To read the same bytes again is to use no more of them.
+        let mut seen = HashSet::new();
+        let is_new = |(row, visit): &(usize, Visit)| seen.insert((visit.start, analysis.rows[*row].effects.operation));
+        let visits = rows.iter().filter_map(|&row| Some((row, analysis.threads().visits[row]?))).filter(is_new);
+        let patterns = Vec::from_iter(visits.map(|(_, visit)| visit.pattern));
+        let fetched: u32 = patterns.iter().map(|it| it.new_sectors * SECTOR).sum();
+        2 * fetched < 3 * patterns.iter().map(|it| it.bytes).sum::<u32>()
     }
 
     pub fn is_in(pattern: &Pattern) -> bool {

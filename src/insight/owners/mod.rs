@@ -79,6 +79,7 @@ pub struct Owners {
     pub tenures: Vec<Tenure>,
     /// By row.
     results: Vec<Option<Result>>,
+    arrays: HashMap<usize, String>,
 }
 
 #[derive(Clone)]
@@ -108,8 +109,9 @@ impl Owners {
         let values = flow::values(analysis, moves, origins);
         let located = located::Located::of(analysis, program);
         let mut paths = functions::Paths::new(analysis, &located.lines, program);
-        let results = naming::results(analysis, &located, &values, program, &mut paths, &mut register);
-        let mut owners = Self { all: IndexVec::new(), tenures: Vec::new(), results };
+        let naming::Naming { results, arrays } =
+            naming::results(analysis, &located, &values, program, &mut paths, &mut register);
+        let mut owners = Self { all: IndexVec::new(), tenures: Vec::new(), results, arrays };
         if !analysis.rows.is_empty() {
             let root = paths.of(analysis.instruction(0).location, 0)[..1].into();
             owners.tenures = owners.find_tenures(analysis, moves, origins, &root, &mut register);
@@ -121,6 +123,11 @@ impl Owners {
     /// Whose the value is that a row computes. A copy computes none.
     pub fn of_result(&self, row: usize) -> Option<OwnerId> {
         Some(self.results[row].as_ref()?.owner)
+    }
+
+    /// The array that an access is to, where the source shows that.
+    pub fn array_at(&self, row: usize) -> Option<&str> {
+        self.arrays.get(&row).map(String::as_str)
     }
 
     /// The functions whose code a row that computes a value is.

@@ -7,7 +7,7 @@ use super::{Owner, OwnerId, Purpose, Register, Result, heirs};
 use crate::analysis::Analysis;
 use crate::insight::lines::SourceLine;
 use crate::insight::moves::produced;
-use crate::sass::{Class, LineTable, LocationId, Operation, RegFile};
+use crate::sass::{Author, Class, LineTable, LocationId, Operation, RegFile};
 use crate::source::{Frame, Made, Memory, Named, Program, Trace, Verdict, Work};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -22,14 +22,38 @@ struct Question<'a> {
     made: Made,
     /// What it is an address for.
     access: Option<Access>,
+    /// Itself, if it is one.
+    load: Option<Access>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Access {
     location: Option<LocationId>,
     operation: Operation,
+    class: Class,
+    /// The pointers that its address comes from.
+    parameters: u64,
     /// It copies from one address to another.
     has_two_addresses: bool,
+}
+
+impl Access {
+    /// A line may read a kernel's pointer, a shared tile and a local array, and an instruction only one of them.
+    fn may_be_to(self, memory: &Memory) -> bool {
+        match (self.class, memory.parameter) {
+            _ if self.has_two_addresses => true,
+            (Class::LocalMemory, _) | (Class::SharedMemory, Some(_)) => false,
+            (_, Some(at)) => self.parameters == 0 || at >= 64 || self.parameters >> at & 1 == 1,
+            (_, None) => true,
+        }
+    }
+}
+
+pub struct Naming {
+    /// By row.
+    pub results: Vec<Option<Result>>,
+    /// For each access whose line leaves one array that it can be to.
+    pub arrays: HashMap<usize, String>,
 }
 
 /// Where those rows' results are read.
@@ -66,7 +90,7 @@ pub fn results<'a>(
     program: &'a Program<'a>,
     paths: &mut Paths<'a>,
     register: &mut Register,
-) -> Vec<Option<Result>> {
+) -> Naming {
     let lines = &*located.lines;
     let mut namer = Namer { analysis, lines, program, paths, register, parameters: Vec::new(), loaders: None };
     namer.parameters = namer.kernel_parameters().unwrap_or_default();
@@ -94,10 +118,11 @@ pub fn results<'a>(
         let owner = answer.map_or_else(|| namer.unasked(row, locations[row]), |answer| answer.owner);
         results[row] = Some(Result { owner, made_in: namer.paths.of(locations[row], row) });
     }
+    let arrays = namer.arrays(values, locations);
     heirs::succeed(values, &successors, &mut results);
     heirs::adopt(analysis, values, &makers, register, &mut results);
     heirs::dispute(values, &makers, register, &mut results);
-    results
+    Naming { results, arrays }
 }
 
 /// Whether a row steps a number round a loop, and a comparison reads it.
@@ -157,6 +182,45 @@ impl<'a> Namer<'a, '_> {
         (parameters.len() == self.analysis.kernel.info.parameters.len()).then_some(parameters)
     }
 
+    /// One bit for each of the kernel's parameters that is one.
+    fn pointers(&self) -> u64 {
+        self.parameters.iter().take(64).enumerate().map(|(at, (_, is_pointer))| u64::from(*is_pointer) << at).sum()
+    }
+
+    fn access(&self, row: usize, values: &[Value], locations: &[Option<LocationId>]) -> Access {
+        let effects = &self.analysis.rows[row].effects;
+        Access {
+            location: locations[row],
+            operation: effects.operation,
+            class: effects.class,
+            parameters: values[row].parameters & self.pointers(),
+            has_two_addresses: addresses_in(self.analysis, row) > 1,
+        }
+    }
+
+    fn arrays(&self, values: &[Value], locations: &[Option<LocationId>]) -> HashMap<usize, String> {
+        let mut known: HashMap<Access, Option<String>> = HashMap::new();
+        let rows = (0..self.analysis.rows.len()).filter(|&row| self.analysis.is_data_access(row));
+        let named = rows.filter_map(|row| {
+            let access = self.access(row, values, locations);
+            Some((row, known.entry(access).or_insert_with(|| self.only_array(access)).clone()?))
+        });
+        named.collect()
+    }
+
+    /// A library passes its pointers through objects that hold many, so there the address must bear the name out.
+    fn only_array(&self, access: Access) -> Option<String> {
+        let [memory] = &self.memory_of(access)[..] else { return None };
+        if let Some((pointer, _)) =
+            memory.parameter.filter(|_| access.parameters != 0).and_then(|at| self.parameters.get(at))
+        {
+            return Some(pointer.name.clone());
+        }
+        let is_in_a_library = self.lines.chain(access.location?).any(|frame| frame.author == Author::Library);
+        let is_plain = !is_in_a_library && !memory.name.contains('.') && !access.has_two_addresses;
+        is_plain.then(|| memory.name.clone())
+    }
+
     fn questions(
         &self,
         makers: &[usize],
@@ -174,9 +238,7 @@ impl<'a> Namer<'a, '_> {
         let is_product = |&row: &usize| analysis.rows[row].effects.class == Class::Tensor;
         let products: HashSet<LocationId> =
             (0..analysis.rows.len()).filter(is_product).filter_map(|row| locations[row]).collect();
-        let pointers =
-            self.parameters.iter().take(64).enumerate().map(|(at, (_, is_pointer))| u64::from(*is_pointer) << at);
-        let pointers: u64 = pointers.sum();
+        let pointers = self.pointers();
         let ask = |&row: &usize| {
             let location = locations[row].filter(|_| !is_constant(analysis, row))?;
             let value = &values[row];
@@ -191,12 +253,9 @@ impl<'a> Namer<'a, '_> {
                 parameters: if work == Work::Load { value.parameters & pointers } else { 0 },
             };
             let opcode = analysis.instruction(row).syntax().opcode;
-            let access = value.addresses.map(|access| Access {
-                location: locations[access],
-                operation: analysis.rows[access].effects.operation,
-                has_two_addresses: addresses_in(analysis, access) > 1,
-            });
-            Some(Question { location, opcode, made, access })
+            let access = value.addresses.map(|access| self.access(access, values, locations));
+            let load = (work == Work::Load).then(|| self.access(row, values, locations));
+            Some(Question { location, opcode, made, access, load })
         };
         makers.iter().map(ask).collect()
     }
@@ -229,7 +288,7 @@ impl<'a> Namer<'a, '_> {
         {
             return Answer { owner, successor: None };
         }
-        let read = if made.work == Work::Load { names_of(trace.memory_read()) } else { Vec::new() };
+        let read = question.load.map(|load| self.accessed(load)).unwrap_or_default();
         let mut successor = None;
         let purpose = match (verdict, access) {
             (_, Some(access)) => Purpose::Address(self.accessed(access)),
@@ -262,13 +321,19 @@ impl<'a> Namer<'a, '_> {
         }))
     }
 
-    fn accessed(&self, access: Access) -> Vec<String> {
+    fn memory_of(&self, access: Access) -> Vec<Memory> {
         let Some(trace) = access.location.map(|location| self.plain_trace(location)) else { return Vec::new() };
-        let names = names_of(match access.operation {
+        let mut memory = match access.operation {
             Operation::Load => trace.memory_read(),
             Operation::Store => trace.memory_written(),
             _ => [trace.memory_written(), trace.memory_read()].concat(),
-        });
+        };
+        memory.retain(|memory| access.may_be_to(memory));
+        memory
+    }
+
+    fn accessed(&self, access: Access) -> Vec<String> {
+        let names = names_of(self.memory_of(access));
         // A lone name is one side's, and this address may be the other's.
         if access.has_two_addresses && names.len() < 2 { Vec::new() } else { names }
     }

@@ -1,15 +1,20 @@
 //! Other code that may take longer than that which stands for a kernel.
 
 use super::Work;
-use crate::analysis::{Analysis, Crew, LoopId};
-use crate::insight::Inventory;
+use crate::analysis::{Analysis, Crew, LoopId, Unit};
+use crate::insight::{Inventory, Language};
 
 /// Code outside a loop matters if it has this many instructions, and as many as this many turns.
 const MUCH_CODE: usize = 300;
 const MANY_TURNS: usize = 3;
+/// The same for a Triton loop with no products, whose one tile is often a whole row.
+const MUCH_FOR_A_ROW: usize = 100;
+const MANY_ROW_TURNS: usize = 2;
+/// An inner loop matters if this many of its turns match the code around it.
+const FEW_TURNS: usize = 12;
 const BUSY_ROLE: usize = 32;
 /// Each takes a pass over the graph.
-const MAX_ROLE_LOOPS: usize = 16;
+const MAX_LOOPS: usize = 16;
 
 impl<'a> Work<'a> {
     /// What a thread runs once besides, if that is much and no loop is around its own.
@@ -19,11 +24,32 @@ impl<'a> Work<'a> {
             |&row: &usize| analysis.work_loops_around(row).next().is_none() && analysis.crew(row) == Crew::Many;
         let rows = is_outermost.then(|| analysis.longest_path(None))?;
         let code = Inventory::of_rows(analysis, rows.into_iter().filter(is_outside));
-        (code.rows.len() >= MUCH_CODE.max(MANY_TURNS * self.code.rows.len())).then_some(code)
+        let multiplies = self.code.count(|it| it.unit == Unit::Tensor) > 0;
+        let is_along_a_row =
+            !multiplies && matches!(Language::of(&analysis.kernel), Language::Triton | Language::Inductor);
+        let (least, turns) = if is_along_a_row { (MUCH_FOR_A_ROW, MANY_ROW_TURNS) } else { (MUCH_CODE, MANY_TURNS) };
+        (code.rows.len() >= least.max(turns * self.code.rows.len())).then_some(code)
     }
 
-    /// The loops of other warps that work as hard as its own on every tile: on exponentials, or on copying piece by piece.
-    pub fn rival_roles(&self, analysis: &Analysis) -> Vec<LoopId> {
+    /// The largest of the loops that it counts one turn of, if a few of each would outweigh the rest. With that count.
+    pub fn large_inner_loops(&self, analysis: &Analysis) -> Option<(Vec<LoopId>, usize)> {
+        let fills = analysis.fill_loops();
+        let is_open = |&id: &LoopId| !analysis.is_counted(id) && !fills[id];
+        let open = Vec::from_iter(self.inner_loops(analysis).into_iter().filter(is_open).take(MAX_LOOPS));
+        let is_outer =
+            |&&id: &&LoopId| !analysis.loops_around(analysis.loops[id].header).skip(1).any(|it| open.contains(&it));
+        let size =
+            |id: LoopId| self.code.rows.iter().filter(|&&row| analysis.loops_around(row).any(|it| it == id)).count();
+        let mut sizes = Vec::from_iter(open.iter().filter(is_outer).map(|&id| (id, size(id))));
+        let largest = sizes.iter().map(|&(_, size)| size).max()?;
+        sizes.retain(|&(_, size)| 4 * size >= 3 * largest);
+        let inside: usize = sizes.iter().map(|&(_, size)| size).sum();
+        let turns = self.code.rows.len().saturating_sub(inside).checked_div(inside)? + 1;
+        (turns <= FEW_TURNS).then(|| (sizes.into_iter().map(|(id, _)| id).collect(), turns))
+    }
+
+    /// The loops of other warps that work as hard as its own on every tile: on exponentials, converting operands, scaling results, or copying piece by piece.
+    pub(super) fn rival_roles(&self, analysis: &Analysis) -> Vec<LoopId> {
         let Some(&main) = self
             .loops
             .first()
@@ -33,17 +59,21 @@ impl<'a> Work<'a> {
         };
         let is_rival = |&id: &LoopId| {
             let code = Work::own_code(analysis, id);
-            code.rows.len() > self.code.rows.len()
-                && code.count(|it| matches!(it.opcode, "MUFU" | "LDGSTS")) >= BUSY_ROLE
+            let has = |opcode: &str| code.rows.iter().any(|&row| analysis.instruction(row).syntax().opcode == opcode);
+            let converts_operands = has("STTM")
+                && !has("LDTM")
+                && code.rows.len() >= BUSY_ROLE * self.code.count(|it| it.unit == Unit::Tensor);
+            let only_computes = code.count(|it| it.unit == Unit::Memory || matches!(it.opcode, "STS" | "STSM")) == 0;
+            let scales_results = has("LDTM") && only_computes && code.count(|it| it.unit == Unit::Fma) >= 2 * BUSY_ROLE;
+            let is_busy = converts_operands
+                || scales_results
+                || code.count(|it| matches!(it.opcode, "MUFU" | "LDGSTS")) >= BUSY_ROLE;
+            code.rows.len() > self.code.rows.len() && is_busy
         };
         let is_long =
             |&id: &LoopId| analysis.loops[id].latch.abs_diff(analysis.loops[id].header) > self.code.rows.len();
-        let others = analysis
-            .loops
-            .indices()
-            .filter(is_long)
-            .take(MAX_ROLE_LOOPS)
-            .filter(|&id| analysis.are_alternatives(id, main));
+        let others =
+            analysis.loops.indices().filter(is_long).take(MAX_LOOPS).filter(|&id| analysis.are_alternatives(id, main));
         others.filter(is_rival).collect()
     }
 

@@ -1,8 +1,8 @@
 //! Global loads whose addresses come from other loads, so that each must wait for the one before.
 
 use super::path::is_global_load;
-use crate::analysis::{Analysis, LoopId};
-use crate::sass::{Flow, Reg, RegFile, RegSet};
+use crate::analysis::{Analysis, LoopId, Spacing, Visit};
+use crate::sass::{Flow, Predicate, Reg, RegFile, RegSet};
 
 /// With more in a turn, their waits overlap.
 const MAX_SEARCHING_LOADS: usize = 4;
@@ -11,11 +11,17 @@ const MAX_SEARCH_ROWS: usize = 128;
 /// The most loads that wait for one another along these rows.
 pub fn longest(analysis: &Analysis, rows: impl Iterator<Item = usize>) -> u32 {
     let mut depths = vec![0_u32; Reg::COUNT];
+    // What was written under a guard, which is all that is read under the same one.
+    let mut guarded: Vec<Option<(Predicate, u32)>> = vec![None; Reg::COUNT];
     let mut longest = 0;
     for at in rows {
         let row = &analysis.rows[at];
         let guard = row.guard.and_then(|guard| guard.reg);
-        let before = row.effects.reads.iter().chain(guard).map(|reg| depths[reg.index()]).max().unwrap_or(0);
+        let seen = |reg: Reg| {
+            let own = guarded[reg.index()].filter(|(guard, _)| Some(*guard) == row.guard);
+            own.map_or(depths[reg.index()], |(_, depth)| depth)
+        };
+        let before = row.effects.reads.iter().chain(guard).map(seen).max().unwrap_or(0);
         let is_load = is_global_load(analysis, at);
         // A load's last predicate only lets it run.
         let results = if is_load { row.effects.writes.only(RegFile::R) } else { row.effects.writes };
@@ -23,6 +29,7 @@ pub fn longest(analysis: &Analysis, rows: impl Iterator<Item = usize>) -> u32 {
         for reg in results.iter() {
             let kept = if guard.is_some() && row.live_in.contains(reg) { depths[reg.index()] } else { 0 };
             depths[reg.index()] = depth.max(kept);
+            guarded[reg.index()] = row.guard.map(|guard| (guard, depth));
         }
         longest = longest.max(depth);
     }
@@ -78,5 +85,10 @@ pub fn is_search(analysis: &Analysis, id: LoopId) -> bool {
     let after = |turns: usize| longest(analysis, (0..turns).flat_map(|_| turn()));
     let is_small = shape.latch.saturating_sub(shape.header) <= MAX_SEARCH_ROWS
         && turn().filter(|&row| is_global_load(analysis, row)).count() <= MAX_SEARCHING_LOADS;
-    is_small && after(4) > after(3)
+    let is_foreseen = |row: usize| {
+        analysis.threads().visits[row].is_some_and(|Visit { pattern, changes, .. }| {
+            pattern.spacing != Spacing::Indexed && !pattern.is_common && pattern.lanes > 1 && !changes
+        })
+    };
+    is_small && !turn().filter(|&row| is_global_load(analysis, row)).all(is_foreseen) && after(4) > after(3)
 }

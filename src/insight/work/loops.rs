@@ -1,5 +1,6 @@
 //! Which of a kernel's leading loops to tell of.
 
+use super::Work;
 use super::chains::{exits_on_data, is_search};
 use super::path::{is_global_load, mix};
 use crate::analysis::{Analysis, LoopId, LoopKind, Spacing, Trips, Unit};
@@ -9,7 +10,7 @@ use std::cmp::Reverse;
 
 /// More would say the same again.
 const MAX_LOOPS: usize = 4;
-/// A loop whose loads are this many times as narrow as an earlier one's may do its tail.
+/// A loop whose loads are this many times as narrow as an earlier one's may do its tail. If it is unrolled further, twice will do.
 const TAIL_PART: u8 = 4;
 const UNROLLED_LOADS: usize = 4;
 
@@ -21,6 +22,8 @@ pub struct Choice {
     pub lesser: Vec<LoopId>,
     /// Those on other paths.
     pub alternatives: Vec<LoopId>,
+    /// Those that what a thread loads may send it on to.
+    pub for_other_data: Vec<LoopId>,
 }
 
 impl Choice {
@@ -44,26 +47,28 @@ impl Choice {
         let kept = dominant.map_or(MAX_LOOPS.min(choice.chief.len()), |_| 1);
         dominant.into_iter().for_each(|at| choice.chief.swap(0, at));
         choice.lesser.extend(choice.chief.split_off(kept));
+        choice.chief.sort_by_cached_key(|&id| Reverse(analysis.degree(id)));
         choice
     }
 
-    /// Where what a thread loads sends it on from loop to loop, none can be said to lead. The leanest are for usual data.
+    /// Where what a thread loads sends it on from loop to loop, the leanest is taken to be for usual data.
     fn by_data(analysis: &Analysis) -> Option<Self> {
         let is_outermost =
             |&id: &LoopId| analysis.loops[id].parent.is_none() && analysis.runs().loops[id].kind == LoopKind::Work;
         let bails_out = |&id: &LoopId| exits_on_data(analysis, id) && !is_search(analysis, id);
         let mut chief = Vec::from_iter(analysis.loops.indices().filter(is_outermost).filter(bails_out));
-        let has_other_work = analysis.leading_loops().is_empty();
+        if chief.len() < 2 || analysis.leading_loops().is_empty() {
+            return None;
+        }
         chief.sort_by_key(|&id| analysis.loops[id].latch.abs_diff(analysis.loops[id].header));
-        let mut lesser = chief.split_off(MAX_LOOPS.min(chief.len()));
-        lesser.extend(
-            analysis
-                .leading_loops()
-                .iter()
-                .filter(|id| !chief.contains(id) && !lesser.contains(id))
-                .collect::<Vec<_>>(),
-        );
-        (chief.len() > 1 && !has_other_work).then_some(Self { chief, lesser, ..Self::default() })
+        // A leaner one that only tests its values skips those that add nothing.
+        let computes =
+            |&id: &LoopId| Work::own_code(analysis, id).count(|it| it.operation == Operation::MultiplyAdd) > 0;
+        let usual = chief.iter().position(computes)?;
+        chief[..=usual].rotate_right(1);
+        let lesser = Vec::from_iter(analysis.leading_loops().iter().copied().filter(|id| !chief.contains(id)));
+        let for_other_data = chief.split_off(1);
+        Some(Self { chief, lesser, for_other_data, ..Self::default() })
     }
 }
 
@@ -88,6 +93,15 @@ fn fast_version(analysis: &Analysis, leading: &[LoopId]) -> Option<LoopId> {
     Some(without_checks(analysis, *versions.first()?, &versions))
 }
 
+/// The versions of the likeliest loop whose loads are narrower than another's, as those for unaligned input are.
+pub fn fallbacks(analysis: &Analysis) -> Vec<LoopId> {
+    let leading = analysis.leading_loops();
+    let Some(fast) = fast_version(analysis, leading) else { return Vec::new() };
+    let is_fallback =
+        |&id: &LoopId| widest_load(analysis, id) < widest_load(analysis, fast) && are_versions(analysis, id, fast);
+    leading.iter().copied().take(MAX_LOOPS).filter(is_fallback).collect()
+}
+
 /// The loop that this one is the tail of, or else itself.
 fn whole_tile_loop(analysis: &Analysis, id: LoopId) -> LoopId {
     let is_before = |&other: &LoopId| {
@@ -110,7 +124,12 @@ fn is_tail_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
         effects.class == Class::GlobalMemory && effects.operation == Operation::Store
     };
     let [own_writes, earlier_writes] = [shape, earlier].map(|it| (it.header..=it.latch).any(writes));
-    let is_narrow = (1..=widest_load(analysis, other) / TAIL_PART).contains(&widest_load(analysis, id));
+    let part = if analysis.unrolling(id).is_some() || loads(analysis, id).count() > 2 * loads(analysis, other).count() {
+        2
+    } else {
+        TAIL_PART
+    };
+    let is_narrow = (1..=widest_load(analysis, other) / part).contains(&widest_load(analysis, id));
     shape.header > earlier.latch && is_narrow && own_writes == earlier_writes
 }
 
@@ -123,19 +142,30 @@ fn is_edge_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
         return (products(&own), loads(&own)) == (products(&others), loads(&others))
             && own.rows.len() > others.rows.len() * 5 / 4;
     }
+    // It writes out what the other has gathered.
+    let is_later = analysis.loops[id].header > analysis.loops[other].latch;
+    if is_later
+        && own.loaded_bytes == 0
+        && own.barriers == 0
+        && others.atomics > 0
+        && analysis.loops[id].parent.is_none()
+    {
+        return true;
+    }
     let does_no_more = own.opcodes.iter().all(|it| others.opcodes.iter().any(|other| other.opcode == it.opcode));
     let [is_unrolled, is_other_unrolled] = [id, other].map(|id| analysis.unrolling(id).is_some());
     let is_smaller = 2 * own.rows.len() < others.rows.len()
         || (is_unrolled && !is_other_unrolled)
         || (own.barriers == 0 && others.barriers > 0);
-    let is_later = analysis.loops[id].header > analysis.loops[other].latch;
     is_later && does_no_more && is_smaller && !analysis.is_counted(id)
 }
 
 /// A block runs one or the other.
 fn are_versions(analysis: &Analysis, one: LoopId, other: LoopId) -> bool {
     let [own, others] = [one, other].map(|id| analysis.attendance(analysis.loops[id].header));
-    analysis.are_alternatives(one, other) && !own.is_beside(others)
+    let multiplies =
+        |id: LoopId| (analysis.loops[id].header..=analysis.loops[id].latch).any(|row| is_product(analysis, row));
+    analysis.are_alternatives(one, other) && !own.is_beside(others) && multiplies(one) == multiplies(other)
 }
 
 /// Of versions that do the same, the longer ones test bounds for the last tile.
@@ -144,6 +174,10 @@ fn without_checks(analysis: &Analysis, id: LoopId, versions: &[LoopId]) -> LoopI
     let work = mix(analysis, &turn(id));
     let alike = versions.iter().copied().filter(|&other| mix(analysis, &turn(other)) == work);
     alike.min_by_key(|&other| turn(other).len()).unwrap_or(id)
+}
+
+fn is_product(analysis: &Analysis, row: usize) -> bool {
+    analysis.rows[row].effects.class == Class::Tensor && analysis.instruction(row).syntax().opcode.ends_with("MMA")
 }
 
 fn loads(analysis: &Analysis, id: LoopId) -> impl Iterator<Item = usize> {

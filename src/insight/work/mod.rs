@@ -1,15 +1,20 @@
 //! The code that stands for a kernel: a path through its chief loops, or through all of it.
 
 mod beside;
+mod bound;
 mod chains;
 mod loops;
 mod path;
+mod traffic;
 mod waits;
 
+pub use loops::{Choice, fallbacks};
+pub use traffic::{Bulk, Fall};
+pub use waits::Wait;
+
 use super::Inventory;
-use crate::analysis::{Analysis, Crew, LoopId, LoopKind, Unit};
+use crate::analysis::{Analysis, Crew, LoopId, LoopKind, Trips, Unit};
 use crate::sass::{Class, Operation};
-use loops::Choice;
 use path::{leave_out_fills, leave_out_flags, leave_out_other_sides, leave_out_unrolled_copies};
 
 /// What one warp does alone is not set apart if it is less than one part in this many.
@@ -20,10 +25,6 @@ const THIN_PART: usize = 4;
 pub struct Work<'a> {
     /// Those that one thread may all run, the likeliest first.
     pub loops: Vec<LoopId>,
-    /// More of those, which are not counted.
-    pub lesser_loops: Vec<LoopId>,
-    /// Chief loops on other paths.
-    pub alternatives: Vec<LoopId>,
     pub code: Inventory<'a>,
     /// Who runs that.
     pub crew: Crew,
@@ -34,11 +35,16 @@ pub struct Work<'a> {
     pub omits_fills: bool,
     /// The usual code that the path goes round.
     pub bypassed: usize,
+    /// What only a few lanes of each warp run while the rest wait, if that is much.
+    pub thin_rows: Vec<usize>,
+    /// Its waits for global memory, if they are many and each is for a few loads.
+    pub serial_waits: Option<usize>,
+    pub bulk: Option<Bulk>,
 }
 
 impl<'a> Work<'a> {
-    pub fn of(analysis: &'a Analysis) -> Self {
-        let Choice { chief: loops, lesser: lesser_loops, alternatives } = Choice::of(analysis);
+    /// With no loops, that of the whole kernel.
+    pub fn of(analysis: &'a Analysis, loops: Vec<LoopId>) -> Self {
         let scopes = if loops.is_empty() { vec![None] } else { loops.iter().copied().map(Some).collect() };
         let mut path = Vec::from_iter(scopes.into_iter().flat_map(|scope| analysis.longest_path(scope)));
         path.sort_unstable();
@@ -64,7 +70,10 @@ impl<'a> Work<'a> {
             (rows, lone_rows) = (path, Vec::new());
         }
         let code = Inventory::of_rows(analysis, rows.into_iter());
-        Self { loops, lesser_loops, alternatives, code, crew, lone_rows, lone_crew, omits_fills, bypassed }
+        let thin_rows = thin_rows(analysis, &code);
+        let serial_waits = waits::in_a_row(analysis, &code, loops.len());
+        let bulk = Bulk::of(analysis);
+        Self { loops, code, crew, lone_rows, lone_crew, omits_fills, bypassed, thin_rows, serial_waits, bulk }
     }
 
     /// One turn, without the loops inside it.
@@ -78,7 +87,7 @@ impl<'a> Work<'a> {
     pub fn may_stay_in_shared(&self, analysis: &Analysis) -> bool {
         let generic = self.code.count(|it| matches!(it.opcode, "LD" | "ST"));
         2 * generic > self.code.count(|it| it.unit == Unit::Memory)
-            && analysis.kernel.code.instructions.iter().any(|it| it.text.ends_with("SR_SWINHI"))
+            && analysis.kernel.code.instructions.iter().any(|it| it.reads_shared_window(analysis.kernel.info.arch))
     }
 
     /// The loops on its path, apart from the chief ones.
@@ -92,11 +101,11 @@ impl<'a> Work<'a> {
         loops
     }
 
-    /// Much of it is for a few lanes of each warp, which the rest wait for.
-    pub fn thin_rows(&self, analysis: &Analysis) -> Vec<usize> {
-        let is_thin = |&row: &usize| analysis.attendance(row).is_thin;
-        let rows = Vec::from_iter(self.code.rows.iter().copied().filter(is_thin));
-        if THIN_PART * rows.len() >= self.code.rows.len() { rows } else { Vec::new() }
+    /// Its loops are counted, and take at least this many turns.
+    pub fn outweighs(&self, analysis: &Analysis, turns: usize) -> bool {
+        let is_long =
+            |&id: &LoopId| matches!(analysis.runs().loops[id].trips, Trips::Constant(own) if own as usize >= turns);
+        self.loops.iter().all(is_long)
     }
 
     /// Each turn of its outermost loops both loads and stores.
@@ -110,4 +119,9 @@ impl<'a> Work<'a> {
     pub fn is_a_role(&self) -> bool {
         self.code.waits_on_mbarrier || self.code.count(|it| it.unit == Unit::Tensor) > 0
     }
+}
+
+fn thin_rows(analysis: &Analysis, code: &Inventory<'_>) -> Vec<usize> {
+    let rows = Vec::from_iter(code.rows.iter().copied().filter(|&row| analysis.attendance(row).is_thin));
+    if THIN_PART * rows.len() >= code.rows.len() { rows } else { Vec::new() }
 }

@@ -1,30 +1,91 @@
 //! The ways in which a kernel's work waits for itself, so that no unit is kept busy.
 
 use super::{Work, chains};
-use crate::analysis::{Analysis, Crew, LoopId, Unit};
+use crate::analysis::{Analysis, Crew, LoopId, Spacing, Unit, Visit, WARP};
+use crate::insight::Inventory;
 use crate::sass::{Class, Operation};
 
 const MANY_TRIPS: usize = 4;
 const FEW_IN_FLIGHT: usize = 2;
 /// In instructions. Other warps fill the waits of a longer one.
 const LIGHT_TURN: usize = 80;
+/// With over one instruction in this many an atomic at an address from data, those set the pace.
+const ATOMIC_PART: usize = 12;
+const MANY_SHUFFLES: usize = 10;
+const SHUFFLE_PART: usize = 12;
+/// With more, most reductions stay within a warp.
+const SHUFFLES_A_BARRIER: usize = 10;
+const DEEP_CHAIN: u32 = 8;
 const SWAP_ROWS: usize = 24;
+/// In instructions.
+const SHORT_LOOP: usize = 150;
+
+/// Why no unit is kept busy.
+pub enum Wait {
+    /// Each turn may poll for another block's result.
+    OtherBlocks,
+    /// It polls for that, and then works in a few lanes at a time.
+    LinkInAChain,
+    FencedAtomics,
+    /// This many atomics retry a compare-and-swap.
+    Swaps(usize),
+    /// In each of these, a load waits for the last.
+    Searches(Vec<LoopId>),
+    /// Each turn's come from the last one's loads.
+    Addresses,
+    /// This many of its loads wait for one another.
+    Chain(u32),
+    /// Each turn tests what it loaded.
+    Tests,
+    FewLanes,
+    /// This many atomics go where the data send them.
+    Contention(usize),
+    /// The block waits for it in each turn.
+    OneThread,
+    /// The loops of other warps are slower.
+    Roles(Vec<LoopId>),
+}
 
 impl Work<'_> {
+    pub fn wait(&self, analysis: &Analysis) -> Option<Wait> {
+        let Self { loops, code, .. } = self;
+        let is_short = code.rows.len() <= SHORT_LOOP;
+        let polls = analysis.wait_for_other_blocks(code.rows.iter().chain(&self.lone_rows).copied()).is_some();
+        let is_a_link = !loops.is_empty() && (is_short || code.count(|it| it.unit == Unit::Tensor) == 0);
+        let accesses = code.count(|it| it.unit == Unit::Memory);
+        let (swaps, searches) = (self.swaps(analysis), self.searches(analysis));
+        Some(match () {
+            () if polls && is_a_link => Wait::OtherBlocks,
+            () if polls && !self.thin_rows.is_empty() => Wait::LinkInAChain,
+            () if code.has_fenced_atomics() && (is_short || !polls) => Wait::FencedAtomics,
+            () if swaps > 1 => Wait::Swaps(swaps),
+            () if !searches.is_empty() => Wait::Searches(searches),
+            () if let Some(atomics) = self.scattered_atomics(analysis) => Wait::Contention(atomics),
+            () if self.may_stay_in_shared(analysis) && self.longest_chain(analysis) >= DEEP_CHAIN => {
+                Wait::Chain(self.longest_chain(analysis))
+            }
+            () if self.is_a_search(analysis) => Wait::Addresses,
+            () if self.exits_on_data(analysis) && accesses <= 2 * loops.len() => Wait::Tests,
+            () if 2 * self.thin_rows.len() > code.rows.len() => Wait::FewLanes,
+            () if self.takes_turns() && !self.is_a_role() => Wait::OneThread,
+            () => Wait::Roles(Some(self.rival_roles(analysis)).filter(|roles| !roles.is_empty())?),
+        })
+    }
+
     /// Each turn of its loops must wait for the loads of the one before.
-    pub fn is_a_search(&self, analysis: &Analysis) -> bool {
+    fn is_a_search(&self, analysis: &Analysis) -> bool {
         !self.loops.is_empty()
             && self.code.barriers == 0
             && self.loops.iter().all(|&id| chains::is_search(analysis, id))
     }
 
     /// Each of its loops tests what it loads, to know whether to go on.
-    pub fn exits_on_data(&self, analysis: &Analysis) -> bool {
+    fn exits_on_data(&self, analysis: &Analysis) -> bool {
         !self.loops.is_empty() && self.loops.iter().all(|&id| chains::exits_on_data(analysis, id))
     }
 
     /// The atomics that it makes of an operation on halves and a compare-and-swap, in a loop.
-    pub fn swaps(&self, analysis: &Analysis) -> usize {
+    fn swaps(&self, analysis: &Analysis) -> usize {
         let is_swap = |&&row: &&usize| {
             let Some(id) = analysis.rows[row].innermost_loop else { return false };
             let adds = |row: usize| matches!(analysis.rows[row].effects.class, Class::Half);
@@ -32,6 +93,69 @@ impl Work<'_> {
                 && (analysis.loops[id].header..=analysis.loops[id].latch).take(SWAP_ROWS).any(adds)
         };
         self.code.rows.iter().filter(is_swap).count()
+    }
+
+    /// They outnumber its loads, and are global or much of a short turn, as in a histogram.
+    fn scattered_atomics(&self, analysis: &Analysis) -> Option<usize> {
+        let is_by_data = |&&row: &&usize| {
+            let is_atomic = Inventory::is_atomic(analysis.instruction(row).syntax().opcode);
+            is_atomic && analysis.threads().pattern(row).is_none_or(|it| it.spacing == Spacing::Indexed)
+        };
+        let atomics = self.code.rows.iter().filter(is_by_data).count();
+        let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
+        let are_far = self.code.count(|it| it.opcode == "ATOMS") == 0;
+        let is_much = are_far || ATOMIC_PART * atomics >= self.code.rows.len();
+        (is_much && atomics >= loads.max(MANY_TRIPS)).then_some(atomics)
+    }
+
+    /// Its loop starts copies to shared memory, and waits for all of them before its next product.
+    pub fn awaits_own_copies(&self, analysis: &Analysis) -> bool {
+        let rows = &self.code.rows;
+        let opcode = |row: usize| analysis.instruction(row).syntax().opcode;
+        let Some(last) = rows.iter().rposition(|&row| opcode(row) == "LDGSTS").filter(|_| self.loops.len() == 1) else {
+            return false;
+        };
+        let is_product = |row: usize| analysis.rows[row].effects.class == Class::Tensor;
+        let is_full_wait = |&row: &usize| {
+            opcode(row) == "DEPBAR" && analysis.instruction(row).waits().iter().all(|wait| wait.leaves == 0)
+        };
+        let round = rows[last..].iter().chain(&rows[..last]).copied();
+        let mut before_work = round.take_while(|&row| !is_product(row)).take(rows.len() / 2);
+        rows.iter().any(|&row| is_product(row)) && before_work.any(|row| is_full_wait(&row))
+    }
+
+    /// The shuffles of its reductions and scans across a block, if they outnumber the bytes that a thread loads.
+    pub fn reducing_shuffles(&self, analysis: &Analysis) -> Option<usize> {
+        let code = &self.code;
+        let reduces = |&&row: &&usize| {
+            let syntax = analysis.instruction(row).syntax();
+            syntax.opcode == "SHFL" && !syntax.has("IDX")
+        };
+        let shuffles = code.rows.iter().filter(reduces).count();
+        let is_much = shuffles >= MANY_SHUFFLES.max(code.loaded_bytes) && SHUFFLE_PART * shuffles >= code.rows.len();
+        let spans_warps =
+            SHUFFLES_A_BARRIER * code.barriers >= shuffles && analysis.kernel.info.block_size != Some(WARP);
+        let only_reduces = code.loaded_bytes > 0 && code.count(|it| it.unit == Unit::Tensor) == 0;
+        (is_much && spans_warps && only_reduces).then_some(shuffles)
+    }
+
+    /// Its middle warp loads just what its first does, and stores nothing.
+    pub fn repeats_across_warps(&self, analysis: &Analysis) -> bool {
+        let visit = |row: usize| Some((analysis.rows[row].effects.operation, analysis.threads().visits[row]?));
+        let visits = self.code.global_rows(analysis).into_iter().map(visit).collect::<Option<Vec<_>>>();
+        let mut own = visits.unwrap_or_default();
+        own.retain(|(_, it)| !it.pattern.is_common);
+        let repeats = |(operation, it): &(Operation, Visit)| match operation {
+            Operation::Load => it.is_mirrored,
+            _ => it.pattern.presence <= 50,
+        };
+        let loads = own.iter().filter(|(operation, _)| *operation == Operation::Load).count();
+        (1..own.len()).contains(&loads) && own.iter().all(repeats) && !analysis.multiplies_tiles()
+    }
+
+    /// The times that a warp stops for global memory.
+    pub fn round_trips(&self, analysis: &Analysis) -> usize {
+        chains::round_trips(analysis, &self.code.rows).len()
     }
 
     /// Each turn makes a load or two, and then the block meets more than once before the next.
@@ -54,7 +178,11 @@ impl Work<'_> {
                 || analysis.threads().pattern(row).is_some_and(|it| it.lanes == 1);
             is_alone && analysis.instruction(row).syntax().opcode == "ATOMG"
         };
-        self.loops.len() == 1 && self.code.barriers > 0 && self.code.rows.iter().chain(&self.lone_rows).any(is_ticket)
+        let is_light = self.code.loaded_bytes < Inventory::BYTES_PER_WAIT;
+        self.loops.len() == 1
+            && self.code.barriers > 0
+            && is_light
+            && self.code.rows.iter().chain(&self.lone_rows).any(is_ticket)
     }
 
     /// The most of its global loads that wait for one another.
@@ -62,17 +190,8 @@ impl Work<'_> {
         chains::longest(analysis, self.code.rows.iter().copied())
     }
 
-    /// Its waits for global memory, if they are many and each is for a few loads.
-    pub fn serial_waits(&self, analysis: &Analysis) -> Option<usize> {
-        let trips = chains::round_trips(analysis, &self.code.rows);
-        let least = if self.loops.is_empty() { MANY_TRIPS } else { (MANY_TRIPS - 1) * self.loops.len() };
-        let small = trips.iter().filter(|&&loads| loads <= FEW_IN_FLIGHT).count();
-        let are_fenced_in = trips.len() >= 2 * MANY_TRIPS && self.code.barriers >= trips.len();
-        ((small >= least && 2 * small > trips.len()) || are_fenced_in).then_some(trips.len())
-    }
-
-    /// Those of them in which each load's address depends on the last load, if they have most of its loads.
-    pub fn searches(&self, analysis: &Analysis) -> Vec<LoopId> {
+    /// Its inner loops in which each load's address depends on the last load, if they have most of its loads.
+    fn searches(&self, analysis: &Analysis) -> Vec<LoopId> {
         let searches =
             Vec::from_iter(self.inner_loops(analysis).into_iter().filter(|&id| chains::is_search(analysis, id)));
         let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
@@ -80,8 +199,17 @@ impl Work<'_> {
     }
 
     /// A good part of each turn of its loop is one thread's, while the others stand at a barrier.
-    pub fn takes_turns(&self) -> bool {
+    fn takes_turns(&self) -> bool {
         let waits = self.loops.len() == 1 && self.code.barriers > 0 && self.lone_crew == Crew::OneThread;
         waits && 2 * self.lone_rows.len() >= self.code.rows.len()
     }
+}
+
+/// The waits for global memory in code with this many chief loops, if they are many and each is for a few loads.
+pub fn in_a_row(analysis: &Analysis, code: &Inventory<'_>, loops: usize) -> Option<usize> {
+    let trips = chains::round_trips(analysis, &code.rows);
+    let least = if loops == 0 { MANY_TRIPS } else { (MANY_TRIPS - 1) * loops };
+    let small = trips.iter().filter(|&&loads| loads <= FEW_IN_FLIGHT).count();
+    let are_fenced_in = trips.len() >= 2 * MANY_TRIPS && code.barriers >= trips.len();
+    ((small >= least && 2 * small > trips.len()) || are_fenced_in).then_some(trips.len())
 }

@@ -1,6 +1,6 @@
 //! One instruction, and a borrowed view of its text.
 
-use super::{ControlCode, LocationId, Reg};
+use super::{Arch, ControlCode, LocationId, Reg};
 use std::num::NonZeroU32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,6 +31,13 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    /// Where shared memory lies among generic addresses. Before Hopper, that is a constant of the launch.
+    pub fn reads_shared_window(&self, arch: Option<Arch>) -> bool {
+        let is_in_constants = arch.is_some_and(|arch| (70..90).contains(&arch.sm));
+        let names: &[&str] = if is_in_constants { &["c[0x0][0x18]", "c[0x0][0x1c]", "SR_SWIN"] } else { &["SR_SWIN"] };
+        names.iter().any(|name| self.text.contains(name))
+    }
+
     pub fn syntax(&self) -> Syntax<'_> {
         Syntax::of(&self.text)
     }

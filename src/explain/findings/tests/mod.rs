@@ -1,3 +1,6 @@
+mod limits;
+mod phases;
+
 use super::{Finding, Kind};
 use crate::analysis::testing::assemble;
 use crate::analysis::{Analysis, Launch};
@@ -24,14 +27,20 @@ fn first(kernel: Kernel) -> Finding {
 #[test]
 fn a_main_loop_gives_its_bound_with_the_counts_and_barriers_behind_it() {
     let found = first(kernel(&format!("top: LDS R5, [R2]; {}BAR.SYNC 0x0; @P0 BRA `(top);", MATH.repeat(20))));
-    assert_eq!(found.headline, "Its main loop, at 0x20, is likely FMA-bound: 20 FFMA in 23 instructions.");
+    assert_eq!(
+        found.headline,
+        "Its main loop, at 0x20, is likely FMA-bound on a large grid: 20 FFMA in 23 instructions."
+    );
     assert!(found.evidence.starts_with("It also has 1 LDS of 4 B and 1 barrier."), "{found:?}");
 }
 
 #[test]
 fn loops_that_may_each_lead_are_told_together() {
     let found = first(kernel(&format!("one: {LOAD}@P0 BRA `(one); other: {LOAD}{MATH}@P1 BRA `(other);")));
-    assert_eq!(found.headline, "Its 2 chief loops are likely memory-bound: 2 LDG of 4 B in 5 instructions.");
+    assert_eq!(
+        found.headline,
+        "Its 2 chief loops are likely memory-bound on a large grid: 2 LDG of 4 B in 5 instructions."
+    );
     assert!(found.evidence.contains("at 0x40 and 0x20, and counts at run time decide"), "{found:?}");
 }
 
@@ -40,7 +49,7 @@ fn no_bound_rests_on_the_count_of_a_fill_or_on_contention() {
     let fill = format!("fill: {}@P0 BRA `(fill);", format!("{LOAD}STS [R9], R8; ").repeat(8));
     let tiles = format!("tile: NOP; {fill} BAR.SYNC 0x0; {}@P1 BRA `(tile);", MATH.repeat(20));
     let found = first(kernel(&tiles));
-    assert!(found.headline.starts_with("Its main loop, at 0x20, is likely FMA-bound: "), "{found:?}");
+    assert!(found.headline.starts_with("Its main loop, at 0x20, is likely FMA-bound"), "{found:?}");
     let found = first(kernel("top: ATOMS.ADD RZ, [R2], R4; @P0 BRA `(top);"));
     assert_eq!(found.headline, "Its main loop, at 0x20, has 1 ATOMS in 2 instructions.");
 }
@@ -327,7 +336,7 @@ fn atomics_on_halves_that_retry_are_named() {
 }
 
 #[test]
-fn loops_that_leave_by_their_data_have_no_leader() {
+fn of_loops_that_leave_by_their_data_the_leanest_is_told() {
     let scan = |name, math| {
         format!(
             "{name}: {LOAD}FSETP.GT.AND P0, PT, R8, 1, PT; @P0 BRA `(after_{name}); {} @P1 BRA `({name}); after_{name}: NOP;",
@@ -336,7 +345,7 @@ fn loops_that_leave_by_their_data_have_no_leader() {
     };
     let found = first(kernel(&format!("{} {}", scan("small", 20), scan("usual", 1))));
     assert!(found.headline.starts_with("Each turn tests what it loaded"), "{found:?}");
-    assert!(found.evidence.contains("the data decide which run"), "{found:?}");
+    assert!(found.headline.contains("1 FFMA") && found.evidence.contains("take 1 other loop, at 0x20"), "{found:?}");
 }
 
 #[test]

@@ -1,0 +1,148 @@
+//! Where a kernel's work is and what limits it, with the code that would lead at other counts of turns.
+
+use crate::analysis::{Analysis, Bound, Launch, LoopId, Unit};
+use crate::insight::{Choice, Inventory, SourceLine, Wait, Work};
+use std::mem::discriminant;
+
+pub struct Pace<'a> {
+    pub chief: Phase<'a>,
+    /// Chief loops that something else limits, as a sum over those would describe none of them.
+    pub others: Vec<Phase<'a>>,
+    /// More loops that a thread runs, which are not counted.
+    pub lesser_loops: Vec<LoopId>,
+    /// Chief loops on other paths.
+    pub alternatives: Vec<LoopId>,
+    /// Those that what a thread loads may send it on to.
+    pub for_other_data: Vec<LoopId>,
+    /// A loop beside the main one, which leads if that is short.
+    pub neighbour: Option<Phase<'a>>,
+    /// A loop with products and a longer turn, which other blocks or warps run.
+    pub elsewhere: Option<Phase<'a>>,
+    pub inner: Option<InnerLoop<'a>>,
+    pub once: Option<Surroundings<'a>>,
+}
+
+pub struct Phase<'a> {
+    pub work: Work<'a>,
+    pub limiter: Limiter,
+}
+
+pub enum Limiter {
+    Wait(Wait),
+    Unit(Bound),
+    Unknown,
+}
+
+/// One or several of unknown count, of which the chief phase counts one turn.
+pub struct InnerLoop<'a> {
+    pub phase: Phase<'a>,
+    /// The fewest with which it has more instructions than the rest.
+    pub turns: usize,
+}
+
+/// The code before and after the chief loops.
+pub struct Surroundings<'a> {
+    pub code: Inventory<'a>,
+    /// With fewer, those loops have fewer instructions.
+    pub turns: usize,
+}
+
+impl<'a> Phase<'a> {
+    fn of(analysis: &'a Analysis, launch: Launch, loops: Vec<LoopId>) -> Self {
+        let work = Work::of(analysis, loops);
+        // A few blocks keep no unit of a GPU busy.
+        let fills_the_gpu = !analysis.threads().grid.is_small();
+        let bound = || work.likely_bound(analysis, launch).filter(|_| fills_the_gpu).map(Limiter::Unit);
+        let limiter = work.wait(analysis).map(Limiter::Wait).or_else(bound).unwrap_or(Limiter::Unknown);
+        Self { work, limiter }
+    }
+
+    pub const fn bound(&self) -> Option<Bound> {
+        match self.limiter {
+            Limiter::Unit(bound) => Some(bound),
+            _ => None,
+        }
+    }
+
+    /// Whether a sum over both, which have a loop each, describes each.
+    fn is_like(&self, other: &Self, analysis: &Analysis) -> bool {
+        let loops = [self, other].map(|it| it.work.loops[0]);
+        let [line, others_line] = loops.map(|id| SourceLine::of_loop(analysis, id));
+        match (&self.limiter, &other.limiter) {
+            _ if line.is_some() && line == others_line => true,
+            _ if analysis.degree(loops[0]) != analysis.degree(loops[1]) => false,
+            (Limiter::Wait(own), Limiter::Wait(others)) => discriminant(own) == discriminant(others),
+            (Limiter::Unit(own), Limiter::Unit(others)) => {
+                own.unit == others.unit || (own.rival == Some(others.unit) && others.rival == Some(own.unit))
+            }
+            (Limiter::Unknown, Limiter::Unknown) => true,
+            _ => false,
+        }
+    }
+}
+
+impl<'a> Pace<'a> {
+    pub fn of(analysis: &'a Analysis, launch: Launch) -> Self {
+        let choice = Choice::of(analysis);
+        let phase = |loops| Phase::of(analysis, launch, loops);
+        let mut phases =
+            in_groups(analysis, choice.chief.iter().map(|&id| phase(vec![id]))).into_iter().map(|mut alike| {
+                if alike.len() == 1 {
+                    return alike.remove(0);
+                }
+                phase(alike.iter().flat_map(|it| &it.work.loops).copied().collect())
+            });
+        let mut chief = phases.next().unwrap_or_else(|| phase(Vec::new()));
+        let others = Vec::from_iter(phases);
+        // A loop that is little but another is told as that one.
+        if let ([_], Some((inner, 1))) = (&choice.chief[..], chief.work.large_inner_loops(analysis))
+            && inner.len() == 1
+        {
+            chief = phase(inner);
+        }
+        let work = &chief.work;
+        let neighbour = work.longer_neighbour(analysis).filter(|id| !choice.chief.contains(id));
+        let inner = work.large_inner_loops(analysis).filter(|_| !matches!(chief.limiter, Limiter::Wait(_)));
+        let in_loops: usize = others.iter().chain([&chief]).map(|it| it.work.code.rows.len()).sum();
+        let once = work.surroundings(analysis).filter(|_| choice.for_other_data.is_empty()).map(|code| {
+            let turns = code.rows.len().div_ceil(in_loops.max(1));
+            Surroundings { code, turns }
+        });
+        let mut alternatives = choice.alternatives;
+        let products = |work: &Work<'_>| work.code.count(|it| it.unit == Unit::Tensor);
+        let rivals = alternatives.iter().filter(|_| products(work) > 0).map(|&id| phase(vec![id]));
+        let elsewhere =
+            rivals.filter(|it| products(&it.work) > products(work)).min_by_key(|it| it.work.code.rows.len());
+        alternatives.retain(|id| elsewhere.as_ref().is_none_or(|it| !it.work.loops.contains(id)));
+        let inner = inner.map(|(loops, turns)| InnerLoop { phase: phase(loops), turns });
+        let mut lesser_loops = choice.lesser;
+        lesser_loops
+            .retain(|&id| Some(id) != neighbour && inner.as_ref().is_none_or(|it| !it.phase.work.loops.contains(&id)));
+        Self {
+            lesser_loops,
+            alternatives,
+            for_other_data: choice.for_other_data,
+            elsewhere,
+            neighbour: neighbour.map(|id| phase(vec![id])),
+            inner,
+            once: once.filter(|it| it.turns > 1 && !work.outweighs(analysis, it.turns)),
+            chief,
+            others,
+        }
+    }
+
+    pub fn chief_loops(&self) -> Vec<LoopId> {
+        [&self.chief].into_iter().chain(&self.others).flat_map(|it| &it.work.loops).copied().collect()
+    }
+}
+
+fn in_groups<'a>(analysis: &Analysis, phases: impl Iterator<Item = Phase<'a>>) -> Vec<Vec<Phase<'a>>> {
+    let mut groups: Vec<Vec<Phase<'a>>> = Vec::new();
+    for phase in phases {
+        match groups.iter_mut().find(|group| group[0].is_like(&phase, analysis)) {
+            Some(group) => group.push(phase),
+            None => groups.push(vec![phase]),
+        }
+    }
+    groups
+}
