@@ -42,7 +42,7 @@ pub use occupancy::{
 pub use peaks::Peak;
 pub use ranges::LiveRange;
 pub use runs::{LoopKind, Runs, Trips};
-pub use threads::{Crew, Grid, LINE, Pattern, SECTOR, Spacing, Threads, Visit};
+pub use threads::{Crew, Grid, Hint, LINE, Pattern, SECTOR, Spacing, Threads, Visit};
 pub use time::{Bound, Estimate, LoopTime, Ratio, Relief, Time, Unit};
 
 use crate::sass::{Condition, Effects, Flow, Instruction, Kernel, Predicate, RegSet};

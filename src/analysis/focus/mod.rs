@@ -1,19 +1,20 @@
 //! Where a kernel's work is, as far as that holds whatever its loops' counts turn out to be.
 
+mod nest;
 mod path;
 #[cfg(test)]
 mod tests;
 
 use super::{Analysis, Crew, LoopId, LoopKind, Trips};
-use crate::sass::{Class, Operation, Pipe};
+use crate::sass::{Class, Operation};
 use index_vec::{IndexVec, index_vec};
-use std::collections::{BTreeMap, HashSet};
+use nest::{Nest, SMALLEST_TILE, STREAM_LOADS};
+use std::collections::HashSet;
 
 /// A loop whose count comes at run time must lead even with no more turns than this.
 const MODEST_TURNS: f64 = 8.0;
-/// The same for one that streams its input, and the loads that show a sum to do so.
+/// The same for one that streams its input.
 const STREAM_TURNS: f64 = 32.0;
-const STREAM_LOADS: u32 = 4;
 /// The same for any other sum over global memory.
 const SUM_TURNS: f64 = 16.0;
 /// The same inside another loop, where it may do no more than a tile's edge.
@@ -23,12 +24,6 @@ const RIVAL_SHARE: f64 = 0.2;
 /// The same for one that goes an element at a time beside a loop over tiles, and so may do only their ragged edge.
 const EDGE_SHARE: f64 = 0.5;
 
-/// Code with this much arithmetic is not led by a loop that has less.
-const SMALLEST_TILE: f64 = 32.0;
-
-/// A loop with no more instructions than this for each store computes nothing but addresses.
-const BARE_STORE: f64 = 16.0;
-
 /// Each takes a pass over the graph.
 const MAX_PATHS: usize = 16;
 
@@ -36,139 +31,6 @@ const MAX_PATHS: usize = 16;
 pub struct Forms {
     only_fills: IndexVec<LoopId, bool>,
     unrolling: IndexVec<LoopId, Option<u32>>,
-}
-
-/// A work loop, or the kernel.
-#[derive(Clone, Default)]
-struct Nest<'a> {
-    /// The instructions of one turn, with those of its inner loops.
-    turn: f64,
-    /// Those of all its turns.
-    weight: f64,
-    inner: Vec<LoopId>,
-    /// The instructions of one turn, without those of its inner loops.
-    own: f64,
-    /// Those of them on its longest path, if it has inner loops.
-    own_on_path: f64,
-    multiplies_matrices: bool,
-    has_inner_products: bool,
-    /// Its own arithmetic, apart from that of integers.
-    math: f64,
-    /// Some of that goes round to the next turn.
-    accumulates: bool,
-    global_loads: u32,
-    writes_global: bool,
-    has_barrier: bool,
-    shuffles: bool,
-    stores_shared: bool,
-    reads_shared: bool,
-    stores: u32,
-    /// Its own accesses and floating point, by mnemonic.
-    mix: BTreeMap<&'a str, u32>,
-    /// The instructions of one of the source's turns, where a neighbour shows that the compiler unrolled it.
-    rolled: Option<f64>,
-    /// How many of those it has.
-    unrolling: Option<u32>,
-    /// It does what such a neighbour leaves over.
-    is_leftover: bool,
-    /// It brings a tile in, clears one or writes one out, for other loops.
-    is_side_work: bool,
-    /// One warp of the block runs it.
-    is_lone: bool,
-    is_outermost: bool,
-    /// Its pipeline has nothing left to fetch, so it ends within the stages that were filled before it.
-    is_drained: bool,
-}
-
-impl<'a> Nest<'a> {
-    /// Its own instructions, without the compiler's unrolling.
-    fn size(&self) -> f64 {
-        self.rolled.unwrap_or(self.own)
-    }
-
-    /// What loops are compared by. Unrolling makes none do more work.
-    fn merit(&self) -> f64 {
-        self.weight * self.rolled.map_or(1.0, |rolled| rolled / self.own)
-    }
-
-    /// Whether it has several times each access and operation of the other, and no more.
-    fn unrolls(&self, other: &Self) -> bool {
-        let Some((one, two)) = self.mix.values().zip(other.mix.values()).next() else { return false };
-        let times = one / two;
-        let repeated = other.mix.iter().map(|(&mnemonic, count)| (mnemonic, count * times));
-        let is_innermost = self.inner.is_empty() && other.inner.is_empty();
-        is_innermost && times > 1 && repeated.eq(self.mix.iter().map(|(&mnemonic, &count)| (mnemonic, count)))
-    }
-
-    /// It clears memory, or copies a tile out of shared memory.
-    fn only_stores(&self) -> bool {
-        let does_more = self.global_loads > 0 || self.math > 0.0 || self.has_barrier || self.multiplies_matrices;
-        let stays_in_shared = self.reads_shared && !self.writes_global;
-        !does_more && !stays_in_shared && self.own <= BARE_STORE * f64::from(self.stores) + BARE_STORE
-    }
-
-    /// It halves a block's partial results in shared memory, or a warp's by shuffles, so it takes a few turns.
-    fn folds_a_block(&self) -> bool {
-        let stays_in_shared = self.reads_shared && self.stores_shared && self.global_loads == 0 && !self.writes_global;
-        let folds_a_warp =
-            self.shuffles && self.is_outermost && self.global_loads == 0 && !self.writes_global && !self.reads_shared;
-        let folds = (stays_in_shared && self.has_barrier && self.own <= SMALLEST_TILE)
-            || (folds_a_warp && self.own <= 2.0 * SMALLEST_TILE);
-        folds && self.inner.is_empty()
-    }
-
-    fn turns(&self) -> f64 {
-        self.weight / self.turn
-    }
-
-    /// It prepares for other code, so it is never where the work is.
-    fn only_fills(&self) -> bool {
-        let does_more = self.reads_shared || self.has_barrier || self.writes_global;
-        let is_a_pass = self.is_outermost && self.accumulates;
-        self.global_loads > 0 && self.stores_shared && !does_more && !is_a_pass && self.inner.is_empty()
-    }
-
-    /// It does nothing but add up what it loads.
-    fn sums(&self) -> bool {
-        self.global_loads > 0 && self.math > 0.0 && self.stores == 0 && self.inner.is_empty()
-    }
-
-    /// It takes its input in tile by tile, or sums much of it up, so it is likely to run long.
-    fn streams(&self) -> bool {
-        self.global_loads > 0 && (self.has_barrier || (self.global_loads >= STREAM_LOADS && !self.writes_global))
-    }
-
-    fn add(&mut self, analysis: &'a Analysis, row: usize) {
-        let effects = &analysis.rows[row].effects;
-        let opcode = || analysis.instruction(row).syntax().opcode;
-        self.turn += 1.0;
-        self.own += 1.0;
-        self.shuffles |= effects.pipe == Pipe::Shuffle;
-        let accesses = effects.operation.accesses_memory() && effects.class != Class::ConstantMemory;
-        if accesses || (matches!(effects.class, Class::Float | Class::Double | Class::Tensor)) {
-            *self.mix.entry(analysis.instruction(row).syntax().mnemonic).or_default() += 1;
-        }
-        self.stores += u32::from(accesses && effects.operation != Operation::Load);
-        let carried = analysis.rows[row].innermost_loop.map(|id| analysis.rows[analysis.loops[id].header].live_in);
-        let is_float = matches!(effects.class, Class::Float | Class::Double | Class::Half);
-        self.accumulates |= is_float && carried.is_some_and(|live| !(live & effects.writes & effects.reads).is_empty());
-        match (effects.class, effects.operation) {
-            (Class::Tensor, _) => self.multiplies_matrices |= opcode().ends_with("MMA"),
-            (Class::Float | Class::Double | Class::Half, _) if effects.pipe != Pipe::Alu => self.math += 1.0,
-            (_, Operation::SumOfProducts) => self.math += 1.0,
-            (Class::SharedMemory, Operation::Store) => self.stores_shared = true,
-            // It reads a count or a scale again, and no data.
-            (Class::GlobalMemory, Operation::Load) if analysis.rereads_a_scalar(row) => {}
-            (Class::GlobalMemory | Class::GenericMemory, Operation::Load) => {
-                self.global_loads += 1;
-                self.stores_shared |= opcode() == "LDGSTS";
-            }
-            (Class::SharedMemory, _) => self.reads_shared = true,
-            (Class::GlobalMemory | Class::GenericMemory, _) => self.writes_global = true,
-            (Class::Sync, _) => self.has_barrier |= opcode() == "BAR",
-            _ => {}
-        }
-    }
 }
 
 impl Analysis {
@@ -197,6 +59,8 @@ impl Analysis {
         }
         // What goes a row at a time beside the products can take longer than they do.
         let steps = candidates.first().map(|&id| self.loops_beside(id, &nests)).unwrap_or_default();
+        let rivals_products = |nest: &Nest| candidates.iter().all(|&other| 2.0 * nest.weight >= nests[other].weight);
+        let is_epilogue = |nest: &Nest| nest.writes_global && nest.turns() <= MODEST_TURNS;
         let is_step = |&id: &LoopId| {
             let nest = &nests[id];
             let has_products = nest.multiplies_matrices || nest.has_inner_products;
@@ -205,7 +69,7 @@ impl Analysis {
                 && nest.has_barrier
                 && nest.math > 0.0
                 && !has_products
-                && !self.is_counted(id)
+                && (!self.is_counted(id) || (!is_epilogue(nest) && rivals_products(nest)))
         };
         let steps = Vec::from_iter(steps.into_iter().filter(is_step));
         let leader = heaviest(&nests, &candidates).or_else(|| {

@@ -54,12 +54,19 @@ impl Analysis {
         // Only blocks further on have a size yet, so no way leads round a loop.
         let mut sizes = self.graph.per_block(None::<Size>);
         let mut next = self.graph.per_block(None);
+        // The way from there ends in a tangle of loops, short of the kernel's end.
+        let mut is_cut = self.graph.per_block(false);
         for &id in self.graph.postorder.iter().filter(|&&id| is_inside(id)) {
-            let ways = Vec::from_iter(self.ways_on(id).into_iter().filter_map(|to| Some((to, sizes[to]?))));
+            let mut ways = Vec::from_iter(self.ways_on(id).into_iter().filter_map(|to| Some((to, sizes[to]?))));
+            if ways.iter().any(|&(to, _)| !is_cut[to]) {
+                ways.retain(|&(to, _)| !is_cut[to]);
+            }
             let onward = self.usual_way(id, &ways);
             let called = blocks[id].callee.and_then(|callee| sizes[callee]);
             let own = blocks[id].rows.clone().filter(|&row| self.does_work(row)).map(|row| self.size_of(row));
             sizes[id] = Some(own.chain(called).chain(onward.map(|(_, size)| size)).fold(Size::default(), Size::and));
+            let may_end = scope.is_some() || self.rows[blocks[id].last()].flow != Flow::Jump;
+            is_cut[id] = onward.map_or(!may_end, |(to, _)| is_cut[to]);
             next[id] = onward.map(|(to, _)| to);
         }
         let mut seen = HashSet::new();

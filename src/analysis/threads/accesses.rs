@@ -1,15 +1,15 @@
 //! Runs loads and stores: notes their patterns, and makes up what a load returns.
 
 use super::machine::Machine;
-use super::patterns::{LINE, Pattern, Request, SECTOR, Spacing};
+use super::patterns::{Hint, LINE, Pattern, Request, SECTOR, Spacing};
 use super::samples::made_up;
 use super::value::{Lanes, Mask, Reach, Sources, Word};
 use crate::analysis::Access;
 use crate::analysis::values::Body;
-use crate::sass::{Class, Operation, RegFile, RegSet};
-use foldhash::HashSet;
+use crate::sass::{Class, Operation, Reg, RegFile, RegSet};
 use foldhash::fast::FixedState;
-use std::collections::BTreeSet;
+use foldhash::{HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
@@ -68,8 +68,7 @@ const MAX_SLOTS: i32 = 1024;
 pub struct Memory {
     /// By row.
     pub visits: Vec<Option<Visit>>,
-    /// Rows with no visit, whose lanes are far apart on one side of a choice between indices.
-    pub half_scattered: BTreeSet<usize>,
+    pub hints: BTreeMap<usize, Hint>,
     pub is_second_turn: bool,
     /// The threads that write global memory.
     pub writers: Reach,
@@ -78,8 +77,8 @@ pub struct Memory {
     in_shared: Sources,
     /// Sectors, and whether they were written.
     touched: HashSet<(u32, bool)>,
-    /// Hashes of the global loads since the last write.
-    loaded: HashSet<u64>,
+    /// Hashes of the global loads since the last write. Each keeps its register's value, whose place in memory it holds.
+    loaded: HashMap<u64, Option<Word>>,
 }
 
 impl Memory {
@@ -87,13 +86,13 @@ impl Memory {
         let in_loops = body.rows.iter().filter(|row| row.innermost_loop.is_some()).filter_map(|row| row.memory);
         Self {
             visits: vec![None; body.rows.len()],
-            half_scattered: BTreeSet::new(),
+            hints: BTreeMap::new(),
             is_second_turn: false,
             writers: Reach::NONE,
             slots_stored_in_loops: in_loops.filter(|it| it.is_store).flat_map(|it| it.words()).collect(),
             in_shared: Sources::empty(),
             touched: HashSet::default(),
-            loaded: HashSet::default(),
+            loaded: HashMap::default(),
         }
     }
 
@@ -141,6 +140,7 @@ impl Memory {
         };
         let request = Request {
             address: &address,
+            base: operand.and_then(|it| it.rsplit_once('[')?.1.split(['.', '+', ']']).find_map(Reg::parse)),
             // What no sampled thread asks for still has addresses.
             threads: if reach.threads == Mask::NONE { Mask::ALL } else { reach.threads },
             is_thin: reach.is_thin,
@@ -172,7 +172,7 @@ impl Memory {
     fn visit(&mut self, machine: &Machine<'_>, request: &Request<'_>, at: usize, presence: f64) {
         let (Some(mut pattern), Some(chief)) = (request.pattern(machine.samples), request.chief_sample()) else {
             self.visits[at] = None;
-            self.half_scattered.extend((request.scattered_sides() > 0 && !self.is_second_turn).then_some(at));
+            self.hints.extend(request.hint().filter(|_| !self.is_second_turn).map(|hint| (at, hint)));
             return;
         };
         pattern.may_have_fewer_lanes =
@@ -190,9 +190,12 @@ impl Memory {
         let mut stays = false;
         let mut moves_on = false;
         if is_plain_load && !request.is_shared && !self.is_second_turn {
-            let load =
-                (&request.address.lanes.0, request.threads.0, pattern.width, machine.guard().map(|it| it.value.0));
-            is_repeat = !self.loaded.insert(FixedState::default().hash_one(load))
+            let guard = machine.guard().map(|it| it.value.0);
+            // Quotients of different numbers can agree in every sample, so only the very same register counts.
+            let base = request.base.map(|reg| machine.register(reg).clone());
+            let identity = base.as_ref().map(|word| Rc::as_ptr(&word.lanes));
+            let load = (&request.address.lanes.0, identity, request.threads.0, pattern.width, guard);
+            is_repeat = self.loaded.insert(FixedState::default().hash_one(load), base).is_some()
                 && !request.address.from.contains(Sources::GUESSED)
                 && pattern.spacing != Spacing::RunTime;
         }

@@ -15,14 +15,14 @@ mod value;
 mod walk;
 
 pub use accesses::Visit;
-pub use patterns::{LINE, Pattern, SECTOR, Spacing};
+pub use patterns::{Hint, LINE, Pattern, SECTOR, Spacing};
 pub use walk::Ground;
 
 use super::BlockId;
 use crate::sass::{Flow, KernelInfo};
 use index_vec::IndexVec;
 use samples::{FAR_BLOCK, ORDINARY, Premise, Samples};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use value::{Mask, Reach, Sources};
 use walk::Walk;
 
@@ -62,8 +62,8 @@ pub struct Threads {
     pub blocks: IndexVec<BlockId, Attendance>,
     /// By row.
     pub visits: Vec<Option<Visit>>,
-    /// Rows with no visit, whose lanes are far apart on one side of a choice between indices.
-    pub half_scattered: BTreeSet<usize>,
+    /// For rows with no visit.
+    pub hints: BTreeMap<usize, Hint>,
     pub grid: Grid,
     /// It reads its thread's y or z, so a warp's addresses depend on the shape of its block.
     pub has_rows: bool,
@@ -120,7 +120,7 @@ impl Threads {
             return Self {
                 blocks: blocks.collect(),
                 visits: walk.memory.visits,
-                half_scattered: walk.memory.half_scattered,
+                hints: walk.memory.hints,
                 grid,
                 has_rows: samples.has_rows,
                 row_width: samples.row_width,

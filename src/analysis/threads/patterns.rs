@@ -5,11 +5,12 @@ use super::samples::{
     OTHER_CHOICE, Samples,
 };
 use super::value::{LANES, Mask, Sources, Word};
-use crate::sass::{Operation, Syntax, access_bytes};
+use crate::sass::{Operation, Reg, Syntax, access_bytes};
 
 pub const SECTOR: u32 = 32;
 /// Also the width of all the banks.
 pub const LINE: u32 = 128;
+const MANY_LINES: u32 = 8;
 const BANKS: usize = 32;
 /// The L1 cache looks up this many at once, and has the banks of shared memory. Measured on an H100.
 const LINES_A_PASS: u32 = 4;
@@ -22,6 +23,15 @@ pub enum Spacing {
     RunTime,
     /// Each lane's comes from an index that it loaded, so the figures are for random ones.
     Indexed,
+}
+
+/// What shows of an access to global memory whose addresses are only partly known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hint {
+    /// Its lanes are far apart on one side of a choice between indices.
+    HalfScattered,
+    /// The known part of its index already sets them far apart.
+    Scattered,
 }
 
 /// One warp's access. Where the sampled warps differ, the cheapest.
@@ -45,6 +55,8 @@ pub struct Pattern {
     pub is_private: bool,
     /// All of a block's threads have one address.
     pub is_common: bool,
+    /// Every block has the same addresses.
+    pub is_in_every_block: bool,
     /// The warps that take part, in percent of those that come to it.
     pub presence: u8,
     /// Its guard depends on data, or picks lanes by a run-time value, so fewer lanes may take part.
@@ -73,6 +85,8 @@ impl Pattern {
 /// An access in every sampled warp.
 pub struct Request<'a> {
     pub address: &'a Word,
+    /// The register in it.
+    pub base: Option<Reg>,
     pub threads: Mask,
     /// Only a few of those take part.
     pub is_thin: bool,
@@ -109,8 +123,7 @@ impl Request<'_> {
     pub fn pattern(&self, samples: &Samples<'_>) -> Option<Pattern> {
         let chief = self.chief_sample()?;
         let from = self.address.from;
-        let offsets = |sample: usize| self.address.lanes.0[sample].map(|it| it.wrapping_sub(self.first(sample)));
-        let is_run_time = offsets(0) != offsets(OTHER_ARGUMENTS) && self.lanes(chief).count_ones() > 1;
+        let is_run_time = self.offsets(0) != self.offsets(OTHER_ARGUMENTS) && self.lanes(chief).count_ones() > 1;
         let is_in_a_row = !is_run_time && !from.contains(Sources::OPAQUE) && self.stride(chief) == Some(self.width());
         let spacing = match () {
             () if from.contains(Sources::LOADED) && !is_in_a_row => Spacing::Indexed,
@@ -128,11 +141,28 @@ impl Request<'_> {
             && !from.contains(Sources::FOLDED)
             && (spacing != Spacing::Indexed || self.operation != Operation::Load)
             && distance.unsigned_abs() >= FAR_INDEX * cheapest.bytes;
-        Some(Pattern { is_private, ..cheapest })
+        let is_in_every_block = !samples.dimensions.is_empty()
+            && !from.intersects(Sources::BLOCK | Sources::DATA | Sources::GUESSED | Sources::UNSURE);
+        Some(Pattern { is_private, is_in_every_block, ..cheapest })
+    }
+
+    pub fn hint(&self) -> Option<Hint> {
+        if self.scattered_sides() > 0 {
+            return Some(Hint::HalfScattered);
+        }
+        let from = self.address.from;
+        let is_partly_known = from.contains(Sources::GUESSED) && !from.intersects(Sources::LOADED | Sources::QUOTIENT);
+        let is_fixed = self.offsets(0) == self.offsets(OTHER_ARGUMENTS) && self.lanes(0) == u32::MAX;
+        let own = (is_partly_known && is_fixed && !self.is_shared).then(|| self.measure(0, Spacing::Fixed(None)))?;
+        (own.lines >= MANY_LINES && own.sectors * SECTOR >= 2 * own.bytes).then_some(Hint::Scattered)
+    }
+
+    fn offsets(&self, sample: usize) -> [u32; LANES] {
+        self.address.lanes.0[sample].map(|it| it.wrapping_sub(self.first(sample)))
     }
 
     /// Of the two sides of the choices that hide its lanes, those on which most lanes have a line to themselves.
-    pub fn scattered_sides(&self) -> usize {
+    fn scattered_sides(&self) -> usize {
         let is_followed = !self.address.from.intersects(Sources::GUESSED | Sources::QUOTIENT | Sources::LOADED);
         let is_scattered = |&sample: &usize| {
             let mut buffer = [0; LANES];
@@ -203,6 +233,7 @@ impl Request<'_> {
             new_sectors: 0,
             is_private: false,
             is_common: !self.address.from.intersects(Sources::THREAD | Sources::DATA),
+            is_in_every_block: false,
             presence: 100,
             may_have_fewer_lanes: false,
         }

@@ -208,7 +208,9 @@ impl Charge<'_> {
         // No code stages the same bytes twice in a row, whatever the made-up addresses say.
         let staged = |it: Pattern| if syntax.opcode == "LDGSTS" { it.bytes / SECTOR } else { 0 };
         let new_bytes = pattern.map_or(bytes, |it| per_thread(it.new_sectors.max(staged(it))));
-        if !self.setting.is_broadcast() || effects.operation != Operation::Load {
+        // The last block on this multiprocessor has left it in the L1 cache.
+        let is_kept = pattern.is_some_and(|it| it.is_in_every_block) && self.row.innermost_loop.is_none();
+        if !(self.setting.is_broadcast() || is_kept) || effects.operation != Operation::Load {
             let asked = match (pattern, effects.operation) {
                 (None, _) => bytes,
                 (Some(it), Operation::Load) => f64::from(it.bytes) / f64::from(WARP),

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 /// A kind of arithmetic with less than one part in this many of the instructions goes unsaid, unless it is the commonest.
 const RARE_ARITHMETIC: usize = 12;
 const MAX_LEADING: usize = 3;
-const MAX_REST: usize = 6;
+const MAX_REST: usize = 7;
 
 pub(super) struct Contents {
     /// What loads the units of the bound. Without one, its accesses and then what there is most of.
@@ -34,7 +34,7 @@ impl Contents {
         let is_empty = leading.is_empty();
         leading.extend(items.extract_if(.., |item| item.0 == Unit::Tensor).take(1).map(|item| item.1));
         // Accesses to global memory are few, but never beside the point.
-        items.sort_by_key(|item| item.0 != Unit::Memory);
+        items.sort_by_key(|item| (item.0 != Unit::Memory, item.0 == Unit::Special));
         if is_empty {
             let room = MAX_LEADING - leading.len();
             leading.extend(items.extract_if(.., |item| item.0 != Unit::Alu).take(room).map(|item| item.1));

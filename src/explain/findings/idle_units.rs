@@ -20,7 +20,10 @@ impl Explainer<'_> {
         cause[..1].make_ascii_uppercase();
         match wait {
             Wait::Roles(_) => cause + ".",
-            Wait::Contention(_) => cause + ", so their conflicts likely set its time.",
+            Wait::Contention(_) => cause + ", so their conflicts, or reading those data, likely set its time.",
+            Wait::Tests => {
+                cause + ", so latency sets its time, unless a full grid reaches the limit of memory or arithmetic."
+            }
             _ => cause + ", so latency likely sets its time.",
         }
     }

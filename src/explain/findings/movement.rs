@@ -25,6 +25,7 @@ impl Explainer<'_> {
         }
         sentences.extend(self.repeated_loads(code));
         sentences.extend(self.common_loads(code));
+        sentences.extend(self.loads_of_every_block(code));
         sentences.extend(self.guarded_loads(code));
         sentences.extend(self.global_patterns(code).into_iter().filter(|_| !work.omits_fills));
         sentences.extend(self.shared_patterns(code).filter(|_| is_bound_by(Unit::Shared)));
@@ -114,6 +115,17 @@ impl Explainer<'_> {
         rows.retain(|&row| self.analysis.rows[row].effects.operation == Operation::Load);
         let matters = rows.len() >= 2 * MANY_ACCESSES && !self.analysis.threads().ignores_threads;
         matters.then(|| format!("In {}, all of a block's threads read one address.", self.by_opcode(&rows)))
+    }
+
+    fn loads_of_every_block(&self, code: &Inventory<'_>) -> Option<String> {
+        let mut rows = code.global_rows(self.analysis);
+        let all = rows.len();
+        rows.retain(|&row| {
+            self.analysis.threads().pattern(row).is_some_and(|it| it.is_in_every_block && !it.is_common)
+        });
+        rows.retain(|&row| self.analysis.rows[row].effects.operation == Operation::Load);
+        (rows.len() >= 2 * MANY_ACCESSES && 2 * rows.len() > all)
+            .then(|| format!("Every block reads the same data again, in {}.", self.accesses_words(&rows)))
     }
 
     /// `A thread reads 48 B and writes 16 B.` Only where every access is of a known size.

@@ -19,7 +19,10 @@ impl Explainer<'_> {
         match &phase.limiter {
             Limiter::Unit(bound) => format!("{is} likely {}: {contents}", either_bound(*bound)),
             Limiter::Wait(wait @ Wait::Contention(_)) => {
-                format!("{is} likely limited by conflicts, as {}: {contents}", self.wait_words(wait))
+                format!(
+                    "{is} likely limited by conflicts or by reading its input, as {}: {contents}",
+                    self.wait_words(wait)
+                )
             }
             Limiter::Wait(wait) => format!("{is} likely latency-bound, as {}: {contents}", self.wait_words(wait)),
             Limiter::Unknown if thin_rows.is_empty() => format!("{has} {contents}"),
@@ -52,6 +55,10 @@ impl Explainer<'_> {
                 .as_ref()
                 .map(|phase| format!("On another path, the loop at {} {}.", place(phase), self.phase_words(phase))),
         );
+        sentences.extend(pace.masked.as_ref().map(|phase| {
+            let (top, words) = (self.address(self.analysis.loops[phase.work.loops[0]].header), self.phase_words(phase));
+            format!("Tiles that need a mask take the loop at {top} instead, and may be most or all. That {words}.")
+        }));
         sentences.extend(pace.once.as_ref().map(|once| self.surroundings_words(once)));
         sentences
     }
@@ -85,7 +92,7 @@ impl Explainer<'_> {
         for (loops, words, noun) in [
             (&pace.lesser_loops, "The counts leave out", "more loop"),
             (&pace.alternatives, "Another path has", "other loop"),
-            (&pace.for_other_data, "Usual data may as well take", "other loop"),
+            (&pace.for_other_data, "Other values take", "other loop"),
         ] {
             if !loops.is_empty() {
                 sentences.push(format!("{words} {}, at {}.", count(loops.len(), noun), self.loop_places(loops)));

@@ -3,6 +3,7 @@
 use crate::analysis::{Limit, Occupancy};
 use crate::explain::{Explainer, occupancy_doubt, series};
 use crate::insight::diagnoses::{Hindrance, OccupancyStep, Step, warps};
+use crate::insight::{Owner, Purpose};
 use crate::sass::DynamicShared;
 
 impl Explainer<'_> {
@@ -68,7 +69,8 @@ impl Explainer<'_> {
 
     fn peak_words(&self, row: usize) -> String {
         let mut shares = self.insight.live_shares(self.analysis, row);
-        shares.retain(|share| share.items.len() > 1 && share.owner.is_some_and(|it| !it.names().is_empty()));
+        let is_telling = |owner: &Owner| !owner.names().is_empty() || matches!(owner.purpose, Purpose::Address(_));
+        shares.retain(|share| share.items.len() > 1 && share.owner.is_some_and(is_telling));
         let owners = self.largest_owners(&shares);
         self.place(row) + &owners.map(|owners| format!(", among them {owners}")).unwrap_or_default()
     }

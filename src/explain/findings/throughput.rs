@@ -1,10 +1,11 @@
 //! What might still speed up the code that a `pace` or `calm` finding is about.
 
 use super::uncoalesced_access::other_layout;
-use crate::analysis::{Bound, Occupancy, Spacing, Unit};
+use crate::analysis::{Bound, Limit, Occupancy, Spacing, Unit};
 use crate::explain::Explainer;
+use crate::insight::Language::{Cuda, Cutlass, Inductor, Triton};
 use crate::insight::diagnoses::{Limiter, Phase};
-use crate::insight::{Fall, Inventory, Language, Wait, Work};
+use crate::insight::{Fall, Inventory, Wait, Work};
 use crate::sass::Operation;
 use std::collections::HashMap;
 
@@ -32,100 +33,129 @@ impl Explainer<'_> {
         by_line.into_values().any(|loads| loads >= MANY_LOADS)
     }
 
+    /// The first that applies: waits are mended before the tile's shape, and that before addresses and arithmetic.
     pub(super) fn more_throughput(&self, bound: Option<Bound>, phase: &Phase<'_>) -> Option<String> {
         let work = &phase.work;
-        let Work { loops, code, .. } = work;
+        let plain = self
+            .against_waits(phase)
+            .or_else(|| self.better_tile(work))
+            .or_else(|| self.better_addresses(work, bound))
+            .or_else(|| self.less_arithmetic(work, bound));
+        plain.map(str::to_owned).or_else(|| self.more_in_flight(work, bound))
+    }
+
+    fn against_waits(&self, Phase { work, limiter }: &Phase<'_>) -> Option<&'static str> {
+        let occupancy = Occupancy::of(&self.analysis.kernel.info, self.launch);
+        let has_room_for_a_stage = occupancy.is_none_or(|it| !it.limited_by().contains(&Limit::SharedMemory));
+        Some(match (self.language(), limiter) {
+            (_, Limiter::Wait(Wait::Swaps(_))) => "add in a type that has an atomic of its own, such as a 32-bit float",
+            (Cuda, Limiter::Wait(Wait::Searches(all))) if all.len() > 1 => {
+                "advance the searches together, a step of each in turn, or keep what they search in shared memory"
+            }
+            (Triton, _) if work.code.has_fenced_atomics() => {
+                "sem=\"relaxed\" on the atomics drops their fences, if no other access relies on their order"
+            }
+            (language, _) if language != Inductor && work.loads_then_meets(self.analysis) => {
+                "keep a running result in each thread, and reduce once after the loop, if no turn needs the total"
+            }
+            (Triton | Cuda | Cutlass, _) if work.stores_between_loads(self.analysis) => {
+                "make more of the loads before the first store, if they read nothing that it writes"
+            }
+            (Triton, _) if work.awaits_own_copies(self.analysis) && has_room_for_a_stage => {
+                "more num_stages, if shared memory allows, so that copies are a turn further ahead"
+            }
+            _ => return None,
+        })
+    }
+
+    fn better_tile(&self, work: &Work<'_>) -> Option<&'static str> {
+        let reduces = work.reducing_shuffles(self.analysis).is_some();
+        Some(match self.language() {
+            Triton if self.has_tiny_blocks(work) && self.small_grid().is_none() => {
+                "a larger block size, or several rows for each program"
+            }
+            Triton if work.repeats_across_warps(self.analysis) => {
+                "a lower num_warps, or a larger tile for each program"
+            }
+            Triton if reduces => {
+                "more elements for each thread, by a lower num_warps, so that less passes between threads"
+            }
+            Cuda | Cutlass if reduces => {
+                "more elements for each thread, by smaller blocks, so that less passes between threads"
+            }
+            _ => return None,
+        })
+    }
+
+    fn better_addresses(&self, work: &Work<'_>, bound: Option<Bound>) -> Option<&'static str> {
+        let falls = Fall::of_code(self.analysis, &work.code);
+        let most_are = |ways: &[Fall]| 2 * falls.iter().filter(|(_, fall)| ways.contains(fall)).count() > falls.len();
+        Some(match self.language() {
+            Cuda if most_are(&[Fall::OwnRuns]) => "give each run to a warp, or to a few neighbouring lanes",
+            language @ (Cuda | Triton | Inductor)
+                if waits_for_memory(bound) && most_are(&[Fall::Strided, Fall::HalfStrided]) =>
+            {
+                other_layout(language, Spacing::RunTime)
+            }
+            _ => return None,
+        })
+    }
+
+    fn less_arithmetic(&self, Work { loops, code, .. }: &Work<'_>, bound: Option<Bound>) -> Option<&'static str> {
+        let computes = match bound? {
+            Bound { unit: Unit::Latency, rival, .. } => rival == Some(Unit::Issue),
+            Bound { unit, .. } => matches!(unit, Unit::Issue | Unit::Alu | Unit::Fma),
+        };
         let shared_loads = code.count(|it| it.opcode == "LDS");
         let products = code.count(|it| it.operation == Operation::MultiplyAdd);
         let only_reads = 4 * shared_loads >= 3 * code.count(|it| it.unit == Unit::Shared);
-        let lacks_reuse = matches!(bound, Some(Bound { unit: Unit::Shared, rival: None, .. }))
+        let lacks_reuse = matches!(bound?, Bound { unit: Unit::Shared, rival: None, .. })
             && loops.len() == 1
             && only_reads
             && shared_loads >= MANY_LOADS
             && (shared_loads / 2..=LITTLE_REUSE * shared_loads).contains(&products);
-        let waits_for_memory = bound.is_some_and(|it| it.units().any(|it| matches!(it, Unit::Memory | Unit::Latency)));
+        Some(match self.language() {
+            Triton if computes && code.divides_much() => "make the divisors tl.constexpr, and the indices 32 bits wide",
+            Cuda if computes && code.divides_much() => "make the divisors constants, or divide fewer times",
+            Cuda if lacks_reuse => "more results per thread, so that each shared load feeds more arithmetic",
+            _ => return None,
+        })
+    }
+
+    fn more_in_flight(&self, work: &Work<'_>, bound: Option<Bound>) -> Option<String> {
+        let Bound { unit, rival, .. } = bound?;
         let has_few_warps =
             Occupancy::of(&self.analysis.kernel.info, self.launch).is_some_and(|it| it.warps_per_sm <= FEW_WARPS);
-        let lacks_warps =
-            bound.is_some_and(|it| it.unit == Unit::Latency || (it.unit == Unit::Memory && has_few_warps));
+        let lacks_warps = match (unit, rival) {
+            (Unit::Latency, Some(Unit::Issue | Unit::Alu)) | (_, Some(Unit::Latency)) => has_few_warps,
+            // Without control codes, its waits are not known.
+            (Unit::Memory, _) => has_few_warps && !self.has_estimate(),
+            _ => unit == Unit::Latency,
+        };
         let more_warps =
             self.more_warps_for_occupancy().filter(|_| lacks_warps).map(|more| format!("{more}; then time it"));
-        let computes = bound.is_some_and(|it| match it.unit {
-            Unit::Latency => it.rival == Some(Unit::Issue),
-            unit => matches!(unit, Unit::Issue | Unit::Alu | Unit::Fma),
-        });
         // Its warps spend their lives starting and waiting.
-        let loads_little = loops.is_empty() && (1..=FEW_BYTES).contains(&code.loaded_bytes);
+        let loads_little = work.loops.is_empty() && (1..=FEW_BYTES).contains(&work.code.loaded_bytes);
         let waits_in_each_turn =
-            !loops.is_empty() && bound.is_some_and(|it| it.unit == Unit::Latency) && work.serial_waits.is_some();
-        let is_load = |&row: &usize| self.analysis.rows[row].effects.operation == Operation::Load;
-        let accesses = code.global_rows(self.analysis);
-        let last_load = accesses.iter().rposition(is_load).unwrap_or(0);
-        let stores = accesses[..last_load]
-            .iter()
-            .filter(|&&row| self.analysis.instruction(row).syntax().opcode == "STG")
-            .count();
-        let stores_between_loads =
-            loops.is_empty() && work.serial_waits.is_some_and(|trips| stores + 2 >= trips && trips >= MANY_LOADS);
-        let falls = Fall::of_code(self.analysis, code);
-        let falling = |ways: &[Fall]| falls.iter().filter(|(_, fall)| ways.contains(fall)).count();
-        let strided = falling(&[Fall::Strided, Fall::HalfStrided]);
-        match self.language() {
-            _ if matches!(phase.limiter, Limiter::Wait(Wait::Swaps(_))) => {
-                Some("add in a type that has an atomic of its own, such as a 32-bit float".to_owned())
+            !work.loops.is_empty() && work.serial_waits.is_some() && work.longest_chain(self.analysis) <= 2;
+        let words = match self.language() {
+            Triton if self.has_unaligned_loads(&work.code) && waits_for_memory(bound) => {
+                let widen = "if the loads are contiguous, let Triton widen them, with sizes and strides that divide by 16 \
+                             and tl.multiple_of on any other offset";
+                return Some(more_warps.map_or_else(|| widen.to_owned(), |more| format!("{widen}; or {more}")));
             }
-            Language::Triton if code.has_fenced_atomics() => Some(
-                "sem=\"relaxed\" on the atomics drops their fences, if no other access relies on their order"
-                    .to_owned(),
-            ),
-            _ if work.loads_then_meets(self.analysis) && self.language() != Language::Inductor => Some(
-                "keep a running result in each thread, and reduce once after the loop, if no turn needs the total"
-                    .to_owned(),
-            ),
-            Language::Triton | Language::Cuda | Language::Cutlass if stores_between_loads => {
-                Some("make more of the loads before the first store, if they read nothing that it writes".to_owned())
+            Triton if unit == Unit::Latency && loads_little => {
+                "more elements for each thread, by a larger block or fewer warps, as each loads very little"
             }
-            Language::Triton if self.has_tiny_blocks(work) && self.small_grid().is_none() => {
-                Some("a larger block size, or several rows for each program".to_owned())
+            Triton | Cuda if unit == Unit::Latency && waits_in_each_turn => {
+                "start a turn's loads together, or a turn ahead, where their addresses are known by then"
             }
-            Language::Triton if work.repeats_across_warps(self.analysis) => {
-                Some("a lower num_warps, or a larger tile for each program".to_owned())
-            }
-            Language::Triton if work.awaits_own_copies(self.analysis) => {
-                Some("more num_stages, if shared memory allows, so that copies are a turn further ahead".to_owned())
-            }
-            Language::Triton | Language::Cuda | Language::Cutlass
-                if work.reducing_shuffles(self.analysis).is_some() =>
-            {
-                let how = if self.language() == Language::Triton { "a lower num_warps" } else { "smaller blocks" };
-                Some(format!("more elements for each thread, by {how}, so that less passes between threads"))
-            }
-            Language::Cuda if 2 * falling(&[Fall::OwnRuns]) > falls.len() => {
-                Some("give each run to a warp, or to a few neighbouring lanes".to_owned())
-            }
-            language @ (Language::Cuda | Language::Triton) if waits_for_memory && 2 * strided > falls.len() => {
-                Some(other_layout(language, Spacing::RunTime).to_owned())
-            }
-            Language::Triton if computes && code.divides_much() => {
-                Some("make the divisors tl.constexpr, and the indices 32 bits wide".to_owned())
-            }
-            Language::Cuda if computes && code.divides_much() => {
-                Some("make the divisors constants, or divide fewer times".to_owned())
-            }
-            Language::Cuda if lacks_reuse => {
-                Some("more results per thread, so that each shared load feeds more arithmetic".to_owned())
-            }
-            Language::Triton if self.has_unaligned_loads(code) && waits_for_memory => {
-                let widen = "if the loads are contiguous, let Triton widen them, with sizes and strides that divide by 16 and tl.multiple_of on any other offset";
-                Some(more_warps.map_or_else(|| widen.to_owned(), |more| format!("{widen}; or {more}")))
-            }
-            Language::Triton if bound.is_some_and(|it| it.unit == Unit::Latency) && loads_little => Some(
-                "more elements for each thread, by a larger block or fewer warps, as each loads very little".to_owned(),
-            ),
-            Language::Triton | Language::Cuda if waits_in_each_turn => Some(
-                "start a turn's loads together, or a turn ahead, where their addresses are known by then".to_owned(),
-            ),
-            _ => more_warps,
-        }
+            _ => return more_warps,
+        };
+        Some(words.to_owned())
     }
+}
+
+fn waits_for_memory(bound: Option<Bound>) -> bool {
+    bound.is_some_and(|it| it.units().any(|it| matches!(it, Unit::Memory | Unit::Latency)))
 }

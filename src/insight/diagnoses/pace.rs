@@ -18,6 +18,8 @@ pub struct Pace<'a> {
     pub neighbour: Option<Phase<'a>>,
     /// A loop with products and a longer turn, which other blocks or warps run.
     pub elsewhere: Option<Phase<'a>>,
+    /// A version of the main loop with the same products, and much else.
+    pub masked: Option<Phase<'a>>,
     pub inner: Option<InnerLoop<'a>>,
     pub once: Option<Surroundings<'a>>,
 }
@@ -118,7 +120,13 @@ impl<'a> Pace<'a> {
         let mut lesser_loops = choice.lesser;
         lesser_loops
             .retain(|&id| Some(id) != neighbour && inner.as_ref().is_none_or(|it| !it.phase.work.loops.contains(&id)));
+        let versions =
+            lesser_loops.iter().filter(|_| products(work) > 0 && work.loops.len() == 1).map(|&id| phase(vec![id]));
+        let masked =
+            versions.filter(|it| products(&it.work) == products(work)).max_by_key(|it| it.work.code.rows.len());
+        lesser_loops.retain(|id| masked.as_ref().is_none_or(|it| !it.work.loops.contains(id)));
         Self {
+            masked,
             lesser_loops,
             alternatives,
             for_other_data: choice.for_other_data,

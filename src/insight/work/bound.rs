@@ -14,6 +14,7 @@ const STREAMING: usize = 4;
 /// For a thread.
 const TILE_BYTES: usize = 64;
 const ROWS_A_PRODUCT: usize = 16;
+const FLOATS_A_PRODUCT: usize = 4;
 const FEW_COLUMNS: u32 = 32;
 /// Instructions that take this share of the time that their data need to stream may be the limit.
 const BUSY_ISSUE: f64 = 0.6;
@@ -44,7 +45,7 @@ impl Work<'_> {
             _ if unit != Unit::Memory && self.alternates_with_products(analysis) => (Unit::Latency, Some(unit)),
             _ if self.takes_tickets(analysis)
                 || self.loads_then_meets(analysis)
-                || self.awaits_own_copies(analysis) =>
+                || (unit != Unit::Shared && self.awaits_own_copies(analysis)) =>
             {
                 (Unit::Latency, Some(unit))
             }
@@ -77,7 +78,9 @@ impl Work<'_> {
     pub fn alternates_with_products(&self, analysis: &Analysis) -> bool {
         let products = self.code.count(|it| it.operation == Operation::WarpgroupMma);
         let has_roles = analysis.rows.iter().any(|row| row.budget.is_some());
-        products > 0 && !self.loops.is_empty() && !has_roles && self.code.rows.len() >= ROWS_A_PRODUCT * products
+        let floats = self.code.count(|it| matches!(it.unit, Unit::Fma | Unit::Special));
+        let is_much = self.code.rows.len() >= ROWS_A_PRODUCT * products && floats >= FLOATS_A_PRODUCT * products;
+        products > 0 && !self.loops.is_empty() && !has_roles && is_much
     }
 
     /// The columns of its products in tensor memory, if those are too few to outlast the fetching of their operands.

@@ -130,7 +130,10 @@ fn is_tail_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
         TAIL_PART
     };
     let is_narrow = (1..=widest_load(analysis, other) / part).contains(&widest_load(analysis, id));
-    shape.header > earlier.latch && is_narrow && own_writes == earlier_writes
+    shape.header > earlier.latch
+        && is_narrow
+        && own_writes == earlier_writes
+        && multiplies(analysis, id) == multiplies(analysis, other)
 }
 
 /// It does the other's work again for a ragged edge: an element at a time afterwards, or a whole tile under masks.
@@ -148,7 +151,7 @@ fn is_edge_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
         && own.loaded_bytes == 0
         && own.barriers == 0
         && others.atomics > 0
-        && analysis.loops[id].parent.is_none()
+        && own.count(|it| it.opcode == "ATOMS") == 0
     {
         return true;
     }
@@ -163,9 +166,9 @@ fn is_edge_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
 /// A block runs one or the other.
 fn are_versions(analysis: &Analysis, one: LoopId, other: LoopId) -> bool {
     let [own, others] = [one, other].map(|id| analysis.attendance(analysis.loops[id].header));
-    let multiplies =
-        |id: LoopId| (analysis.loops[id].header..=analysis.loops[id].latch).any(|row| is_product(analysis, row));
-    analysis.are_alternatives(one, other) && !own.is_beside(others) && multiplies(one) == multiplies(other)
+    analysis.are_alternatives(one, other)
+        && !own.is_beside(others)
+        && multiplies(analysis, one) == multiplies(analysis, other)
 }
 
 /// Of versions that do the same, the longer ones test bounds for the last tile.
@@ -176,8 +179,10 @@ fn without_checks(analysis: &Analysis, id: LoopId, versions: &[LoopId]) -> LoopI
     alike.min_by_key(|&other| turn(other).len()).unwrap_or(id)
 }
 
-fn is_product(analysis: &Analysis, row: usize) -> bool {
-    analysis.rows[row].effects.class == Class::Tensor && analysis.instruction(row).syntax().opcode.ends_with("MMA")
+fn multiplies(analysis: &Analysis, id: LoopId) -> bool {
+    (analysis.loops[id].header..=analysis.loops[id].latch).any(|row| {
+        analysis.rows[row].effects.class == Class::Tensor && analysis.instruction(row).syntax().opcode.ends_with("MMA")
+    })
 }
 
 fn loads(analysis: &Analysis, id: LoopId) -> impl Iterator<Item = usize> {

@@ -3,6 +3,7 @@
 mod beside;
 mod bound;
 mod chains;
+mod habits;
 mod loops;
 mod path;
 mod traffic;

@@ -1,6 +1,6 @@
 //! How some code reaches global memory: how its lanes fall, and what bulk copies do for it.
 
-use crate::analysis::{Analysis, SECTOR, Spacing};
+use crate::analysis::{Analysis, Hint, SECTOR, Spacing};
 use crate::insight::Inventory;
 use crate::insight::diagnoses::UncoalescedAccess;
 use crate::sass::Class;
@@ -48,10 +48,11 @@ impl Fall {
     fn alone(analysis: &Analysis, row: usize) -> Self {
         let Some(visit) = analysis.threads().visits[row] else {
             let is_bulk = analysis.instruction(row).syntax().opcode.starts_with('U');
-            return match analysis.threads().half_scattered.contains(&row) {
+            return match analysis.threads().hints.get(&row) {
                 _ if is_bulk => Self::Other,
-                true => Self::HalfStrided,
-                false => Self::Unknown,
+                Some(Hint::HalfScattered) => Self::HalfStrided,
+                Some(Hint::Scattered) => Self::Strided,
+                None => Self::Unknown,
             };
         };
         let pattern = visit.pattern;

@@ -1,7 +1,7 @@
 //! The ways in which a kernel's work waits for itself, so that no unit is kept busy.
 
 use super::{Work, chains};
-use crate::analysis::{Analysis, Crew, LoopId, Spacing, Unit, Visit, WARP};
+use crate::analysis::{Analysis, Crew, LoopId, Spacing, Unit};
 use crate::insight::Inventory;
 use crate::sass::{Class, Operation};
 
@@ -11,10 +11,6 @@ const FEW_IN_FLIGHT: usize = 2;
 const LIGHT_TURN: usize = 80;
 /// With over one instruction in this many an atomic at an address from data, those set the pace.
 const ATOMIC_PART: usize = 12;
-const MANY_SHUFFLES: usize = 10;
-const SHUFFLE_PART: usize = 12;
-/// With more, most reductions stay within a warp.
-const SHUFFLES_A_BARRIER: usize = 10;
 const DEEP_CHAIN: u32 = 8;
 const SWAP_ROWS: usize = 24;
 /// In instructions.
@@ -108,51 +104,6 @@ impl Work<'_> {
         (is_much && atomics >= loads.max(MANY_TRIPS)).then_some(atomics)
     }
 
-    /// Its loop starts copies to shared memory, and waits for all of them before its next product.
-    pub fn awaits_own_copies(&self, analysis: &Analysis) -> bool {
-        let rows = &self.code.rows;
-        let opcode = |row: usize| analysis.instruction(row).syntax().opcode;
-        let Some(last) = rows.iter().rposition(|&row| opcode(row) == "LDGSTS").filter(|_| self.loops.len() == 1) else {
-            return false;
-        };
-        let is_product = |row: usize| analysis.rows[row].effects.class == Class::Tensor;
-        let is_full_wait = |&row: &usize| {
-            opcode(row) == "DEPBAR" && analysis.instruction(row).waits().iter().all(|wait| wait.leaves == 0)
-        };
-        let round = rows[last..].iter().chain(&rows[..last]).copied();
-        let mut before_work = round.take_while(|&row| !is_product(row)).take(rows.len() / 2);
-        rows.iter().any(|&row| is_product(row)) && before_work.any(|row| is_full_wait(&row))
-    }
-
-    /// The shuffles of its reductions and scans across a block, if they outnumber the bytes that a thread loads.
-    pub fn reducing_shuffles(&self, analysis: &Analysis) -> Option<usize> {
-        let code = &self.code;
-        let reduces = |&&row: &&usize| {
-            let syntax = analysis.instruction(row).syntax();
-            syntax.opcode == "SHFL" && !syntax.has("IDX")
-        };
-        let shuffles = code.rows.iter().filter(reduces).count();
-        let is_much = shuffles >= MANY_SHUFFLES.max(code.loaded_bytes) && SHUFFLE_PART * shuffles >= code.rows.len();
-        let spans_warps =
-            SHUFFLES_A_BARRIER * code.barriers >= shuffles && analysis.kernel.info.block_size != Some(WARP);
-        let only_reduces = code.loaded_bytes > 0 && code.count(|it| it.unit == Unit::Tensor) == 0;
-        (is_much && spans_warps && only_reduces).then_some(shuffles)
-    }
-
-    /// Its middle warp loads just what its first does, and stores nothing.
-    pub fn repeats_across_warps(&self, analysis: &Analysis) -> bool {
-        let visit = |row: usize| Some((analysis.rows[row].effects.operation, analysis.threads().visits[row]?));
-        let visits = self.code.global_rows(analysis).into_iter().map(visit).collect::<Option<Vec<_>>>();
-        let mut own = visits.unwrap_or_default();
-        own.retain(|(_, it)| !it.pattern.is_common);
-        let repeats = |(operation, it): &(Operation, Visit)| match operation {
-            Operation::Load => it.is_mirrored,
-            _ => it.pattern.presence <= 50,
-        };
-        let loads = own.iter().filter(|(operation, _)| *operation == Operation::Load).count();
-        (1..own.len()).contains(&loads) && own.iter().all(repeats) && !analysis.multiplies_tiles()
-    }
-
     /// The times that a warp stops for global memory.
     pub fn round_trips(&self, analysis: &Analysis) -> usize {
         chains::round_trips(analysis, &self.code.rows).len()
@@ -190,12 +141,16 @@ impl Work<'_> {
         chains::longest(analysis, self.code.rows.iter().copied())
     }
 
-    /// Its inner loops in which each load's address depends on the last load, if they have most of its loads.
+    /// Its inner loops in which each load's address depends on the last load, if they have most of its loads, or one for each of the rest.
     fn searches(&self, analysis: &Analysis) -> Vec<LoopId> {
         let searches =
             Vec::from_iter(self.inner_loops(analysis).into_iter().filter(|&id| chains::is_search(analysis, id)));
         let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
-        if 2 * searches.len() > loads { searches } else { Vec::new() }
+        if 2 * searches.len() > loads || (searches.len() >= MANY_TRIPS && 2 * searches.len() == loads) {
+            searches
+        } else {
+            Vec::new()
+        }
     }
 
     /// A good part of each turn of its loop is one thread's, while the others stand at a barrier.

@@ -145,3 +145,33 @@ fn work_between_a_warpgroup_s_products_waits_for_them() {
     };
     assert!(headline(200).contains("likely latency- or") && !headline(8).contains("latency"), "{}", headline(200));
 }
+
+#[test]
+fn quotients_that_agree_in_every_sample_are_no_repeats() {
+    let load = |add: u32| {
+        format!(
+            "IADD3 R9, R0, {add:#x}, RZ; SHF.R.U32.HI R9, RZ, 0x14, R9; IMAD.WIDE R6, R9, 0x4, R2; LDG.E R8, desc[UR4][R6.64]; "
+        )
+    };
+    assert!(!first(kernel(&(0..8).map(load).collect::<String>())).evidence.contains("load again"));
+    assert!(first(kernel(&LOAD.repeat(8))).evidence.contains("7 LDG only load again"));
+}
+
+#[test]
+fn a_table_that_every_block_reads_is_no_stream() {
+    let evidence = |index: &str| {
+        let loads: String = (0..8).map(|at| format!("LDG.E R8, desc[UR4][R2.64+{:#x}]; ", 0x400 * at)).collect();
+        first(kernel(&format!("S2R R9, SR_CTAID.X; LEA R2, {index}, R2, 0x10; {loads}"))).evidence
+    };
+    assert!(evidence("RZ").contains("Every block reads the same data again, in 8 LDG"));
+    assert!(!evidence("R9").contains("Every block"));
+}
+
+#[test]
+fn an_index_from_floating_point_does_not_hide_a_known_stride() {
+    let evidence = |stride: u32| {
+        let index = format!("I2FP.F32.S32 R9, R0; F2I.TRUNC.NTZ R9, R9; IMAD R9, R0, {stride:#x}, R9;");
+        first(kernel(&format!("{index} IMAD.WIDE R2, R9, 0x4, RZ; {LOAD}"))).evidence
+    };
+    assert!(evidence(0x1000).contains("Lanes are far apart") && evidence(1).contains("not known"));
+}

@@ -88,3 +88,12 @@ fn the_path_with_a_branch_for_each_element_is_for_an_edge() {
     let found = first(kernel(&format!("@P0 BRA `(whole); {edge}EXIT; whole: {}", MATH.repeat(40))));
     assert!(found.headline.ends_with("in 44 instructions."), "{found:?}");
 }
+
+#[test]
+fn the_masked_version_of_a_loop_of_products_is_told_too() {
+    let products = "HMMA.16816.F32 R4, R8, R12, R4; ".repeat(16);
+    let masked = format!("masked: {products}{}@P0 BRA `(masked);", "SEL R5, R6, R7, P2; ".repeat(40));
+    let found = first(kernel(&format!("{masked} whole: {products}@P1 BRA `(whole);")));
+    assert!(found.headline.ends_with("16 HMMA in 17 instructions."), "{found:?}");
+    assert!(found.evidence.contains("Tiles that need a mask take the loop at 0x20"), "{found:?}");
+}
