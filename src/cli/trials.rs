@@ -40,7 +40,9 @@ pub fn try_fixes(args: &TryArgs) -> anyhow::Result<Outcome> {
         let mut texts = Vec::from_iter(shown.iter().map(|report| report.text(args.all, output::page())));
         if !idle.is_empty() {
             let number = count(idle.len(), if texts.is_empty() { "kernel" } else { "other kernel" });
-            let lead = format!("Nothing to try for {number}: no finding points to a change that can be made here.");
+            let lead = format!(
+                "Nothing to try for {number}: none of the edits and flags that try knows would help, or fits this source."
+            );
             let shared = idle[0].limits.iter().filter(|limit| idle.iter().all(|other| other.limits.contains(limit)));
             texts.push([&lead].into_iter().chain(shared).map(|line| format!("{line}\n")).collect());
         }

@@ -103,10 +103,6 @@ impl<'a> Inventory<'a> {
         matches!(opcode, "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG")
     }
 
-    pub const fn divides_much(&self) -> bool {
-        self.divisions > 1 && self.is_much_of_it(self.divisions)
-    }
-
     pub const fn is_much_of_it(&self, divisions: usize) -> bool {
         divisions > 0 && divisions * Self::DIVISION * Self::DIVIDING_PART >= self.rows.len()
     }

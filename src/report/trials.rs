@@ -240,7 +240,10 @@ impl Tried {
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::from_iter(self.basis_note.clone());
         if self.had_nothing_to_try() {
-            notes.push("Nothing to try: no finding points to a change that can be made here.".to_owned());
+            notes.push(
+                "Nothing to try: none of the edits and flags that try knows would help, or fits this source."
+                    .to_owned(),
+            );
         }
         for (reason, lead) in [
             (Reason::NoGain, "Did not help"),

@@ -176,7 +176,7 @@ impl Memory {
             return;
         };
         pattern.may_have_fewer_lanes =
-            request.is_thin || machine.guard().is_some_and(|guard| guard.from.contains(Sources::OPAQUE));
+            request.is_thin || machine.guard().is_some_and(|guard| guard.from.intersects(Sources::DATA));
         // What an ordinary block skips, others do.
         let taking_part = Some(presence).filter(|&share| share > 0.0);
         pattern.presence = taking_part.map_or(50, |share| (100.0 * share) as u8);

@@ -5,7 +5,7 @@ use super::cost::{Cost, Setting};
 use super::load::Part;
 use super::rates::{Rates, latency};
 use crate::analysis::values::Body;
-use crate::analysis::{Analysis, BlockId, Crew, Pattern, Row, Visit};
+use crate::analysis::{Analysis, BlockId, Crew, LoopKind, Pattern, Row, Visit};
 use crate::sass::{Class, ControlCode, Effects, Flow, Operation, Pipe, Scoreboard, access_bytes};
 use index_vec::{IndexVec, index_vec};
 
@@ -53,7 +53,15 @@ pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec
     let mut clocks = [Misses::None, Misses::Global, Misses::GlobalAndLocal].map(start);
     let mut steps = vec![Step::default(); body.rows.len()];
     relief.rows.iter().for_each(|&row| steps[row].is_left_out = true);
-    let is_tiled = multiplies_tiles(body);
+    // Blocks that wait for one another's results each take a part of the data, however they come by its index.
+    let is_chained = analysis.wait_for_other_blocks(0..body.rows.len()).is_some();
+    // A scan's arithmetic and exchanges can look like a tile's, but its loads are in no loop.
+    let loads_in_a_loop = |row: &Row| {
+        let is_load = row.effects.class == Class::GlobalMemory && row.effects.operation == Operation::Load;
+        is_load && row.innermost_loop.is_some_and(|id| runs.loops[id].kind == LoopKind::Work)
+    };
+    let is_tiled = multiplies_tiles(body) && (!is_chained || body.rows.iter().any(loads_in_a_loop));
+    let is_data = |row: usize| body.rows[row].innermost_loop.is_none_or(|id| runs.loops[id].kind == LoopKind::Work);
     for id in graph.reachable(body.rows) {
         let block = &graph.blocks[id];
         for row in block.rows.clone().filter(|row| relief.rows.binary_search(row).is_err()) {
@@ -63,7 +71,12 @@ pub fn costs(analysis: &Analysis, rates: &Rates, relief: Relief<'_>) -> IndexVec
             }
             let is_staged =
                 || body.rows[row].effects.class == Class::GlobalMemory && body.syntax(row).opcode == "LDGSTS";
-            let is_private = (runs.threads.pattern(row).is_some_and(|it| it.is_private) || is_staged()) && !is_tiled;
+            let is_private = (runs
+                .threads
+                .pattern(row)
+                .is_some_and(|it| it.is_private || (is_chained && !it.is_common && is_data(row)))
+                || is_staged())
+                && !is_tiled;
             let setting = Setting { pattern, is_private, crew: runs.threads.blocks[id].crew };
             steps[row].is_broadcast = setting.is_broadcast();
             steps[row].hold = costs[id].charge(body, row, setting, rates);

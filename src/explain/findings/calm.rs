@@ -27,7 +27,7 @@ impl Explainer<'_> {
         sentences.extend(bound.and_then(|it| self.on_a_small_grid(work, it)));
         sentences.extend((!contents.rest.is_empty()).then(|| format!("{also} {}.", listed(&contents.rest))));
         sentences.extend(self.movement(work, bound));
-        sentences.extend(self.divisions(code));
+        sentences.extend(self.divisions(work));
         sentences.extend(self.float_divisions(code).filter(|_| loops.len() < 3));
         sentences.extend(self.long_waits(work).filter(|_| !is_idle));
         sentences.extend(code.waits_on_mbarrier.then(|| "Its warps wait on mbarriers.".to_owned()));
@@ -88,7 +88,7 @@ impl Explainer<'_> {
         let only_writes = accesses(|it| it == Operation::Store) > 0 && accesses(|it| it != Operation::Store) == 0;
         let streams = work.bulk == Some(Bulk::Stream);
         let subject = match loops[..] {
-            [] if code.rows.iter().any(is_run) => "No one loop dominates. Its code".to_owned(),
+            [] if code.rows.iter().any(is_run) && pace.inner.is_none() => "No one loop dominates. Its code".to_owned(),
             [] if only_writes && !work.omits_fills && !streams => "It loads nothing. Its code".to_owned(),
             [] => "Its code".to_owned(),
             [id] if !pace.for_other_data.is_empty() => {

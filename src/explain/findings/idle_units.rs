@@ -94,6 +94,7 @@ impl Explainer<'_> {
             Wait::Chain(depth) => format!("its loads form a chain {depth} deep, each waiting for the one before"),
             Wait::Tests => "each turn tests what it loaded before the next can load".to_owned(),
             Wait::FewLanes => "most of its code is for a few lanes at a time".to_owned(),
+            Wait::Contention(1) => "its atomics go where the data send them".to_owned(),
             Wait::Contention(atomics) => format!("{atomics} of its atomics go where the data send them"),
             Wait::OneThread => "in each turn the block waits for one thread's work".to_owned(),
             Wait::Roles(roles) => {

@@ -33,6 +33,7 @@ mod uncoalesced_access;
 
 use super::{Explainer, Notes};
 use crate::analysis::{Crew, Estimate, Relief, Unit};
+use crate::insight::Wait;
 use crate::insight::diagnoses::{Diagnosis, IdleValues, Kind, Limiter, MeasuredSpills, Pace, Stake, diagnose};
 use crate::listing::Role;
 use crate::listing::text::{self, span};
@@ -83,16 +84,26 @@ impl Explainer<'_> {
         };
         // One that would save little passes over neither another that would save more, nor waits, which are underrated.
         let waits = matches!(pace.chief.limiter, Limiter::Wait(_));
-        let leads = |at: usize| (at == 0 && !waits) || !is_slight(&found[at]);
+        let is_a_link = matches!(pace.chief.limiter, Limiter::Wait(Wait::OtherBlocks | Wait::LinkInAChain));
+        let is_hidden = |finding: &Finding| is_a_link && finding.kind == Kind::BankConflicts;
+        let leads = |at: usize| ((at == 0 && !waits) || !is_slight(&found[at])) && !is_hidden(&found[at]);
         let first = found.iter().position(|finding| !self.is_minor(finding)).filter(|&at| leads(at));
         let leader = match first {
             Some(first) => self.with_the_rest(found.remove(first), &pace),
             None if found.is_empty() => self.calm(&pace),
             // Programs take `calm` to mean that there is nothing else.
-            None => Finding { kind: Kind::Pace, ..self.calm(&pace) },
+            None => self.with_the_next(Finding { kind: Kind::Pace, ..self.calm(&pace) }, &found[0]),
         };
         found.insert(0, leader);
         found
+    }
+
+    /// Its counts of turns are a guess, so a fault that comes close may matter more.
+    fn with_the_next(&self, mut pace: Finding, next: &Finding) -> Finding {
+        if self.time_at_stake(next).is_some_and(|share| share >= MINOR_IF_UNLIKELY) {
+            pace.evidence += &format!(" The next finding may matter as much. {}", next.headline);
+        }
+        pace
     }
 
     /// A fault that leaves most of the time unexplained says where that goes.
@@ -110,6 +121,11 @@ impl Explainer<'_> {
             let is_seldom = self.analysis.threads().pattern(row).is_some_and(|it| it.presence <= FEW_WARPS);
             (is_seldom || self.analysis.crew(row) != Crew::Many) && self.analysis.rows[row].innermost_loop.is_none()
         };
+        // The estimate's bound is that of a loop, and its weights are then no guess.
+        let loops = self.analysis.leading_loops();
+        let is_beside_counted_loops = !loops.is_empty()
+            && loops.iter().all(|&id| self.analysis.is_counted(id))
+            && finding.row.is_some_and(|row| self.analysis.rows[row].innermost_loop.is_none());
         let least = match finding.kind {
             _ if self.spills_much(finding) => return false,
             Kind::Fp64 | Kind::UncoalescedAccess if finding.row.is_some_and(is_for_few) => return true,
@@ -117,7 +133,7 @@ impl Explainer<'_> {
             Kind::LocalArray if finding.remedy.is_none() => MINOR,
             Kind::LoopSpills | Kind::LocalArray | Kind::ParameterCopy => MINOR_IF_LOCAL,
             Kind::UncoalescedAccess if finding.remedy.is_none() => return true,
-            Kind::UncoalescedAccess if !self.is_bound_by(Unit::Memory) => return true,
+            Kind::UncoalescedAccess if !self.is_bound_by(Unit::Memory) && !is_beside_counted_loops => return true,
             Kind::BankConflicts if !self.is_bound_by(Unit::Shared) => return true,
             Kind::Occupancy | Kind::UncoalescedAccess | Kind::BankConflicts if self.small_grid().is_some() => {
                 return true;

@@ -133,7 +133,7 @@ impl Explainer<'_> {
         let mut rows = code.global_rows(self.analysis);
         let all = rows.len();
         rows.retain(|&row| self.analysis.threads().visits[row].is_none_or(|it| !it.is_repeat && !it.pattern.is_common));
-        let own = if rows.len() < all { ", without what it repeats or the whole block reads" } else { "" };
+        let own = if rows.len() < all { ", not counting repeats and what all threads share" } else { "" };
         let bytes = |is_load: bool| -> Option<u32> {
             let is_of_kind = |&&row: &&usize| (self.analysis.rows[row].effects.operation == Operation::Load) == is_load;
             rows.iter().filter(is_of_kind).map(|&row| Some(self.analysis.threads().pattern(row)?.width)).sum()

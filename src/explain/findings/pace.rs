@@ -50,6 +50,10 @@ impl Explainer<'_> {
                     .to_owned(),
             );
         }
+        let in_place = work.stores_in_place(self.analysis);
+        if !in_place.is_empty() {
+            sentences.push(format!("Every turn stores to the same place, in {}.", self.accesses_words(&in_place)));
+        }
         if work.awaits_own_copies(self.analysis) {
             sentences
                 .push("Each turn waits for the copies that it has just started, with no product between.".to_owned());
@@ -109,11 +113,14 @@ impl Explainer<'_> {
             .then(|| format!("It has {divisions}, at {} or more instructions each.", Inventory::DIVISION))
     }
 
-    pub(super) fn divisions(&self, code: &Inventory<'_>) -> Option<String> {
-        let divisions = count(code.divisions, "integer division");
+    pub(super) fn divisions(&self, work: &Work<'_>) -> Option<String> {
         let each = Inventory::DIVISION;
-        code.divides_much()
-            .then(|| format!("It has about {divisions} by run-time values, at {each} or more instructions each."))
+        work.divides_much().then(|| match work.code.divisions {
+            1 => format!("Each turn divides an integer by a run-time value, which takes {each} or more instructions."),
+            many => format!(
+                "It has about {many} integer divisions by run-time values, at {each} or more instructions each."
+            ),
+        })
     }
 
     /// The functions or the line that much of it is from.

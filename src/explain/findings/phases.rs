@@ -74,7 +74,7 @@ impl Explainer<'_> {
         let mut sentences = Vec::new();
         let unrolling = work.loops.first().and_then(|&id| self.analysis.unrolling(id));
         if let Some(times) = unrolling.filter(|&times| times > 4 && work.loops.len() == 1) {
-            sentences.push(format!("The compiler put {times} turns in one, and short runs take smaller copies."));
+            sentences.push(format!("The compiler unrolled it {times} times, and other code does the turns left over."));
         }
         let inner = work.inner_loops(self.analysis).len();
         if inner > 0 {

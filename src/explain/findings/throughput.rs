@@ -15,6 +15,7 @@ const LITTLE_REUSE: usize = 2;
 const MANY_LOADS: usize = 8;
 /// On a multiprocessor. More keep enough loads in flight.
 const FEW_WARPS: u32 = 16;
+const MANY_ACCESSES: usize = 4;
 const FEW_BYTES: usize = 8;
 
 impl Explainer<'_> {
@@ -51,6 +52,9 @@ impl Explainer<'_> {
             (_, Limiter::Wait(Wait::Swaps(_))) => "add in a type that has an atomic of its own, such as a 32-bit float",
             (Cuda, Limiter::Wait(Wait::Searches(all))) if all.len() > 1 => {
                 "advance the searches together, a step of each in turn, or keep what they search in shared memory"
+            }
+            (Cuda, _) if !work.stores_in_place(self.analysis).is_empty() => {
+                "keep the result in a variable and store it after the loop, or __restrict__ on pointers that do not overlap"
             }
             (Triton, _) if work.code.has_fenced_atomics() => {
                 "sem=\"relaxed\" on the atomics drops their fences, if no other access relies on their order"
@@ -93,7 +97,9 @@ impl Explainer<'_> {
         Some(match self.language() {
             Cuda if most_are(&[Fall::OwnRuns]) => "give each run to a warp, or to a few neighbouring lanes",
             language @ (Cuda | Triton | Inductor)
-                if waits_for_memory(bound) && most_are(&[Fall::Strided, Fall::HalfStrided]) =>
+                if falls.len() >= MANY_ACCESSES
+                    && waits_for_memory(bound)
+                    && most_are(&[Fall::Strided, Fall::HalfStrided]) =>
             {
                 other_layout(language, Spacing::RunTime)
             }
@@ -101,7 +107,8 @@ impl Explainer<'_> {
         })
     }
 
-    fn less_arithmetic(&self, Work { loops, code, .. }: &Work<'_>, bound: Option<Bound>) -> Option<&'static str> {
+    fn less_arithmetic(&self, work: &Work<'_>, bound: Option<Bound>) -> Option<&'static str> {
+        let Work { loops, code, .. } = work;
         let computes = match bound? {
             Bound { unit: Unit::Latency, rival, .. } => rival == Some(Unit::Issue),
             Bound { unit, .. } => matches!(unit, Unit::Issue | Unit::Alu | Unit::Fma),
@@ -115,8 +122,10 @@ impl Explainer<'_> {
             && shared_loads >= MANY_LOADS
             && (shared_loads / 2..=LITTLE_REUSE * shared_loads).contains(&products);
         Some(match self.language() {
-            Triton if computes && code.divides_much() => "make the divisors tl.constexpr, and the indices 32 bits wide",
-            Cuda if computes && code.divides_much() => "make the divisors constants, or divide fewer times",
+            Triton if computes && work.divides_much() => "make the divisors tl.constexpr, and the indices 32 bits wide",
+            Cuda if computes && work.divides_much() => {
+                "make the divisors constants, or use a mask or a shift for a power of two"
+            }
             Cuda if lacks_reuse => "more results per thread, so that each shared load feeds more arithmetic",
             _ => return None,
         })
@@ -144,7 +153,7 @@ impl Explainer<'_> {
                              and tl.multiple_of on any other offset";
                 return Some(more_warps.map_or_else(|| widen.to_owned(), |more| format!("{widen}; or {more}")));
             }
-            Triton if unit == Unit::Latency && loads_little => {
+            Triton if (unit == Unit::Latency || rival == Some(Unit::Latency)) && loads_little => {
                 "more elements for each thread, by a larger block or fewer warps, as each loads very little"
             }
             Triton | Cuda if unit == Unit::Latency && waits_in_each_turn => {

@@ -1,5 +1,5 @@
 use super::{Finding, Kind};
-use crate::analysis::Spacing;
+use crate::analysis::{LINE, Spacing};
 use crate::explain::Explainer;
 use crate::explain::addresses::line_words;
 use crate::insight::Language;
@@ -31,6 +31,12 @@ impl Explainer<'_> {
             Language::Cuda if self.analysis.threads().has_rows => {
                 Some("let threadIdx.x run along the contiguous dimension, or stage the tile through shared memory")
             }
+            Language::Cuda if matches!(fact.worst.pattern.spacing, Spacing::Fixed(Some(..=LINE))) => Some(
+                "an array for each field in place of an array of structs, or else no gaps between the lanes' elements",
+            ),
+            Language::Cuda if fact.worst.moves_on => Some(
+                "give each row to a warp, with neighbouring lanes on neighbouring elements, or stage rows through shared memory",
+            ),
             language => Some(other_layout(language, fact.worst.pattern.spacing)),
         };
         let mut sentences = vec![format!("At {}, {}.", self.address(fact.worst_row), line_words(fact.worst.pattern))];

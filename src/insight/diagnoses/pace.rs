@@ -1,7 +1,7 @@
 //! Where a kernel's work is and what limits it, with the code that would lead at other counts of turns.
 
 use crate::analysis::{Analysis, Bound, Launch, LoopId, Unit};
-use crate::insight::{Choice, Inventory, SourceLine, Wait, Work};
+use crate::insight::{Bulk, Choice, Inventory, SourceLine, Wait, Work};
 use std::mem::discriminant;
 
 pub struct Pace<'a> {
@@ -96,15 +96,19 @@ impl<'a> Pace<'a> {
             });
         let mut chief = phases.next().unwrap_or_else(|| phase(Vec::new()));
         let others = Vec::from_iter(phases);
-        // A loop that is little but another is told as that one.
-        if let ([_], Some((inner, 1))) = (&choice.chief[..], chief.work.large_inner_loops(analysis))
+        // Code that is little but one loop is told as that one.
+        if let ([] | [_], Some((inner, 1))) = (&choice.chief[..], chief.work.large_inner_loops(analysis))
             && inner.len() == 1
         {
             chief = phase(inner);
         }
+        if let Some(id) = chief.work.heavy_counted_loop(analysis) {
+            chief = phase(vec![id]);
+        }
         let work = &chief.work;
         let neighbour = work.longer_neighbour(analysis).filter(|id| !choice.chief.contains(id));
-        let inner = work.large_inner_loops(analysis).filter(|_| !matches!(chief.limiter, Limiter::Wait(_)));
+        let has_another_limit = matches!(chief.limiter, Limiter::Wait(_)) || work.bulk == Some(Bulk::Stream);
+        let inner = work.large_inner_loops(analysis).filter(|_| !has_another_limit);
         let in_loops: usize = others.iter().chain([&chief]).map(|it| it.work.code.rows.len()).sum();
         let once = work.surroundings(analysis).filter(|_| choice.for_other_data.is_empty()).map(|code| {
             let turns = code.rows.len().div_ceil(in_loops.max(1));

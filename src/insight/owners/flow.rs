@@ -27,6 +27,8 @@ pub struct Value {
     pub consumes: Vec<usize>,
     /// An access whose address it ends up in.
     pub addresses: Option<usize>,
+    /// Another, on a different line.
+    pub also_addresses: Option<usize>,
     /// It is not worked out by integer arithmetic from constants and the thread's position alone.
     pub is_data: bool,
     /// The 64-bit kernel parameters that it, or for an access its address, comes from: one bit each.
@@ -151,6 +153,16 @@ fn find_addresses(analysis: &Analysis, values: &mut [Value]) {
         if is_settled {
             break;
         }
+    }
+    let line = |row: usize| analysis.instruction(row).location;
+    for at in (0..values.len()).rev() {
+        let Some(first) = values[at].addresses else { continue };
+        let onward = |reader: &Reader| match reader.is_address {
+            true => [Some(reader.row), None],
+            false => [values[reader.row].addresses, values[reader.row].also_addresses],
+        };
+        let mut accesses = values[at].readers.iter().flat_map(onward).flatten();
+        values[at].also_addresses = accesses.find(|&other| line(other) != line(first));
     }
 }
 

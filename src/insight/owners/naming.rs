@@ -5,6 +5,7 @@ use super::functions::Paths;
 use super::located::Located;
 use super::{Owner, OwnerId, Purpose, Register, Result, heirs};
 use crate::analysis::Analysis;
+use crate::insight::Language;
 use crate::insight::lines::SourceLine;
 use crate::insight::moves::produced;
 use crate::sass::{Author, Class, LineTable, LocationId, Operation, RegFile};
@@ -22,6 +23,7 @@ struct Question<'a> {
     made: Made,
     /// What it is an address for.
     access: Option<Access>,
+    other_access: Option<Access>,
     /// Itself, if it is one.
     load: Option<Access>,
 }
@@ -216,7 +218,8 @@ impl<'a> Namer<'a, '_> {
         {
             return Some(pointer.name.clone());
         }
-        let is_in_a_library = self.lines.chain(access.location?).any(|frame| frame.author == Author::Library);
+        let is_in_a_library = self.lines.chain(access.location?).any(|frame| frame.author == Author::Library)
+            || Language::of(&self.analysis.kernel) == Language::Cutlass;
         let is_plain = !is_in_a_library && !memory.name.contains('.') && !access.has_two_addresses;
         is_plain.then(|| memory.name.clone())
     }
@@ -254,8 +257,9 @@ impl<'a> Namer<'a, '_> {
             };
             let opcode = analysis.instruction(row).syntax().opcode;
             let access = value.addresses.map(|access| self.access(access, values, locations));
+            let other_access = value.also_addresses.map(|access| self.access(access, values, locations));
             let load = (work == Work::Load).then(|| self.access(row, values, locations));
-            Some(Question { location, opcode, made, access, load })
+            Some(Question { location, opcode, made, access, other_access, load })
         };
         makers.iter().map(ask).collect()
     }
@@ -291,7 +295,7 @@ impl<'a> Namer<'a, '_> {
         let read = question.load.map(|load| self.accessed(load)).unwrap_or_default();
         let mut successor = None;
         let purpose = match (verdict, access) {
-            (_, Some(access)) => Purpose::Address(self.accessed(access)),
+            (_, Some(access)) => Purpose::Address(self.addressed(access, question.other_access)),
             _ if !read.is_empty() => Purpose::Loaded(read),
             (Verdict::Towards(names), _) if names.len() <= MAX_NAMES => {
                 successor = self.variable(location, &names, row).filter(|_| made.work != Work::Load);
@@ -330,6 +334,14 @@ impl<'a> Namer<'a, '_> {
         };
         memory.retain(|memory| access.may_be_to(memory));
         memory
+    }
+
+    /// An index that serves two arrays is not the first one's alone.
+    fn addressed(&self, access: Access, other: Option<Access>) -> Vec<String> {
+        let own = self.accessed(access);
+        let others = other.filter(|_| !own.is_empty()).map(|other| self.accessed(other)).unwrap_or_default();
+        let names = BTreeSet::from_iter(own.into_iter().chain(others));
+        if names.len() > MAX_NAMES { Vec::new() } else { names.into_iter().collect() }
     }
 
     fn accessed(&self, access: Access) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! Other code that may take longer than that which stands for a kernel.
 
 use super::Work;
-use crate::analysis::{Analysis, Crew, LoopId, Unit};
+use crate::analysis::{Analysis, Crew, LoopId, Trips, Unit};
 use crate::insight::{Inventory, Language};
 
 /// Code outside a loop matters if it has this many instructions, and as many as this many turns.
@@ -46,6 +46,16 @@ impl<'a> Work<'a> {
         let inside: usize = sizes.iter().map(|&(_, size)| size).sum();
         let turns = self.code.rows.len().saturating_sub(inside).checked_div(inside)? + 1;
         (turns <= FEW_TURNS).then(|| (sizes.into_iter().map(|(id, _)| id).collect(), turns))
+    }
+
+    /// With no chief loop, a counted one whose turns have most of the instructions.
+    pub fn heavy_counted_loop(&self, analysis: &Analysis) -> Option<LoopId> {
+        let is_heavy = |&id: &LoopId| {
+            let Trips::Constant(turns) = analysis.runs().loops[id].trips else { return false };
+            let size = self.code.rows.iter().filter(|&&row| analysis.rows[row].innermost_loop == Some(id)).count();
+            size * turns as usize >= MANY_TURNS * (self.code.rows.len() - size) && !analysis.fill_loops()[id]
+        };
+        self.inner_loops(analysis).into_iter().take(MAX_LOOPS).filter(|_| self.loops.is_empty()).find(is_heavy)
     }
 
     /// The loops of other warps that work as hard as its own on every tile: on exponentials, converting operands, scaling results, or copying piece by piece.

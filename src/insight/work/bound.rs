@@ -56,7 +56,9 @@ impl Work<'_> {
             Unit::Shared if is_fed_small_tiles => (Unit::Memory, Some(Unit::Tensor)),
             // The tensor cores of most chips are slower than the fastest's, whose rate is taken.
             Unit::Shared if has_small_tiles => (Unit::Tensor, Some(unit)),
-            Unit::Alu | Unit::Issue if rival.is_none() && self.has_unknown_accesses(analysis) => {
+            Unit::Alu | Unit::Issue | Unit::Fma
+                if rival != Some(Unit::Memory) && self.has_unknown_accesses(analysis) =>
+            {
                 (unit, Some(Unit::Memory))
             }
             Unit::Fp64 if rival.is_none() && code.loaded_bytes >= STREAMING * doubles => (unit, Some(Unit::Memory)),
@@ -127,7 +129,9 @@ impl Work<'_> {
         let falls = Fall::of_code(analysis, &self.code);
         let unknown = falls
             .iter()
-            .filter(|(_, fall)| matches!(fall, Fall::Unknown | Fall::Indexed | Fall::OwnRuns | Fall::HalfStrided))
+            .filter(|(_, fall)| {
+                matches!(fall, Fall::Unknown | Fall::RunTimeStride | Fall::Indexed | Fall::OwnRuns | Fall::HalfStrided)
+            })
             .count();
         unknown >= MANY_ACCESSES && 2 * unknown > falls.len()
     }

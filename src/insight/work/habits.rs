@@ -20,6 +20,24 @@ impl Work<'_> {
         self.loops.is_empty() && self.serial_waits.is_some_and(|waits| stores + 2 >= waits && waits >= MANY_WAITS)
     }
 
+    /// The stores that each turn of its loop makes to the same place, beside loads that may be of that.
+    pub fn stores_in_place(&self, analysis: &Analysis) -> Vec<usize> {
+        let stays = |&row: &usize| {
+            analysis.instruction(row).syntax().opcode == "STG"
+                && !analysis.instruction(row).syntax().has("STRONG")
+                && analysis.rows[row].guard.is_none()
+                && analysis.threads().visits[row].is_some_and(|it| it.stays && it.pattern.lanes > 1)
+        };
+        let is_plain = self.loops.len() == 1 && self.code.barriers == 0 && self.code.loaded_bytes > 0;
+        self.code.global_rows(analysis).into_iter().filter(|_| is_plain).filter(stays).collect()
+    }
+
+    /// In straight code, one division only splits an index.
+    pub const fn divides_much(&self) -> bool {
+        let divisions = self.code.divisions;
+        (divisions > 1 || !self.loops.is_empty()) && self.code.is_much_of_it(divisions)
+    }
+
     /// Its loop starts copies to shared memory, and waits for all of them before its next product.
     pub fn awaits_own_copies(&self, analysis: &Analysis) -> bool {
         let rows = &self.code.rows;
@@ -48,7 +66,9 @@ impl Work<'_> {
         let spans_warps =
             SHUFFLES_A_BARRIER * code.barriers >= shuffles && analysis.kernel.info.block_size != Some(WARP);
         let only_reduces = code.loaded_bytes > 0 && code.count(|it| it.unit == Unit::Tensor) == 0;
-        (is_much && spans_warps && only_reduces).then_some(shuffles)
+        let is_partial_result =
+            |&row: &usize| analysis.rows[row].guard.is_some() && analysis.instruction(row).syntax().opcode == "STS";
+        (is_much && spans_warps && only_reduces && code.rows.iter().any(is_partial_result)).then_some(shuffles)
     }
 
     /// Its middle warp loads just what its first does, and stores nothing.

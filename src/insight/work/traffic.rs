@@ -62,6 +62,8 @@ impl Fall {
             Spacing::Indexed if is_dense && pattern.bytes >= SECTOR * 2 * pattern.lines => Self::Other,
             Spacing::Indexed if visit.moves_on => Self::OwnRuns,
             Spacing::Indexed => Self::Indexed,
+            // Its pattern is only that of its cheapest turn.
+            _ if visit.changes && pattern.waste() == 1 => Self::Other,
             _ if pattern.sectors == 1 || (is_dense && pattern.lines <= MAX_COALESCED_LINES) => Self::Coalesced,
             _ if !is_dense && visit.is_scattered() && visit.walks_a_row && pattern.lines == pattern.lanes => {
                 Self::Strided

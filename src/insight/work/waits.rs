@@ -101,7 +101,12 @@ impl Work<'_> {
         let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
         let are_far = self.code.count(|it| it.opcode == "ATOMS") == 0;
         let is_much = are_far || ATOMIC_PART * atomics >= self.code.rows.len();
-        (is_much && atomics >= loads.max(MANY_TRIPS)).then_some(atomics)
+        let is_indexed = |&row: &usize| {
+            Inventory::is_atomic(analysis.instruction(row).syntax().opcode) && analysis.threads().pattern(row).is_some()
+        };
+        // One whose address is not followed may only be to a total.
+        let least = if self.code.rows.iter().any(is_indexed) { 1 } else { MANY_TRIPS };
+        (is_much && atomics >= loads.max(least)).then_some(atomics)
     }
 
     /// The times that a warp stops for global memory.

@@ -25,7 +25,10 @@ fn copies_that_are_awaited_at_once_ask_for_more_stages() {
 #[test]
 fn reductions_of_an_element_or_two_ask_for_fewer_warps() {
     let found = |loads: usize, shuffle: &str| {
-        let reduction = format!("{}BAR.SYNC 0x0; ", format!("SHFL.{shuffle} PT, R5, R4, 0x1, 0x1f; {MATH}").repeat(8));
+        let reduction = format!(
+            "{}@P0 STS [R9], R4; BAR.SYNC 0x0; ",
+            format!("SHFL.{shuffle} PT, R5, R4, 0x1, 0x1f; {MATH}").repeat(8)
+        );
         in_triton(&format!("{}{}", LOAD.repeat(loads), reduction.repeat(2)))
     };
     assert!(found(1, "BFLY").evidence.contains("16 SHFL and 2 barriers, and each loads only 4 B"));
@@ -174,4 +177,23 @@ fn an_index_from_floating_point_does_not_hide_a_known_stride() {
         first(kernel(&format!("{index} IMAD.WIDE R2, R9, 0x4, RZ; {LOAD}"))).evidence
     };
     assert!(evidence(0x1000).contains("Lanes are far apart") && evidence(1).contains("not known"));
+}
+
+#[test]
+fn a_sum_that_is_stored_in_every_turn_belongs_in_a_variable() {
+    let found = |step: u32| {
+        let steps = format!("IADD3 R2, R2, 0x400, RZ; IADD3 R6, R6, {step:#x}, RZ;");
+        let turn = format!("{LOAD}{MATH}STG.E desc[UR4][R6.64], R4; {steps}");
+        first(kernel(&format!("IADD3 R6, R2, 0x100000, RZ; top: {turn} @P0 BRA `(top);")))
+    };
+    assert!(found(0).evidence.contains("Every turn stores to the same place, in 1 STG"), "{:?}", found(0));
+    assert!(found(0).remedy.unwrap().contains("__restrict__") && found(0x400).remedy.is_none());
+}
+
+#[test]
+fn the_remedy_for_gaps_suits_fields_or_rows() {
+    let remedy = |stride: &str| super::in_a_loop(&format!("IMAD R2, R0, {stride}, RZ"), LOAD).remedy.unwrap();
+    assert!(remedy("c[0x0][0x218]").starts_with("give each row to a warp"));
+    let field = first(kernel(&format!("IMAD.WIDE R2, R0, 0x40, RZ; {LOAD}STG.E desc[UR4][R2.64], R8;")));
+    assert!(field.remedy.unwrap().starts_with("an array for each field"));
 }

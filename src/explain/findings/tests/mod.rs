@@ -166,6 +166,7 @@ fn of_two_versions_of_a_loop_the_wider_is_told() {
 fn a_search_waits_for_each_load() {
     let found = first(kernel(&format!("top: {LOAD}IMAD.WIDE R2, R8, 0x4, RZ; @P0 BRA `(top);")));
     assert!(found.headline.starts_with("Each turn's addresses depend on the last one's loads"), "{found:?}");
+    assert!(!found.evidence.contains("are coalesced"), "only its first turn is");
 }
 
 #[test]
@@ -231,8 +232,8 @@ fn a_loop_through_a_shared_tile_ends_with_it() {
         first(kernel).headline
     };
     assert!(headline(0x10).starts_with("Its main loop"));
-    assert!(headline(0x800).starts_with("No one loop dominates"));
-    assert!(headline(0x4000).starts_with("Its code"), "a turn that cannot fit never runs");
+    assert!(headline(0x800).starts_with("Its code") && headline(0x800).contains("10 FFMA"));
+    assert!(!headline(0x4000).contains("FFMA"), "a turn that cannot fit never runs");
 }
 
 #[test]

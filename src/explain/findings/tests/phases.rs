@@ -97,3 +97,15 @@ fn the_masked_version_of_a_loop_of_products_is_told_too() {
     assert!(found.headline.ends_with("16 HMMA in 17 instructions."), "{found:?}");
     assert!(found.evidence.contains("Tiles that need a mask take the loop at 0x20"), "{found:?}");
 }
+
+#[test]
+fn a_wait_for_other_blocks_leads_over_conflicts_that_it_hides() {
+    let conflicts = "LDS R5, [R9]; ".repeat(64);
+    let kind =
+        |wait: &str| first(kernel(&format!("IMAD R9, R0, 0x80, RZ; top: {LOAD}{wait}{conflicts}@P0 BRA `(top);"))).kind;
+    assert_eq!(kind(""), Kind::BankConflicts);
+    assert_eq!(
+        kind("poll: LD.E.STRONG.GPU R7, [R10.64]; ISETP.EQ.AND P1, PT, R7, RZ, PT; @P1 BRA `(poll); "),
+        Kind::Pace
+    );
+}
