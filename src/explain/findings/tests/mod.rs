@@ -232,8 +232,12 @@ fn a_loop_through_a_shared_tile_ends_with_it() {
         first(kernel).headline
     };
     assert!(headline(0x10).starts_with("Its main loop"));
-    assert!(headline(0x800).starts_with("Its code") && headline(0x800).contains("10 FFMA"));
-    assert!(!headline(0x4000).contains("FFMA"), "a turn that cannot fit never runs");
+    assert!(
+        headline(0x800).starts_with("Its code") && headline(0x800).contains("in 76 instructions"),
+        "{}",
+        headline(0x800)
+    );
+    assert!(headline(0x4000).contains("in 63 instructions"), "a turn that cannot fit never runs");
 }
 
 #[test]
