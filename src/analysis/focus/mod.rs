@@ -88,6 +88,11 @@ impl Analysis {
             // What writes the results back is no edge of a sum, however far each is unrolled.
             let is_other_work = nests[id].writes_global && nests[id].global_loads > 0 && nests[leader].sums();
             let is_close = is_close || (is_other_work && nests[id].own >= EDGE_SHARE * leaders);
+            // A second pass over a row takes as many turns as the first, though only that is seen to stream.
+            let are_passes = [id, leader].iter().all(|&it| nests[it].is_outermost && !self.is_counted(it));
+            let writes_out = nests[id].writes_global && nests[id].global_loads > 0 && !nests[leader].writes_global;
+            let is_second_pass = are_passes && writes_out && !nests[leader].multiplies_matrices;
+            let is_close = is_close || (is_second_pass && own >= RIVAL_SHARE * leaders);
             id != leader && (is_close || (own > leaders && !self.is_counted(id)))
         });
         // A loop answers for those inside it.

@@ -50,6 +50,10 @@ impl Explainer<'_> {
                     .to_owned(),
             );
         }
+        if bound.is_some() && work.loads_next_to_nothing(self.analysis) {
+            let bytes = code.loaded_bytes;
+            sentences.push(format!("A thread loads only {bytes} B, so latency may limit it on any grid."));
+        }
         let in_place = work.stores_in_place(self.analysis);
         if !in_place.is_empty() {
             sentences.push(format!("Every turn stores to the same place, in {}.", self.accesses_words(&in_place)));

@@ -145,6 +145,7 @@ impl Explainer<'_> {
             self.more_warps_for_occupancy().filter(|_| lacks_warps).map(|more| format!("{more}; then time it"));
         // Its warps spend their lives starting and waiting.
         let loads_little = work.loops.is_empty() && (1..=FEW_BYTES).contains(&work.code.loaded_bytes);
+        let may_wait = unit == Unit::Latency || rival == Some(Unit::Latency);
         let waits_in_each_turn =
             !work.loops.is_empty() && work.serial_waits.is_some() && work.longest_chain(self.analysis) <= 2;
         let words = match self.language() {
@@ -153,7 +154,7 @@ impl Explainer<'_> {
                              and tl.multiple_of on any other offset";
                 return Some(more_warps.map_or_else(|| widen.to_owned(), |more| format!("{widen}; or {more}")));
             }
-            Triton if (unit == Unit::Latency || rival == Some(Unit::Latency)) && loads_little => {
+            Triton if (may_wait && loads_little) || work.loads_next_to_nothing(self.analysis) => {
                 "more elements for each thread, by a larger block or fewer warps, as each loads very little"
             }
             Triton | Cuda if unit == Unit::Latency && waits_in_each_turn => {

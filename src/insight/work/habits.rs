@@ -4,6 +4,7 @@ use super::Work;
 use crate::analysis::{Analysis, Unit, Visit, WARP};
 use crate::sass::{Class, Operation};
 
+const WORD: usize = 4;
 const MANY_WAITS: usize = 8;
 const MANY_SHUFFLES: usize = 10;
 const SHUFFLE_PART: usize = 12;
@@ -30,6 +31,13 @@ impl Work<'_> {
         };
         let is_plain = self.loops.len() == 1 && self.code.barriers == 0 && self.code.loaded_bytes > 0;
         self.code.global_rows(analysis).into_iter().filter(|_| is_plain).filter(stays).collect()
+    }
+
+    /// Each thread's life is one wait, for a word or less.
+    pub fn loads_next_to_nothing(&self, analysis: &Analysis) -> bool {
+        let stores = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Store);
+        let is_plain = self.code.barriers == 0 && self.code.atomics == 0 && self.inner_loops(analysis).is_empty();
+        self.loops.is_empty() && is_plain && stores == 1 && (1..=WORD).contains(&self.code.loaded_bytes)
     }
 
     /// In straight code, one division only splits an index.

@@ -197,3 +197,14 @@ fn the_remedy_for_gaps_suits_fields_or_rows() {
     let field = first(kernel(&format!("IMAD.WIDE R2, R0, 0x40, RZ; {LOAD}STG.E desc[UR4][R2.64], R8;")));
     assert!(field.remedy.unwrap().starts_with("an array for each field"));
 }
+
+#[test]
+fn a_word_for_each_thread_is_too_little_in_flight() {
+    let found = |load: &str| {
+        let index = "S2R R9, SR_CTAID.X; LEA R2, R9, R2, 0x10;";
+        in_triton(&format!("{index} {load} R8, desc[UR4][R2.64]; {}STG.E desc[UR4][R2.64], R4;", MATH.repeat(60)))
+    };
+    assert!(found("LDG.E.U16").evidence.contains("loads only 2 B"), "{:?}", found("LDG.E.U16"));
+    assert!(found("LDG.E.U16").remedy.unwrap().starts_with("more elements for each thread"));
+    assert!(!found("LDG.E.128").evidence.contains("loads only"));
+}

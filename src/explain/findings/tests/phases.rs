@@ -109,3 +109,10 @@ fn a_wait_for_other_blocks_leads_over_conflicts_that_it_hides() {
         Kind::Pace
     );
 }
+
+#[test]
+fn the_pass_that_writes_a_row_out_is_told_with_the_one_that_reduces_it() {
+    let reduce = format!("reduce: {LOAD}{}BAR.SYNC 0x0; @P0 BRA `(reduce);", MATH.repeat(100));
+    let found = first(kernel(&format!("{reduce} write: {LOAD}{}{STORE}@P1 BRA `(write);", MATH.repeat(40))));
+    assert!(found.headline.contains("2 chief loops"), "{found:?}");
+}
