@@ -281,6 +281,10 @@ impl Analysis {
         std::iter::successors(self.rows[row].innermost_loop, |&id| self.loops[id].parent)
     }
 
+    pub fn is_in(&self, row: usize, id: LoopId) -> bool {
+        self.body().is_in(row, id)
+    }
+
     /// Waits and the compiler's own loops left out.
     pub fn work_loops_around(&self, row: usize) -> impl Iterator<Item = LoopId> + '_ {
         self.loops_around(row).filter(|&id| self.runs().loops[id].kind == LoopKind::Work)

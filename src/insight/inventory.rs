@@ -126,6 +126,15 @@ impl<'a> Inventory<'a> {
         self.accesses(analysis, &[Class::GlobalMemory, Class::GenericMemory])
     }
 
+    pub fn matrix_products(&self) -> usize {
+        self.count(|it| it.unit == Unit::Tensor)
+    }
+
+    /// From global or local memory.
+    pub fn far_loads(&self) -> usize {
+        self.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load)
+    }
+
     pub fn count(&self, admits: impl Fn(&Tally<'_>) -> bool) -> usize {
         self.opcodes.iter().filter(|tally| admits(tally)).map(|tally| tally.count).sum()
     }

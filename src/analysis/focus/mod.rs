@@ -86,11 +86,11 @@ impl Analysis {
             let share = if may_be_edge { EDGE_SHARE } else { RIVAL_SHARE };
             let is_close = own >= share * leaders && size(id) >= share * size(leader);
             // What writes the results back is no edge of a sum, however far each is unrolled.
-            let is_other_work = nests[id].writes_global && nests[id].global_loads > 0 && nests[leader].sums();
+            let is_other_work = nests[id].writes_back() && nests[leader].sums();
             let is_close = is_close || (is_other_work && nests[id].own >= EDGE_SHARE * leaders);
             // A second pass over a row takes as many turns as the first, though only that is seen to stream.
             let are_passes = [id, leader].iter().all(|&it| nests[it].is_outermost && !self.is_counted(it));
-            let writes_out = nests[id].writes_global && nests[id].global_loads > 0 && !nests[leader].writes_global;
+            let writes_out = nests[id].writes_back() && !nests[leader].writes_global;
             let is_second_pass = are_passes && writes_out && !nests[leader].multiplies_matrices;
             let is_close = is_close || (is_second_pass && own >= RIVAL_SHARE * leaders);
             id != leader && (is_close || (own > leaders && !self.is_counted(id)))
@@ -110,7 +110,7 @@ impl Analysis {
             products.iter().copied().take(MAX_PATHS).filter(|&id| id == chief || !self.are_alternatives(id, chief));
         let in_turn = Vec::from_iter(in_turn);
         let has_phases = |&around: &LoopId| {
-            let is_inside = |id: &&LoopId| self.loops_around(self.loops[**id].header).any(|it| it == around);
+            let is_inside = |id: &&LoopId| self.is_in(self.loops[**id].header, around);
             let phases = || in_turn.iter().filter(is_inside).map(|&id| &self.loops[id]);
             let (start, end) = (phases().map(|it| it.latch).min(), phases().map(|it| it.header).max());
             let is_between = |&row: &usize| self.rows[row].innermost_loop == Some(around) && self.does_work(row);
@@ -128,7 +128,7 @@ impl Analysis {
     /// The most loops of unknown count that are around one another, with this one among them.
     pub fn degree(&self, id: LoopId) -> usize {
         let is_open = |&id: &LoopId| !self.is_counted(id) && !self.fill_loops()[id];
-        let tops = self.loops.iter().map(|it| it.header).filter(|&row| self.loops_around(row).any(|it| it == id));
+        let tops = self.loops.iter().map(|it| it.header).filter(|&row| self.is_in(row, id));
         tops.map(|row| self.work_loops_around(row).filter(is_open).count()).max().unwrap_or(0)
     }
 
@@ -164,7 +164,7 @@ impl Analysis {
 
     /// Those that work, and are neither around this one nor inside it.
     fn loops_beside(&self, id: LoopId, nests: &IndexVec<LoopId, Nest>) -> Vec<LoopId> {
-        let holds = |outer: LoopId, inner: LoopId| self.loops_around(self.loops[inner].header).any(|it| it == outer);
+        let holds = |outer: LoopId, inner: LoopId| self.is_in(self.loops[inner].header, outer);
         let works = |other: LoopId| nests[other].own > 0.0 && !nests[other].is_side_work;
         nests.indices().filter(|&it| works(it) && !nests[it].is_leftover && !holds(it, id) && !holds(id, it)).collect()
     }

@@ -101,6 +101,10 @@ impl<'a> Nest<'a> {
         self.global_loads > 0 && self.stores_shared && !does_more && !is_a_pass && self.inner.is_empty()
     }
 
+    pub const fn writes_back(&self) -> bool {
+        self.writes_global && self.global_loads > 0
+    }
+
     /// It does nothing but add up what it loads.
     pub fn sums(&self) -> bool {
         self.global_loads > 0 && self.math > 0.0 && self.stores == 0 && self.inner.is_empty()

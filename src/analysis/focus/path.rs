@@ -49,7 +49,7 @@ impl Analysis {
         let is_inside = |id: BlockId| {
             let first = blocks[id].rows.start;
             let is_callee = self.rows[first].function != self.rows[start].function;
-            is_callee || scope.is_none_or(|scope| self.loops_around(first).any(|it| it == scope))
+            is_callee || scope.is_none_or(|scope| self.is_in(first, scope))
         };
         // Only blocks further on have a size yet, so no way leads round a loop.
         let mut sizes = self.graph.per_block(None::<Size>);
@@ -174,7 +174,7 @@ impl Analysis {
         if let Some(closed) = closed.filter(|_| ways.len() == 1) {
             let top = self.graph.block_of(self.loops[closed].header);
             let all = blocks.raw.get(top.index()..id.index()).into_iter().flatten().flat_map(|it| &it.successors);
-            ways.extend(all.filter(|&&to| self.loops_around(blocks[to].rows.start).all(|it| it != closed)));
+            ways.extend(all.filter(|&&to| !self.is_in(blocks[to].rows.start, closed)));
         }
         ways.retain(is_usual);
         ways

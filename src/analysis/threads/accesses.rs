@@ -172,7 +172,9 @@ impl Memory {
     fn visit(&mut self, machine: &Machine<'_>, request: &Request<'_>, at: usize, presence: f64) {
         let (Some(mut pattern), Some(chief)) = (request.pattern(machine.samples), request.chief_sample()) else {
             self.visits[at] = None;
-            self.hints.extend(request.hint().filter(|_| !self.is_second_turn).map(|hint| (at, hint)));
+            if !self.is_second_turn {
+                self.hints.extend(request.hint().map(|hint| (at, hint)));
+            }
             return;
         };
         pattern.may_have_fewer_lanes =

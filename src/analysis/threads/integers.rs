@@ -237,7 +237,6 @@ impl Machine<'_> {
         self.finish(it, word, it.is_wide())
     }
 
-    /// The lesser under `PT`, and the greater under `!PT`.
     /// A thread's row may be on either side of a loop's column, as in a packed triangle.
     pub fn sort(&mut self, it: &Operands<'_>) -> Option<()> {
         let &[one, other] = &it.sources[..] else { return None };
@@ -301,6 +300,7 @@ fn across(word: &Word, named: Option<&Word>) -> Word {
     }
 }
 
+/// The lesser under `PT`, and the greater under `!PT`.
 fn takes_the_least(it: &Operands<'_>) -> bool {
     it.conditions.first().is_some_and(|truth| truth.value == Truth::TRUE.value)
 }

@@ -123,7 +123,7 @@ impl Request<'_> {
     pub fn pattern(&self, samples: &Samples<'_>) -> Option<Pattern> {
         let chief = self.chief_sample()?;
         let from = self.address.from;
-        let is_run_time = self.offsets(0) != self.offsets(OTHER_ARGUMENTS) && self.lanes(chief).count_ones() > 1;
+        let is_run_time = self.address.is_spaced_by_arguments() && self.lanes(chief).count_ones() > 1;
         let is_in_a_row = !is_run_time && !from.contains(Sources::OPAQUE) && self.stride(chief) == Some(self.width());
         let spacing = match () {
             () if from.contains(Sources::LOADED) && !is_in_a_row => Spacing::Indexed,
@@ -152,13 +152,9 @@ impl Request<'_> {
         }
         let from = self.address.from;
         let is_partly_known = from.contains(Sources::GUESSED) && !from.intersects(Sources::LOADED | Sources::QUOTIENT);
-        let is_fixed = self.offsets(0) == self.offsets(OTHER_ARGUMENTS) && self.lanes(0) == u32::MAX;
+        let is_fixed = !self.address.is_spaced_by_arguments() && self.lanes(0) == u32::MAX;
         let own = (is_partly_known && is_fixed && !self.is_shared).then(|| self.measure(0, Spacing::Fixed(None)))?;
         (own.lines >= MANY_LINES && own.sectors * SECTOR >= 2 * own.bytes).then_some(Hint::Scattered)
-    }
-
-    fn offsets(&self, sample: usize) -> [u32; LANES] {
-        self.address.lanes.0[sample].map(|it| it.wrapping_sub(self.first(sample)))
     }
 
     /// Of the two sides of the choices that hide its lanes, those on which most lanes have a line to themselves.

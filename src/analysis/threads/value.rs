@@ -1,6 +1,6 @@
 //! What a register or a predicate holds in every sampled thread, and what went into it.
 
-use super::samples::{COUNT, NARROW_BLOCK, OTHER_CHOICE};
+use super::samples::{COUNT, NARROW_BLOCK, OTHER_ARGUMENTS, OTHER_CHOICE};
 use crate::analysis::occupancy::WARP;
 use std::array::from_fn;
 use std::ops::{BitAnd, BitOr, Not};
@@ -142,9 +142,18 @@ impl Word {
         self.or_else(mask, other).also(Sources::OPAQUE)
     }
 
+    /// From the first lane of that warp.
+    fn offsets(&self, sample: usize) -> [u32; LANES] {
+        let warp = self.lanes.0[sample];
+        warp.map(|lane| lane.wrapping_sub(warp[0]))
+    }
+
+    pub fn is_spaced_by_arguments(&self) -> bool {
+        self.offsets(0) != self.offsets(OTHER_ARGUMENTS)
+    }
+
     fn lies_like(&self, other: &Self) -> bool {
-        let offsets = |word: &Self| word.lanes.0[0].map(|lane| lane.wrapping_sub(word.lanes.0[0][0]));
-        let (own, others) = (offsets(self), offsets(other));
+        let (own, others) = (self.offsets(0), other.offsets(0));
         // A signed division ends with a choice of sign.
         let is_negation = own == others.map(u32::wrapping_neg);
         own == others || is_negation || own == [0; LANES] || others == [0; LANES]

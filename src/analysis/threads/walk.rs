@@ -192,7 +192,8 @@ impl<'a> Walk<'a> {
 impl Machine<'_> {
     fn run(&mut self, body: &Body<'_>, at: usize) {
         let operands = Operands::of(body.syntax(at), self);
-        let sorted = sorts_a_pair(body, at).then(|| self.sort(&operands)).flatten();
+        let sorted =
+            (operands.opcode.ends_with("IMNMX") && sorts_a_pair(body, at)).then(|| self.sort(&operands)).flatten();
         if sorted.or_else(|| self.compute(&operands)).or_else(|| self.compare(&operands)).is_none() {
             self.run_blindly(&body.rows[at].effects);
         }

@@ -1,6 +1,6 @@
 //! Where a kernel's work is and what limits it, with the code that would lead at other counts of turns.
 
-use crate::analysis::{Analysis, Bound, Launch, LoopId, Unit};
+use crate::analysis::{Analysis, Bound, Launch, LoopId};
 use crate::insight::{Bulk, Choice, Inventory, SourceLine, Wait, Work};
 use std::mem::discriminant;
 
@@ -16,7 +16,7 @@ pub struct Pace<'a> {
     pub for_other_data: Vec<LoopId>,
     /// A loop beside the main one, which leads if that is short.
     pub neighbour: Option<Phase<'a>>,
-    /// A loop with products and a longer turn, which other blocks or warps run.
+    /// A loop with more products, which other blocks or warps run.
     pub elsewhere: Option<Phase<'a>>,
     /// A version of the main loop with the same products, and much else.
     pub masked: Option<Phase<'a>>,
@@ -59,6 +59,11 @@ impl<'a> Phase<'a> {
         Self { work, limiter }
     }
 
+    /// In instructions.
+    const fn size(&self) -> usize {
+        self.work.code.rows.len()
+    }
+
     pub const fn bound(&self) -> Option<Bound> {
         match self.limiter {
             Limiter::Unit(bound) => Some(bound),
@@ -85,67 +90,62 @@ impl<'a> Phase<'a> {
 
 impl<'a> Pace<'a> {
     pub fn of(analysis: &'a Analysis, launch: Launch) -> Self {
-        let choice = Choice::of(analysis);
-        let phase = |loops| Phase::of(analysis, launch, loops);
-        let mut phases =
-            in_groups(analysis, choice.chief.iter().map(|&id| phase(vec![id]))).into_iter().map(|mut alike| {
-                if alike.len() == 1 {
-                    return alike.remove(0);
-                }
-                phase(alike.iter().flat_map(|it| &it.work.loops).copied().collect())
-            });
-        let mut chief = phases.next().unwrap_or_else(|| phase(Vec::new()));
-        let others = Vec::from_iter(phases);
-        // Code that is little but one loop is told as that one.
-        if let ([] | [_], Some((inner, 1))) = (&choice.chief[..], chief.work.large_inner_loops(analysis))
-            && inner.len() == 1
-        {
-            chief = phase(inner);
-        }
-        if let Some(id) = chief.work.heavy_counted_loop(analysis) {
-            chief = phase(vec![id]);
-        }
+        let Choice { chief: loops, lesser: mut lesser_loops, mut alternatives, for_other_data } = Choice::of(analysis);
+        let phase = |id| Phase::of(analysis, launch, vec![id]);
+        let (chief, others) = chief_phases(analysis, launch, &loops);
         let work = &chief.work;
-        let neighbour = work.longer_neighbour(analysis).filter(|id| !choice.chief.contains(id));
+        let neighbour = work.longer_neighbour(analysis).filter(|id| !loops.contains(id)).map(phase);
         let has_another_limit = matches!(chief.limiter, Limiter::Wait(_)) || work.bulk == Some(Bulk::Stream);
         let inner = work.large_inner_loops(analysis).filter(|_| !has_another_limit);
-        let in_loops: usize = others.iter().chain([&chief]).map(|it| it.work.code.rows.len()).sum();
-        let once = work.surroundings(analysis).filter(|_| choice.for_other_data.is_empty()).map(|code| {
-            let turns = code.rows.len().div_ceil(in_loops.max(1));
-            Surroundings { code, turns }
-        });
-        let mut alternatives = choice.alternatives;
-        let products = |work: &Work<'_>| work.code.count(|it| it.unit == Unit::Tensor);
-        let rivals = alternatives.iter().filter(|_| products(work) > 0).map(|&id| phase(vec![id]));
-        let elsewhere =
-            rivals.filter(|it| products(&it.work) > products(work)).min_by_key(|it| it.work.code.rows.len());
-        alternatives.retain(|id| elsewhere.as_ref().is_none_or(|it| !it.work.loops.contains(id)));
-        let inner = inner.map(|(loops, turns)| InnerLoop { phase: phase(loops), turns });
-        let mut lesser_loops = choice.lesser;
-        lesser_loops
-            .retain(|&id| Some(id) != neighbour && inner.as_ref().is_none_or(|it| !it.phase.work.loops.contains(&id)));
-        let versions =
-            lesser_loops.iter().filter(|_| products(work) > 0 && work.loops.len() == 1).map(|&id| phase(vec![id]));
-        let masked =
-            versions.filter(|it| products(&it.work) == products(work)).max_by_key(|it| it.work.code.rows.len());
-        lesser_loops.retain(|id| masked.as_ref().is_none_or(|it| !it.work.loops.contains(id)));
-        Self {
-            masked,
-            lesser_loops,
-            alternatives,
-            for_other_data: choice.for_other_data,
-            elsewhere,
-            neighbour: neighbour.map(|id| phase(vec![id])),
-            inner,
-            once: once.filter(|it| it.turns > 1 && !work.outweighs(analysis, it.turns)),
-            chief,
-            others,
-        }
+        let inner = inner.map(|(loops, turns)| InnerLoop { phase: Phase::of(analysis, launch, loops), turns });
+        leave_out(&mut lesser_loops, neighbour.as_ref());
+        leave_out(&mut lesser_loops, inner.as_ref().map(|it| &it.phase));
+
+        let products = work.code.matrix_products();
+        let rivals = alternatives.iter().copied().filter(|_| products > 0).map(phase);
+        let elsewhere = rivals.filter(|it| it.work.code.matrix_products() > products).min_by_key(Phase::size);
+        leave_out(&mut alternatives, elsewhere.as_ref());
+        let versions = lesser_loops.iter().copied().filter(|_| products > 0 && work.loops.len() == 1).map(phase);
+        let masked = versions.filter(|it| it.work.code.matrix_products() == products).max_by_key(Phase::size);
+        leave_out(&mut lesser_loops, masked.as_ref());
+
+        let in_loops: usize = others.iter().chain([&chief]).map(Phase::size).sum();
+        let once = work.surroundings(analysis).filter(|_| for_other_data.is_empty());
+        let once = once.map(|code| Surroundings { turns: code.rows.len().div_ceil(in_loops.max(1)), code });
+        let once = once.filter(|it| it.turns > 1 && !work.outweighs(analysis, it.turns));
+        Self { chief, others, lesser_loops, alternatives, for_other_data, neighbour, elsewhere, masked, inner, once }
     }
 
     pub fn chief_loops(&self) -> Vec<LoopId> {
         [&self.chief].into_iter().chain(&self.others).flat_map(|it| &it.work.loops).copied().collect()
     }
+}
+
+/// The likeliest, and the rest.
+fn chief_phases<'a>(analysis: &'a Analysis, launch: Launch, loops: &[LoopId]) -> (Phase<'a>, Vec<Phase<'a>>) {
+    let phase = |loops| Phase::of(analysis, launch, loops);
+    let join = |mut alike: Vec<Phase<'a>>| match alike.len() {
+        1 => alike.remove(0),
+        _ => phase(alike.iter().flat_map(|it| &it.work.loops).copied().collect()),
+    };
+    let mut phases = in_groups(analysis, loops.iter().map(|&id| phase(vec![id]))).into_iter().map(join);
+    let mut chief = phases.next().unwrap_or_else(|| phase(Vec::new()));
+    // Code that is little but one loop is told as that one.
+    if loops.len() <= 1
+        && let Some((inner, 1)) = chief.work.large_inner_loops(analysis)
+        && inner.len() == 1
+    {
+        chief = phase(inner);
+    }
+    if let Some(id) = chief.work.heavy_counted_loop(analysis) {
+        chief = phase(vec![id]);
+    }
+    (chief, phases.collect())
+}
+
+/// A loop that is told of in full is not listed again.
+fn leave_out(loops: &mut Vec<LoopId>, told: Option<&Phase<'_>>) {
+    loops.retain(|id| told.is_none_or(|it| !it.work.loops.contains(id)));
 }
 
 fn in_groups<'a>(analysis: &Analysis, phases: impl Iterator<Item = Phase<'a>>) -> Vec<Vec<Phase<'a>>> {

@@ -151,7 +151,12 @@ fn addresses_in(analysis: &Analysis, row: usize) -> usize {
 }
 
 fn names_of(memory: Vec<Memory>) -> Vec<String> {
-    let names = BTreeSet::from_iter(memory.into_iter().map(|memory| memory.name));
+    few_names(memory.into_iter().map(|memory| memory.name))
+}
+
+/// In order, and none if they are too many to tell anything.
+fn few_names(names: impl Iterator<Item = String>) -> Vec<String> {
+    let names = BTreeSet::from_iter(names);
     if names.len() > MAX_NAMES { Vec::new() } else { names.into_iter().collect() }
 }
 
@@ -340,8 +345,7 @@ impl<'a> Namer<'a, '_> {
     fn addressed(&self, access: Access, other: Option<Access>) -> Vec<String> {
         let own = self.accessed(access);
         let others = other.filter(|_| !own.is_empty()).map(|other| self.accessed(other)).unwrap_or_default();
-        let names = BTreeSet::from_iter(own.into_iter().chain(others));
-        if names.len() > MAX_NAMES { Vec::new() } else { names.into_iter().collect() }
+        few_names(own.into_iter().chain(others))
     }
 
     fn accessed(&self, access: Access) -> Vec<String> {

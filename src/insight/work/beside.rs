@@ -24,7 +24,7 @@ impl<'a> Work<'a> {
             |&row: &usize| analysis.work_loops_around(row).next().is_none() && analysis.crew(row) == Crew::Many;
         let rows = is_outermost.then(|| analysis.longest_path(None))?;
         let code = Inventory::of_rows(analysis, rows.into_iter().filter(is_outside));
-        let multiplies = self.code.count(|it| it.unit == Unit::Tensor) > 0;
+        let multiplies = self.code.matrix_products() > 0;
         let is_along_a_row =
             !multiplies && matches!(Language::of(&analysis.kernel), Language::Triton | Language::Inductor);
         let (least, turns) = if is_along_a_row { (MUCH_FOR_A_ROW, MANY_ROW_TURNS) } else { (MUCH_CODE, MANY_TURNS) };
@@ -38,8 +38,7 @@ impl<'a> Work<'a> {
         let open = Vec::from_iter(self.inner_loops(analysis).into_iter().filter(is_open).take(MAX_LOOPS));
         let is_outer =
             |&&id: &&LoopId| !analysis.loops_around(analysis.loops[id].header).skip(1).any(|it| open.contains(&it));
-        let size =
-            |id: LoopId| self.code.rows.iter().filter(|&&row| analysis.loops_around(row).any(|it| it == id)).count();
+        let size = |id: LoopId| self.code.rows.iter().filter(|&&row| analysis.is_in(row, id)).count();
         let mut sizes = Vec::from_iter(open.iter().filter(is_outer).map(|&id| (id, size(id))));
         let largest = sizes.iter().map(|&(_, size)| size).max()?;
         sizes.retain(|&(_, size)| 4 * size >= 3 * largest);
@@ -70,9 +69,8 @@ impl<'a> Work<'a> {
         let is_rival = |&id: &LoopId| {
             let code = Work::own_code(analysis, id);
             let has = |opcode: &str| code.rows.iter().any(|&row| analysis.instruction(row).syntax().opcode == opcode);
-            let converts_operands = has("STTM")
-                && !has("LDTM")
-                && code.rows.len() >= BUSY_ROLE * self.code.count(|it| it.unit == Unit::Tensor);
+            let converts_operands =
+                has("STTM") && !has("LDTM") && code.rows.len() >= BUSY_ROLE * self.code.matrix_products();
             let only_computes = code.count(|it| it.unit == Unit::Memory || matches!(it.opcode, "STS" | "STSM")) == 0;
             let scales_results = has("LDTM") && only_computes && code.count(|it| it.unit == Unit::Fma) >= 2 * BUSY_ROLE;
             let is_busy = converts_operands

@@ -73,7 +73,7 @@ pub fn exits_on_data(analysis: &Analysis, id: LoopId) -> bool {
         } else if is_from_data {
             loaded |= row.effects.writes;
         }
-        let leaves = |&target: &usize| analysis.loops_around(target).all(|it| it != id) && analysis.does_work(target);
+        let leaves = |&target: &usize| !analysis.is_in(target, id) && analysis.does_work(target);
         is_from_data && row.flow == Flow::Jump && analysis.targets(at).iter().any(leaves)
     })
 }

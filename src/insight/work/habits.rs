@@ -73,7 +73,7 @@ impl Work<'_> {
         let is_much = shuffles >= MANY_SHUFFLES.max(code.loaded_bytes) && SHUFFLE_PART * shuffles >= code.rows.len();
         let spans_warps =
             SHUFFLES_A_BARRIER * code.barriers >= shuffles && analysis.kernel.info.block_size != Some(WARP);
-        let only_reduces = code.loaded_bytes > 0 && code.count(|it| it.unit == Unit::Tensor) == 0;
+        let only_reduces = code.loaded_bytes > 0 && code.matrix_products() == 0;
         let is_partial_result =
             |&row: &usize| analysis.rows[row].guard.is_some() && analysis.instruction(row).syntax().opcode == "STS";
         (is_much && spans_warps && only_reduces && code.rows.iter().any(is_partial_result)).then_some(shuffles)

@@ -139,7 +139,7 @@ fn is_tail_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
 /// It does the other's work again for a ragged edge: an element at a time afterwards, or a whole tile under masks.
 fn is_edge_of(analysis: &Analysis, id: LoopId, other: LoopId) -> bool {
     let [own, others] = [id, other].map(|id| Inventory::of_rows(analysis, analysis.longest_path(Some(id)).into_iter()));
-    let products = |code: &Inventory<'_>| code.count(|it| it.unit == Unit::Tensor);
+    let products = |code: &Inventory<'_>| code.matrix_products();
     if products(&own) > 0 || products(&others) > 0 {
         let loads = |code: &Inventory<'_>| code.count(|it| it.unit == Unit::Memory);
         return (products(&own), loads(&own)) == (products(&others), loads(&others))

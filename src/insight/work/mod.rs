@@ -118,7 +118,7 @@ impl<'a> Work<'a> {
 
     /// It looks like the part of some warps in a pipeline, where others work meanwhile.
     pub fn is_a_role(&self) -> bool {
-        self.code.waits_on_mbarrier || self.code.count(|it| it.unit == Unit::Tensor) > 0
+        self.code.waits_on_mbarrier || self.code.matrix_products() > 0
     }
 }
 

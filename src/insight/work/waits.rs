@@ -3,7 +3,7 @@
 use super::{Work, chains};
 use crate::analysis::{Analysis, Crew, LoopId, Spacing, Unit};
 use crate::insight::Inventory;
-use crate::sass::{Class, Operation};
+use crate::sass::Class;
 
 const MANY_TRIPS: usize = 4;
 const FEW_IN_FLIGHT: usize = 2;
@@ -47,7 +47,7 @@ impl Work<'_> {
         let Self { loops, code, .. } = self;
         let is_short = code.rows.len() <= SHORT_LOOP;
         let polls = analysis.wait_for_other_blocks(code.rows.iter().chain(&self.lone_rows).copied()).is_some();
-        let is_a_link = !loops.is_empty() && (is_short || code.count(|it| it.unit == Unit::Tensor) == 0);
+        let is_a_link = !loops.is_empty() && (is_short || code.matrix_products() == 0);
         let accesses = code.count(|it| it.unit == Unit::Memory);
         let (swaps, searches) = (self.swaps(analysis), self.searches(analysis));
         Some(match () {
@@ -57,9 +57,7 @@ impl Work<'_> {
             () if swaps > 1 => Wait::Swaps(swaps),
             () if !searches.is_empty() => Wait::Searches(searches),
             () if let Some(atomics) = self.scattered_atomics(analysis) => Wait::Contention(atomics),
-            () if self.may_stay_in_shared(analysis) && self.longest_chain(analysis) >= DEEP_CHAIN => {
-                Wait::Chain(self.longest_chain(analysis))
-            }
+            () if let Some(depth) = self.chain_through_shared(analysis) => Wait::Chain(depth),
             () if self.is_a_search(analysis) => Wait::Addresses,
             () if self.exits_on_data(analysis) && accesses <= 2 * loops.len() => Wait::Tests,
             () if 2 * self.thin_rows.len() > code.rows.len() => Wait::FewLanes,
@@ -98,7 +96,7 @@ impl Work<'_> {
             is_atomic && analysis.threads().pattern(row).is_none_or(|it| it.spacing == Spacing::Indexed)
         };
         let atomics = self.code.rows.iter().filter(is_by_data).count();
-        let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
+        let loads = self.code.far_loads();
         let are_far = self.code.count(|it| it.opcode == "ATOMS") == 0;
         let is_much = are_far || ATOMIC_PART * atomics >= self.code.rows.len();
         let is_indexed = |&row: &usize| {
@@ -109,6 +107,11 @@ impl Work<'_> {
         (is_much && atomics >= loads.max(least)).then_some(atomics)
     }
 
+    /// The depth of a long chain of loads that may be from shared memory.
+    fn chain_through_shared(&self, analysis: &Analysis) -> Option<u32> {
+        self.may_stay_in_shared(analysis).then(|| self.longest_chain(analysis)).filter(|&depth| depth >= DEEP_CHAIN)
+    }
+
     /// The times that a warp stops for global memory.
     pub fn round_trips(&self, analysis: &Analysis) -> usize {
         chains::round_trips(analysis, &self.code.rows).len()
@@ -116,9 +119,9 @@ impl Work<'_> {
 
     /// Each turn makes a load or two, and then the block meets more than once before the next.
     pub fn loads_then_meets(&self, analysis: &Analysis) -> bool {
-        let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
+        let loads = self.code.far_loads();
         let has_shuffles = self.code.count(|it| it.opcode == "SHFL") > 0;
-        let waits = !chains::round_trips(analysis, &self.code.rows).is_empty();
+        let waits = self.round_trips(analysis) > 0;
         self.loops.len() == 1
             && self.code.rows.len() <= LIGHT_TURN
             && (1..=FEW_IN_FLIGHT).contains(&loads)
@@ -150,7 +153,7 @@ impl Work<'_> {
     fn searches(&self, analysis: &Analysis) -> Vec<LoopId> {
         let searches =
             Vec::from_iter(self.inner_loops(analysis).into_iter().filter(|&id| chains::is_search(analysis, id)));
-        let loads = self.code.count(|it| it.unit == Unit::Memory && it.operation == Operation::Load);
+        let loads = self.code.far_loads();
         if 2 * searches.len() > loads || (searches.len() >= MANY_TRIPS && 2 * searches.len() == loads) {
             searches
         } else {
